@@ -1,0 +1,120 @@
+ACLOCAL_AMFLAGS = -I build-aux/m4
+ARFLAGS = cr
+AR_FLAGS = cr
+
+# `pando` finds its other parts by relative paths, so an installation can be moved.
+relative = $(shell realpath --canonicalize-missing --no-symlinks --relative-to='$(1)' '$(2)')
+PATH_FLAGS := -DDAEMON_FROM_BIN='"$(call relative,$(bindir),$(pkglibexecdir))/pandod"' \
+	-DDAEMON_FROM_PREFIX='"$(call relative,$(prefix),$(pkglibexecdir))/pandod"'
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(PATH_FLAGS) $(EVENT_CFLAGS) $(SODIUM_CFLAGS) $(MSGPACK_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread $(WARNINGS) $(SANITIZERS)
+AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro -Wl,-z,now
+
+# What the libraries for ranks share with the programs. It needs only libc, and never exits.
+noinst_LTLIBRARIES = libbase.la
+libbase_la_SOURCES = \
+	common/basics.h \
+	common/error.c common/error.h \
+	common/number.c common/number.h \
+	common/placement.c common/placement.h \
+	common/wire/pmi_line.c common/wire/pmi_line.h \
+	kvs/table.c kvs/table.h \
+	kvs/table_writer.c kvs/table_writer.h
+
+noinst_LIBRARIES = libcommon.a libkvs.a libpm.a liblauncher.a
+libcommon_a_SOURCES = \
+	common/containers.h \
+	common/loop.c common/loop.h \
+	common/memory.c common/memory.h \
+	common/wire/job_spec.c common/wire/job_spec.h \
+	common/wire/link.c common/wire/link.h \
+	common/wire/msg.c common/wire/msg.h \
+	common/wire/orders.c common/wire/orders.h \
+	common/wire/protocol.h
+COMMON_LIBS = libcommon.a libbase.la $(EVENT_LIBS) $(SODIUM_LIBS) $(MSGPACK_LIBS)
+
+libkvs_a_SOURCES = \
+	kvs/fence.c kvs/fetch.c kvs/internal.h kvs/log.c kvs/post.c \
+	kvs/store.c kvs/store.h
+
+libpm_a_SOURCES = \
+	pm/daemon.c pm/daemon.h \
+	pm/job/internal.h pm/job/members.c pm/job/names.c pm/job/output.c \
+	pm/job/route.c pm/job/wireup.c \
+	pm/job/job.c pm/job/job.h \
+	pm/job/shared_table.c pm/job/shared_table.h \
+	pm/pmi/pmi1.c pm/pmi/pmi1.h \
+	pm/pmi/socket.c pm/pmi/socket.h \
+	pm/process/clone.c pm/process/clone.h \
+	pm/process/descriptors.c pm/process/descriptors.h \
+	pm/process/keeper.c pm/process/keeper.h \
+	pm/process/program.c pm/process/program.h \
+	pm/process/spawner.c pm/process/spawner.h \
+	pm/rank/environment.c pm/rank/environment.h \
+	pm/rank/feed.c pm/rank/feed.h \
+	pm/rank/launch.c pm/rank/launch.h \
+	pm/rank/rank.c pm/rank/rank.h \
+	pm/rank/stream.c pm/rank/stream.h \
+	pm/tree/dialer.c pm/tree/dialer.h \
+	pm/tree/handshake.c pm/tree/handshake.h \
+	pm/tree/listener.c pm/tree/listener.h \
+	pm/tree/login.c pm/tree/login.h \
+	pm/tree/login_command.c pm/tree/login_command.h \
+	pm/tree/peer.c pm/tree/peer.h \
+	pm/tree/tree.c pm/tree/tree.h
+
+pkglibexec_PROGRAMS = pandod
+pandod_SOURCES = pm/main.c
+pandod_LDADD = libpm.a libkvs.a $(COMMON_LIBS)
+
+liblauncher_a_SOURCES = \
+	launcher/commands.h \
+	launcher/install_paths.c launcher/install_paths.h \
+	launcher/root_daemon.c launcher/root_daemon.h \
+	launcher/hosts/host_file.c launcher/hosts/host_file.h \
+	launcher/hosts/host_line.c launcher/hosts/host_line.h \
+	launcher/hosts/host_list.c launcher/hosts/host_list.h \
+	launcher/hosts/host_range.c launcher/hosts/host_range.h \
+	launcher/options/parser.c launcher/options/parser.h \
+	launcher/options/run_options.c launcher/options/run_options.h \
+	launcher/options/spelling.c launcher/options/spelling.h \
+	launcher/options/tree_options.c launcher/options/tree_options.h \
+	launcher/run/caller.c launcher/run/caller.h \
+	launcher/run/command.c \
+	launcher/run/layout.c launcher/run/layout.h \
+	launcher/run/session.c launcher/run/session.h \
+	launcher/terminal/printer.c launcher/terminal/printer.h \
+	launcher/terminal/reader.c launcher/terminal/reader.h \
+	launcher/terminal/signals.c launcher/terminal/signals.h
+
+bin_PROGRAMS = pando
+pando_SOURCES = launcher/main.c
+pando_LDADD = liblauncher.a $(COMMON_LIBS)
+
+noinst_LTLIBRARIES += libpmiclient.la
+libpmiclient_la_SOURCES = \
+	client/pmi/client.c client/pmi/client.h \
+	client/pmi/requests.c \
+	client/pmi/wire.c client/pmi/wire.h
+
+pkglib_LTLIBRARIES = libpmi.la
+libpmi_la_SOURCES = client/pmi/api.c client/pmi/api_legacy.c client/pmi/spawn.c client/pmi/spawn.h
+libpmi_la_LIBADD = libpmiclient.la libbase.la
+libpmi_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 \
+	-Wl,--version-script=$(srcdir)/client/pmi/libpmi.map
+pkginclude_HEADERS = client/pmi/pmi.h
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = client/pmi/pando-pmi.pc
+
+# Nothing links these through libtool.
+install-data-hook:
+	rm -f '$(DESTDIR)$(pkglibdir)'/*.la
+uninstall-hook:
+	rm -f '$(DESTDIR)$(pkglibdir)'/libpmi.so*
+
+EXTRA_DIST = .clang-format .clang-tidy LICENSE README.md autogen.sh bench docs examples scripts \
+	client/pmi/libpmi.map
+
+include tests/Makefile.am

@@ -1,0 +1,32 @@
+/* A rank's connection to a PMI-1 server: lines out, parsed lines in. */
+#ifndef PANDO_CLIENT_PMI_WIRE_H
+#define PANDO_CLIENT_PMI_WIRE_H
+
+#include "common/basics.h"
+#include "common/wire/pmi_line.h"
+
+struct pmi_wire {
+    int fd;
+    bool owns_fd;
+    int passed_fd; /* the last descriptor that came with a line, or -1 */
+    struct pmi_line reply; /* lasts until the next line is received */
+    size_t start, end;
+    char input[PMI_MAX_LINE + 64];
+};
+
+void pmi_wire_adopt(struct pmi_wire *wire, int fd);
+/* `address` is host:port. */
+int pmi_wire_dial(struct pmi_wire *wire, const char *address, struct error *error);
+void pmi_wire_close(struct pmi_wire *wire);
+
+/* Adds the newline. */
+int pmi_wire_send(struct pmi_wire *wire, struct error *error, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Blocks for the next line, which must have this command. */
+int pmi_wire_receive(struct pmi_wire *wire, const char *command, struct error *error);
+/* Whether the server says in that line that the request worked. */
+bool pmi_wire_succeeded(const struct pmi_wire *wire);
+/* Receives, and fails unless the request worked. */
+int pmi_wire_expect(struct pmi_wire *wire, const char *command, struct error *error);
+
+#endif

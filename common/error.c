@@ -1,0 +1,83 @@
+#include "common/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+static void format_before(struct error *error, const char *tail, const char *format,
+                          va_list arguments)
+{
+    struct error whole = {""};
+    vsnprintf(whole.text, sizeof whole.text, format, arguments);
+    size_t used = strlen(whole.text);
+    if (tail)
+        snprintf(whole.text + used, sizeof whole.text - used, ": %s", tail);
+    *error = whole;
+}
+
+void error_format(struct error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    format_before(error, NULL, format, arguments);
+    va_end(arguments);
+}
+
+void error_format_errno(struct error *error, const char *format, ...)
+{
+    int cause = errno;
+    va_list arguments;
+    va_start(arguments, format);
+    format_before(error, strerror(cause), format, arguments);
+    va_end(arguments);
+    errno = cause;
+}
+
+void error_format_prefix(struct error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    format_before(error, error->text, format, arguments);
+    va_end(arguments);
+}
+
+struct excerpt error_excerpt(const char *text)
+{
+    struct excerpt excerpt = {""};
+    size_t length = 0;
+    for (; text[length] && length < sizeof excerpt.text - sizeof "..."; length++) {
+        unsigned char byte = (unsigned char)text[length];
+        excerpt.text[length] = (char)(byte == '\t' ? ' ' : byte < ' ' || byte == 0x7f ? '?' : byte);
+    }
+    if (text[length])
+        memcpy(excerpt.text + length, "...", sizeof "...");
+    return excerpt;
+}
+
+struct error error_one_line(const char *text)
+{
+    struct error line = {""};
+    size_t used = 0;
+    for (bool gap = false; *text && used < sizeof line.text - 2; text++) {
+        bool blank = (unsigned char)*text <= ' ' || *text == 0x7f;
+        if (!blank && gap && used)
+            line.text[used++] = ' ';
+        if (!blank)
+            line.text[used++] = *text;
+        gap = blank;
+    }
+    return line;
+}
+
+struct excerpt error_signal_name(int signal)
+{
+    struct excerpt name;
+    const char *abbreviation = sigabbrev_np(signal);
+    if (abbreviation)
+        snprintf(name.text, sizeof name.text, "SIG%s", abbreviation);
+    else
+        snprintf(name.text, sizeof name.text, "signal %d", signal);
+    return name;
+}

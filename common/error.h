@@ -1,0 +1,44 @@
+/* The project's one error convention: a function that can fail returns -1 or NULL, and describes
+ * the fault in its last argument. The text names the thing and the fault, and has no final
+ * newline. */
+#ifndef PANDO_COMMON_ERROR_H
+#define PANDO_COMMON_ERROR_H
+
+#include <stddef.h>
+
+#define PRINTF_LIKE(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
+
+struct error {
+    char text[1024];
+};
+
+void error_format(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+void error_format_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+void error_format_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+
+static inline int error_result(void)
+{
+    return -1;
+}
+
+/* Each yields -1, for `return error_set(...)`. They are macros so that analysers see that. */
+#define error_set(...) (error_format(__VA_ARGS__), error_result())
+/* Adds ": " and the text of errno. */
+#define error_errno(...) (error_format_errno(__VA_ARGS__), error_result())
+/* Puts the text and ": " before what the error already says. */
+#define error_prefix(...) (error_format_prefix(__VA_ARGS__), error_result())
+
+/* Foreign text made fit for a message: shortened, and with control characters replaced. */
+struct excerpt {
+    char text[84];
+};
+
+struct excerpt error_excerpt(const char *text);
+
+/* The same with room for a whole message, and with each run of white space as one blank. */
+struct error error_one_line(const char *text);
+
+/* Such as "SIGSEGV". */
+struct excerpt error_signal_name(int signal);
+
+#endif

@@ -1,0 +1,23 @@
+/* Strict reading of numbers that people and peers write. */
+#ifndef PANDO_COMMON_NUMBER_H
+#define PANDO_COMMON_NUMBER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/error.h"
+
+/* Whether the text is one or more decimal digits and nothing else. */
+bool number_is_digits(const char *text);
+
+/* A decimal integer from min to max. */
+int number_parse(const char *text, int64_t min, int64_t max, int64_t *number, struct error *error);
+
+/* A count of bytes up to max, which may end in K, M or G (powers of 1,024). */
+int number_parse_size(const char *text, int64_t max, int64_t *bytes, struct error *error);
+
+/* Seconds, which may have a fraction, as milliseconds from min_ms to max_ms. */
+int number_parse_seconds(const char *text, int64_t min_ms, int64_t max_ms, int64_t *ms,
+                         struct error *error);
+
+#endif

@@ -1,0 +1,49 @@
+/* What a new daemon reads first on its standard input: who it is, how to reach its parent, and the
+ * hosts below it. Daemons are numbered in preorder, so every subtree is a range of ids. */
+#ifndef PANDO_COMMON_WIRE_ORDERS_H
+#define PANDO_COMMON_WIRE_ORDERS_H
+
+#include "common/wire/msg.h"
+
+enum { ORDERS_SECRET_SIZE = 32, ORDERS_MAX_FANOUT = 1024 };
+
+enum starter { STARTER_SSH, STARTER_LOCAL };
+
+struct orders_host {
+    const char *name;
+    const char *user; /* empty for the default */
+    uint16_t port;    /* of ssh; 0 for the default */
+};
+
+/* The same for every daemon of a tree. */
+struct tree_settings {
+    unsigned char secret[ORDERS_SECRET_SIZE];
+    enum starter starter;
+    const char *remote_shell;
+    const char *daemon_path;
+    uint32_t fanout;
+    uint32_t timeout_ms; /* how long a host may stay silent, in its login or later */
+};
+
+/* Where a daemon listens. */
+struct contact {
+    uint32_t id;
+    uint16_t port;
+    const char **addresses; /* numeric, NULL-terminated */
+};
+
+struct orders {
+    struct tree_settings settings;
+    uint32_t id;
+    struct contact parent;     /* unused by the root, whose id is 0 */
+    struct orders_host *hosts; /* hosts[i] runs daemon id + i */
+    uint32_t host_count;
+};
+
+struct msg orders_encode(const struct orders *orders);
+
+/* The strings point into the message. Release the orders whether or not this succeeds. */
+int orders_decode(struct orders *orders, struct msg_reader *msg, struct error *error);
+void orders_release(struct orders *orders);
+
+#endif

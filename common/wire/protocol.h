@@ -1,0 +1,45 @@
+/* The messages between the launcher and daemons. Each is a row of msgpack values: its type, its
+ * job's id (0 for none), and then the fields listed here. "Up" is toward the job's caller. */
+#ifndef PANDO_COMMON_WIRE_PROTOCOL_H
+#define PANDO_COMMON_WIRE_PROTOCOL_H
+
+enum {
+    PROTOCOL_VERSION = 1,
+    PROTOCOL_MAX_FRAME = 64 << 20,
+    /* Bytes of MSG_OUTPUT that may be unacknowledged on one edge of one job. */
+    PROTOCOL_OUTPUT_WINDOW = 256 << 10,
+    PROTOCOL_INPUT_WINDOW = 128 << 10,
+    PROTOCOL_MAX_KVS_THRESHOLD = 32 << 20,
+};
+
+enum msg_type {
+    MSG_ORDERS, /* see orders.h; this number and its first field never change */
+    MSG_HEARTBEAT,
+
+    MSG_JOB,           /* down: see job_spec.h */
+    MSG_SIGNAL,        /* down: signal */
+    MSG_CANCEL,        /* down: signal, which SIGKILL follows after the grace period */
+    MSG_FORGET,        /* down: nobody awaits the job any more */
+    MSG_FAILED,        /* up, once: exit status, text */
+    MSG_DONE,          /* up, once: every rank below has ended, and its output has been sent */
+    MSG_DEPARTED,      /* up, once, then down: text naming a rank that will join no more fences */
+    MSG_OUTPUT,        /* up: rank, descriptor (1 or 2), bytes */
+    MSG_OUTPUT_CREDIT, /* down: bytes */
+    MSG_INPUT,         /* toward rank 0: bytes, or none for the end of file */
+    MSG_INPUT_CREDIT,  /* up: bytes */
+    MSG_NAME_REQUEST,  /* up: rank, action, service, port */
+    MSG_NAME_REPLY,    /* toward the rank: rank, success, port */
+
+    MSG_KVS_ARRIVE,  /* up: whether this is the last part, pairs */
+    MSG_KVS_RELEASE, /* down: length of the root's log, whether a key was overwritten, pairs */
+    MSG_KVS_FETCH,   /* up: key */
+    MSG_KVS_VALUE,   /* down: key, found, value */
+    MSG_KVS_PULL,    /* up: first and end position in the root's log */
+    MSG_KVS_BATCH,   /* down: first position, pairs */
+    MSG_KVS_ASK,     /* toward the owner: owner, key */
+    MSG_KVS_ANSWER,  /* back: owner, key, found, value */
+
+    MSG_TYPE_COUNT
+};
+
+#endif

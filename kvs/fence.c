@@ -1,0 +1,150 @@
+/* Puts and fences. When its clients and branches have all arrived, a daemon sends their pairs up.
+ * The root applies them, and the release comes down with all of them or, above the threshold, with
+ * none. */
+#include "kvs/internal.h"
+
+static int check_room(const struct kvs *kvs, size_t more, struct error *error)
+{
+    uint32_t capacity = kvs->config.table->capacity;
+    if (kvs->fence.pairs.size + more > capacity)
+        return error_set(error, "the job's key-value store is full at %u bytes", capacity);
+    return 0;
+}
+
+int kvs_put(struct kvs *kvs, struct bytes key, struct bytes value, struct error *error)
+{
+    if (check_room(kvs, key.size + value.size, error) < 0)
+        return -1;
+    msg_put_bytes(&kvs->fence.pairs, key);
+    msg_put_bytes(&kvs->fence.pairs, value);
+    return 0;
+}
+
+static void release(struct kvs *kvs, struct bytes message)
+{
+    kvs->fence.clients_in = kvs->fence.branches_in = 0;
+    kvs->counters.fences++;
+    kvs_fetcher_restart(kvs);
+    for (uint32_t branch = 0; branch < kvs->config.branches; branch++)
+        kvs->ops->send(kvs->context, (int)branch, message);
+    kvs->ops->released(kvs->context);
+}
+
+/* A log that is not whole cannot tell where a pair belongs, so it only caches it. */
+static int apply_pairs(struct kvs *kvs, struct msg_reader *pairs, bool *overwrote,
+                       struct error *error)
+{
+    bool whole = kvs_log_is_whole(kvs);
+    while (msg_has_more(pairs)) {
+        struct bytes key = msg_get_bytes(pairs);
+        struct bytes value = msg_get_bytes(pairs);
+        if (whole ? kvs_log_apply(kvs, key, value, overwrote, error) < 0
+                  : !kvs_table_add(kvs->config.table, key, &value, KVS_UNLOGGED, error))
+            return -1;
+    }
+    return msg_end(pairs, error);
+}
+
+static int complete_at_root(struct kvs *kvs, struct bytes pairs, struct error *error)
+{
+    bool overwrote = false;
+    struct msg_reader reader = msg_open_fields(pairs);
+    if (apply_pairs(kvs, &reader, &overwrote, error) < 0)
+        return -1;
+    struct msg msg = msg_begin(MSG_KVS_RELEASE, kvs->config.job);
+    msg_put_number(&msg, kvs->log.length);
+    msg_put_number(&msg, overwrote);
+    if (pairs.size <= kvs->config.threshold)
+        msg_put_fields(&msg, pairs);
+    release(kvs, msg_bytes(&msg));
+    msg_release(&msg);
+    return 0;
+}
+
+static struct bytes next_part(struct msg_reader *pairs)
+{
+    struct bytes part = msg_rest(pairs);
+    if (part.size <= KVS_PART_BYTES) {
+        pairs->offset += part.size;
+        return part;
+    }
+    while (msg_has_more(pairs) && part.size - msg_rest(pairs).size < KVS_PART_BYTES) {
+        msg_get_bytes(pairs);
+        msg_get_bytes(pairs);
+    }
+    part.size -= msg_rest(pairs).size;
+    return part;
+}
+
+static void arrive_above(struct kvs *kvs, struct bytes pairs)
+{
+    struct msg_reader reader = msg_open_fields(pairs);
+    do {
+        struct bytes part = next_part(&reader);
+        struct msg msg = msg_begin(MSG_KVS_ARRIVE, kvs->config.job);
+        msg_put_number(&msg, !msg_has_more(&reader));
+        msg_put_fields(&msg, part);
+        kvs_send(kvs, KVS_UP, &msg);
+    } while (msg_has_more(&reader));
+}
+
+static bool all_in(const struct kvs *kvs)
+{
+    return kvs->fence.clients_in == kvs->config.clients &&
+           kvs->fence.branches_in == kvs->config.branches;
+}
+
+static int pass_on_if_all_in(struct kvs *kvs, struct error *error)
+{
+    if (!all_in(kvs))
+        return 0;
+    int result = 0;
+    if (kvs->config.is_root)
+        result = complete_at_root(kvs, msg_bytes(&kvs->fence.pairs), error);
+    else
+        arrive_above(kvs, msg_bytes(&kvs->fence.pairs));
+    msg_release(&kvs->fence.pairs);
+    return result;
+}
+
+int kvs_enter_fence(struct kvs *kvs, struct error *error)
+{
+    kvs->fence.clients_in++;
+    return pass_on_if_all_in(kvs, error);
+}
+
+bool kvs_in_fence(const struct kvs *kvs)
+{
+    return kvs->fence.clients_in > 0;
+}
+
+int kvs_receive_arrive(struct kvs *kvs, struct msg_reader *msg, struct error *error)
+{
+    bool last = msg_get_flag(msg);
+    if (msg->malformed || kvs->fence.branches_in == kvs->config.branches)
+        return msg_refuse(msg, error);
+    if (check_room(kvs, msg_rest(msg).size, error) < 0)
+        return -1;
+    msg_put_fields(&kvs->fence.pairs, msg_rest(msg));
+    kvs->fence.branches_in += last;
+    return pass_on_if_all_in(kvs, error);
+}
+
+int kvs_receive_release(struct kvs *kvs, struct msg_reader *msg, struct error *error)
+{
+    uint32_t length = msg_get_u32(msg);
+    bool overwrote = msg_get_flag(msg);
+    if (msg->malformed || !all_in(kvs) || length < kvs->log.length)
+        return msg_refuse(msg, error);
+
+    kvs_table_expire_absences(kvs->config.table);
+    if (overwrote && !(kvs_log_is_whole(kvs) && msg_has_more(msg)))
+        kvs_log_drop(kvs);
+    if (apply_pairs(kvs, msg, &overwrote, error) < 0)
+        return -1;
+    if (length < kvs->log.held)
+        return msg_refuse(msg, error);
+    kvs_log_set_length(kvs, length);
+    release(kvs, msg->whole);
+    return 0;
+}

@@ -1,0 +1,185 @@
+/* Values filed under their owner's rank. A request travels along the tree to the owner's daemon and
+ * waits there for the post; equal requests are merged on the way. Only the owner's daemon and those
+ * whose clients asked keep the value, so the root holds nothing for the ranks that it relays. */
+#include <stdlib.h>
+
+#include "common/containers.h"
+#include "kvs/internal.h"
+
+struct post {
+    char *key, *value; /* no value while it is awaited */
+    size_t key_size, value_size;
+    struct kvs_waiters waiters;
+    UT_hash_handle hh;
+};
+
+struct kvs_owner {
+    uint32_t rank;
+    bool exited;
+    struct post *posts;
+    UT_hash_handle hh;
+};
+
+static struct kvs_owner *owner_of(struct kvs *kvs, uint32_t rank)
+{
+    struct kvs_owner *owner;
+    HASH_FIND(hh, kvs->posts.owners, &rank, sizeof rank, owner);
+    if (!owner) {
+        owner = mem_new(struct kvs_owner);
+        owner->rank = rank;
+        HASH_ADD(hh, kvs->posts.owners, rank, sizeof rank, owner);
+    }
+    return owner;
+}
+
+static struct post *post_of(struct kvs_owner *owner, struct bytes key)
+{
+    struct post *post;
+    HASH_FIND(hh, owner->posts, key.data, key.size, post);
+    if (!post) {
+        post = mem_new(struct post);
+        *post = (struct post){.key = mem_copy(key.data, key.size), .key_size = key.size};
+        HASH_ADD_KEYPTR(hh, owner->posts, post->key, key.size, post);
+    }
+    return post;
+}
+
+static void remove_post(struct kvs_owner *owner, struct post *post)
+{
+    HASH_DEL(owner->posts, post);
+    free(post->waiters.list);
+    free(post->key);
+    free(post->value);
+    free(post);
+}
+
+static void remove_owner(struct kvs *kvs, struct kvs_owner *owner)
+{
+    while (owner->posts)
+        remove_post(owner, owner->posts);
+    HASH_DEL(kvs->posts.owners, owner);
+    free(owner);
+}
+
+static void answer_waiters(struct kvs *kvs, uint32_t owner, struct post *post)
+{
+    struct bytes value = {post->value, post->value_size};
+    for (uint32_t i = 0; i < post->waiters.count; i++) {
+        struct kvs_waiter waiter = post->waiters.list[i];
+        if (waiter.edge == KVS_HERE) {
+            kvs->ops->answered(kvs->context, waiter.client, owner, post->value ? &value : NULL);
+            continue;
+        }
+        struct msg msg = msg_begin(MSG_KVS_ANSWER, kvs->config.job);
+        msg_put_number(&msg, owner);
+        msg_put_bytes(&msg, (struct bytes){post->key, post->key_size});
+        msg_put_number(&msg, post->value != NULL);
+        msg_put_bytes(&msg, value);
+        kvs_send(kvs, waiter.edge, &msg);
+    }
+    free(post->waiters.list);
+    post->waiters = (struct kvs_waiters){0};
+}
+
+static void set_value(struct post *post, struct bytes value)
+{
+    post->value = mem_copy(value.data, value.size);
+    post->value_size = value.size;
+}
+
+int kvs_post(struct kvs *kvs, uint32_t owner, struct bytes key, struct bytes value,
+             struct error *error)
+{
+    uint32_t capacity = kvs->config.table->capacity;
+    size_t size = sizeof(struct post) + key.size + value.size;
+    if (kvs->posts.bytes + size > capacity)
+        return error_set(error, "the job's key-value store is full at %u bytes", capacity);
+    struct post *post = post_of(owner_of(kvs, owner), key);
+    if (post->value)
+        return error_set(error, "the key '%s' was posted twice", error_excerpt(post->key).text);
+    kvs->posts.bytes += size;
+    set_value(post, value);
+    answer_waiters(kvs, owner, post);
+    return 0;
+}
+
+static void seek(struct kvs *kvs, struct kvs_waiter waiter, uint32_t rank, struct bytes key)
+{
+    struct kvs_owner *owner = owner_of(kvs, rank);
+    struct post *post = post_of(owner, key);
+    kvs_waiters_add(&post->waiters, waiter);
+    if (post->value || owner->exited) {
+        answer_waiters(kvs, rank, post);
+        if (!post->value)
+            remove_post(owner, post);
+        return;
+    }
+    int edge = kvs->ops->edge_toward(kvs->context, rank);
+    if (edge == KVS_HERE || post->waiters.count > 1)
+        return;
+    struct msg msg = msg_begin(MSG_KVS_ASK, kvs->config.job);
+    msg_put_number(&msg, rank);
+    msg_put_bytes(&msg, key);
+    kvs->counters.asks++;
+    kvs_send(kvs, edge, &msg);
+}
+
+void kvs_ask(struct kvs *kvs, uint32_t client, uint32_t owner, struct bytes key)
+{
+    seek(kvs, (struct kvs_waiter){KVS_HERE, client}, owner, key);
+}
+
+int kvs_receive_ask(struct kvs *kvs, int edge, struct msg_reader *msg, struct error *error)
+{
+    uint32_t owner = (uint32_t)msg_get_number(msg, kvs->config.size - 1);
+    struct bytes key = msg_get_bytes(msg);
+    if (msg_end(msg, error) < 0)
+        return -1;
+    seek(kvs, (struct kvs_waiter){.edge = edge}, owner, key);
+    return 0;
+}
+
+int kvs_receive_answer(struct kvs *kvs, struct msg_reader *msg, struct error *error)
+{
+    uint32_t rank = (uint32_t)msg_get_number(msg, kvs->config.size - 1);
+    struct bytes key = msg_get_bytes(msg);
+    bool found = msg_get_flag(msg);
+    struct bytes value = msg_get_bytes(msg);
+    if (msg_end(msg, error) < 0)
+        return -1;
+    struct kvs_owner *owner = owner_of(kvs, rank);
+    struct post *post = post_of(owner, key);
+    if (!post->waiters.count)
+        return msg_refuse(msg, error);
+
+    bool client_asked = false;
+    for (uint32_t i = 0; i < post->waiters.count; i++)
+        client_asked |= post->waiters.list[i].edge == KVS_HERE;
+    if (found)
+        set_value(post, value);
+    answer_waiters(kvs, rank, post);
+    if (!found || !client_asked)
+        remove_post(owner, post);
+    if (!owner->posts)
+        remove_owner(kvs, owner);
+    return 0;
+}
+
+void kvs_owner_exited(struct kvs *kvs, uint32_t rank)
+{
+    struct kvs_owner *owner = owner_of(kvs, rank);
+    struct post *post, *next;
+    owner->exited = true;
+    HASH_ITER (hh, owner->posts, post, next) {
+        if (post->value)
+            continue;
+        answer_waiters(kvs, rank, post);
+        remove_post(owner, post);
+    }
+}
+
+void kvs_posts_release(struct kvs *kvs)
+{
+    while (kvs->posts.owners)
+        remove_owner(kvs, kvs->posts.owners);
+}

@@ -1,0 +1,12 @@
+/* The subcommands of `pando`. Each takes the words after its name, and returns an exit status or,
+ * for a fault that is yet to be printed, -1. */
+#ifndef PANDO_LAUNCHER_COMMANDS_H
+#define PANDO_LAUNCHER_COMMANDS_H
+
+#include "common/error.h"
+
+#define VERSION_LINE "pando " PACKAGE_VERSION
+
+int command_run(char **words, struct error *error);
+
+#endif

@@ -1,0 +1,227 @@
+/* A line is a comma-separated list of hosts, each `[user@]name[:slots]`, and then one of:
+ *
+ *   key=value ...          Open MPI, Hydra and MPD
+ *   slots [host slots]...  LSF
+ *   slots queue [range]    Grid Engine
+ */
+#include "launcher/hosts/host_line.h"
+
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "common/basics.h"
+#include "common/memory.h"
+#include "common/number.h"
+#include "launcher/hosts/host_range.h"
+
+#define BLANKS " \t\v\f"
+#define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
+struct addition {
+    struct host_list *list;
+    struct host_entry entry;
+};
+
+static bool is_ipv6(const char *text, size_t length)
+{
+    char address[INET6_ADDRSTRLEN] = "";
+    struct in6_addr unused;
+    length = MIN(length, strcspn(text, "%"));
+    return length < sizeof address &&
+           inet_pton(AF_INET6, memcpy(address, text, length), &unused) == 1;
+}
+
+/* These end up as arguments of ssh, where a leading dash would be an option. */
+static int check_word(const char *word, const char *allowed, const char *kind, struct error *error)
+{
+    if (!*word || *word == '-' || *word == '.' || word[strspn(word, allowed)])
+        return error_set(error, "'%s' is not a %s name", error_excerpt(word).text, kind);
+    return 0;
+}
+
+static int set_user(struct host_entry *entry, const char *user, struct error *error)
+{
+    if (entry->user && !text_is(entry->user, user))
+        return error_set(error, "two users are given");
+    entry->user = user;
+    return check_word(user, ALPHANUMERIC "._-$", "user", error);
+}
+
+static int set_count(uint32_t *count, const char *text, struct error *error)
+{
+    int64_t number;
+    if (number_parse(text, 1, HOST_MAX_SLOTS, &number, error) < 0)
+        return error_prefix(error, "bad slot count");
+    if (*count && *count != number)
+        return error_set(error, "two slot counts are given, %u and %s", *count, text);
+    *count = (uint32_t)number;
+    return 0;
+}
+
+static bool is_one_of(const char *key, const char *const *keys)
+{
+    for (; *keys; keys++)
+        if (strcasecmp(key, *keys) == 0)
+            return true;
+    return false;
+}
+
+#define IS_ONE_OF(key, ...) is_one_of(key, (const char *const[]){__VA_ARGS__, NULL})
+
+static int set_attribute(struct host_entry *entry, char *word, struct error *error)
+{
+    char *value = word;
+    const char *key = strsep(&value, "=");
+    if (!value)
+        return error_set(error, "expected key=value after the host, not '%s'; hosts go one a line",
+                         error_excerpt(key).text);
+    if (IS_ONE_OF(key, "slots", "slot", "cpu", "cpus", "count", "ncpus"))
+        return set_count(&entry->slots, value, error);
+    if (IS_ONE_OF(key, "max-slots", "max_slots", "slots-max", "slots_max"))
+        return set_count(&entry->max_slots, value, error);
+    if (IS_ONE_OF(key, "user", "username"))
+        return set_user(entry, value, error);
+    if (IS_ONE_OF(key, "ifhn"))
+        return 0;
+    if (!IS_ONE_OF(key, "port"))
+        return error_set(error, "'%s' is no setting; expected slots, max-slots, user or port",
+                         error_excerpt(key).text);
+    int64_t port;
+    if (number_parse(value, 1, UINT16_MAX, &port, error) < 0)
+        return error_prefix(error, "bad port");
+    entry->port = (uint16_t)port;
+    return 0;
+}
+
+static int add_name(void *context, const char *name, struct error *error)
+{
+    struct addition *addition = context;
+    const char *allowed = is_ipv6(name, strlen(name)) ? ALPHANUMERIC "._-:%" : ALPHANUMERIC "._-";
+    if (check_word(name, allowed, "host", error) < 0)
+        return -1;
+    if (number_is_digits(name))
+        return error_set(error, "'%s' is a number, not a host; slots are written host:%s",
+                         error_excerpt(name).text, error_excerpt(name).text);
+    addition->entry.name = name;
+    return host_list_add(addition->list, &addition->entry, error);
+}
+
+/* Ends the name, and returns what follows its colon, or NULL. */
+static char *split_off_slots(char **name)
+{
+    char *text = *name, *close = strchr(text, ']');
+    if (*text == '[' && close && is_ipv6(text + 1, (size_t)(close - text - 1)) &&
+        (!close[1] || close[1] == ':')) {
+        *name = text + 1;
+        *close = '\0';
+        return close[1] ? close + 2 : NULL;
+    }
+    if (is_ipv6(text, strlen(text)))
+        return NULL;
+    strsep(&text, ":");
+    return text;
+}
+
+static int add_host(struct host_list *list, char *name, struct host_entry entry, struct error *error)
+{
+    if (strchr(name, '='))
+        return error_set(error, "expected a host name before '%s'", error_excerpt(name).text);
+    if (strchr(name, '@') && set_user(&entry, strsep(&name, "@"), error) < 0)
+        return -1;
+    char *rest = split_off_slots(&name);
+    /* mpirun_rsh's adapter, after the count, says nothing to a launcher. */
+    const char *slots = strsep(&rest, ":");
+    if (rest && !isalpha((unsigned char)*rest))
+        return error_set(error, "expected one slot count after the host; an ssh port is port=N");
+    if (slots && *slots && set_count(&entry.slots, slots, error) < 0)
+        return -1;
+    return host_range_expand(name, add_name, &(struct addition){list, entry}, error);
+}
+
+static int add_hosts(struct host_list *list, char *hosts, struct host_entry entry,
+                     struct error *error)
+{
+    while (*hosts) {
+        char *end = hosts;
+        for (bool in_range = false; *end && (in_range || *end != ','); end++)
+            in_range = *end == '[' || (in_range && *end != ']');
+        char *next = *end ? end + 1 : end;
+        *end = '\0';
+        if (*hosts && add_host(list, hosts, entry, error) < 0)
+            return -1;
+        hosts = next;
+    }
+    return 0;
+}
+
+static bool is_queue(const char *word)
+{
+    size_t length = strlen(word);
+    return strchr(word, '@') || (length > 2 && strcasecmp(word + length - 2, ".q") == 0);
+}
+
+static bool is_pairs(char **words, size_t count)
+{
+    for (size_t i = 1; i < count; i += 2)
+        if (!number_is_digits(words[i]))
+            return false;
+    return count % 2 == 0 && !(count > 2 && is_queue(words[2]));
+}
+
+static int add_words(struct host_list *list, char **words, size_t count, struct error *error)
+{
+    struct host_entry entry = {0};
+    if (is_pairs(words, count)) {
+        for (size_t i = 0; i < count; i += 2) {
+            entry.slots = 0;
+            if (set_count(&entry.slots, words[i + 1], error) < 0 ||
+                add_hosts(list, words[i], entry, error) < 0)
+                return -1;
+        }
+        return 0;
+    }
+    bool has_count = count > 1 && number_is_digits(words[1]);
+    if (has_count && set_count(&entry.slots, words[1], error) < 0)
+        return -1;
+    bool has_queue = has_count && count > 2 && !strchr(words[2], '=') &&
+                     (is_queue(words[2]) || (count == 4 && !strchr(words[3], '=')));
+    for (size_t i = 1 + has_count; i < count && !has_queue; i++)
+        if (set_attribute(&entry, words[i], error) < 0)
+            return -1;
+    return add_hosts(list, words[0], entry, error);
+}
+
+/* People write `slots = 4`, `n1 : 4` and `n1, n2`. */
+static void drop_idle_blanks(char *line)
+{
+    char *kept = line;
+    for (char *at = line; *at;) {
+        size_t blanks = strspn(at, BLANKS);
+        if (!blanks) {
+            *kept++ = *at++;
+            continue;
+        }
+        at += blanks;
+        bool joins_last = kept == line || kept[-1] == '=' || kept[-1] == ',';
+        if (!joins_last && *at && !strchr("=,:", *at))
+            *kept++ = ' ';
+    }
+    *kept = '\0';
+}
+
+int host_line_parse(struct host_list *list, const char *line, struct error *error)
+{
+    char *text = mem_string(line), *rest = text, **words = NULL;
+    size_t count = 0;
+    drop_idle_blanks(text);
+    while (rest && *rest) {
+        words = mem_grow(words, count, sizeof *words);
+        words[count++] = strsep(&rest, " ");
+    }
+    int result = count ? add_words(list, words, count, error) : 0;
+    free(words);
+    free(text);
+    return result;
+}

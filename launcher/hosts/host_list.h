@@ -1,0 +1,52 @@
+/* The hosts of a job, each once, and their slots in the order in which the user gave them. */
+#ifndef PANDO_LAUNCHER_HOSTS_HOST_LIST_H
+#define PANDO_LAUNCHER_HOSTS_HOST_LIST_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/error.h"
+
+enum { HOST_MAX_NAME = 253, HOST_MAX_SLOTS = 1 << 20, HOST_MAX_MENTIONS = 1 << 22 };
+
+struct host {
+    char *name; /* as first spelled */
+    char *user; /* NULL for the default */
+    uint16_t port;
+    uint32_t slots;
+    uint32_t max_slots; /* 0 for no limit */
+    bool is_this_machine;
+};
+
+/* Consecutive slots of one host. */
+struct slot_run {
+    uint32_t host, slots;
+};
+
+struct host_list {
+    struct host *hosts;
+    uint32_t count;
+    struct slot_run *runs;
+    uint32_t run_count;
+    uint32_t slots;
+
+    uint32_t mentions;
+    const char *own_name;
+    struct host_alias *aliases;
+};
+
+/* One mention of a host. Zero and NULL mean not given. */
+struct host_entry {
+    const char *name, *user;
+    uint16_t port;
+    uint32_t slots, max_slots;
+};
+
+/* `own_name` is this machine's host name, and must outlive the list. */
+struct host_list host_list_make(const char *own_name);
+void host_list_release(struct host_list *list);
+
+/* Spellings that differ in letter case, or in having a domain, are one host. No name is resolved. */
+int host_list_add(struct host_list *list, const struct host_entry *entry, struct error *error);
+
+#endif

@@ -1,0 +1,68 @@
+/* pando: picks the subcommand, and prints its error. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/basics.h"
+#include "launcher/commands.h"
+
+static const struct {
+    const char *name;
+    int (*run)(char **words, struct error *error);
+    const char *summary;
+} commands[] = {
+    {"run", command_run, "start a job, on this machine or on many hosts"},
+};
+
+static int print_help(void)
+{
+    puts("Usage: pando COMMAND [OPTION...]\n"
+         "\n"
+         "Pando starts MPI jobs and wires their ranks together.\n"
+         "\n"
+         "  pando run -n 4 ./app\n"
+         "  pando run -f hosts -ppn 8 ./app\n"
+         "\n"
+         "Commands:");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        printf("  %-8s%s\n", commands[i].name, commands[i].summary);
+    puts("\n'pando COMMAND --help' lists a command's options. 'pando --version' prints the version.");
+    return EXIT_SUCCESS;
+}
+
+/* Or the first socket would become one of them. */
+static int open_standard_streams(struct error *error)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            return error_errno(error, "cannot open /dev/null");
+    return 0;
+}
+
+static int dispatch(char **words, struct error *error)
+{
+    if (!*words)
+        return error_set(error, "no command is given; see 'pando --help'");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (text_is(*words, commands[i].name))
+            return commands[i].run(words + 1, error);
+    const char *name = *words + MIN(strspn(*words, "-"), 2);
+    if (text_is(name, "help") || text_is(*words, "-h"))
+        return print_help();
+    if (text_is(name, "version"))
+        return puts(VERSION_LINE) < 0;
+    return error_set(error, "'%s' is no command; a job starts with 'pando run', and 'pando --help' lists the rest",
+                     error_excerpt(*words).text);
+}
+
+int main(int argc, char **argv)
+{
+    struct error error;
+    int status = open_standard_streams(&error) < 0 ? -1 : dispatch(argv + (argc > 0), &error);
+    if (status >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
+        status = error_errno(&error, "cannot write to standard output");
+    if (status >= 0)
+        return status;
+    fprintf(stderr, "pando: %s\n", error_one_line(error.text).text);
+    return EXIT_FAILURE;
+}

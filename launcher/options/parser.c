@@ -1,0 +1,150 @@
+#include "launcher/options/parser.h"
+
+#include <stdlib.h>
+
+#include "common/basics.h"
+#include "common/memory.h"
+#include "common/number.h"
+#include "launcher/options/spelling.h"
+
+enum { HELP_COLUMN = 30 };
+
+/* Takes the next item off a list such as "-n, -np" or "ssh|local". */
+static struct bytes next_item(const char **list)
+{
+    struct bytes item = {*list, strcspn(*list, ",|")};
+    *list += item.size;
+    *list += strspn(*list, ",| ");
+    return item;
+}
+
+static struct bytes without_dashes(struct bytes name)
+{
+    size_t dashes = MIN(strspn(name.data, "-"), 2);
+    return (struct bytes){name.data + dashes, name.size - dashes};
+}
+
+static int choose(const char *choices, const char *text, int64_t *index, struct error *error)
+{
+    const char *rest = choices;
+    for (*index = 0; *rest; ++*index) {
+        struct bytes choice = next_item(&rest);
+        if (strlen(text) == choice.size && strncasecmp(text, choice.data, choice.size) == 0)
+            return 0;
+    }
+    return error_set(error, "expected %s, not '%s'", choices, error_excerpt(text).text);
+}
+
+static int set_value(const struct option *option, void *values, const char *text,
+                     struct error *error)
+{
+    void *field = (char *)values + option->offset;
+    struct option_texts *texts = field;
+    if (text && !*text)
+        return error_set(error, "the value is empty; expected %s", option->value);
+    switch (option->kind) {
+    case OPTION_FLAG:
+        *(bool *)field = true;
+        return 0;
+    case OPTION_TEXT:
+        *(const char **)field = text;
+        return 0;
+    case OPTION_TEXTS:
+        texts->items = mem_grow(texts->items, texts->count, sizeof text);
+        texts->items[texts->count++] = text;
+        return 0;
+    case OPTION_NUMBER:
+        return number_parse(text, option->min, option->max, field, error);
+    case OPTION_SIZE:
+        return number_parse_size(text, option->max, field, error);
+    case OPTION_SECONDS:
+        return number_parse_seconds(text, option->min, option->max, field, error);
+    default:
+        return choose(option->value, text, field, error);
+    }
+}
+
+struct match {
+    const struct option *option;
+    void *values;
+    struct bytes name;
+    size_t distance;
+};
+
+static struct match nearest(const struct option_group *groups, struct bytes name)
+{
+    struct match best = {.distance = SIZE_MAX};
+    for (; groups->options; groups++) {
+        for (const struct option *option = groups->options; option->names; option++) {
+            for (const char *names = option->names; *names;) {
+                struct bytes known = next_item(&names);
+                size_t distance = spelling_distance(without_dashes(name), without_dashes(known));
+                if (distance < best.distance)
+                    best = (struct match){option, groups->values, known, distance};
+            }
+        }
+    }
+    return best;
+}
+
+static int parse_one(const struct option_group *groups, char ***words, struct error *error)
+{
+    const char *word = *(*words)++;
+    struct bytes name = {word, strcspn(word, "=")};
+    struct match match = nearest(groups, name);
+    if (match.distance && spelling_is_close(match.distance, without_dashes(name).size))
+        return error_set(error, "unknown option '%s'; did you mean %.*s?", error_excerpt(word).text,
+                         (int)match.name.size, match.name.data);
+    if (match.distance)
+        return error_set(error, "unknown option '%s'; --help lists them", error_excerpt(word).text);
+
+    const char *text = word[name.size] ? word + name.size + 1 : NULL;
+    if (match.option->kind == OPTION_FLAG && text)
+        return error_set(error, "%.*s takes no value", (int)name.size, name.data);
+    if (match.option->kind != OPTION_FLAG && !text && !**words)
+        return error_set(error, "%s needs a value: %s %s", word, word, match.option->value);
+    if (match.option->kind != OPTION_FLAG && !text)
+        text = *(*words)++;
+    if (set_value(match.option, match.values, text, error) < 0)
+        return error_prefix(error, "%.*s", (int)name.size, name.data);
+    return 0;
+}
+
+int options_parse(const struct option_group *groups, char ***words, struct error *error)
+{
+    for (const struct option_group *group = groups; group->options; group++)
+        for (const struct option *option = group->options; option->names; option++)
+            if (option->preset && set_value(option, group->values, option->preset, error) < 0)
+                return -1;
+    while (**words && ***words == '-') {
+        if (text_is(**words, "--")) {
+            ++*words;
+            break;
+        }
+        if (parse_one(groups, words, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+void options_release(const struct option_group *groups)
+{
+    for (; groups->options; groups++)
+        for (const struct option *option = groups->options; option->names; option++)
+            if (option->kind == OPTION_TEXTS)
+                free(((struct option_texts *)((char *)groups->values + option->offset))->items);
+}
+
+void options_print_help(const struct option_group *groups, FILE *out)
+{
+    for (; groups->options; groups++) {
+        fprintf(out, "\n%s:\n", groups->title);
+        for (const struct option *option = groups->options; option->names; option++) {
+            int width = fprintf(out, "  %s %s", option->names, option->value ? option->value : "");
+            if (width >= HELP_COLUMN)
+                width = fprintf(out, "\n") - 1;
+            fprintf(out, "%*s%s", HELP_COLUMN - width, "", option->help);
+            fprintf(out, option->preset ? " [%s]\n" : "\n", option->preset);
+        }
+    }
+}

@@ -1,0 +1,51 @@
+/* Command-line options, declared once in tables that also yield --help. A name takes one dash or
+ * two, and its value follows as the next word or after `=`. */
+#ifndef PANDO_LAUNCHER_OPTIONS_PARSER_H
+#define PANDO_LAUNCHER_OPTIONS_PARSER_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "common/error.h"
+
+enum option_kind {
+    OPTION_FLAG,    /* bool */
+    OPTION_TEXT,    /* const char * */
+    OPTION_TEXTS,   /* struct option_texts; it may be repeated */
+    OPTION_NUMBER,  /* int64_t, from min to max */
+    OPTION_SIZE,    /* int64_t bytes, up to max */
+    OPTION_SECONDS, /* int64_t milliseconds, from min to max */
+    OPTION_CHOICE,  /* int64_t, the index among the alternatives of `value` */
+};
+
+struct option_texts {
+    const char **items;
+    size_t count;
+};
+
+struct option {
+    const char *names; /* as --help shows them: "-n, -np" */
+    const char *value; /* what --help calls the value: "N", "ssh|local" */
+    enum option_kind kind;
+    size_t offset;
+    const char *help;
+    const char *preset; /* the default, written as a user would */
+    int64_t min, max;
+};
+
+/* A table, which ends with a zeroed row, and the structure that its offsets refer to. */
+struct option_group {
+    const char *title;
+    const struct option *options;
+    void *values;
+};
+
+/* The groups end with a zeroed one. Stops at the first word that is no option, or after `--`, and
+ * advances `words` to there. */
+int options_parse(const struct option_group *groups, char ***words, struct error *error);
+void options_release(const struct option_group *groups);
+
+void options_print_help(const struct option_group *groups, FILE *out);
+
+#endif

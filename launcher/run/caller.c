@@ -1,0 +1,35 @@
+#include "launcher/run/caller.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "common/memory.h"
+
+int caller_describe(struct job_spec *spec, struct error *error)
+{
+    spec->environment = mem_copy_array((const char *const *)environ);
+    spec->umask = umask(0);
+    umask(spec->umask);
+    for (int resource = 0; resource < RLIM_NLIMITS; resource++) {
+        struct rlimit limit;
+        if (getrlimit(resource, &limit) < 0)
+            return error_errno(error, "cannot read resource limit %d", resource);
+        spec->soft_limits[resource] = limit.rlim_cur;
+    }
+    return 0;
+}
+
+char *caller_directory(const char *directory, struct error *error)
+{
+    if (directory && *directory == '/')
+        return mem_string(directory);
+    /* By the name in PWD, since hosts often share a link or automount point but not its target. */
+    char *current = get_current_dir_name();
+    if (!current)
+        error_format_errno(error, "cannot name the current directory");
+    if (!current || !directory)
+        return current;
+    char *joined = mem_format("%s/%s", current, directory);
+    free(current);
+    return joined;
+}

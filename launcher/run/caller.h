@@ -1,0 +1,13 @@
+/* What ranks inherit from whoever runs `pando run`. */
+#ifndef PANDO_LAUNCHER_RUN_CALLER_H
+#define PANDO_LAUNCHER_RUN_CALLER_H
+
+#include "common/wire/job_spec.h"
+
+/* Fills in the environment, the umask and the limits. */
+int caller_describe(struct job_spec *spec, struct error *error);
+
+/* `directory` made absolute, or the current one for NULL. To be freed. */
+char *caller_directory(const char *directory, struct error *error);
+
+#endif

@@ -1,0 +1,255 @@
+#include "launcher/run/session.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "common/wire/link.h"
+#include "launcher/terminal/printer.h"
+#include "launcher/terminal/reader.h"
+#include "launcher/terminal/signals.h"
+
+enum {
+    STATUS_SIGNAL_BASE = 128,
+    /* The reason for a failure comes after the ranks' last words, unless those take this long. */
+    VERDICT_DELAY_MS = 1000,
+    /* After the SIGKILL that an interrupt leads to, how long we wait for reports and readers. */
+    LAST_WAIT_MS = 2000,
+};
+
+struct session {
+    const struct session_plan *plan;
+    struct session_result result;
+    struct event_base *loop;
+    struct link *link;
+    struct printer *printer;
+    struct reader *reader;
+    struct event *signalled, *verdict_due, *patience_over;
+
+    size_t credit_owed;
+    bool ending, interrupted, done;
+    char *verdict; /* until it is printed */
+};
+
+static void send_number(struct session *session, enum msg_type type, uint64_t number)
+{
+    struct msg msg = msg_begin(type, session->plan->job->id);
+    msg_put_number(&msg, number);
+    link_send(session->link, msg_bytes(&msg));
+    msg_release(&msg);
+}
+
+static void say_verdict(struct session *session)
+{
+    if (session->verdict)
+        printer_say(session->printer, session->verdict);
+    free(session->verdict);
+    session->verdict = NULL;
+}
+
+static void on_verdict_due(evutil_socket_t fd, short what, void *session)
+{
+    say_verdict(session);
+}
+
+/* Only the first cause counts. Takes over the verdict, which may be NULL. */
+static void begin_ending(struct session *session, int status, char *verdict)
+{
+    if (session->ending) {
+        free(verdict);
+        return;
+    }
+    session->ending = true;
+    session->result.status = status;
+    session->verdict = verdict;
+    loop_after(session->verdict_due, VERDICT_DELAY_MS);
+}
+
+static void leave_if_finished(struct session *session)
+{
+    if (session->done)
+        say_verdict(session);
+    if (session->done && printer_is_idle(session->printer))
+        event_base_loopbreak(session->loop);
+}
+
+static int receive_output(struct session *session, struct msg_reader *msg, struct error *error)
+{
+    uint32_t rank = (uint32_t)msg_get_number(msg, session->plan->job->placement.size - 1);
+    int descriptor = (int)msg_get_number(msg, STDERR_FILENO);
+    struct bytes text = msg_get_bytes(msg);
+    if (msg_end(msg, error) < 0)
+        return -1;
+    if (descriptor == STDIN_FILENO || !text.size)
+        return msg_refuse(msg, error);
+    printer_add(session->printer, rank, descriptor, text, msg->whole.size);
+    return 0;
+}
+
+static int receive_failed(struct session *session, struct msg_reader *msg, struct error *error)
+{
+    int status = (int)msg_get_number(msg, UINT8_MAX);
+    const char *text = msg_get_text(msg);
+    if (msg_end(msg, error) < 0)
+        return -1;
+    begin_ending(session, status, mem_string(text));
+    return 0;
+}
+
+static int on_received(void *context, struct msg_reader *msg, struct error *error)
+{
+    struct session *session = context;
+    switch (msg->type) {
+    case MSG_OUTPUT:
+        return receive_output(session, msg, error);
+    case MSG_INPUT_CREDIT:
+        reader_allow(session->reader, msg_get_u32(msg));
+        return msg_end(msg, error);
+    case MSG_FAILED:
+        return receive_failed(session, msg, error);
+    case MSG_DONE:
+        session->done = true;
+        leave_if_finished(session);
+        return 0;
+    default:
+        return msg_refuse(msg, error);
+    }
+}
+
+static void on_closed(void *context, const char *why)
+{
+    struct session *session = context;
+    if (!session->done) {
+        begin_ending(session, EXIT_FAILURE,
+                     mem_format("lost the daemon on %s: %s", session->plan->own_name, why));
+        session->result.gave_up = true;
+    }
+    session->done = true;
+    leave_if_finished(session);
+}
+
+static void on_printed(void *context, size_t cost)
+{
+    struct session *session = context;
+    session->credit_owed += cost;
+    if (session->credit_owed >= PROTOCOL_OUTPUT_WINDOW / 4) {
+        send_number(session, MSG_OUTPUT_CREDIT, session->credit_owed);
+        session->credit_owed = 0;
+    }
+    leave_if_finished(session);
+}
+
+/* A reader that has left, as `head` does, ends the job as quietly as it would any program. */
+static void on_outlet_broke(void *context, int descriptor, int cause)
+{
+    struct session *session = context;
+    if (!session->ending)
+        send_number(session, MSG_CANCEL, SIGTERM);
+    if (cause == EPIPE)
+        begin_ending(session, STATUS_SIGNAL_BASE + SIGPIPE, NULL);
+    else
+        begin_ending(session, EXIT_FAILURE,
+                     mem_format("cannot write to standard %s: %s",
+                                descriptor == STDOUT_FILENO ? "output" : "error", strerror(cause)));
+}
+
+static void on_input(void *context, struct bytes input)
+{
+    struct session *session = context;
+    struct msg msg = msg_begin(MSG_INPUT, session->plan->job->id);
+    msg_put_bytes(&msg, input);
+    link_send(session->link, msg_bytes(&msg));
+    msg_release(&msg);
+}
+
+static void on_patience_over(evutil_socket_t fd, short what, void *context)
+{
+    struct session *session = context;
+    session->result.gave_up = true;
+    event_base_loopbreak(session->loop);
+}
+
+/* The first signal goes to the ranks as it is. Ctrl-C while the job is ending kills them. */
+static void interrupt(struct session *session, int signal)
+{
+    /* Only SIGINT, because timeout(1) and batch systems send their SIGTERM more than once. */
+    bool insists = session->ending && signal == SIGINT;
+    if (session->ending && session->interrupted && !insists)
+        return;
+    if (insists || !session->ending)
+        send_number(session, MSG_CANCEL, (uint64_t)(insists ? SIGKILL : signal));
+    loop_after(session->patience_over, (insists ? 0 : session->plan->job->grace_ms) + LAST_WAIT_MS);
+    session->interrupted = true;
+    begin_ending(session, STATUS_SIGNAL_BASE + signal,
+                 mem_format("the job was ended by %s", error_signal_name(signal).text));
+}
+
+static void on_signalled(evutil_socket_t fd, short what, void *context)
+{
+    struct session *session = context;
+    int signal = signals_next(fd);
+    if (signal == SIGUSR1 || signal == SIGUSR2) {
+        send_number(session, MSG_SIGNAL, (uint64_t)signal);
+    } else if (signal == SIGTSTP) {
+        send_number(session, MSG_SIGNAL, SIGSTOP);
+        link_flush(session->link);
+        signals_suspend();
+        send_number(session, MSG_SIGNAL, SIGCONT);
+    } else if (signal) {
+        interrupt(session, signal);
+    }
+}
+
+static int submit(struct session *session, struct error *error)
+{
+    struct msg job = job_spec_encode(session->plan->job);
+    int result = 0;
+    if (job.size > PROTOCOL_MAX_FRAME / 2) {
+        result = error_set(error, "the job's arguments, environment and placement exceed %d MiB",
+                           PROTOCOL_MAX_FRAME / 2 >> 20);
+    } else {
+        link_send(session->link, session->plan->orders);
+        link_send(session->link, msg_bytes(&job));
+    }
+    msg_release(&job);
+    return result;
+}
+
+int session_run(const struct session_plan *plan, struct session_result *result, struct error *error)
+{
+    static const struct link_ops link_ops = {on_received, on_closed};
+    static const struct printer_ops printer_ops = {on_printed, on_outlet_broke};
+    struct link_fds fds = {plan->socket, plan->socket};
+    struct event_base *loop = loop_create(true, error);
+    if (!loop) {
+        link_fds_close(&fds);
+        return -1;
+    }
+    struct session session = {
+        .plan = plan,
+        .loop = loop,
+        .link = link_create(loop, fds, NULL, &link_ops, &session),
+        .printer = printer_create(loop, plan->label, &printer_ops, &session),
+        .reader = reader_create(loop, on_input, &session),
+        .signalled = loop_watch(loop, plan->signal_fd, EV_READ, on_signalled, &session),
+        .verdict_due = loop_timer(loop, on_verdict_due, &session),
+        .patience_over = loop_timer(loop, on_patience_over, &session)};
+    link_keep_alive(session.link, LINK_EXPECT_BEATS, plan->timeout_ms);
+    loop_resume(session.signalled);
+
+    int outcome = submit(&session, error);
+    if (outcome == 0 && event_base_dispatch(loop) < 0)
+        outcome = error_errno(error, "the event loop failed");
+    *result = session.result;
+
+    link_destroy(session.link);
+    printer_destroy(session.printer);
+    reader_destroy(session.reader);
+    loop_free(&session.signalled);
+    loop_free(&session.verdict_due);
+    loop_free(&session.patience_over);
+    event_base_free(loop);
+    free(session.verdict);
+    return outcome;
+}

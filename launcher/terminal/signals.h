@@ -1,0 +1,16 @@
+/* The signals that the launcher acts on, as a descriptor to read. */
+#ifndef PANDO_LAUNCHER_TERMINAL_SIGNALS_H
+#define PANDO_LAUNCHER_TERMINAL_SIGNALS_H
+
+#include "common/error.h"
+
+/* Also blocks SIGPIPE and SIGTTIN. Under nohup, SIGHUP stays ignored. */
+int signals_open(struct error *error);
+
+/* 0 if none is pending. */
+int signals_next(int fd);
+
+/* Stops this process as SIGTSTP would have, and returns when it is continued. */
+void signals_suspend(void);
+
+#endif

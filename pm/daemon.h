@@ -1,0 +1,11 @@
+/* The daemon: its tree, its jobs, and the messages between them. */
+#ifndef PANDO_PM_DAEMON_H
+#define PANDO_PM_DAEMON_H
+
+#include "common/wire/orders.h"
+
+/* Runs until the tree halts and every child process has ended. `lifeline` reaches its end when the
+ * keeper dies. All signals must be blocked. Fails if the daemon never joined its tree. */
+int daemon_run(const struct orders *orders, int lifeline, struct error *error);
+
+#endif

@@ -1,0 +1,113 @@
+/* What the parts of a job share. */
+#ifndef PANDO_PM_JOB_INTERNAL_H
+#define PANDO_PM_JOB_INTERNAL_H
+
+#include "common/wire/job_spec.h"
+#include "pm/job/job.h"
+#include "pm/pmi/pmi1.h"
+#include "pm/rank/rank.h"
+
+struct branch {
+    struct peer *peer;
+    bool done;
+    size_t credit_owed;
+};
+
+/* A local rank. Its index is its client number in the store. */
+struct member {
+    struct job *job;
+    uint32_t index, rank;
+    struct rank *process; /* while it runs */
+    struct pmi1 *engine;
+};
+
+struct job_members {
+    struct member *list;
+    uint32_t count, started, spawning, running;
+    struct launch *launch;
+    bool stopped;
+};
+
+struct job_output {
+    struct queued_output *queue;
+    size_t own_bytes; /* of local ranks, in the queue */
+    int64_t credit;
+    struct stream_sink sink;
+};
+
+struct job_wireup {
+    struct shared_table *table;
+    struct kvs *kvs;
+    struct pmi1_job pmi;
+    bool departure_reported;
+    char *departed; /* once the root has told of a rank that is gone */
+};
+
+struct job {
+    const struct job_site *site;
+    char *message; /* holds the spec's strings */
+    struct job_spec spec;
+    struct peer *upstream;
+    struct branch *branches;
+    uint32_t branch_count;
+
+    struct job_members members;
+    struct job_output output;
+    struct job_wireup wireup;
+    struct published_name *names;
+
+    bool failed, cancelled, reported_done, abandoned;
+    struct event *review, *grace;
+};
+
+/* job.c */
+const char *job_host(const struct job *job);
+/* Only the first failure is reported. The root then cancels the job. */
+void job_fail(struct job *job, int status, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Checks soon whether the job has ended. */
+void job_review(struct job *job);
+
+/* route.c. Edges are numbered as in kvs/store.h. */
+void route_build(struct job *job);
+bool route_is_root(const struct job *job);
+/* KVS_HERE if the peer is not on the route. */
+int route_edge_of(const struct job *job, const struct peer *peer);
+int route_edge_toward(const struct job *job, uint32_t rank);
+void route_send(struct job *job, int edge, struct bytes message);
+/* Sends the message and releases it. */
+void route_post(struct job *job, int edge, struct msg *msg);
+void route_post_number(struct job *job, int edge, enum msg_type type, uint64_t number);
+/* To each branch that still has ranks. */
+void route_send_down(struct job *job, struct bytes message);
+
+/* members.c */
+void members_list(struct job *job);
+int members_start(struct job *job, struct error *error);
+void members_release(struct job *job);
+/* NULL if the rank is not local. */
+struct member *members_find(struct job *job, uint32_t rank);
+void members_signal(struct job *job, int signal);
+bool members_are_done(const struct job *job);
+
+/* output.c */
+void output_init(struct job *job);
+/* Drops what is queued. */
+void output_discard(struct job *job);
+int output_receive(struct job *job, int edge, struct msg_reader *msg, struct error *error);
+int output_receive_credit(struct job *job, struct msg_reader *msg, struct error *error);
+
+/* wireup.c */
+int wireup_init(struct job *job, struct error *error);
+void wireup_release(struct job *job);
+struct pmi1 *wireup_engine(struct member *member);
+void wireup_note_exit(struct member *member);
+int wireup_receive_departed(struct job *job, int edge, struct msg_reader *msg, struct error *error);
+
+/* names.c */
+void names_request(struct member *member, enum name_action action, const char *service,
+                   const char *port);
+int names_receive_request(struct job *job, struct msg_reader *msg, struct error *error);
+int names_receive_reply(struct job *job, struct msg_reader *msg, struct error *error);
+void names_release(struct job *job);
+
+#endif

@@ -1,0 +1,39 @@
+/* One daemon's part of one job: its own ranks, and the relay for the ranks further on.
+ *
+ * A job's route is the tree pruned to its hosts. The peer that sent the job is its upstream, the
+ * peers that lead to other ranks are its branches, and the daemon whose upstream is the launcher is
+ * its root. */
+#ifndef PANDO_PM_JOB_JOB_H
+#define PANDO_PM_JOB_JOB_H
+
+#include "pm/tree/tree.h"
+
+struct job;
+
+/* What a daemon offers its jobs. */
+struct job_site {
+    struct event_base *loop;
+    struct spawner *spawner;
+    struct tree *tree;
+    const struct orders *orders;
+    /* Nobody awaits the job, and none of its processes is left. The callee destroys it. */
+    void (*job_ended)(void *context, struct job *job);
+    void *context;
+};
+
+/* Fails only on a malformed message. A job that cannot start reports that upstream. */
+struct job *job_create(const struct job_site *site, struct peer *upstream,
+                       const struct msg_reader *msg, struct error *error);
+void job_destroy(struct job *job);
+
+uint64_t job_id(const struct job *job);
+uint32_t job_grace_ms(const struct job *job);
+
+/* Fails if the peer broke the protocol. */
+int job_receive(struct job *job, struct peer *from, struct msg_reader *msg, struct error *error);
+void job_peer_lost(struct job *job, struct peer *peer);
+
+/* Ends the job here and below without reporting. SIGKILL follows after the grace period. */
+void job_abandon(struct job *job, int signal);
+
+#endif

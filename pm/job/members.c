@@ -1,0 +1,184 @@
+/* The job's local ranks: starting them a few at a time, and judging how each one ends. */
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include "common/memory.h"
+#include "pm/job/internal.h"
+#include "pm/process/descriptors.h"
+
+enum {
+    SPAWNS_IN_FLIGHT = 16,
+    STATUS_CANNOT_EXECUTE = 126,
+    STATUS_NOT_FOUND = 127,
+    STATUS_SIGNAL_BASE = 128,
+};
+
+static void start_more(struct job *job);
+
+static void judge_fault(struct member *member, struct spawn_fault fault)
+{
+    struct job *job = member->job;
+    const char *host = job_host(job), *cause = strerror(fault.cause);
+    const char *program = job->spec.argv[0];
+    bool missing = fault.cause == ENOENT;
+    if (fault.step == SPAWN_CHDIR)
+        job_fail(job, EXIT_FAILURE, "cannot enter the directory %s on %s: %s; -wdir names another",
+                 job->spec.directory, host, cause);
+    else if (fault.step == SPAWN_EXEC)
+        job_fail(job, missing ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE, "cannot run %s on %s: %s",
+                 program, host, missing && !strchr(program, '/') ? "not found in PATH" : cause);
+    else
+        job_fail(job, EXIT_FAILURE, "cannot start rank %u on %s: %s%s", member->rank, host, cause,
+                 fault.cause == EAGAIN ? "; check the process limit, ulimit -u" : "");
+}
+
+static void on_exited(void *context, struct spawn_fault fault, int status)
+{
+    struct member *member = context;
+    struct job *job = member->job;
+    if (fault.step != SPAWN_DONE)
+        judge_fault(member, fault);
+    else if (WIFSIGNALED(status))
+        job_fail(job, STATUS_SIGNAL_BASE + WTERMSIG(status), "rank %u on %s was killed by %s%s",
+                 member->rank, job_host(job), error_signal_name(WTERMSIG(status)).text,
+                 WCOREDUMP(status) ? " (core dumped)" : "");
+    else if (WEXITSTATUS(status))
+        job_fail(job, WEXITSTATUS(status), "rank %u on %s exited with status %d", member->rank,
+                 job_host(job), WEXITSTATUS(status));
+    else if (pmi1_is_unfinished(member->engine))
+        job_fail(job, EXIT_FAILURE, "rank %u on %s exited without calling MPI_Finalize",
+                 member->rank, job_host(job));
+    wireup_note_exit(member);
+}
+
+static void on_spawned(void *context)
+{
+    struct member *member = context;
+    member->job->members.spawning--;
+    start_more(member->job);
+}
+
+static void on_finished(void *context)
+{
+    struct member *member = context;
+    rank_destroy(member->process);
+    member->process = NULL;
+    member->job->members.running--;
+    job_review(member->job);
+}
+
+static void on_input_wanted(void *context, size_t bytes)
+{
+    struct member *member = context;
+    route_post_number(member->job, KVS_UP, MSG_INPUT_CREDIT, bytes);
+}
+
+static void on_pmi_fault(void *context, const char *fault)
+{
+    struct member *member = context;
+    job_fail(member->job, EXIT_FAILURE, "rank %u on %s made a bad PMI request: %s", member->rank,
+             job_host(member->job), fault);
+}
+
+static bool may_start_more(const struct job *job)
+{
+    return !job->failed && !job->cancelled && job->members.started < job->members.count;
+}
+
+static void start_more(struct job *job)
+{
+    static const struct rank_ops ops = {on_spawned, on_exited, on_finished, on_input_wanted,
+                                        on_pmi_fault};
+    struct job_members *members = &job->members;
+    while (may_start_more(job) && members->spawning < SPAWNS_IN_FLIGHT) {
+        struct member *member = &members->list[members->started++];
+        member->engine = wireup_engine(member);
+        struct rank_plan plan = {.loop = job->site->loop,
+                                 .spawner = job->site->spawner,
+                                 .launch = members->launch,
+                                 .rank = member->rank,
+                                 .local_index = member->index,
+                                 .engine = member->engine,
+                                 .sink = &job->output.sink};
+        struct error error;
+        member->process = rank_start(&plan, &ops, member, &error);
+        if (!member->process) {
+            job_fail(job, EXIT_FAILURE, "cannot start rank %u on %s: %s", member->rank,
+                     job_host(job), error.text);
+            return;
+        }
+        members->spawning++;
+        members->running++;
+        if (members->stopped)
+            rank_signal(member->process, SIGSTOP);
+    }
+}
+
+void members_list(struct job *job)
+{
+    struct job_members *members = &job->members;
+    uint32_t node;
+    if (!job_spec_node_of(&job->spec, job->site->orders->id, &node))
+        return;
+    members->count = placement_ranks_of(&job->spec.placement, node, NULL);
+    uint32_t *ranks = mem_array(members->count, sizeof *ranks);
+    placement_ranks_of(&job->spec.placement, node, ranks);
+    members->list = mem_array(members->count, sizeof *members->list);
+    for (uint32_t i = 0; i < members->count; i++)
+        members->list[i] = (struct member){.job = job, .index = i, .rank = ranks[i]};
+    free(ranks);
+}
+
+int members_start(struct job *job, struct error *error)
+{
+    struct job_members *members = &job->members;
+    if (!members->count)
+        return 0;
+    uint64_t descriptors = (uint64_t)members->count * RANK_DESCRIPTORS +
+                           MIN(members->count, SPAWNS_IN_FLIGHT) * RANK_SPAWN_DESCRIPTORS;
+    if (descriptors_reserve(job->site->orders, descriptors, error) < 0)
+        return error_prefix(error, "cannot start %u ranks", members->count);
+    members->launch = launch_create(&job->spec, members->count, route_is_root(job), error);
+    if (!members->launch)
+        return -1;
+    start_more(job);
+    return 0;
+}
+
+void members_release(struct job *job)
+{
+    for (uint32_t i = 0; i < job->members.started; i++)
+        pmi1_destroy(job->members.list[i].engine);
+    launch_destroy(job->members.launch);
+    free(job->members.list);
+}
+
+static int compare_rank(const void *rank, const void *member)
+{
+    uint32_t wanted = *(const uint32_t *)rank, found = ((const struct member *)member)->rank;
+    return (wanted > found) - (wanted < found);
+}
+
+struct member *members_find(struct job *job, uint32_t rank)
+{
+    if (!job->members.count)
+        return NULL;
+    return bsearch(&rank, job->members.list, job->members.count, sizeof *job->members.list,
+                   compare_rank);
+}
+
+void members_signal(struct job *job, int signal)
+{
+    struct job_members *members = &job->members;
+    members->stopped = signal == SIGSTOP || (members->stopped && signal != SIGCONT);
+    for (uint32_t i = 0; i < members->started; i++)
+        if (members->list[i].process)
+            rank_signal(members->list[i].process, signal);
+}
+
+bool members_are_done(const struct job *job)
+{
+    return !job->members.running && !may_start_more(job);
+}

@@ -1,0 +1,86 @@
+/* pandod: puts the process in a known state, reads its orders, and runs the daemon under a keeper. */
+#include <fcntl.h>
+#include <signal.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "common/wire/link.h"
+#include "pm/daemon.h"
+#include "pm/process/keeper.h"
+
+/* Signals are blocked, never ignored or handled, so a child only has to unblock them. */
+static int reset_signals(struct error *error)
+{
+    sigset_t all;
+    sigfillset(&all);
+    if (sigprocmask(SIG_SETMASK, &all, NULL) < 0)
+        return error_errno(error, "cannot block signals");
+    for (int number = 1; number <= SIGSYS; number++) {
+        struct sigaction action;
+        if (sigaction(number, NULL, &action) < 0 ||
+            (action.sa_handler == SIG_IGN && signal(number, SIG_DFL) == SIG_ERR))
+            return error_errno(error, "cannot reset signal %d", number);
+    }
+    return 0;
+}
+
+static int raise_limits(struct error *error)
+{
+    static const int resources[] = {RLIMIT_NOFILE, RLIMIT_MEMLOCK, RLIMIT_FSIZE, RLIMIT_AS, RLIMIT_CPU};
+    for (size_t i = 0; i < COUNT_OF(resources); i++) {
+        struct rlimit limit;
+        if (getrlimit(resources[i], &limit) < 0 ||
+            (limit.rlim_cur != limit.rlim_max &&
+             setrlimit(resources[i], &(struct rlimit){limit.rlim_max, limit.rlim_max}) < 0))
+            return error_errno(error, "cannot raise resource limit %d", resources[i]);
+    }
+    return 0;
+}
+
+static int run_under_keeper(const struct orders *orders, struct error *error)
+{
+    int lifeline = keeper_fork(error);
+    if (lifeline < 0)
+        return -1;
+    /* So that one signal to a process group cannot take both the daemon and its keeper. */
+    if (setpgid(0, 0) < 0)
+        return error_errno(error, "cannot make a process group");
+    if (sodium_init() < 0)
+        return error_set(error, "cannot initialize libsodium");
+    int result = daemon_run(orders, lifeline, error);
+    keeper_sweep();
+    return result;
+}
+
+static int run(struct error *error)
+{
+    closefrom(STDERR_FILENO + 1);
+    if (reset_signals(error) < 0 || raise_limits(error) < 0)
+        return -1;
+    size_t size;
+    char *frame = link_read_frame(STDIN_FILENO, &size, error);
+    if (!frame)
+        return error_prefix(error, "the daemon got no orders");
+    struct msg_reader msg;
+    struct orders orders = {0};
+    int result = -1;
+    if (msg_open(&msg, (struct bytes){frame, size}, error) == 0 &&
+        orders_decode(&orders, &msg, error) == 0)
+        result = run_under_keeper(&orders, error);
+    orders_release(&orders);
+    free(frame);
+    return result;
+}
+
+int main(int argc, char **argv)
+{
+    struct error error;
+    if (argc > 1 || isatty(STDIN_FILENO))
+        error_format(&error, "pandod is started by pando, not by hand; see 'pando --help'");
+    else if (run(&error) == 0)
+        return EXIT_SUCCESS;
+    fprintf(stderr, "pando: %s\n", error.text);
+    return EXIT_FAILURE;
+}

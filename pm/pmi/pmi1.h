@@ -1,0 +1,57 @@
+/* The server side of the PMI-1 wire protocol for one rank, with no I/O of its own.
+ *
+ * It also has the commands that Pando's own clients use once `init` has announced them:
+ *
+ *   cmd=pando_attach                  all that a client asks at first, and the table's descriptor
+ *   cmd=pando_post key=K value=V      files a value under the rank; there is no reply
+ *   cmd=pando_ask rank=R key=K        cmd=pando_answer rank=R rc=0 value=V, whenever R has posted;
+ *                                     other requests may follow meanwhile
+ *   cmd=pando_counters                what this daemon's store has done so far
+ */
+#ifndef PANDO_PM_PMI_PMI1_H
+#define PANDO_PM_PMI_PMI1_H
+
+#include "common/wire/pmi_line.h"
+#include "kvs/store.h"
+
+enum name_action { NAME_PUBLISH, NAME_LOOKUP, NAME_UNPUBLISH };
+
+struct pmi1_job {
+    char kvsname[PMI_MAX_KVSNAME];
+    uint32_t size, universe_size;
+};
+
+/* A failure of one of these ends the job. The four below answer through pmi1_got, pmi1_released,
+ * pmi1_named and pmi1_answered, before they return or later. */
+struct pmi1_ops {
+    void (*reply)(void *context, struct bytes line, bool with_table);
+    int (*put)(void *context, struct bytes key, struct bytes value, struct error *error);
+    int (*post)(void *context, struct bytes key, struct bytes value, struct error *error);
+    void (*abort)(void *context, int code, const char *message);
+    struct kvs_counters (*counters)(void *context);
+
+    void (*get)(void *context, struct bytes key);
+    int (*barrier)(void *context, struct error *error);
+    void (*name)(void *context, enum name_action action, const char *service, const char *port);
+    void (*ask)(void *context, uint32_t owner, struct bytes key);
+};
+
+struct pmi1;
+
+struct pmi1 *pmi1_create(const struct pmi1_job *job, const struct pmi1_ops *ops, void *context);
+void pmi1_destroy(struct pmi1 *pmi1);
+
+/* Takes one line without its newline, and changes it. Not to be called while it is waiting. */
+int pmi1_handle(struct pmi1 *pmi1, char *line, struct error *error);
+bool pmi1_is_waiting(const struct pmi1 *pmi1);
+
+/* Whether the rank has begun something that its peers may rely on it to finish. */
+bool pmi1_is_unfinished(const struct pmi1 *pmi1);
+
+/* `value` is NULL for none, and `port` is NULL on failure. */
+void pmi1_got(struct pmi1 *pmi1, const struct bytes *value);
+void pmi1_released(struct pmi1 *pmi1);
+void pmi1_named(struct pmi1 *pmi1, const char *port);
+void pmi1_answered(struct pmi1 *pmi1, uint32_t owner, const struct bytes *value);
+
+#endif

@@ -1,0 +1,185 @@
+/* A wire client makes one round trip a get, a million in a large job. So the common case here is
+ * one recv and one send, with no copy, allocation or change to the loop. */
+#include "pm/pmi/socket.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#include "common/memory.h"
+
+enum { FIRST_CAPACITY = 512, DRAIN_READS = 64 };
+
+struct pmi_socket {
+    struct event_base *loop;
+    int fd;
+    struct pmi1 *engine;
+    pmi_socket_fault_fn *fault;
+    void *context;
+    struct event *readable, *writable;
+    bool reading, at_end, failed, handling;
+
+    char *input;
+    size_t size, capacity;
+    struct evbuffer *unsent; /* NULL until the rank falls behind */
+};
+
+static bool is_behind(const struct pmi_socket *self)
+{
+    return self->unsent && evbuffer_get_length(self->unsent);
+}
+
+static bool can_handle(const struct pmi_socket *self)
+{
+    return !self->failed && !pmi1_is_waiting(self->engine) && !is_behind(self);
+}
+
+static void fail(struct pmi_socket *self, const char *fault)
+{
+    self->failed = true;
+    self->fault(self->context, fault);
+}
+
+static int handle_line(struct pmi_socket *self, char *line, char *end, struct error *error)
+{
+    if (memchr(line, '\0', (size_t)(end - line)))
+        return error_set(error, "a line holds a NUL byte");
+    *end = '\0';
+    return pmi1_handle(self->engine, line, error);
+}
+
+static void handle_lines(struct pmi_socket *self)
+{
+    struct error error;
+    char *line = self->input, *limit = line + self->size, *end;
+    self->handling = true;
+    while (can_handle(self) && (end = memchr(line, '\n', (size_t)(limit - line)))) {
+        if (handle_line(self, line, end, &error) < 0)
+            fail(self, error.text);
+        line = end + 1;
+    }
+    self->handling = false;
+    self->size = (size_t)(limit - line);
+    memmove(self->input, line, self->size);
+
+    if (can_handle(self) && self->size == PMI_MAX_LINE) {
+        error_format(&error, "a line is longer than the limit of %d bytes", PMI_MAX_LINE);
+        fail(self, error.text);
+    }
+    bool wanted = !self->at_end && !self->failed && (can_handle(self) || !self->size);
+    if (wanted && !self->reading)
+        loop_resume(self->readable);
+    else if (!wanted && self->reading)
+        loop_pause(self->readable);
+    self->reading = wanted;
+}
+
+static bool read_more(struct pmi_socket *self)
+{
+    if (self->size == PMI_MAX_LINE)
+        return false;
+    if (self->size == self->capacity) {
+        self->capacity = PMI_MAX_LINE;
+        self->input = mem_resize(self->input, self->capacity);
+    }
+    ssize_t got = recv(self->fd, self->input + self->size, self->capacity - self->size,
+                       MSG_DONTWAIT);
+    /* Whether the rank has left too early is judged when it exits. */
+    self->at_end = got == 0 || (got < 0 && !loop_would_block());
+    self->size += (size_t)MAX(got, 0);
+    return got > 0;
+}
+
+static void on_readable(evutil_socket_t fd, short what, void *self)
+{
+    if (what & EV_READ)
+        read_more(self);
+    handle_lines(self);
+}
+
+void pmi_socket_drain(struct pmi_socket *self)
+{
+    for (int i = 0; i < DRAIN_READS && !self->at_end && read_more(self); i++)
+        handle_lines(self);
+}
+
+/* Returns how much is dealt with. A rank that has gone needs no reply. */
+static size_t send_some(struct pmi_socket *self, struct bytes bytes, int passed_fd)
+{
+    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof passed_fd)] = {0};
+    struct iovec part = {(void *)bytes.data, bytes.size};
+    struct msghdr message = {.msg_iov = &part,
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    ssize_t sent;
+    if (passed_fd < 0) {
+        sent = send(self->fd, bytes.data, bytes.size, MSG_DONTWAIT | MSG_NOSIGNAL);
+    } else {
+        struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+        *header = (struct cmsghdr){CMSG_LEN(sizeof passed_fd), SOL_SOCKET, SCM_RIGHTS};
+        memcpy(CMSG_DATA(header), &passed_fd, sizeof passed_fd);
+        sent = sendmsg(self->fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+        /* The kernel limits the descriptors in flight. The client can do without. */
+        if (sent < 0)
+            return send_some(self, bytes, -1);
+    }
+    return sent >= 0 ? (size_t)sent : loop_would_block() ? 0 : bytes.size;
+}
+
+static void on_writable(evutil_socket_t fd, short what, void *context)
+{
+    struct pmi_socket *self = context;
+    size_t size = evbuffer_get_contiguous_space(self->unsent);
+    struct bytes first = {(char *)evbuffer_pullup(self->unsent, (ev_ssize_t)size), size};
+    evbuffer_drain(self->unsent, send_some(self, first, -1));
+    if (is_behind(self))
+        return;
+    loop_pause(self->writable);
+    handle_lines(self);
+}
+
+void pmi_socket_reply(struct pmi_socket *self, struct bytes line, int passed_fd)
+{
+    size_t sent = is_behind(self) ? 0 : send_some(self, line, passed_fd);
+    if (sent < line.size) {
+        if (!self->unsent) {
+            self->unsent = evbuffer_new();
+            self->writable = loop_watch(self->loop, self->fd, EV_WRITE, on_writable, self);
+        }
+        evbuffer_add(self->unsent, line.data + sent, line.size - sent);
+        loop_resume(self->writable);
+    } else if (self->size && !self->handling) {
+        loop_soon(self->readable);
+    }
+}
+
+struct pmi_socket *pmi_socket_create(struct event_base *loop, int fd, struct pmi1 *engine,
+                                     pmi_socket_fault_fn *fault, void *context)
+{
+    struct pmi_socket *self = mem_new(struct pmi_socket);
+    *self = (struct pmi_socket){.loop = loop,
+                                  .fd = fd,
+                                  .engine = engine,
+                                  .fault = fault,
+                                  .context = context,
+                                  .readable = loop_watch(loop, fd, EV_READ, on_readable, self),
+                                  .reading = true,
+                                  .input = mem_resize(NULL, FIRST_CAPACITY),
+                                  .capacity = FIRST_CAPACITY};
+    loop_resume(self->readable);
+    return self;
+}
+
+void pmi_socket_destroy(struct pmi_socket *self)
+{
+    if (!self)
+        return;
+    loop_free(&self->readable);
+    loop_free(&self->writable);
+    fd_close(&self->fd);
+    if (self->unsent)
+        evbuffer_free(self->unsent);
+    free(self->input);
+    free(self);
+}

@@ -1,0 +1,25 @@
+/* A rank's PMI socket: it feeds the engine whole lines, one request at a time, and stops reading
+ * from a rank that does not read its replies. */
+#ifndef PANDO_PM_PMI_SOCKET_H
+#define PANDO_PM_PMI_SOCKET_H
+
+#include "common/loop.h"
+#include "pm/pmi/pmi1.h"
+
+struct pmi_socket;
+
+/* The rank broke the protocol, or its request failed. Nothing more is read from it. */
+typedef void pmi_socket_fault_fn(void *context, const char *fault);
+
+/* Takes over the descriptor. */
+struct pmi_socket *pmi_socket_create(struct event_base *loop, int fd, struct pmi1 *engine,
+                                     pmi_socket_fault_fn *fault, void *context);
+void pmi_socket_destroy(struct pmi_socket *self);
+
+/* `passed_fd` goes with the line, unless it is -1 or the line has to queue. */
+void pmi_socket_reply(struct pmi_socket *self, struct bytes line, int passed_fd);
+
+/* Handles what a rank wrote just before it ended. */
+void pmi_socket_drain(struct pmi_socket *self);
+
+#endif

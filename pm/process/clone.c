@@ -1,0 +1,92 @@
+/* The child shares the daemon's memory until its execve, so it makes only system calls, on prepared
+ * data. The daemon installs no signal handler that could run there. */
+#include "pm/process/clone.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdalign.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The sanitizer does not know the child's stack. */
+#define IN_CHILD __attribute__((no_sanitize("address")))
+
+enum { CHILD_STACK_SIZE = 32 << 10 };
+
+struct birth {
+    const struct spawn_plan *plan;
+    pid_t daemon;
+    struct spawn_fault fault;
+};
+
+IN_CHILD static int place_descriptors(const int *fds)
+{
+    for (int target = 0; target < 3; target++)
+        if (dup2(fds[target], target) < 0)
+            return -1;
+    if (fds[3] == SPAWN_EXTRA_FD)
+        return fcntl(SPAWN_EXTRA_FD, F_SETFD, 0);
+    return fds[3] < 0 ? 0 : dup2(fds[3], SPAWN_EXTRA_FD);
+}
+
+IN_CHILD static int adopt_setting(const struct spawn_setting *setting, pid_t daemon)
+{
+    if (setpgid(0, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != daemon)
+        return -1;
+    for (unsigned i = 0; i < setting->limit_count; i++)
+        if (setrlimit(setting->limits[i].resource, &setting->limits[i].value) < 0)
+            return -1;
+    umask(setting->umask);
+    return 0;
+}
+
+/* Returns only on failure, with the errno that execvp would give. */
+IN_CHILD static void execute(const struct program *program, char *const *environment)
+{
+    int cause = ENOENT;
+    for (char **path = program->paths; *path; path++) {
+        execve(*path, (char *const *)program->argv, environment);
+        if (errno == ENOEXEC)
+            execve(program->shell_argv[0], (char *const *)program->shell_argv, environment);
+        if (errno == EACCES)
+            cause = errno;
+        else if (errno != ENOENT && errno != ENOTDIR)
+            return;
+    }
+    errno = cause;
+}
+
+IN_CHILD static enum spawn_step become(const struct spawn_plan *plan, pid_t daemon)
+{
+    const struct spawn_setting *setting = plan->setting;
+    if (place_descriptors(plan->fds) < 0 || (setting ? adopt_setting(setting, daemon) : setsid()) < 0)
+        return SPAWN_SET_UP;
+    if (setting && chdir(setting->directory) < 0)
+        return SPAWN_CHDIR;
+    static const sigset_t none;
+    if (sigprocmask(SIG_SETMASK, &none, NULL) < 0)
+        return SPAWN_SET_UP;
+    execute(plan->program, (char *const *)plan->environment);
+    return SPAWN_EXEC;
+}
+
+IN_CHILD static int run_child(void *argument)
+{
+    struct birth *birth = argument;
+    birth->fault.step = become(birth->plan, birth->daemon);
+    birth->fault.cause = errno;
+    return 127;
+}
+
+struct spawn_fault clone_and_execute(const struct spawn_plan *plan, _Atomic pid_t *pid)
+{
+    alignas(16) char stack[CHILD_STACK_SIZE];
+    struct birth birth = {.plan = plan, .daemon = getpid()};
+    int flags = CLONE_VM | CLONE_VFORK | CLONE_PARENT_SETTID | SIGCHLD;
+    if (clone(run_child, stack + sizeof stack, flags, &birth, pid) < 0)
+        return (struct spawn_fault){SPAWN_CLONE, errno};
+    return birth.fault;
+}

@@ -1,0 +1,27 @@
+#include "pm/process/descriptors.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/resource.h>
+
+enum { OWN_DESCRIPTORS = 24, CHILD_DESCRIPTORS = 5 };
+
+int descriptors_reserve(const struct orders *orders, uint64_t more, struct error *error)
+{
+    uint64_t children = MIN(orders->host_count - 1, orders->settings.fanout);
+    uint64_t needed = OWN_DESCRIPTORS + children * CHILD_DESCRIPTORS + more;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+        return error_errno(error, "cannot read the limit on file descriptors");
+    if (needed > limit.rlim_cur)
+        return error_set(error,
+                         "that takes %" PRIu64 " file descriptors, and the hard limit is %" PRIu64
+                         "; raise it (ulimit -Hn)",
+                         needed, (uint64_t)limit.rlim_cur);
+    /* Grow the kernel's table now. With threads, each doubling waits out an RCU grace period. */
+    int highest = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, (int)needed - 1);
+    if (highest < 0)
+        return error_errno(error, "cannot get %" PRIu64 " file descriptors", needed);
+    fd_close(&highest);
+    return 0;
+}

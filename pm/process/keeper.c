@@ -1,0 +1,107 @@
+#include "pm/process/keeper.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "common/basics.h"
+#include "common/number.h"
+#include "pm/process/spawner.h"
+
+/* False for a process that has gone meanwhile. */
+static bool read_family(const char *pid, pid_t *parent, pid_t *group)
+{
+    char path[300], stat[256];
+    snprintf(path, sizeof path, "/proc/%s/stat", pid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? -1 : read(fd, stat, sizeof stat - 1);
+    fd_close(&fd);
+    stat[MAX(size, 0)] = '\0';
+    char *field = strrchr(stat, ')'); /* pid (name) state parent group */
+    if (!field || strlen(field) < sizeof ") S ")
+        return false;
+    *parent = (pid_t)strtol(field + strlen(") S "), &field, 10);
+    *group = (pid_t)strtol(field, NULL, 10);
+    return true;
+}
+
+static unsigned kill_children(void)
+{
+    DIR *processes = opendir("/proc");
+    if (!processes)
+        return 0;
+    unsigned killed = 0;
+    pid_t self = getpid(), own_group = getpgrp(), parent, group;
+    for (struct dirent *entry; (entry = readdir(processes));) {
+        if (!number_is_digits(entry->d_name) || !read_family(entry->d_name, &parent, &group) ||
+            parent != self)
+            continue;
+        if (group != own_group)
+            process_group_signal(group, SIGKILL);
+        killed += kill((pid_t)strtol(entry->d_name, NULL, 10), SIGKILL) == 0;
+    }
+    closedir(processes);
+    return killed;
+}
+
+static bool has_live_children(void)
+{
+    pid_t reaped;
+    while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)
+        continue;
+    return reaped == 0;
+}
+
+/* Each round hands us the children of those that it killed. */
+void keeper_sweep(void)
+{
+    for (unsigned killed; has_live_children() && (killed = kill_children());)
+        while (killed-- && waitpid(-1, NULL, 0) > 0)
+            continue;
+}
+
+static int await_daemon(pid_t daemon)
+{
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGCHLD);
+    sigaddset(&wanted, SIGTERM);
+    sigaddset(&wanted, SIGINT);
+    for (;;) {
+        int status, signal = sigwaitinfo(&wanted, NULL);
+        if (signal > 0 && signal != SIGCHLD)
+            (void)kill(daemon, signal); /* it is our child, and not yet reaped */
+        for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
+            if (pid == daemon)
+                return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    }
+}
+
+static int adopt_orphans(struct error *error)
+{
+    return prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ? error_errno(error, "cannot adopt orphans") : 0;
+}
+
+int keeper_fork(struct error *error)
+{
+    int lifeline[2];
+    if (adopt_orphans(error) < 0)
+        return -1;
+    if (pipe2(lifeline, O_CLOEXEC) < 0)
+        return error_errno(error, "cannot make a pipe");
+    pid_t daemon = fork();
+    if (daemon < 0)
+        return error_errno(error, "cannot fork");
+    if (daemon == 0) {
+        fd_close(&lifeline[1]);
+        return adopt_orphans(error) < 0 ? -1 : lifeline[0];
+    }
+    (void)prctl(PR_SET_NAME, "pando-keeper"); /* only for people who read ps */
+    int status = await_daemon(daemon);
+    keeper_sweep();
+    _exit(status);
+}

@@ -1,0 +1,44 @@
+#include "pm/process/program.h"
+
+#include <stdlib.h>
+
+#include "common/basics.h"
+#include "common/memory.h"
+
+static char **paths_of(const char *name, const char *search)
+{
+    if (strchr(name, '/') || !*name) {
+        char **paths = mem_array(2, sizeof *paths);
+        paths[0] = mem_string(name);
+        return paths;
+    }
+    size_t count = 1;
+    for (const char *at = search; *at; at++)
+        count += *at == ':';
+    char **paths = mem_array(count + 1, sizeof *paths);
+    for (size_t i = 0; i < count; i++) {
+        int length = (int)strcspn(search, ":");
+        paths[i] = mem_format("%.*s%s/%s", length, search, length ? "" : ".", name);
+        search += length + 1;
+    }
+    return paths;
+}
+
+struct program program_make(const char *const *argv, const char *search)
+{
+    static const char *const shell[] = {"/bin/sh", "-c", "exec \"$0\" \"$@\""};
+    size_t count = 0;
+    while (argv[count])
+        count++;
+    const char **shell_argv = mem_array(COUNT_OF(shell) + count + 1, sizeof *shell_argv);
+    memcpy(shell_argv, shell, sizeof shell);
+    memcpy(shell_argv + COUNT_OF(shell), argv, count * sizeof *argv);
+    return (struct program){paths_of(argv[0] ? argv[0] : "", search), argv, shell_argv};
+}
+
+void program_release(struct program *program)
+{
+    mem_free_strings(program->paths);
+    free(program->shell_argv);
+    *program = (struct program){0};
+}

@@ -1,0 +1,119 @@
+#include "pm/rank/environment.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "pm/process/clone.h"
+
+/* In these lists, a name that ends in '=' is whole and any other is a prefix. */
+
+/* Ours to set, or an outer job's. */
+static const char *const of_the_job[] = {
+    "PMI_FD=",       "PMI_RANK=",       "PMI_SIZE=",       "PMI_PORT=",        "PMI_ID=",
+    "PMI_SPAWNED=",  "PMI_JOBID=",      "PMI_VERSION=",    "PMI_SUBVERSION=",  "PMI_HOSTNAME=",
+    "PMIX_RANK=",    "PMIX_NAMESPACE=", "PMIX_SERVER_URI", "MPI_LOCALRANKID=", "MPI_LOCALNRANKS=",
+    "OMPI_COMM_WORLD_", "PWD=",         NULL};
+
+/* On another host, ranks get these from the daemon's login. */
+static const char *const of_the_login[] = {
+    "HOSTNAME=",      "HOST=",       "SSH_AUTH_SOCK=",   "SSH_AGENT_PID=", "SSH_CLIENT=",
+    "SSH_CONNECTION=", "SSH_TTY=",   "XDG_RUNTIME_DIR=", "XDG_SESSION_",   "DBUS_SESSION_BUS_ADDRESS=",
+    "KRB5CCNAME=",    "DISPLAY=",    "XAUTHORITY=",      NULL};
+
+/* And these too, where that login is another user's. */
+static const char *const of_the_user[] = {"HOME=", "USER=", "LOGNAME=", "MAIL=", NULL};
+
+static const char *const rank_variables[] = {"PMI_RANK"};
+static const char *const local_index_variables[] = {"MPI_LOCALRANKID"};
+
+enum { RANK_ENTRIES = COUNT_OF(rank_variables) + COUNT_OF(local_index_variables), ENTRY_SIZE = 48 };
+
+static bool is_listed(const char *entry, const char *const *names)
+{
+    for (; *names; names++)
+        if (**names == *entry && text_starts(entry, *names))
+            return true;
+    return false;
+}
+
+const char *environment_find(const char *const *entries, const char *name)
+{
+    size_t length = strlen(name);
+    for (; *entries; entries++)
+        if (strncmp(*entries, name, length) == 0 && (*entries)[length] == '=')
+            return *entries + length + 1;
+    return NULL;
+}
+
+static void add(struct environment *environment, const char *entry)
+{
+    environment->entries = mem_grow(environment->entries, environment->count, sizeof entry);
+    environment->entries[environment->count++] = entry;
+}
+
+static void add_made(struct environment *environment, char *entry)
+{
+    environment->made = mem_grow(environment->made, environment->made_count, sizeof entry);
+    environment->made[environment->made_count++] = entry;
+    add(environment, entry);
+}
+
+static bool comes_from_login(const char *entry, bool on_callers_host, bool as_other_user)
+{
+    return !on_callers_host &&
+           (is_listed(entry, of_the_login) || (as_other_user && is_listed(entry, of_the_user)));
+}
+
+struct environment environment_make(const struct job_spec *spec, uint32_t local_ranks,
+                                    bool on_callers_host)
+{
+    struct environment environment = {0};
+    const char *caller = environment_find(spec->environment, "USER"), *user = getenv("USER");
+    bool as_other_user = caller && user && !text_is(caller, user);
+    for (const char **entry = spec->environment; *entry; entry++)
+        if (!is_listed(*entry, of_the_job) &&
+            !comes_from_login(*entry, on_callers_host, as_other_user))
+            add(&environment, *entry);
+    for (char **entry = environ; *entry; entry++)
+        if (comes_from_login(*entry, on_callers_host, as_other_user))
+            add(&environment, *entry);
+
+    add_made(&environment, mem_format("PWD=%s", spec->directory));
+    add_made(&environment, mem_format("PMI_FD=%d", SPAWN_EXTRA_FD));
+    add_made(&environment, mem_format("PMI_SIZE=%u", spec->placement.size));
+    add_made(&environment, mem_format("MPI_LOCALNRANKS=%u", local_ranks));
+    /* Or a Fortran rank that is killed loses the reason that it printed. */
+    if (!environment_find(spec->environment, "GFORTRAN_UNBUFFERED_PRECONNECTED"))
+        add(&environment, "GFORTRAN_UNBUFFERED_PRECONNECTED=y");
+    return environment;
+}
+
+void environment_release(struct environment *environment)
+{
+    for (size_t i = 0; i < environment->made_count; i++)
+        free(environment->made[i]);
+    free(environment->made);
+    free(environment->entries);
+    *environment = (struct environment){0};
+}
+
+const char **environment_of_rank(const struct environment *shared, uint32_t rank,
+                                 uint32_t local_index)
+{
+    size_t pointers = shared->count + RANK_ENTRIES + 1;
+    const char **entries =
+        mem_resize(NULL, pointers * sizeof *entries + (size_t)RANK_ENTRIES * ENTRY_SIZE);
+    const char **next = mempcpy(entries, shared->entries, shared->count * sizeof *entries);
+    char *text = (char *)(entries + pointers);
+    for (size_t i = 0; i < RANK_ENTRIES; i++, text += ENTRY_SIZE) {
+        if (i < COUNT_OF(rank_variables))
+            snprintf(text, ENTRY_SIZE, "%s=%u", rank_variables[i], rank);
+        else
+            snprintf(text, ENTRY_SIZE, "%s=%u", local_index_variables[i - COUNT_OF(rank_variables)],
+                     local_index);
+        *next++ = text;
+    }
+    *next = NULL;
+    return entries;
+}

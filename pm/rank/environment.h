@@ -1,0 +1,27 @@
+/* A rank's environment: the caller's, less what belongs to another host, login or job, plus what
+ * tells the rank who it is. */
+#ifndef PANDO_PM_RANK_ENVIRONMENT_H
+#define PANDO_PM_RANK_ENVIRONMENT_H
+
+#include "common/wire/job_spec.h"
+
+/* What all local ranks of a job share. */
+struct environment {
+    const char **entries;
+    size_t count;
+    char **made; /* the entries that it owns */
+    size_t made_count;
+};
+
+struct environment environment_make(const struct job_spec *spec, uint32_t local_ranks,
+                                    bool on_callers_host);
+void environment_release(struct environment *environment);
+
+/* NULL-terminated, in one block to free. */
+const char **environment_of_rank(const struct environment *shared, uint32_t rank,
+                                 uint32_t local_index);
+
+/* As getenv. */
+const char *environment_find(const char *const *entries, const char *name);
+
+#endif

@@ -1,0 +1,21 @@
+/* What all of a job's ranks on one host are started with: program, directory, limits and
+ * environment. */
+#ifndef PANDO_PM_RANK_LAUNCH_H
+#define PANDO_PM_RANK_LAUNCH_H
+
+#include "common/wire/job_spec.h"
+#include "pm/process/clone.h"
+#include "pm/rank/environment.h"
+
+struct launch {
+    struct program program;
+    struct spawn_setting setting;
+    struct environment environment;
+};
+
+/* The spec must outlive it. */
+struct launch *launch_create(const struct job_spec *spec, uint32_t local_ranks,
+                             bool on_callers_host, struct error *error);
+void launch_destroy(struct launch *launch);
+
+#endif

@@ -1,0 +1,46 @@
+/* One rank's process and its descriptors. When the process exits, what is left of its process group
+ * has a second to finish writing, and is then killed. */
+#ifndef PANDO_PM_RANK_RANK_H
+#define PANDO_PM_RANK_RANK_H
+
+#include "pm/pmi/pmi1.h"
+#include "pm/process/spawner.h"
+#include "pm/rank/launch.h"
+#include "pm/rank/stream.h"
+
+/* What the daemon holds for a running rank, and how many more while it is being spawned. */
+enum { RANK_DESCRIPTORS = 3, RANK_SPAWN_DESCRIPTORS = 4 };
+
+struct rank_plan {
+    struct event_base *loop;
+    struct spawner *spawner;
+    const struct launch *launch;
+    uint32_t rank, local_index;
+    struct pmi1 *engine;
+    struct stream_sink *sink;
+};
+
+/* The first three come once each, in this order. */
+struct rank_ops {
+    void (*spawned)(void *context);
+    void (*exited)(void *context, struct spawn_fault fault, int status);
+    /* Its output has all been passed on. The callee destroys the rank. */
+    void (*finished)(void *context);
+
+    void (*input_wanted)(void *context, size_t bytes);
+    void (*pmi_fault)(void *context, const char *fault);
+};
+
+struct rank;
+
+struct rank *rank_start(const struct rank_plan *plan, const struct rank_ops *ops, void *context,
+                        struct error *error);
+void rank_destroy(struct rank *rank);
+
+void rank_signal(struct rank *rank, int signal);
+/* Standard input, for rank 0. */
+void rank_feed(struct rank *rank, struct bytes input);
+/* A line for its PMI socket, with a descriptor or -1. */
+void rank_reply(struct rank *rank, struct bytes line, int passed_fd);
+
+#endif

@@ -1,0 +1,23 @@
+/* A new daemon's way back to its parent. It races the parent's addresses, beginning with the one
+ * that ssh came from. If none answers soon, the login's own streams join the race. */
+#ifndef PANDO_PM_TREE_DIALER_H
+#define PANDO_PM_TREE_DIALER_H
+
+#include "pm/tree/handshake.h"
+
+/* What a daemon prints, after any noise of the login, to open a link on its standard streams. */
+#define DIALER_STREAM_MARKER "\n\001pando link\001\n"
+
+struct dialer;
+
+/* Called once. With no fault, the callee accepts the handshake. It then destroys the dialer. */
+typedef void dialer_ended_fn(void *context, struct handshake *handshake, const char *fault);
+
+struct dialer *dialer_start(struct event_base *loop, const struct orders *orders,
+                            dialer_ended_fn *ended, void *context);
+void dialer_destroy(struct dialer *dialer);
+
+/* Non-blocking copies of standard input and output. */
+int dialer_copy_streams(struct link_fds *fds, struct error *error);
+
+#endif

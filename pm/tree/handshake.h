@@ -1,0 +1,34 @@
+/* The opening of a link, in which both ends prove that they hold the tree's secret.
+ *
+ *   parent -> child   id, nonce
+ *   child -> parent   id, nonce, proof
+ *   parent -> child   id, nonce, proof
+ *
+ * Proofs and link keys are keyed BLAKE2b hashes of both ids and nonces. The parent speaks last, so
+ * it picks the one winner among a child's racing connections. Greetings have one fixed size, so a
+ * stranger costs no more memory than that. */
+#ifndef PANDO_PM_TREE_HANDSHAKE_H
+#define PANDO_PM_TREE_HANDSHAKE_H
+
+#include "common/wire/link.h"
+#include "common/wire/orders.h"
+
+enum handshake_role { HANDSHAKE_AS_PARENT, HANDSHAKE_AS_CHILD };
+
+struct handshake;
+
+/* `fault` is NULL if the other end has proved itself. The callee destroys the handshake. */
+typedef void handshake_ended_fn(void *context, struct handshake *handshake, const char *fault);
+
+/* Takes over the descriptors, which may still be connecting. The orders must outlive it. */
+struct handshake *handshake_start(struct event_base *loop, struct link_fds fds,
+                                  enum handshake_role role, const struct orders *orders,
+                                  handshake_ended_fn *ended, void *context);
+void handshake_destroy(struct handshake *handshake);
+
+/* These two are for a handshake that has ended well. */
+uint32_t handshake_peer_id(const struct handshake *handshake);
+struct link *handshake_accept(struct handshake *handshake, const struct link_ops *ops,
+                              void *context);
+
+#endif

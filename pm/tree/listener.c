@@ -1,0 +1,188 @@
+#include "pm/tree/listener.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <netinet/tcp.h>
+#include <stdlib.h>
+
+#include "common/containers.h"
+
+/* Beyond one a child. When there are more, the oldest is dropped. */
+enum { SPARE_VISITORS = 256, RETRY_ACCEPT_MS = 100 };
+
+struct visitor {
+    struct listener *listener;
+    struct handshake *handshake;
+    struct event *deadline;
+    struct visitor *prev, *next;
+};
+
+struct listener {
+    struct event_base *loop;
+    const struct orders *orders;
+    listener_proved_fn *proved;
+    void *context;
+    int fd;
+    struct event *acceptable, *retry;
+    uint16_t port;
+    char **addresses;
+    struct visitor *visitors;
+    unsigned visitor_count;
+};
+
+union address {
+    struct sockaddr any;
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
+};
+
+static void dismiss(struct listener *listener, struct visitor *visitor)
+{
+    DL_DELETE(listener->visitors, visitor);
+    listener->visitor_count--;
+    handshake_destroy(visitor->handshake);
+    loop_free(&visitor->deadline);
+    free(visitor);
+}
+
+static void on_deadline(evutil_socket_t fd, short what, void *context)
+{
+    struct visitor *visitor = context;
+    dismiss(visitor->listener, visitor);
+}
+
+static void on_handshake_ended(void *context, struct handshake *handshake, const char *fault)
+{
+    struct visitor *visitor = context;
+    if (!fault)
+        visitor->listener->proved(visitor->listener->context, handshake);
+    dismiss(visitor->listener, visitor);
+}
+
+void listener_admit(struct listener *listener, int fd)
+{
+    const struct tree_settings *settings = &listener->orders->settings;
+    if (listener->visitor_count >= settings->fanout + SPARE_VISITORS)
+        dismiss(listener, listener->visitors);
+    struct visitor *visitor = mem_new(struct visitor);
+    visitor->listener = listener;
+    visitor->handshake =
+        handshake_start(listener->loop, (struct link_fds){fd, fd}, HANDSHAKE_AS_PARENT,
+                        listener->orders, on_handshake_ended, visitor);
+    visitor->deadline = loop_timer(listener->loop, on_deadline, visitor);
+    loop_after(visitor->deadline, settings->timeout_ms);
+    DL_APPEND(listener->visitors, visitor);
+    listener->visitor_count++;
+}
+
+static void on_acceptable(evutil_socket_t fd, short what, void *context)
+{
+    struct listener *listener = context;
+    int connection = accept4(fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (connection >= 0) {
+        listener_admit(listener, connection);
+    } else if (!loop_would_block() && errno != ECONNABORTED) {
+        /* Out of descriptors, perhaps. The connection stays queued, so don't spin on it. */
+        loop_pause(listener->acceptable);
+        loop_after(listener->retry, RETRY_ACCEPT_MS);
+    }
+}
+
+static void on_retry(evutil_socket_t fd, short what, void *context)
+{
+    struct listener *listener = context;
+    loop_resume(listener->acceptable);
+}
+
+static int open_port(struct listener *listener, bool loopback, struct error *error)
+{
+    const int type = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, off = 0, on = 1;
+    union address address = {.v6 = {.sin6_family = AF_INET6}};
+    listener->fd = loopback ? -1 : socket(AF_INET6, type, 0);
+    if (listener->fd < 0) {
+        address.v4 = (struct sockaddr_in){
+            .sin_family = AF_INET, .sin_addr = {htonl(loopback ? INADDR_LOOPBACK : INADDR_ANY)}};
+        listener->fd = socket(AF_INET, type, 0);
+    }
+    int fd = listener->fd;
+    bool v6 = address.any.sa_family == AF_INET6;
+    socklen_t size = sizeof address;
+    if (fd < 0 || (v6 && setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off) < 0) ||
+        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) < 0 ||
+        bind(fd, &address.any, size) < 0 || listen(fd, SOMAXCONN) < 0 ||
+        getsockname(fd, &address.any, &size) < 0)
+        return error_errno(error, "cannot listen for other daemons");
+    listener->port = ntohs(v6 ? address.v6.sin6_port : address.v4.sin_port);
+    return 0;
+}
+
+static const void *routable_address(const struct ifaddrs *interface)
+{
+    const union address *address = (const union address *)interface->ifa_addr;
+    if (!address || !(interface->ifa_flags & IFF_UP) || (interface->ifa_flags & IFF_LOOPBACK))
+        return NULL;
+    if (address->any.sa_family == AF_INET6 && !IN6_IS_ADDR_LINKLOCAL(&address->v6.sin6_addr))
+        return &address->v6.sin6_addr;
+    return address->any.sa_family == AF_INET ? &address->v4.sin_addr : NULL;
+}
+
+/* Interface addresses, because a host's name may resolve to 127.0.1.1, or not at all. */
+static int list_addresses(struct listener *listener, bool loopback, struct error *error)
+{
+    struct ifaddrs *interfaces = NULL, *each;
+    if (!loopback && getifaddrs(&interfaces) < 0)
+        return error_errno(error, "cannot list this host's addresses");
+    size_t count = 0;
+    for (each = interfaces; each; each = each->ifa_next)
+        count++;
+    char **next = listener->addresses = mem_array(count + 2, sizeof *next);
+    if (loopback)
+        *next++ = mem_string("127.0.0.1");
+    for (each = interfaces; each; each = each->ifa_next) {
+        char text[INET6_ADDRSTRLEN];
+        const void *address = routable_address(each);
+        if (address && inet_ntop(each->ifa_addr->sa_family, address, text, sizeof text))
+            *next++ = mem_string(text);
+    }
+    if (interfaces)
+        freeifaddrs(interfaces);
+    return 0;
+}
+
+struct listener *listener_create(struct event_base *loop, const struct orders *orders,
+                                 listener_proved_fn *proved, void *context, struct error *error)
+{
+    struct listener *listener = mem_new(struct listener);
+    *listener = (struct listener){
+        .loop = loop, .orders = orders, .proved = proved, .context = context, .fd = -1};
+    bool loopback = orders->settings.starter == STARTER_LOCAL;
+    if (open_port(listener, loopback, error) < 0 || list_addresses(listener, loopback, error) < 0) {
+        listener_destroy(listener);
+        return NULL;
+    }
+    listener->acceptable = loop_watch(loop, listener->fd, EV_READ, on_acceptable, listener);
+    listener->retry = loop_timer(loop, on_retry, listener);
+    loop_resume(listener->acceptable);
+    return listener;
+}
+
+void listener_destroy(struct listener *listener)
+{
+    if (!listener)
+        return;
+    while (listener->visitors)
+        dismiss(listener, listener->visitors);
+    loop_free(&listener->acceptable);
+    loop_free(&listener->retry);
+    fd_close(&listener->fd);
+    mem_free_strings(listener->addresses);
+    free(listener);
+}
+
+struct contact listener_contact(const struct listener *listener)
+{
+    return (struct contact){listener->orders->id, listener->port,
+                            (const char **)listener->addresses};
+}

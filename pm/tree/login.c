@@ -1,0 +1,185 @@
+#include "pm/tree/login.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "common/memory.h"
+#include "common/wire/link.h"
+#include "pm/tree/dialer.h"
+#include "pm/tree/login_command.h"
+
+enum { WORDS_KEPT = 600, READ_SIZE = 4096 };
+
+struct login {
+    const struct login_ops *ops;
+    void *context;
+    char **argv;
+    struct program program;
+    struct child *child;
+
+    int stream, complaints; /* its standard input and output, and its standard error */
+    struct event *stream_readable, *stream_writable, *complaints_readable;
+    struct evbuffer *orders, *noise, *words;
+};
+
+static void keep_tail(struct evbuffer *buffer, size_t size)
+{
+    size_t length = evbuffer_get_length(buffer);
+    evbuffer_drain(buffer, length - MIN(length, size));
+}
+
+static void on_stream_writable(evutil_socket_t fd, short what, void *context)
+{
+    struct login *login = context;
+    /* If the process has gone, its end tells why. */
+    bool broken = evbuffer_write(login->orders, fd) < 0 && !loop_would_block();
+    if (broken || evbuffer_get_length(login->orders) == 0)
+        loop_pause(login->stream_writable);
+    else
+        loop_resume(login->stream_writable);
+}
+
+/* The daemon is silent after its marker until we greet it, so this never reads too far. */
+static void on_stream_readable(evutil_socket_t fd, short what, void *context)
+{
+    struct login *login = context;
+    int got = evbuffer_read(login->noise, fd, READ_SIZE);
+    if (got == 0 || (got < 0 && !loop_would_block()))
+        loop_pause(login->stream_readable);
+    size_t length = strlen(DIALER_STREAM_MARKER);
+    if (evbuffer_search(login->noise, DIALER_STREAM_MARKER, length, NULL).pos < 0) {
+        keep_tail(login->noise, length);
+        return;
+    }
+    loop_pause(login->stream_readable);
+    loop_pause(login->stream_writable);
+    login->stream = -1;
+    login->ops->stream_offered(login->context, fd);
+}
+
+static bool read_complaints(struct login *login)
+{
+    int got = evbuffer_read(login->words, login->complaints, READ_SIZE);
+    if (got == 0 || (got < 0 && !loop_would_block()))
+        loop_pause(login->complaints_readable);
+    keep_tail(login->words, WORDS_KEPT);
+    return got > 0;
+}
+
+static void on_complaints_readable(evutil_socket_t fd, short what, void *login)
+{
+    read_complaints(login);
+}
+
+struct error login_last_words(struct login *login)
+{
+    for (int pipeful = 0; pipeful < 16 && read_complaints(login); pipeful++)
+        continue;
+    char words[WORDS_KEPT + 1] = "";
+    evbuffer_copyout(login->words, words, WORDS_KEPT);
+    return error_one_line(words);
+}
+
+static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int status)
+{
+    struct login *login = context;
+    struct error how = login_last_words(login);
+    const char *name = login->argv[0];
+    login->child = NULL;
+    if (fault.step != SPAWN_DONE)
+        error_format(&how, "cannot run %s: %s", name, strerror(fault.cause));
+    else if (WIFSIGNALED(status))
+        error_format(&how, "%s was killed by %s", name, error_signal_name(WTERMSIG(status)).text);
+    else if (!*how.text)
+        error_format(&how, "%s exited with status %d", name, WEXITSTATUS(status));
+    login->ops->ended(login->context, how.text);
+}
+
+/* Makes our ends, and the plan's. */
+static int make_streams(struct login *login, int fds[4], struct error *error)
+{
+    int stream[2] = {-1, -1}, complaints[2] = {-1, -1};
+    bool made = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, stream) == 0 &&
+                pipe2(complaints, O_CLOEXEC) == 0 &&
+                (fds[1] = fcntl(stream[1], F_DUPFD_CLOEXEC, 3)) >= 0;
+    login->stream = stream[0];
+    login->complaints = complaints[0];
+    fds[0] = stream[1];
+    fds[2] = complaints[1];
+    if (!made)
+        return error_errno(error, "cannot make a login's streams");
+    if (loop_make_nonblocking(login->stream, error) < 0)
+        return -1;
+    return loop_make_nonblocking(login->complaints, error);
+}
+
+static void watch_streams(struct login *login, struct event_base *loop, const struct orders *orders)
+{
+    login->stream_readable = loop_watch(loop, login->stream, EV_READ, on_stream_readable, login);
+    login->stream_writable = loop_watch(loop, login->stream, EV_WRITE, on_stream_writable, login);
+    login->complaints_readable =
+        loop_watch(loop, login->complaints, EV_READ, on_complaints_readable, login);
+    loop_resume(login->stream_readable);
+    loop_resume(login->complaints_readable);
+
+    struct msg msg = orders_encode(orders);
+    link_add_frame(login->orders, msg_bytes(&msg));
+    msg_release(&msg);
+    on_stream_writable(login->stream, EV_WRITE, login);
+}
+
+struct login *login_start(struct event_base *loop, struct spawner *spawner,
+                          const struct orders *orders, const struct login_ops *ops, void *context,
+                          struct error *error)
+{
+    static const struct child_ops child_ops = {.ended = on_ended};
+    struct login *login = mem_new(struct login);
+    *login = (struct login){.ops = ops,
+                            .context = context,
+                            .argv = login_command(&orders->settings, &orders->hosts[0]),
+                            .orders = evbuffer_new(),
+                            .noise = evbuffer_new(),
+                            .words = evbuffer_new()};
+    const char *search = getenv("PATH");
+    login->program =
+        program_make((const char *const *)login->argv, search ? search : PROGRAM_DEFAULT_SEARCH);
+    struct spawn_plan plan = {.program = &login->program,
+                              .environment = (const char *const *)environ,
+                              .fds = {-1, -1, -1, -1}};
+    if (make_streams(login, plan.fds, error) < 0)
+        spawn_plan_close(&plan);
+    else
+        login->child = spawner_start(spawner, &plan, &child_ops, login, error);
+    if (!login->child) {
+        login_destroy(login);
+        return NULL;
+    }
+    watch_streams(login, loop, orders);
+    return login;
+}
+
+void login_kill(struct login *login)
+{
+    if (login->child)
+        child_signal(login->child, SIGKILL);
+}
+
+void login_destroy(struct login *login)
+{
+    if (!login)
+        return;
+    loop_free(&login->stream_readable);
+    loop_free(&login->stream_writable);
+    loop_free(&login->complaints_readable);
+    fd_close(&login->stream);
+    fd_close(&login->complaints);
+    evbuffer_free(login->orders);
+    evbuffer_free(login->noise);
+    evbuffer_free(login->words);
+    program_release(&login->program);
+    mem_free_strings(login->argv);
+    free(login);
+}

@@ -1,0 +1,10 @@
+/* The command line that starts a daemon on a host. */
+#ifndef PANDO_PM_TREE_LOGIN_COMMAND_H
+#define PANDO_PM_TREE_LOGIN_COMMAND_H
+
+#include "common/wire/orders.h"
+
+/* For mem_free_strings. */
+char **login_command(const struct tree_settings *settings, const struct orders_host *host);
+
+#endif

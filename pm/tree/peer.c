@@ -1,0 +1,64 @@
+#include "pm/tree/peer.h"
+
+#include <stdlib.h>
+
+#include "common/containers.h"
+
+struct held_message {
+    struct held_message *prev, *next;
+    size_t size;
+    char data[];
+};
+
+void peer_send(struct peer *peer, struct bytes message)
+{
+    if (peer->link) {
+        link_send(peer->link, message);
+    } else if (!peer->loss) {
+        struct held_message *held = mem_resize(NULL, sizeof *held + message.size);
+        held->size = message.size;
+        memcpy(held->data, message.data, message.size);
+        DL_APPEND(peer->backlog, held);
+    }
+}
+
+void peer_post(struct peer *peer, struct msg *msg)
+{
+    peer_send(peer, msg_bytes(msg));
+    msg_release(msg);
+}
+
+static void drop(struct peer *peer, struct held_message *held)
+{
+    DL_DELETE(peer->backlog, held);
+    free(held);
+}
+
+bool peer_withdraw(struct peer *peer, uint64_t job)
+{
+    struct held_message *held, *next;
+    DL_FOREACH_SAFE (peer->backlog, held, next) {
+        struct msg_reader msg;
+        struct error unused;
+        if (msg_open(&msg, (struct bytes){held->data, held->size}, &unused) == 0 && msg.job == job)
+            drop(peer, held);
+    }
+    return !peer->link && !peer->loss;
+}
+
+void peer_attach(struct peer *peer, struct link *link)
+{
+    peer->link = link;
+    while (peer->backlog) {
+        link_send(link, (struct bytes){peer->backlog->data, peer->backlog->size});
+        drop(peer, peer->backlog);
+    }
+}
+
+void peer_detach(struct peer *peer)
+{
+    link_destroy(peer->link);
+    peer->link = NULL;
+    while (peer->backlog)
+        drop(peer, peer->backlog);
+}

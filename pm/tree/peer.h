@@ -1,0 +1,36 @@
+/* A neighbour of this daemon: its parent, a child, or a launcher. It can be sent messages before it
+ * is linked, and they wait for it. */
+#ifndef PANDO_PM_TREE_PEER_H
+#define PANDO_PM_TREE_PEER_H
+
+#include "common/wire/link.h"
+
+enum peer_kind { PEER_PARENT, PEER_CHILD, PEER_CONSOLE };
+
+struct peer {
+    enum peer_kind kind;
+    uint32_t first, end; /* the ids in a child's subtree, its own first */
+    const char *name;    /* of a child's host */
+    struct link *link;
+    char *loss; /* once it is lost: a sentence for the user */
+    struct held_message *backlog;
+
+    /* The tree's. */
+    struct tree *tree;
+    struct login *login;
+    struct peer *prev, *next;
+};
+
+void peer_send(struct peer *peer, struct bytes message);
+/* Sends the message and releases it. */
+void peer_post(struct peer *peer, struct msg *msg);
+
+/* If the peer has never been linked, drops the job's waiting messages and returns true. */
+bool peer_withdraw(struct peer *peer, uint64_t job);
+
+/* Takes over the link, and sends what has waited. */
+void peer_attach(struct peer *peer, struct link *link);
+/* Closes the link and drops what waits. */
+void peer_detach(struct peer *peer);
+
+#endif
