@@ -6,7 +6,8 @@
 
 #include <stddef.h>
 
-#define PRINTF_LIKE(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
+#define PRINTF_LIKE(format_at, arguments_at) \
+    __attribute__((format(printf, format_at, arguments_at)))
 
 struct error {
     char text[1024];

@@ -86,8 +86,8 @@ static size_t format_block(char *text, size_t room, size_t used, uint32_t first_
 {
     if (used >= room || !nodes || !ranks_each)
         return used;
-    return used + (size_t)snprintf(text + used, room - used, ",(%u,%u,%u)", first_node, nodes,
-                                   ranks_each);
+    return used +
+           (size_t)snprintf(text + used, room - used, ",(%u,%u,%u)", first_node, nodes, ranks_each);
 }
 
 bool placement_format(const struct placement *placement, enum placement_form form, char *text,
@@ -135,7 +135,8 @@ static bool read_number(const char **at, const char *before, uint32_t *number)
     return value <= INT32_MAX;
 }
 
-static bool read_items(struct placement *placement, const char **at, int depth, struct error *error);
+static bool read_items(struct placement *placement, const char **at, int depth,
+                       struct error *error);
 
 static bool read_repetition(struct placement *placement, const char **at, int depth,
                             struct error *error)

@@ -4,13 +4,16 @@
  *
  * A daemon whose clients keep missing also pulls the root's log, in batches that double. New misses
  * wait for the batch on its way, which may hold them. So reading everything takes a logarithmic
- * number of round trips, in whatever order the keys are read. */
+ * number of round trips, in whatever order the keys are read. And once the misses of a daemon and
+ * its branches have cost as much as the rest of the log would, it pulls that instead. */
 #include <stdlib.h>
 
 #include "common/containers.h"
 #include "kvs/internal.h"
 
 enum { MISSES_BEFORE_PULLING = 16, FIRST_BATCH = 64, LARGEST_BATCH = 1 << 20 };
+/* About what a message costs, in records of a batch. */
+enum { RECORDS_PER_FETCH = 16 };
 
 struct kvs_miss {
     char *key;
@@ -88,6 +91,14 @@ static void pull_up_to(struct kvs *kvs, uint32_t end)
     kvs_send(kvs, KVS_UP, &msg);
 }
 
+static void send_or_defer(struct kvs *kvs, struct kvs_miss *miss)
+{
+    if (kvs->log.length - kvs->log.held <= kvs->fetcher.all_misses * RECORDS_PER_FETCH)
+        pull_up_to(kvs, kvs->log.length);
+    if (!kvs->fetcher.pulling)
+        send_fetch(kvs, miss);
+}
+
 static void pull_if_missing_often(struct kvs *kvs)
 {
     struct kvs_fetcher *fetcher = &kvs->fetcher;
@@ -108,8 +119,8 @@ static void look_up(struct kvs *kvs, struct kvs_waiter waiter, struct bytes key)
         miss = mem_new(struct kvs_miss);
         *miss = (struct kvs_miss){.key = mem_copy(key.data, key.size), .key_size = key.size};
         HASH_ADD_KEYPTR(hh, fetcher->misses, miss->key, key.size, miss);
-        if (!fetcher->pulling)
-            send_fetch(kvs, miss);
+        fetcher->all_misses++;
+        send_or_defer(kvs, miss);
     }
     kvs_waiters_add(&miss->waiters, waiter);
     if (waiter.edge == KVS_HERE && miss->waiters.count == 1) {
@@ -187,7 +198,7 @@ static void go_on_after_batch(struct kvs *kvs)
     HASH_ITER (hh, kvs->fetcher.misses, miss, next) {
         if (settle(kvs, miss) || miss->sent)
             continue;
-        send_fetch(kvs, miss);
+        send_or_defer(kvs, miss);
         client_still_waits |= miss->waiters.list[0].edge == KVS_HERE;
     }
     if (client_still_waits)
@@ -221,7 +232,7 @@ void kvs_fetcher_init(struct kvs *kvs)
 
 void kvs_fetcher_restart(struct kvs *kvs)
 {
-    kvs->fetcher.local_misses = 0;
+    kvs->fetcher.local_misses = kvs->fetcher.all_misses = 0;
     kvs->fetcher.batch_size = FIRST_BATCH;
 }
 

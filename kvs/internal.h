@@ -33,8 +33,9 @@ struct kvs_waiters {
 
 struct kvs_fetcher {
     struct kvs_miss *misses;
-    struct kvs_pull *pulls; /* what each branch awaits of the log */
-    uint32_t local_misses, batch_size;
+    struct kvs_pull *pulls;            /* what each branch awaits of the log */
+    uint64_t local_misses, all_misses; /* since the last fence */
+    uint32_t batch_size;
     bool pulling;
 };
 

@@ -16,7 +16,8 @@ void kvs_log_set_length(struct kvs *kvs, uint32_t length)
 int kvs_log_extend(struct kvs *kvs, struct bytes key, struct bytes value, struct error *error)
 {
     struct kvs_log *log = &kvs->log;
-    const struct kvs_record *record = kvs_table_add(kvs->config.table, key, &value, log->held, error);
+    const struct kvs_record *record =
+        kvs_table_add(kvs->config.table, key, &value, log->held, error);
     if (!record)
         return -1;
     log->records = mem_grow(log->records, log->held, sizeof(struct kvs_record *));

@@ -26,7 +26,8 @@ static int print_help(void)
          "Commands:");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         printf("  %-8s%s\n", commands[i].name, commands[i].summary);
-    puts("\n'pando COMMAND --help' lists a command's options. 'pando --version' prints the version.");
+    puts("\n'pando COMMAND --help' lists a command's options. 'pando --version' prints the "
+         "version.");
     return EXIT_SUCCESS;
 }
 
@@ -51,8 +52,10 @@ static int dispatch(char **words, struct error *error)
         return print_help();
     if (text_is(name, "version"))
         return puts(VERSION_LINE) < 0;
-    return error_set(error, "'%s' is no command; a job starts with 'pando run', and 'pando --help' lists the rest",
-                     error_excerpt(*words).text);
+    return error_set(
+        error,
+        "'%s' is no command; a job starts with 'pando run', and 'pando --help' lists the rest",
+        error_excerpt(*words).text);
 }
 
 int main(int argc, char **argv)

@@ -19,7 +19,8 @@ static void list_hosts(struct orders *orders, const struct host_list *list, uint
     orders->hosts[orders->host_count++] = (struct orders_host){list->own_name, "", 0};
     for (const struct host *host = list->hosts; host < list->hosts + count; host++) {
         uint32_t id = host->is_this_machine ? 0 : orders->host_count++;
-        orders->hosts[id] = (struct orders_host){host->name, host->user ? host->user : "", host->port};
+        orders->hosts[id] =
+            (struct orders_host){host->name, host->user ? host->user : "", host->port};
     }
 }
 
@@ -77,8 +78,8 @@ static int connect_and_spawn(struct root_daemon *root, char *path, struct error 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
         return error_errno(error, "cannot make a socket");
     root->socket = pair[0];
-    int result = loop_make_nonblocking(pair[0], error) < 0 ? -1
-                                                           : spawn(&root->keeper, path, pair[1], error);
+    int result =
+        loop_make_nonblocking(pair[0], error) < 0 ? -1 : spawn(&root->keeper, path, pair[1], error);
     fd_close(&pair[1]);
     return result;
 }
@@ -88,7 +89,8 @@ int root_daemon_start(struct root_daemon *root, const struct tree_options *optio
 {
     *root = (struct root_daemon){.socket = -1};
     char *path = install_path(DAEMON_FROM_BIN, error);
-    bool started = path && write_orders(&root->orders, options, path, hosts, host_count, error) == 0 &&
+    bool started = path &&
+                   write_orders(&root->orders, options, path, hosts, host_count, error) == 0 &&
                    connect_and_spawn(root, path, error) == 0;
     free(path);
     if (started)

@@ -64,7 +64,8 @@ static void on_job_ended(void *context, struct job *job)
     exit_if_done(daemon);
 }
 
-static int on_received(void *context, struct peer *peer, struct msg_reader *msg, struct error *error)
+static int on_received(void *context, struct peer *peer, struct msg_reader *msg,
+                       struct error *error)
 {
     struct daemon *daemon = context;
     struct job_entry *entry = find_job(daemon, msg->job);
@@ -138,7 +139,8 @@ static int serve(struct daemon *daemon, int lifeline, struct error *error)
     if (!(site->loop = loop_create(false, error)) ||
         !(site->spawner = spawner_create(site->loop, error)) ||
         watch_for_the_end(daemon, lifeline, error) < 0 ||
-        !(site->tree = tree_create(site->loop, site->spawner, site->orders, &tree_ops, daemon, error)))
+        !(site->tree =
+              tree_create(site->loop, site->spawner, site->orders, &tree_ops, daemon, error)))
         return -1;
     if (event_base_dispatch(site->loop) < 0)
         mem_exhausted();
@@ -147,9 +149,10 @@ static int serve(struct daemon *daemon, int lifeline, struct error *error)
 
 int daemon_run(const struct orders *orders, int lifeline, struct error *error)
 {
-    struct daemon daemon = {.site = {.orders = orders, .job_ended = on_job_ended, .context = &daemon},
-                            .signal_fd = -1,
-                            .error = error};
+    struct daemon daemon = {
+        .site = {.orders = orders, .job_ended = on_job_ended, .context = &daemon},
+        .signal_fd = -1,
+        .error = error};
     int result = serve(&daemon, lifeline, error);
     tree_destroy(daemon.site.tree);
     spawner_destroy(daemon.site.spawner);

@@ -1,4 +1,5 @@
-/* pandod: puts the process in a known state, reads its orders, and runs the daemon under a keeper. */
+/* pandod: puts the process in a known state, reads its orders, and runs the daemon under a keeper.
+ */
 #include <fcntl.h>
 #include <signal.h>
 #include <sodium.h>
@@ -28,7 +29,8 @@ static int reset_signals(struct error *error)
 
 static int raise_limits(struct error *error)
 {
-    static const int resources[] = {RLIMIT_NOFILE, RLIMIT_MEMLOCK, RLIMIT_FSIZE, RLIMIT_AS, RLIMIT_CPU};
+    static const int resources[] = {RLIMIT_NOFILE, RLIMIT_MEMLOCK, RLIMIT_FSIZE, RLIMIT_AS,
+                                    RLIMIT_CPU};
     for (size_t i = 0; i < COUNT_OF(resources); i++) {
         struct rlimit limit;
         if (getrlimit(resources[i], &limit) < 0 ||

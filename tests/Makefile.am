@@ -1,0 +1,21 @@
+# Unit tests, for `make check`. scripts/test runs them and the system tests.
+if HAVE_CMOCKA
+check_LIBRARIES = libunit.a
+check_PROGRAMS = \
+	tests/unit/hosts_test \
+	tests/unit/link_test \
+	tests/unit/msg_test \
+	tests/unit/options_test \
+	tests/unit/placement_test \
+	tests/unit/pmi1_test \
+	tests/unit/store_test \
+	tests/unit/table_test
+endif
+TESTS = $(check_PROGRAMS)
+LOG_COMPILER = timeout 300
+libunit_a_SOURCES = tests/unit/main.c tests/unit/unit.h
+LDADD = libunit.a liblauncher.a libpm.a libkvs.a $(COMMON_LIBS) $(CMOCKA_LIBS)
+
+tests_unit_store_test_SOURCES = tests/unit/store_test.c tests/unit/store_rig.c tests/unit/store_rig.h
+
+EXTRA_DIST += tests/programs tests/rigs tests/run tests/system

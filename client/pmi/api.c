@@ -90,13 +90,15 @@ int PMI_Get_rank(int *rank)
 int PMI_Get_universe_size(int *size)
 {
     struct error error;
-    return check(size) ? check(size) : code_of(pmi_client_universe_size(client, size, &error), &error);
+    return check(size) ? check(size)
+                       : code_of(pmi_client_universe_size(client, size, &error), &error);
 }
 
 int PMI_Get_appnum(int *appnum)
 {
     struct error error;
-    return check(appnum) ? check(appnum) : code_of(pmi_client_appnum(client, appnum, &error), &error);
+    return check(appnum) ? check(appnum)
+                         : code_of(pmi_client_appnum(client, appnum, &error), &error);
 }
 
 /* Counts the clique, and lists it if there is room. */
@@ -263,8 +265,10 @@ int PMI_Spawn_multiple(int count, const char *commands[], const char **argvs[],
     if (count < 1 || !commands || !maxprocs || preput_size < 0 || (preput_size && !preput))
         return PMI_ERR_INVALID_ARG;
     for (int i = 0; i < count; i++)
-        if (!commands[i] || maxprocs[i] < 0 || (info_sizes && info_sizes[i] && !(infos && infos[i])))
+        if (!commands[i] || maxprocs[i] < 0 ||
+            (info_sizes && info_sizes[i] && !(infos && infos[i])))
             return PMI_ERR_INVALID_ARG;
-    struct pmi_spawn spawn = {count, commands, argvs, maxprocs, info_sizes, infos, preput_size, preput};
+    struct pmi_spawn spawn = {count,      commands, argvs,       maxprocs,
+                              info_sizes, infos,    preput_size, preput};
     return code_of(pmi_client_spawn(client, &spawn, errors, &error), &error);
 }

@@ -86,7 +86,8 @@ static void map_table(struct pmi_client *client)
     if (table == MAP_FAILED)
         return;
     /* A core dump would allocate and write every untouched page. */
-    if (table->layout != KVS_TABLE_LAYOUT || madvise(table, (size_t)file.st_size, MADV_DONTDUMP) < 0) {
+    if (table->layout != KVS_TABLE_LAYOUT ||
+        madvise(table, (size_t)file.st_size, MADV_DONTDUMP) < 0) {
         (void)munmap(table, (size_t)file.st_size);
         return;
     }
@@ -108,7 +109,8 @@ static int greet_launcher(struct pmi_client *client, struct error *error)
         return read_kvsname(client, error);
     }
     client->launcher = PMI_LAUNCHER_PANDO;
-    if (exchange(client, "pando_attach", "pando_attached", error) < 0 || read_maxes(client, error) < 0)
+    if (exchange(client, "pando_attach", "pando_attached", error) < 0 ||
+        read_maxes(client, error) < 0)
         return -1;
     map_table(client);
     return read_kvsname(client, error);
@@ -126,7 +128,8 @@ static int stand_alone(struct pmi_client *client, struct error *error)
     client->kvsname_max = PMI_MAX_KVSNAME;
     client->key_max = PMI_MAX_KEY;
     client->value_max = PMI_MAX_VALUE;
-    snprintf(client->kvsname, sizeof client->kvsname, "pando-alone-%d-%" PRIx64, getpid(), clock_ns());
+    snprintf(client->kvsname, sizeof client->kvsname, "pando-alone-%d-%" PRIx64, getpid(),
+             clock_ns());
     return pmi_client_put(client, NULL, PMI_MAPPING_KEY, "(vector,(0,1,1))", error);
 }
 
@@ -180,7 +183,8 @@ void pmi_client_abort(struct pmi_client *client, int code, const char *message)
         fprintf(stderr, "%s\n", message);
     (void)fflush(NULL);
     if (launcher == PMI_LAUNCHER_PANDO)
-        (void)pmi_wire_send(&client->wire, &unused, "cmd=abort exitcode=%d message=%s", code, line.text);
+        (void)pmi_wire_send(&client->wire, &unused, "cmd=abort exitcode=%d message=%s", code,
+                            line.text);
     else if (launcher == PMI_LAUNCHER_OTHER)
         (void)pmi_wire_send(&client->wire, &unused, "cmd=abort exitcode=%d", code);
     _exit(code && !(code & UINT8_MAX) ? EXIT_FAILURE : code);

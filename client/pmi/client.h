@@ -41,7 +41,8 @@ int pmi_client_barrier(struct pmi_client *client, struct error *error);
 int pmi_client_get(struct pmi_client *client, const char *kvsname, const char *key,
                    struct bytes *value, struct error *error);
 /* The caller releases it, whether or not this succeeds. */
-int pmi_client_placement(struct pmi_client *client, struct placement *placement, struct error *error);
+int pmi_client_placement(struct pmi_client *client, struct placement *placement,
+                         struct error *error);
 
 int pmi_client_publish(struct pmi_client *client, const char *service, const char *port,
                        struct error *error);

@@ -1,4 +1,5 @@
-/* Keys, barriers and service names. A rank with no launcher keeps them all in a table of its own. */
+/* Keys, barriers and service names. A rank with no launcher keeps them all in a table of its own.
+ */
 #include <stdio.h>
 
 #include "client/pmi/client.h"
@@ -13,7 +14,9 @@ static int add_to_own_table(struct pmi_client *client, const char *key, const ch
                             struct error *error)
 {
     struct bytes bytes = bytes_of(value ? value : "");
-    return kvs_table_add(client->table, bytes_of(key), value ? &bytes : NULL, KVS_UNLOGGED, error) ? 0 : -1;
+    return kvs_table_add(client->table, bytes_of(key), value ? &bytes : NULL, KVS_UNLOGGED, error)
+               ? 0
+               : -1;
 }
 
 int pmi_client_put(struct pmi_client *client, const char *kvsname, const char *key,
@@ -64,7 +67,8 @@ int pmi_client_get(struct pmi_client *client, const char *kvsname, const char *k
     return pmi_wire_succeeded(&client->wire) ? read_text(client, "value", value, error) : 0;
 }
 
-int pmi_client_placement(struct pmi_client *client, struct placement *placement, struct error *error)
+int pmi_client_placement(struct pmi_client *client, struct placement *placement,
+                         struct error *error)
 {
     *placement = (struct placement){.size = (uint32_t)client->size};
     const char *key = client->launcher == PMI_LAUNCHER_PANDO ? PMI_PLACEMENT_KEY : PMI_MAPPING_KEY;
@@ -81,8 +85,8 @@ struct name_key {
 };
 
 /* No key that a program puts has a newline. */
-static bool find_own_name(const struct pmi_client *client, const char *service, struct name_key *key,
-                          struct bytes *port)
+static bool find_own_name(const struct pmi_client *client, const char *service,
+                          struct name_key *key, struct bytes *port)
 {
     snprintf(key->text, sizeof key->text, "\n%s", service);
     return kvs_table_get(client->table, bytes_of(key->text), port) == KVS_FOUND;
@@ -102,7 +106,8 @@ int pmi_client_publish(struct pmi_client *client, const char *service, const cha
         return find_own_name(client, service, &key, &known)
                    ? refuse_name(service, "published already", error)
                    : add_to_own_table(client, key.text, port, error);
-    if (pmi_wire_send(&client->wire, error, "cmd=publish_name service=%s port=%s", service, port) < 0)
+    if (pmi_wire_send(&client->wire, error, "cmd=publish_name service=%s port=%s", service, port) <
+        0)
         return -1;
     return pmi_wire_expect(&client->wire, "publish_result", error);
 }
@@ -125,7 +130,9 @@ int pmi_client_lookup(struct pmi_client *client, const char *service, struct byt
 {
     struct name_key key;
     if (client->launcher == PMI_LAUNCHER_NONE)
-        return find_own_name(client, service, &key, port) ? 0 : refuse_name(service, "not published", error);
+        return find_own_name(client, service, &key, port)
+                   ? 0
+                   : refuse_name(service, "not published", error);
     if (pmi_wire_send(&client->wire, error, "cmd=lookup_name service=%s", service) < 0 ||
         pmi_wire_expect(&client->wire, "lookup_result", error) < 0)
         return -1;

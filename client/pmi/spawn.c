@@ -28,7 +28,8 @@ PRINTF_LIKE(2, 3) static void add_line(struct request *request, const char *form
         request->failed = pmi_wire_send(request->wire, request->error, "%s", line) < 0;
 }
 
-static void add_pairs(struct request *request, const char *kind, const PMI_keyval_t *pairs, int count)
+static void add_pairs(struct request *request, const char *kind, const PMI_keyval_t *pairs,
+                      int count)
 {
     add_line(request, "%s_num=%d", kind, count);
     for (int i = 0; i < count; i++) {

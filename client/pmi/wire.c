@@ -21,11 +21,13 @@ int pmi_wire_dial(struct pmi_wire *wire, const char *address, struct error *erro
     wire->owns_fd = true;
     const char *port = strrchr(address, ':');
     if (!port)
-        return error_set(error, "expected host:port in PMI_PORT, not '%s'", error_excerpt(address).text);
+        return error_set(error, "expected host:port in PMI_PORT, not '%s'",
+                         error_excerpt(address).text);
     char host[NI_MAXHOST];
     snprintf(host, sizeof host, "%.*s", (int)(port - address), address);
     struct addrinfo *targets;
-    int cause = getaddrinfo(host, port + 1, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &targets);
+    int cause =
+        getaddrinfo(host, port + 1, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &targets);
     if (cause)
         return error_set(error, "cannot find the launcher at %s: %s", address, gai_strerror(cause));
     for (struct addrinfo *target = targets; target && wire->fd < 0; target = target->ai_next) {
@@ -76,8 +78,10 @@ static int read_more(struct pmi_wire *wire, struct error *error)
 
     alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
     struct iovec room = {wire->input + wire->end, sizeof wire->input - wire->end};
-    struct msghdr message = {
-        .msg_iov = &room, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
+    struct msghdr message = {.msg_iov = &room,
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
     ssize_t got = TEMP_FAILURE_RETRY(recvmsg(wire->fd, &message, MSG_CMSG_CLOEXEC));
     if (got < 0)
         return error_errno(error, "cannot read from the launcher");
@@ -106,7 +110,8 @@ int pmi_wire_receive(struct pmi_wire *wire, const char *command, struct error *e
         pmi_line_text(&wire->reply, "cmd", &found, error) < 0)
         return error_prefix(error, "bad reply from the launcher");
     if (!text_is(found, command))
-        return error_set(error, "the launcher sent '%s', not '%s'", error_excerpt(found).text, command);
+        return error_set(error, "the launcher sent '%s', not '%s'", error_excerpt(found).text,
+                         command);
     return 0;
 }
 

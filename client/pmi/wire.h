@@ -8,7 +8,7 @@
 struct pmi_wire {
     int fd;
     bool owns_fd;
-    int passed_fd; /* the last descriptor that came with a line, or -1 */
+    int passed_fd;         /* the last descriptor that came with a line, or -1 */
     struct pmi_line reply; /* lasts until the next line is received */
     size_t start, end;
     char input[PMI_MAX_LINE + 64];
@@ -20,7 +20,8 @@ int pmi_wire_dial(struct pmi_wire *wire, const char *address, struct error *erro
 void pmi_wire_close(struct pmi_wire *wire);
 
 /* Adds the newline. */
-int pmi_wire_send(struct pmi_wire *wire, struct error *error, const char *format, ...) PRINTF_LIKE(3, 4);
+int pmi_wire_send(struct pmi_wire *wire, struct error *error, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 
 /* Blocks for the next line, which must have this command. */
 int pmi_wire_receive(struct pmi_wire *wire, const char *command, struct error *error);

@@ -27,7 +27,8 @@ struct link {
 
     int roles;
     uint32_t timeout_ms;
-    /* Counted in our own ticks, so that time in which we were stopped is not held against a peer. */
+    /* Counted in our own ticks, so that time in which we were stopped is not held against a peer.
+     */
     unsigned silent_ticks;
 
     bool closed, unwritable, dispatching, destroyed;

@@ -124,7 +124,8 @@ static char *split_off_slots(char **name)
     return text;
 }
 
-static int add_host(struct host_list *list, char *name, struct host_entry entry, struct error *error)
+static int add_host(struct host_list *list, char *name, struct host_entry entry,
+                    struct error *error)
 {
     if (strchr(name, '='))
         return error_set(error, "expected a host name before '%s'", error_excerpt(name).text);

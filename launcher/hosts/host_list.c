@@ -48,7 +48,8 @@ static bool names_this_machine(const struct host_list *list, const struct spelli
     struct spelling own = spelling_of(list->own_name);
     return text_is(spelling->first_label, "localhost") || text_is(spelling->whole, "127.0.0.1") ||
            text_is(spelling->whole, "::1") || text_is(spelling->whole, own.whole) ||
-           (text_is(spelling->first_label, own.first_label) && (is_short(spelling) || is_short(&own)));
+           (text_is(spelling->first_label, own.first_label) &&
+            (is_short(spelling) || is_short(&own)));
 }
 
 static struct host_alias *alias_of(struct host_list *list, const char *key, uint32_t host_if_new)
@@ -106,10 +107,11 @@ static int add_slots(struct host_list *list, uint32_t index, const struct host_e
     if (entry->max_slots && slots > entry->max_slots)
         return error_set(error, "slots=%u is more than max-slots=%u", slots, entry->max_slots);
     if (slots > PLACEMENT_MAX_RANKS - list->slots)
-        return error_set(error, "the hosts have more than the limit of %d slots", PLACEMENT_MAX_RANKS);
+        return error_set(error, "the hosts have more than the limit of %d slots",
+                         PLACEMENT_MAX_RANKS);
     if (entry->max_slots || host->max_slots)
-        host->max_slots = MIN(PLACEMENT_MAX_RANKS, MAX(host->max_slots, host->slots) +
-                                                       MAX(entry->max_slots, slots));
+        host->max_slots = MIN(PLACEMENT_MAX_RANKS,
+                              MAX(host->max_slots, host->slots) + MAX(entry->max_slots, slots));
     host->slots += slots;
     list->slots += slots;
     if (!list->run_count || list->runs[list->run_count - 1].host != index) {
@@ -134,13 +136,15 @@ int host_list_add(struct host_list *list, const struct host_entry *entry, struct
         return -1;
     if (index == list->count) {
         if (list->count == PLACEMENT_MAX_NODES)
-            return error_set(error, "there are more than the limit of %d hosts", PLACEMENT_MAX_NODES);
+            return error_set(error, "there are more than the limit of %d hosts",
+                             PLACEMENT_MAX_NODES);
         list->hosts = mem_grow(list->hosts, list->count, sizeof *list->hosts);
         list->hosts[list->count++] =
             (struct host){.name = mem_string(entry->name), .is_this_machine = is_this_machine};
     }
-    return merge_login(&list->hosts[index], entry, error) < 0 ? -1
-                                                              : add_slots(list, index, entry, error);
+    return merge_login(&list->hosts[index], entry, error) < 0
+               ? -1
+               : add_slots(list, index, entry, error);
 }
 
 struct host_list host_list_make(const char *own_name)

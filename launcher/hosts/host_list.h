@@ -46,7 +46,8 @@ struct host_entry {
 struct host_list host_list_make(const char *own_name);
 void host_list_release(struct host_list *list);
 
-/* Spellings that differ in letter case, or in having a domain, are one host. No name is resolved. */
+/* Spellings that differ in letter case, or in having a domain, are one host. No name is resolved.
+ */
 int host_list_add(struct host_list *list, const struct host_entry *entry, struct error *error);
 
 #endif

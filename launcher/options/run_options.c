@@ -6,12 +6,16 @@
 #define AT(field) offsetof(struct run_options, field)
 
 static const struct option rank_table[] = {
-    {"-n, -np", "N", OPTION_NUMBER, AT(ranks), "ranks in all [one a slot]", NULL, 1, PLACEMENT_MAX_RANKS},
-    {"-ppn", "N", OPTION_NUMBER, AT(ranks_per_host), "ranks a host, instead of its slots", NULL, 1, PLACEMENT_MAX_RANKS},
+    {"-n, -np", "N", OPTION_NUMBER, AT(ranks), "ranks in all [one a slot]", NULL, 1,
+     PLACEMENT_MAX_RANKS},
+    {"-ppn", "N", OPTION_NUMBER, AT(ranks_per_host), "ranks a host, instead of its slots", NULL, 1,
+     PLACEMENT_MAX_RANKS},
     {"-wdir", "DIR", OPTION_TEXT, AT(directory), "working directory [this one]"},
     {"-l", NULL, OPTION_FLAG, AT(label), "label each line of output with its rank"},
-    {"--grace", "SECONDS", OPTION_SECONDS, AT(grace_ms), "time to end after a signal, until SIGKILL", "3", 0, 86400000},
-    {"--kvs-threshold", "BYTES", OPTION_SIZE, AT(kvs_threshold), "above this, values are fetched on demand", "4M", 0, PROTOCOL_MAX_KVS_THRESHOLD},
+    {"--grace", "SECONDS", OPTION_SECONDS, AT(grace_ms),
+     "time to end after a signal, until SIGKILL", "3", 0, 86400000},
+    {"--kvs-threshold", "BYTES", OPTION_SIZE, AT(kvs_threshold),
+     "above this, values are fetched on demand", "4M", 0, PROTOCOL_MAX_KVS_THRESHOLD},
     {0},
 };
 

@@ -90,7 +90,8 @@ static char **describe_ranks(const struct layout *layout)
         uint32_t node = placement_node_of(placement, first);
         while (last + 1 < placement->size && placement_node_of(placement, last + 1) == node)
             last++;
-        char *text = texts[node] = mem_resize(texts[node], lengths[node] + sizeof ",4294967295-4294967295");
+        char *text = texts[node] =
+            mem_resize(texts[node], lengths[node] + sizeof ",4294967295-4294967295");
         lengths[node] += (size_t)sprintf(text + lengths[node], first == last ? "%s%u" : "%s%u-%u",
                                          lengths[node] ? "," : "", first, last);
     }
@@ -117,7 +118,8 @@ void layout_print(const struct layout *layout, const struct run_options *options
     fprintf(out, "hosts: %u, from %s\n", list->count, layout->origin);
     fprintf(out, "slots: %u, from %s\n", layout->slots,
             options->ranks_per_host ? "-ppn" : "the hosts' counts (1 where none is given)");
-    fprintf(out, "ranks: %u, %s%s\n", layout->placement.size, options->ranks ? "from -n" : "one a slot",
+    fprintf(out, "ranks: %u, %s%s\n", layout->placement.size,
+            options->ranks ? "from -n" : "one a slot",
             layout->placement.size > layout->slots ? "; the slots are used more than once" : "");
 
     int width = (int)strlen("HOST");

@@ -21,6 +21,7 @@ struct session_result {
 };
 
 /* Returns when the job has ended and its output and the reason for any failure are printed. */
-int session_run(const struct session_plan *plan, struct session_result *result, struct error *error);
+int session_run(const struct session_plan *plan, struct session_result *result,
+                struct error *error);
 
 #endif

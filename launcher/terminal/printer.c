@@ -91,14 +91,17 @@ static bool write_some(struct printer *printer, struct piece *piece)
 static bool is_ready(const struct printer *printer, int descriptor)
 {
     const struct outlet *outlet = &printer->outlets[descriptor];
-    return outlet->is_file || outlet->broken || poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, 0) > 0;
+    return outlet->is_file || outlet->broken ||
+           poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, 0) > 0;
 }
 
 static void on_writable(evutil_socket_t fd, short what, void *context)
 {
     struct printer *printer = context;
     size_t cost = 0;
-    for (int i = 0; i < WRITES_PER_TURN && printer->queue && is_ready(printer, printer->queue->descriptor); i++) {
+    for (int i = 0;
+         i < WRITES_PER_TURN && printer->queue && is_ready(printer, printer->queue->descriptor);
+         i++) {
         if (write_some(printer, printer->queue)) {
             cost += printer->queue->cost;
             drop_first(printer);

@@ -57,10 +57,11 @@ void reader_allow(struct reader *reader, size_t bytes)
 struct reader *reader_create(struct event_base *loop, reader_got_fn *got, void *context)
 {
     struct reader *reader = mem_new(struct reader);
-    *reader = (struct reader){.got = got,
-                              .context = context,
-                              .readable = loop_watch(loop, STDIN_FILENO, EV_READ, on_readable, reader),
-                              .recheck = loop_timer(loop, on_recheck, reader)};
+    *reader =
+        (struct reader){.got = got,
+                        .context = context,
+                        .readable = loop_watch(loop, STDIN_FILENO, EV_READ, on_readable, reader),
+                        .recheck = loop_timer(loop, on_recheck, reader)};
     return reader;
 }
 

@@ -1,5 +1,6 @@
-/* A job's life cycle. It reports done when its ranks have ended, its branches have reported, and all
- * their output has gone up. It stays, to answer the store's requests, until it is told to forget. */
+/* A job's life cycle. It reports done when its ranks have ended, its branches have reported, and
+ * all their output has gone up. It stays, to answer the store's requests, until it is told to
+ * forget. */
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>

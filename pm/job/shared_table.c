@@ -15,7 +15,8 @@ static int choose_capacity(uint32_t *capacity, struct error *error)
     struct rlimit file, space;
     if (getrlimit(RLIMIT_FSIZE, &file) < 0 || getrlimit(RLIMIT_AS, &space) < 0)
         return error_errno(error, "cannot read this process's limits");
-    *capacity = (uint32_t)MIN(CAPACITY, MIN(file.rlim_cur, space.rlim_cur / SHARE_OF_ADDRESS_SPACE));
+    *capacity =
+        (uint32_t)MIN(CAPACITY, MIN(file.rlim_cur, space.rlim_cur / SHARE_OF_ADDRESS_SPACE));
     if (*capacity < KVS_TABLE_MIN_CAPACITY)
         return error_set(error, "the file size limit (ulimit -f) leaves no room for shared memory");
     return 0;
@@ -30,7 +31,8 @@ struct shared_table *shared_table_create(struct error *error)
     int reader_fd = -1, fd = memfd_create("pando-kvs", MFD_CLOEXEC);
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
     void *memory = MAP_FAILED;
-    if (fd >= 0 && ftruncate(fd, capacity) == 0 && (reader_fd = open(path, O_RDONLY | O_CLOEXEC)) >= 0)
+    if (fd >= 0 && ftruncate(fd, capacity) == 0 &&
+        (reader_fd = open(path, O_RDONLY | O_CLOEXEC)) >= 0)
         memory = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (memory == MAP_FAILED) {
         error_format_errno(error, "cannot make shared memory for the key-value store");

@@ -1,5 +1,5 @@
-/* The memory of a job's table. It is a memfd, so that a kill leaves no file, and it is mapped at its
- * full size at once, so that it never moves. Only the pages in use cost memory. */
+/* The memory of a job's table. It is a memfd, so that a kill leaves no file, and it is mapped at
+ * its full size at once, so that it never moves. Only the pages in use cost memory. */
 #ifndef PANDO_PM_JOB_SHARED_TABLE_H
 #define PANDO_PM_JOB_SHARED_TABLE_H
 

@@ -198,7 +198,8 @@ int wireup_init(struct job *job, struct error *error)
                                        store_answered};
     struct job_wireup *wireup = &job->wireup;
     const struct job_spec *spec = &job->spec;
-    wireup->pmi = (struct pmi1_job){.size = spec->placement.size, .universe_size = spec->universe_size};
+    wireup->pmi =
+        (struct pmi1_job){.size = spec->placement.size, .universe_size = spec->universe_size};
     snprintf(wireup->pmi.kvsname, sizeof wireup->pmi.kvsname, "pando-%016" PRIx64, spec->id);
     wireup->table = shared_table_create(error);
     if (!wireup->table)

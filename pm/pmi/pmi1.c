@@ -32,7 +32,8 @@ PRINTF_LIKE(2, 3) static int reply(struct pmi1 *pmi1, const char *format, ...)
     va_start(arguments, format);
     int size = vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    pmi1->ops->reply(pmi1->context, (struct bytes){line, MIN((size_t)size, sizeof line - 1)}, false);
+    pmi1->ops->reply(pmi1->context, (struct bytes){line, MIN((size_t)size, sizeof line - 1)},
+                     false);
     return 0;
 }
 

@@ -82,8 +82,8 @@ static bool read_more(struct pmi_socket *self)
         self->capacity = PMI_MAX_LINE;
         self->input = mem_resize(self->input, self->capacity);
     }
-    ssize_t got = recv(self->fd, self->input + self->size, self->capacity - self->size,
-                       MSG_DONTWAIT);
+    ssize_t got =
+        recv(self->fd, self->input + self->size, self->capacity - self->size, MSG_DONTWAIT);
     /* Whether the rank has left too early is judged when it exits. */
     self->at_end = got == 0 || (got < 0 && !loop_would_block());
     self->size += (size_t)MAX(got, 0);
@@ -159,14 +159,14 @@ struct pmi_socket *pmi_socket_create(struct event_base *loop, int fd, struct pmi
 {
     struct pmi_socket *self = mem_new(struct pmi_socket);
     *self = (struct pmi_socket){.loop = loop,
-                                  .fd = fd,
-                                  .engine = engine,
-                                  .fault = fault,
-                                  .context = context,
-                                  .readable = loop_watch(loop, fd, EV_READ, on_readable, self),
-                                  .reading = true,
-                                  .input = mem_resize(NULL, FIRST_CAPACITY),
-                                  .capacity = FIRST_CAPACITY};
+                                .fd = fd,
+                                .engine = engine,
+                                .fault = fault,
+                                .context = context,
+                                .readable = loop_watch(loop, fd, EV_READ, on_readable, self),
+                                .reading = true,
+                                .input = mem_resize(NULL, FIRST_CAPACITY),
+                                .capacity = FIRST_CAPACITY};
     loop_resume(self->readable);
     return self;
 }

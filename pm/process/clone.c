@@ -49,8 +49,11 @@ IN_CHILD static void execute(const struct program *program, char *const *environ
     int cause = ENOENT;
     for (char **path = program->paths; *path; path++) {
         execve(*path, (char *const *)program->argv, environment);
-        if (errno == ENOEXEC)
+        if (errno == ENOEXEC) {
+            /* Other children may store this too, but they have found the same file. */
+            __atomic_store_n(&program->shell_argv[1], *path, __ATOMIC_RELAXED);
             execve(program->shell_argv[0], (char *const *)program->shell_argv, environment);
+        }
         if (errno == EACCES)
             cause = errno;
         else if (errno != ENOENT && errno != ENOTDIR)
@@ -62,7 +65,8 @@ IN_CHILD static void execute(const struct program *program, char *const *environ
 IN_CHILD static enum spawn_step become(const struct spawn_plan *plan, pid_t daemon)
 {
     const struct spawn_setting *setting = plan->setting;
-    if (place_descriptors(plan->fds) < 0 || (setting ? adopt_setting(setting, daemon) : setsid()) < 0)
+    if (place_descriptors(plan->fds) < 0 ||
+        (setting ? adopt_setting(setting, daemon) : setsid()) < 0)
         return SPAWN_SET_UP;
     if (setting && chdir(setting->directory) < 0)
         return SPAWN_CHDIR;

@@ -26,13 +26,12 @@ static char **paths_of(const char *name, const char *search)
 
 struct program program_make(const char *const *argv, const char *search)
 {
-    static const char *const shell[] = {"/bin/sh", "-c", "exec \"$0\" \"$@\""};
     size_t count = 0;
     while (argv[count])
         count++;
-    const char **shell_argv = mem_array(COUNT_OF(shell) + count + 1, sizeof *shell_argv);
-    memcpy(shell_argv, shell, sizeof shell);
-    memcpy(shell_argv + COUNT_OF(shell), argv, count * sizeof *argv);
+    const char **shell_argv = mem_array(count + 2, sizeof *shell_argv);
+    shell_argv[0] = "/bin/sh";
+    memcpy(shell_argv + 1, argv, count * sizeof *argv);
     return (struct program){paths_of(argv[0] ? argv[0] : "", search), argv, shell_argv};
 }
 

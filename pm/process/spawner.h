@@ -1,5 +1,6 @@
 /* The daemon's child processes. A few threads start them, so that a slow file system never stalls
- * the event loop. All calls and callbacks are on the loop's thread, which must block all signals. */
+ * the event loop. All calls and callbacks are on the loop's thread, which must block all signals.
+ */
 #ifndef PANDO_PM_PROCESS_SPAWNER_H
 #define PANDO_PM_PROCESS_SPAWNER_H
 

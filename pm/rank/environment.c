@@ -9,17 +9,33 @@
 /* In these lists, a name that ends in '=' is whole and any other is a prefix. */
 
 /* Ours to set, or an outer job's. */
-static const char *const of_the_job[] = {
-    "PMI_FD=",       "PMI_RANK=",       "PMI_SIZE=",       "PMI_PORT=",        "PMI_ID=",
-    "PMI_SPAWNED=",  "PMI_JOBID=",      "PMI_VERSION=",    "PMI_SUBVERSION=",  "PMI_HOSTNAME=",
-    "PMIX_RANK=",    "PMIX_NAMESPACE=", "PMIX_SERVER_URI", "MPI_LOCALRANKID=", "MPI_LOCALNRANKS=",
-    "OMPI_COMM_WORLD_", "PWD=",         NULL};
+static const char *const of_the_job[] = {"PMI_FD=",
+                                         "PMI_RANK=",
+                                         "PMI_SIZE=",
+                                         "PMI_PORT=",
+                                         "PMI_ID=",
+                                         "PMI_SPAWNED=",
+                                         "PMI_JOBID=",
+                                         "PMI_VERSION=",
+                                         "PMI_SUBVERSION=",
+                                         "PMI_HOSTNAME=",
+                                         "PMIX_RANK=",
+                                         "PMIX_NAMESPACE=",
+                                         "PMIX_SERVER_URI",
+                                         "MPI_LOCALRANKID=",
+                                         "MPI_LOCALNRANKS=",
+                                         "OMPI_COMM_WORLD_",
+                                         "PWD=",
+                                         NULL};
 
 /* On another host, ranks get these from the daemon's login. */
-static const char *const of_the_login[] = {
-    "HOSTNAME=",      "HOST=",       "SSH_AUTH_SOCK=",   "SSH_AGENT_PID=", "SSH_CLIENT=",
-    "SSH_CONNECTION=", "SSH_TTY=",   "XDG_RUNTIME_DIR=", "XDG_SESSION_",   "DBUS_SESSION_BUS_ADDRESS=",
-    "KRB5CCNAME=",    "DISPLAY=",    "XAUTHORITY=",      NULL};
+static const char *const of_the_login[] = {"HOSTNAME=",      "HOST=",
+                                           "SSH_AUTH_SOCK=", "SSH_AGENT_PID=",
+                                           "SSH_CLIENT=",    "SSH_CONNECTION=",
+                                           "SSH_TTY=",       "XDG_RUNTIME_DIR=",
+                                           "XDG_SESSION_",   "DBUS_SESSION_BUS_ADDRESS=",
+                                           "KRB5CCNAME=",    "DISPLAY=",
+                                           "XAUTHORITY=",    NULL};
 
 /* And these too, where that login is another user's. */
 static const char *const of_the_user[] = {"HOME=", "USER=", "LOGNAME=", "MAIL=", NULL};

@@ -11,7 +11,8 @@
 
 enum {
     LINGER_MS = 1000,
-    /* A filter such as tee may be waiting for us. It gets more time until it has written this much. */
+    /* A filter such as tee may be waiting for us. It gets more time until it has written this much.
+     */
     LINGER_BYTES = 4 << 20,
 };
 
@@ -149,7 +150,8 @@ struct rank *rank_start(const struct rank_plan *plan, const struct rank_ops *ops
         .context = context,
         .environment = environment_of_rank(&launch->environment, plan->rank, plan->local_index)};
     int ours[CHANNEL_COUNT] = {-1, -1, -1, -1};
-    struct spawn_plan spawn = {&launch->program, rank->environment, {-1, -1, -1, -1}, &launch->setting};
+    struct spawn_plan spawn = {
+        &launch->program, rank->environment, {-1, -1, -1, -1}, &launch->setting};
     if (make_channels(plan->rank == 0, ours, spawn.fds, error) < 0)
         spawn_plan_close(&spawn);
     else

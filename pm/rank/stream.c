@@ -55,7 +55,8 @@ static void on_pause(evutil_socket_t fd, short what, void *context)
     struct stream *stream = context;
     int unread = 0;
     bool more_is_written = ioctl(stream->source.pipe, FIONREAD, &unread) == 0 && unread > 0;
-    if (more_is_written || (stream->grown && !stream->continues_line && ++stream->pauses < MOST_PAUSES))
+    if (more_is_written ||
+        (stream->grown && !stream->continues_line && ++stream->pauses < MOST_PAUSES))
         loop_after(stream->pause, PAUSE_MS);
     else
         pass_on_partial(stream);
@@ -158,13 +159,14 @@ struct stream *stream_create(struct event_base *loop, struct stream_source sourc
                              struct stream_sink *sink, void (*at_end)(void *context), void *context)
 {
     struct stream *stream = mem_new(struct stream);
-    *stream = (struct stream){.loop = loop,
-                              .source = source,
-                              .sink = sink,
-                              .at_end = at_end,
-                              .context = context,
-                              .readable = loop_watch(loop, source.pipe, EV_READ, on_readable, stream),
-                              .last_byte = UINT64_MAX};
+    *stream =
+        (struct stream){.loop = loop,
+                        .source = source,
+                        .sink = sink,
+                        .at_end = at_end,
+                        .context = context,
+                        .readable = loop_watch(loop, source.pipe, EV_READ, on_readable, stream),
+                        .last_byte = UINT64_MAX};
     loop_resume(stream->readable);
     return stream;
 }

@@ -26,7 +26,8 @@ struct stream_source {
 
 /* `at_end` may destroy the stream. */
 struct stream *stream_create(struct event_base *loop, struct stream_source source,
-                             struct stream_sink *sink, void (*at_end)(void *context), void *context);
+                             struct stream_sink *sink, void (*at_end)(void *context),
+                             void *context);
 void stream_destroy(struct stream *stream);
 
 bool stream_is_at_end(const struct stream *stream);

@@ -59,7 +59,8 @@ static void speak(struct handshake *handshake, bool with_proof)
     struct greeting greeting = {.identity = handshake->sides[handshake->role]};
     if (with_proof)
         derive(handshake, FOR_PROOF, handshake->role, greeting.proof);
-    handshake->has_spoken = write(handshake->fds.out, &greeting, sizeof greeting) == sizeof greeting;
+    handshake->has_spoken =
+        write(handshake->fds.out, &greeting, sizeof greeting) == sizeof greeting;
 }
 
 static int check_identity(const struct handshake *handshake, struct error *error)
@@ -158,7 +159,8 @@ uint32_t handshake_peer_id(const struct handshake *handshake)
     return be32toh(handshake->sides[other_role(handshake)].id);
 }
 
-struct link *handshake_accept(struct handshake *handshake, const struct link_ops *ops, void *context)
+struct link *handshake_accept(struct handshake *handshake, const struct link_ops *ops,
+                              void *context)
 {
     if (handshake->role == HANDSHAKE_AS_PARENT)
         speak(handshake, true);

@@ -143,9 +143,11 @@ struct login *login_start(struct event_base *loop, struct spawner *spawner,
                             .orders = evbuffer_new(),
                             .noise = evbuffer_new(),
                             .words = evbuffer_new()};
-    const char *search = getenv("PATH");
-    login->program =
-        program_make((const char *const *)login->argv, search ? search : PROGRAM_DEFAULT_SEARCH);
+    /* The PATH of a remote login is often not what its user would expect. */
+    const char *path = getenv("PATH");
+    char *search = mem_format("%s%s" PROGRAM_DEFAULT_SEARCH, path ? path : "", path ? ":" : "");
+    login->program = program_make((const char *const *)login->argv, search);
+    free(search);
     struct spawn_plan plan = {.program = &login->program,
                               .environment = (const char *const *)environ,
                               .fds = {-1, -1, -1, -1}};

@@ -4,11 +4,13 @@
 
 /* No prompt may wait for an answer. A new master connection would die with the job, and take the
  * user's other sessions with it; one that exists is still used. */
-static const char *const ssh_options[] = {"-x", "-T", "-o", "BatchMode=yes", "-o", "ControlMaster=no"};
+static const char *const ssh_options[] = {
+    "-x", "-T", "-o", "BatchMode=yes", "-o", "ControlMaster=no"};
 
 static char *quoted_for_shell(const char *word)
 {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-";
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-";
     if (!word[strspn(word, plain)])
         return mem_string(word);
     char *quoted = mem_array(4 * strlen(word) + sizeof "''", 1), *end = quoted;

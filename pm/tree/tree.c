@@ -52,8 +52,9 @@ static void lose(struct peer *peer, char *loss)
 static void fail_start(struct peer *child, const char *why)
 {
     const struct orders *orders = child->tree->orders;
-    lose(child, mem_format("cannot start a daemon on %s%s%s: %s", child->name,
-                           orders->id ? " from " : "", orders->id ? orders->hosts[0].name : "", why));
+    lose(child,
+         mem_format("cannot start a daemon on %s%s%s: %s", child->name, orders->id ? " from " : "",
+                    orders->id ? orders->hosts[0].name : "", why));
 }
 
 static int on_received(void *context, struct msg_reader *msg, struct error *error)

@@ -1,0 +1,29 @@
+# Builds the programs that the system tests, the benchmarks and the demo run as ranks. They are built
+# as a user's would be, against the installation in STAGE:
+#
+#   make -f tests/programs/programs.mk STAGE=DIR [TARGET...]
+
+top := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))/../..)
+out := $(STAGE)/programs
+CFLAGS := -O2 -g -Wall -Wextra $(SANITIZERS)
+MPICC := mpicc.mpich
+pmi = $(shell PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig pkg-config --cflags --libs pando-pmi)
+
+all: $(addprefix $(out)/,wireup wireup-wire pmi_client hello mpi_fault mpi_world wire.bash)
+
+$(out):
+	mkdir -p $@
+$(out)/wireup: $(top)/examples/wireup.c | $(out)
+	$(CC) $(CFLAGS) -o $@ $< $(pmi)
+$(out)/wireup-wire: $(top)/examples/wireup.c $(top)/bench/pmi-wire.c | $(out)
+	$(CC) -O2 -I$(STAGE)/include/pando -o $@ $^
+$(out)/spawn-floor: $(top)/bench/spawn-floor.c | $(out)
+	$(CC) -O2 -o $@ $<
+$(out)/pmi_%: $(top)/tests/programs/pmi_%.c $(top)/tests/programs/check.h | $(out)
+	$(CC) $(CFLAGS) -o $@ $< $(pmi)
+$(out)/hello: $(top)/examples/hello.c | $(out)
+	$(MPICC) -O2 -o $@ $<
+$(out)/mpi_%: $(top)/tests/programs/mpi_%.c $(top)/tests/programs/check.h | $(out)
+	$(MPICC) -O2 -g -Wall -Wextra -o $@ $<
+$(out)/%.bash: $(top)/tests/programs/%.bash | $(out)
+	cp $< $@

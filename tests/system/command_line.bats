@@ -1,0 +1,92 @@
+# Options, host files, and the programs' own interfaces.
+load common
+
+@test "--dry-run shows hosts, slots, placement and their sources, and starts nothing" {
+    printf '\xef\xbb\xbfn1:2\r\nme@n2 slots=3 port=2222 # big\r\n\r\nN1.example\r\nidle' >hosts
+    launch --dry-run -f hosts -n 6 touch started
+    same "$status $(<out)" "0 hosts: 3, from the host file hosts
+slots: 7, from the hosts' counts (1 where none is given)
+ranks: 6, from -n
+
+HOST  SLOTS  RANKS
+n1        3  0-1,5
+n2        3  2-4  (user me)  (port 2222)
+idle      1  -"
+    [[ ! -e started ]]
+}
+
+@test "a host file may be a pipe" {
+    launch -hostfile <(printf 'a\nb:2\n') printenv MPI_LOCALNRANKS
+    printed 1 2 2
+}
+
+@test "100,000 host lines are read" {
+    seq -f 'node%06g.cluster.example slots=4' 100000 >hosts
+    launch --dry-run -f hosts
+    same "$(tail -n 1 out | xargs)" 'node100000.cluster.example 4 399996-399999'
+}
+
+@test "bad hosts get one message" {
+    printf 'a\nslots=21\n' >hosts
+    launch -f hosts true
+    failed 1 "hosts:2: expected a host name before 'slots=21'"
+    launch -f absent true
+    failed 1 'cannot open the host file absent: No such file'
+    launch -f . true
+    failed 1 'cannot read the host file .: Is a directory'
+    launch -f /dev/zero true
+    failed 1 '/dev/zero is larger than the limit of 64 MiB'
+    launch -host 'n[1-999999999]' true
+    failed 1 '-host .*more than the limit of 131072 hosts'
+    launch -host a -f hosts true
+    failed 1 'give hosts with -host or with -hostfile, not both'
+    launch -host 'a slots=1 max-slots=2' -n 3 true
+    failed 1 'a would get 3 ranks, but has max-slots=2'
+}
+
+@test "bad options and commands get one message" {
+    launch --fanuot 2 true
+    failed 1 "unknown option '--fanuot'; did you mean --fanout"
+    capture pando
+    failed 1 'no command is given'
+    capture pando -n 2 true
+    failed 1 "'-n' is no command"
+}
+
+@test "the manual lists exactly the options that --help does" {
+    capture pando run --help
+    same "$status" 0
+    same "$(grep -E '^  -' out | sed -E 's/^  //; s/  .*//' | grep -oE '(^| )--?[a-zA-Z][a-z-]*' | xargs -n 1 printf '%s\n' | sort)" \
+        "$(grep -E '^\| `-' "$TOP/docs/running.md" | cut -d '|' -f 2 | grep -oE '`--?[a-zA-Z][a-z-]*' | tr -d '`' | sort)"
+}
+
+@test "--version agrees with pkg-config" {
+    local version
+    version=$(PKG_CONFIG_PATH=$STAGE/lib/pkgconfig pkg-config --modversion pando-pmi)
+    capture pando --version
+    printed "pando $version"
+    capture pando run -version
+    printed "pando $version"
+}
+
+@test "an installation works after it is moved" {
+    mkdir "odd 'place'"
+    cp -r "$STAGE/bin" "$STAGE/libexec" "odd 'place'"
+    capture "odd 'place'/bin/pando" run --launcher local -host a,b echo moved
+    printed moved moved
+    rm -r "odd 'place'/libexec"
+    capture "odd 'place'/bin/pando" run true
+    failed 1 'this installation is incomplete: .*pandod'
+}
+
+@test "a daemon refuses bad frames with one message" {
+    local daemon=$STAGE/libexec/pando/pandod
+    capture "$daemon" </dev/null
+    failed 1 'the daemon got no orders'
+    capture "$daemon" <<<'Welcome to the cluster'
+    failed 1 'the daemon got no orders: a frame claims [0-9]+ bytes'
+    capture "$daemon" < <(printf '\0\0\0\5\xdd\xff\xff\xff\xff')
+    failed 1 'a frame holds no known message'
+    capture "$daemon" < <(printf '\0\0\0\3\0\0\x63')
+    failed 1 'this daemon speaks protocol 1, but its starter speaks protocol 99'
+}

@@ -1,0 +1,123 @@
+#include "common/wire/job_spec.h"
+#include "common/wire/orders.h"
+#include "tests/unit/unit.h"
+
+static struct error error;
+
+static struct msg sample_job(uint32_t hosts)
+{
+    struct job_spec spec = {.id = 99,
+                            .argv = mem_copy_array((const char *[]){"app", "", "a b", NULL}),
+                            .environment = mem_copy_array((const char *[]){"A=1\n2", NULL}),
+                            .directory = "/home",
+                            .placement = {.size = 8 * hosts}};
+    for (uint32_t node = 0; node < hosts; node++) {
+        assert_works(placement_append(&spec.placement, node, 1, 8, &error), error);
+        job_spec_add_node(&spec, node == 2 ? 0 : node + (node < 2));
+    }
+    struct msg msg = job_spec_encode(&spec);
+    job_spec_release(&spec);
+    return msg;
+}
+
+static struct msg sample_orders(void)
+{
+    struct orders_host hosts[] = {{"n1", "", 0}, {"n2", "me", 2222}};
+    return orders_encode(&(struct orders){.settings = {{1}, STARTER_SSH, "ssh", "/pandod", 4, 1000},
+                                          .id = 5,
+                                          .parent = {1, 4000, (const char *[]){"10.0.0.1", NULL}},
+                                          .hosts = hosts,
+                                          .host_count = 2});
+}
+
+/* Uses what it has decoded, as a daemon would. */
+static int decode(struct bytes bytes)
+{
+    char *exact = memcpy(mem_resize(NULL, bytes.size), bytes.data, bytes.size);
+    struct msg_reader msg;
+    struct job_spec spec = {0};
+    struct orders orders = {0};
+    int result = msg_open(&msg, (struct bytes){exact, bytes.size}, &error);
+    if (result == 0 && msg.type != MSG_JOB)
+        result = orders_decode(&orders, &msg, &error);
+    else if (result == 0 && (result = job_spec_decode(&spec, &msg, &error)) == 0)
+        job_spec_daemon_of(&spec, spec.placement.size - 1);
+    job_spec_release(&spec);
+    orders_release(&orders);
+    free(exact);
+    return result;
+}
+
+TEST(a_job_arrives_whole_and_each_daemon_finds_its_share)
+{
+    struct msg sent = sample_job(5);
+    struct msg_reader msg;
+    struct job_spec spec;
+    assert_works(msg_open(&msg, msg_bytes(&sent), &error), error);
+    assert_works(job_spec_decode(&spec, &msg, &error), error);
+    assert_string_equal(spec.argv[1], "");
+    assert_string_equal(spec.argv[2], "a b");
+    assert_null(spec.argv[3]);
+    assert_string_equal(spec.environment[0], "A=1\n2");
+    static const uint32_t daemons[] = {1, 2, 0, 3, 4};
+    for (uint32_t node = 0, found; node < 5; node++) {
+        assert_int_equal(job_spec_daemon_of(&spec, 8 * node + 7), daemons[node]);
+        assert_true(job_spec_node_of(&spec, daemons[node], &found));
+        assert_int_equal(found, node);
+    }
+    assert_int_equal(job_spec_nodes_within(&spec, 2, 9), 3);
+    job_spec_release(&spec);
+    msg_release(&sent);
+}
+
+TEST(a_job_is_hardly_larger_on_many_hosts)
+{
+    struct msg small = sample_job(5), large = sample_job(100000);
+    assert_in_range(large.size, small.size, small.size + 16);
+    msg_release(&small);
+    msg_release(&large);
+}
+
+TEST(another_protocol_version_is_named)
+{
+    struct msg msg = msg_begin(MSG_ORDERS, 0);
+    msg_put_number(&msg, 77);
+    assert_int_equal(decode(msg_bytes(&msg)), -1);
+    assert_contains(error.text, "speaks protocol 1, but its starter speaks protocol 77");
+    msg_release(&msg);
+}
+
+TEST(a_message_that_is_cut_short_or_too_long_is_refused)
+{
+    struct msg samples[] = {sample_job(5), sample_orders()};
+    for (struct msg *msg = samples; msg < samples + COUNT_OF(samples); msg++) {
+        assert_works(decode(msg_bytes(msg)), error);
+        for (size_t size = 0; size < msg->size; size++)
+            assert_int_equal(decode((struct bytes){msg->data, size}), -1);
+        msg_put_number(msg, 0);
+        assert_int_equal(decode(msg_bytes(msg)), -1);
+        msg_release(msg);
+    }
+}
+
+TEST(damaged_messages_are_decoded_or_refused_with_a_reason)
+{
+    struct msg samples[] = {sample_job(5), sample_orders()};
+    uint64_t seed = 1;
+    unsigned refused = 0;
+    for (int round = 0; round < 20000; round++) {
+        struct bytes sample = msg_bytes(&samples[round % 2]);
+        char *copy = mem_copy(sample.data, sample.size);
+        for (uint32_t changes = 1 + roll(&seed, 3); changes; changes--)
+            copy[roll(&seed, (uint32_t)sample.size)] = (char)roll(&seed, 256);
+        error.text[0] = '\0';
+        if (decode((struct bytes){copy, sample.size}) < 0) {
+            assert_true(*error.text);
+            refused++;
+        }
+        free(copy);
+    }
+    assert_true(refused > 5000);
+    msg_release(&samples[0]);
+    msg_release(&samples[1]);
+}

@@ -1,0 +1,312 @@
+#include "tests/unit/store_rig.h"
+#include "tests/unit/unit.h"
+
+enum { EAGER = 1 << 24, TABLE = 1 << 19 };
+
+struct text {
+    char text[32];
+};
+
+static struct text numbered(const char *prefix, uint32_t number)
+{
+    struct text result;
+    sprintf(result.text, "%s%u", prefix, number);
+    return result;
+}
+
+/* The property test. The plain map holds a number for each key at each fence, 0 for none. Ranks
+ * put, get and enter fences at their own pace, so hosts are often a fence apart. */
+
+enum { KEYS = 400, FENCES = 6, MAX_RANKS = 64 };
+
+struct model {
+    uint32_t map[FENCES + 1][KEYS];
+    uint32_t putter[FENCES][KEYS]; /* a rank plus 1, or 0 */
+    struct {
+        uint32_t fences, gets_left, key;
+        bool in_fence, checks;
+    } ranks[MAX_RANKS];
+};
+
+static void plan_puts(struct model *model, uint32_t size, uint64_t *seed)
+{
+    for (uint32_t fence = 0; fence < FENCES; fence++) {
+        static const uint32_t per_thousand[] = {0, 10, 500};
+        uint32_t chance = per_thousand[roll(seed, 3)];
+        bool overwrites = roll(seed, 2);
+        for (uint32_t key = 0; key < KEYS; key++) {
+            uint32_t old = model->map[fence][key];
+            bool put = roll(seed, 1000) < chance && (!old || overwrites);
+            model->putter[fence][key] = put ? 1 + roll(seed, size) : 0;
+            model->map[fence + 1][key] = put ? 1 + roll(seed, 1000000) : old;
+        }
+    }
+}
+
+static void check_answer(const struct model *model, const struct rig *rig, uint32_t rank)
+{
+    uint32_t expected = model->map[model->ranks[rank].fences][model->ranks[rank].key];
+    const char *value = rig->ranks[rank].value;
+    assert_string_equal(value ? value : "v0", numbered("v", expected).text);
+}
+
+/* False once the rank has done everything. */
+static bool act(struct model *model, struct rig *rig, uint32_t rank, uint64_t *seed)
+{
+    __typeof__(model->ranks[0]) *me = &model->ranks[rank];
+    if (rig->ranks[rank].waiting)
+        return true;
+    if (me->checks)
+        check_answer(model, rig, rank);
+    if (me->in_fence) {
+        me->fences++;
+        me->gets_left = roll(seed, 3) ? roll(seed, 5) : roll(seed, 120);
+    }
+    me->checks = me->in_fence = false;
+    if (me->gets_left) {
+        me->gets_left--;
+        me->checks = true;
+        me->key = roll(seed, KEYS);
+        rig_get(rig, rank, numbered("k", me->key).text);
+    } else if (me->fences < FENCES) {
+        for (uint32_t key = 0; key < KEYS; key++)
+            if (model->putter[me->fences][key] == rank + 1)
+                rig_put(rig, rank, numbered("k", key).text,
+                        numbered("v", model->map[me->fences + 1][key]).text);
+        me->in_fence = true;
+        rig_enter(rig, rank);
+    }
+    return me->checks || me->in_fence;
+}
+
+static void compare_with_a_map(uint32_t threshold, uint64_t seed)
+{
+    struct rig_shape shape = {.threshold = threshold, .table_size = TABLE};
+    shape.hosts = 1 + roll(&seed, 16);
+    shape.fanout = 1 + roll(&seed, 4);
+    shape.ranks_each = 1 + roll(&seed, 4);
+    shape.relay_every = roll(&seed, 4);
+    struct rig *rig = rig_create(shape, seed);
+    struct model *model = mem_new(struct model);
+    plan_puts(model, rig->size, &seed);
+    uint32_t slowness = 1 + roll(&seed, 8);
+    bool finished[MAX_RANKS] = {false};
+    for (uint32_t left = rig->size; left;) {
+        bool can_progress = rig->in_flight;
+        for (uint32_t rank = 0; rank < rig->size; rank++) {
+            can_progress |= !finished[rank] && !rig->ranks[rank].waiting;
+            if (!finished[rank] && roll(&seed, 2) && !act(model, rig, rank, &seed)) {
+                finished[rank] = true;
+                left--;
+            }
+            if (roll(&seed, slowness) == 0)
+                rig_step(rig);
+        }
+        assert_true(can_progress);
+    }
+    for (uint32_t rank = 0; rank < rig->size; rank++)
+        assert_int_equal(model->ranks[rank].fences, FENCES);
+    free(model);
+    rig_destroy(rig);
+}
+
+TEST(it_matches_a_plain_map_when_fences_bring_everything)
+{
+    for (uint64_t seed = 1; seed <= 100; seed++)
+        compare_with_a_map(EAGER, seed);
+}
+
+TEST(it_matches_a_plain_map_on_demand)
+{
+    for (uint64_t seed = 1; seed <= 300; seed++)
+        compare_with_a_map(0, seed);
+}
+
+TEST(it_matches_a_plain_map_when_the_modes_alternate)
+{
+    for (uint64_t seed = 1; seed <= 300; seed++)
+        compare_with_a_map(200, seed);
+}
+
+static struct rig *exchange_addresses(struct rig_shape shape)
+{
+    struct rig *rig = rig_create(shape, 7);
+    for (uint32_t rank = 0; rank < rig->size; rank++)
+        rig_put(rig, rank, numbered("address-", rank).text, numbered("v", rank).text);
+    rig_fence(rig);
+    return rig;
+}
+
+/* Rank r reads the addresses r * offset + i * stride, for i below count. */
+static void read_addresses(struct rig *rig, uint32_t offset, uint32_t stride, uint32_t count)
+{
+    uint32_t *asked = mem_array(rig->size, sizeof *asked),
+             *peers = mem_array(rig->size, sizeof *peers);
+    do {
+        for (uint32_t rank = 0; rank < rig->size; rank++) {
+            while (!rig->ranks[rank].waiting && asked[rank] <= count) {
+                if (asked[rank])
+                    assert_string_equal(rig->ranks[rank].value, numbered("v", peers[rank]).text);
+                peers[rank] = (rank * offset + asked[rank] * stride) % rig->size;
+                if (asked[rank]++ < count)
+                    rig_get(rig, rank, numbered("address-", peers[rank]).text);
+            }
+        }
+    } while (rig_step(rig));
+    for (uint32_t rank = 0; rank < rig->size; rank++)
+        assert_int_equal(asked[rank], count + 1);
+    free(asked);
+    free(peers);
+}
+
+static uint64_t most_fetches_of_a_leaf(const struct rig *rig)
+{
+    uint64_t most = 0;
+    for (uint32_t i = 0; i < rig->shape.hosts; i++)
+        if (i * rig->shape.fanout + 1 >= rig->shape.hosts)
+            most = MAX(most, kvs_counters(rig->hosts[i].kvs).fetches);
+    return most;
+}
+
+TEST(a_fence_is_one_message_each_way_and_gets_need_none)
+{
+    struct rig *rig = exchange_addresses((struct rig_shape){40, 3, 4, EAGER, 0, TABLE});
+    read_addresses(rig, 0, 1, rig->size);
+    unsigned releases = 0;
+    for (uint32_t i = 0; i < 40; i++) {
+        assert_int_equal(rig->hosts[i].sent[MSG_KVS_ARRIVE], i != 0);
+        assert_int_equal(kvs_counters(rig->hosts[i].kvs).fetches, 0);
+        releases += rig->hosts[i].sent[MSG_KVS_RELEASE];
+    }
+    assert_int_equal(releases, 39);
+    rig_destroy(rig);
+}
+
+TEST(reading_1024_addresses_on_demand_takes_under_100_fetches_a_host)
+{
+    static const struct {
+        uint32_t fanout, offset, stride;
+    } cases[] = {{32, 0, 1}, {32, 1, 1}, {32, 37, 389}, {2, 0, 1}, {2, 37, 389}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct rig *rig =
+            exchange_addresses((struct rig_shape){128, cases[i].fanout, 8, 0, 0, TABLE});
+        read_addresses(rig, cases[i].offset, cases[i].stride, 1024);
+        for (uint32_t host = 1; host < 128; host++)
+            assert_in_range(kvs_counters(rig->hosts[host].kvs).fetches, 1, 99);
+        rig_destroy(rig);
+    }
+}
+
+TEST(a_leaf_that_reads_only_neighbours_fetches_only_those)
+{
+    struct rig *rig = exchange_addresses((struct rig_shape){128, 32, 8, 0, 0, TABLE});
+    read_addresses(rig, 1, 1, 3);
+    assert_int_equal(most_fetches_of_a_leaf(rig), 10);
+    assert_int_equal(rig->hosts[127].sent[MSG_KVS_PULL], 0);
+    rig_destroy(rig);
+}
+
+TEST(equal_misses_are_merged_and_cached_at_each_level)
+{
+    struct rig *rig = exchange_addresses((struct rig_shape){31, 2, 4, 0, 0, TABLE});
+    for (int round = 0; round < 2; round++) {
+        for (uint32_t rank = 0; rank < rig->size; rank++)
+            rig_get(rig, rank, "nobody put this");
+        rig_settle(rig);
+    }
+    for (uint32_t host = 1; host < 31; host++)
+        assert_int_equal(rig->hosts[host].sent[MSG_KVS_FETCH], 1);
+    rig_destroy(rig);
+}
+
+TEST(a_preset_survives_an_overwrite_of_another_key)
+{
+    struct rig *rig = exchange_addresses((struct rig_shape){3, 1, 1, 0, 0, TABLE});
+    rig_put(rig, 1, "address-0", "again");
+    rig_fence(rig);
+    rig_get(rig, 2, "preset");
+    rig_settle(rig);
+    assert_string_equal(rig->ranks[2].value, "from the start");
+    rig_destroy(rig);
+}
+
+TEST(megabytes_travel_in_parts)
+{
+    struct rig *rig = rig_create((struct rig_shape){3, 1, 1, 0, 0, 16 << 20}, 1);
+    char *value = memset(mem_array(10001, 1), 'x', 10000);
+    for (uint32_t i = 0; i < 400; i++)
+        rig_put(rig, 2, numbered("k", i).text, value);
+    rig_fence(rig);
+    assert_int_equal(rig->hosts[1].sent[MSG_KVS_ARRIVE], 4);
+    for (uint32_t i = 400; i--;) {
+        rig_get(rig, 2, numbered("k", i).text);
+        rig_settle(rig);
+        assert_string_equal(rig->ranks[2].value, value);
+    }
+    free(value);
+    rig_destroy(rig);
+}
+
+TEST(a_posted_value_needs_no_fence_and_is_awaited)
+{
+    for (uint64_t seed = 1; seed <= 50; seed++) {
+        struct rig *rig =
+            rig_create((struct rig_shape){13, 1 + seed % 3, 2, 0, seed % 4, TABLE}, seed);
+        uint32_t owners[26];
+        for (uint32_t rank = 0; rank < rig->size; rank++) {
+            owners[rank] = roll(&rig->seed, rig->size);
+            rig_ask(rig, rank, owners[rank], "address");
+            rig_step(rig);
+            rig_post(rig, rank, "address", numbered("v", rank).text);
+        }
+        rig_settle(rig);
+        for (uint32_t rank = 0; rank < rig->size; rank++) {
+            assert_false(rig->ranks[rank].waiting);
+            assert_string_equal(rig->ranks[rank].value, numbered("v", owners[rank]).text);
+        }
+        rig_get(rig, 0, "address");
+        rig_settle(rig);
+        assert_null(rig->ranks[0].value);
+        rig_destroy(rig);
+    }
+}
+
+TEST(equal_asks_are_merged_and_fail_when_the_owner_exits)
+{
+    struct rig *rig = rig_create((struct rig_shape){7, 2, 2, 0, 0, TABLE}, 1);
+    uint32_t owner = rig->size - 1;
+    rig_post(rig, owner, "kept", "still here");
+    for (uint32_t rank = 0; rank < owner; rank++)
+        rig_ask(rig, rank, owner, "never");
+    rig_settle(rig);
+    for (uint32_t host = 0; host < 6; host++)
+        assert_int_equal(rig->hosts[host].sent[MSG_KVS_ASK], 1);
+    assert_true(rig->ranks[0].waiting);
+
+    kvs_owner_exited(rig->ranks[owner].host->kvs, owner);
+    rig_settle(rig);
+    for (uint32_t rank = 0; rank < owner; rank++)
+        assert_false(rig->ranks[rank].waiting || rig->ranks[rank].value);
+    rig_ask(rig, 0, owner, "never");
+    rig_ask(rig, 6, owner, "kept");
+    rig_settle(rig);
+    assert_false(rig->ranks[0].waiting || rig->ranks[0].value);
+    assert_string_equal(rig->ranks[6].value, "still here");
+    rig_destroy(rig);
+}
+
+TEST(messages_out_of_turn_are_refused)
+{
+    struct rig *rig = rig_create((struct rig_shape){3, 1, 1, 0, 0, TABLE}, 1);
+    for (enum msg_type type = MSG_KVS_ARRIVE; type <= MSG_KVS_ANSWER; type++) {
+        for (int edge = KVS_UP; edge <= 0; edge++) {
+            struct msg empty = msg_begin(type, 1);
+            struct msg_reader msg;
+            struct error error;
+            assert_works(msg_open(&msg, msg_bytes(&empty), &error), error);
+            assert_int_equal(kvs_receive(rig->hosts[1].kvs, edge, &msg, &error), -1);
+            msg_release(&empty);
+        }
+    }
+    rig_destroy(rig);
+}
