@@ -130,10 +130,15 @@ static int handle_get(struct pmi1 *pmi1, const struct pmi_line *line, struct err
 void pmi1_got(struct pmi1 *pmi1, const struct bytes *value)
 {
     pmi1->wait = WAIT_NONE;
-    if (value)
-        reply(pmi1, "cmd=get_result rc=0 value=%.*s\n", (int)value->size, value->data);
-    else
+    if (!value || value->size > PMI_MAX_VALUE) {
         reply(pmi1, "cmd=get_result rc=-1 msg=not_found\n");
+        return;
+    }
+    /* The one reply that comes by the million, so it avoids printf. */
+    char line[PMI_MAX_LINE];
+    char *end = mempcpy(stpcpy(line, "cmd=get_result rc=0 value="), value->data, value->size);
+    *end++ = '\n';
+    pmi1->ops->reply(pmi1->context, (struct bytes){line, (size_t)(end - line)}, false);
 }
 
 static int handle_barrier(struct pmi1 *pmi1, const struct pmi_line *line, struct error *error)

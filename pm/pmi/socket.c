@@ -2,13 +2,14 @@
  * one recv and one send, with no copy, allocation or change to the loop. */
 #include "pm/pmi/socket.h"
 
+#include <sched.h>
 #include <stdalign.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 
 #include "common/memory.h"
 
-enum { FIRST_CAPACITY = 512, DRAIN_READS = 64 };
+enum { FIRST_CAPACITY = 512, DRAIN_READS = 64, TURNS_BEFORE_A_RUN = 16, LONGEST_TURN = 256 };
 
 struct pmi_socket {
     struct event_base *loop;
@@ -18,6 +19,7 @@ struct pmi_socket {
     void *context;
     struct event *readable, *writable;
     bool reading, at_end, failed, handling;
+    uint64_t turns;
 
     char *input;
     size_t size, capacity;
@@ -60,7 +62,8 @@ static void handle_lines(struct pmi_socket *self)
     }
     self->handling = false;
     self->size = (size_t)(limit - line);
-    memmove(self->input, line, self->size);
+    if (self->size)
+        memmove(self->input, line, self->size);
 
     if (can_handle(self) && self->size == PMI_MAX_LINE) {
         error_format(&error, "a line is longer than the limit of %d bytes", PMI_MAX_LINE);
@@ -90,11 +93,28 @@ static bool read_more(struct pmi_socket *self)
     return got > 0;
 }
 
-static void on_readable(evutil_socket_t fd, short what, void *self)
+/* Where ranks outnumber cores, switching among them costs more than their gets do, because each
+ * finds the caches cold. So while others are waiting anyway, stay with a rank that is in a run of
+ * requests, and lend it the core. With cores to spare, its next request is not there yet and this
+ * ends at once. */
+static void follow_run_of_requests(struct pmi_socket *self)
 {
+    for (int i = 0; i < LONGEST_TURN && can_handle(self) && !self->at_end; i++) {
+        if (!read_more(self) && (sched_yield() < 0 || !read_more(self)))
+            return;
+        handle_lines(self);
+    }
+}
+
+static void on_readable(evutil_socket_t fd, short what, void *context)
+{
+    struct pmi_socket *self = context;
     if (what & EV_READ)
         read_more(self);
     handle_lines(self);
+    if (++self->turns > TURNS_BEFORE_A_RUN &&
+        event_base_get_num_events(self->loop, EVENT_BASE_COUNT_ACTIVE) > 0)
+        follow_run_of_requests(self);
 }
 
 void pmi_socket_drain(struct pmi_socket *self)
