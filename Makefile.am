@@ -2,12 +2,20 @@ ACLOCAL_AMFLAGS = -I build-aux/m4
 ARFLAGS = cr
 AR_FLAGS = cr
 
+# Off the default paths, so that it shadows no other MPI.
+mpilibdir = $(pkglibdir)/mpi
+mpiincludedir = $(pkgincludedir)/mpi
+
 # `pando` finds its other parts by relative paths, so an installation can be moved.
 relative = $(shell realpath --canonicalize-missing --no-symlinks --relative-to='$(1)' '$(2)')
-PATH_FLAGS := -DDAEMON_FROM_BIN='"$(call relative,$(bindir),$(pkglibexecdir))/pandod"' \
-	-DDAEMON_FROM_PREFIX='"$(call relative,$(prefix),$(pkglibexecdir))/pandod"'
+PATH_FLAGS = -DDAEMON_FROM_BIN='"$(call relative,$(bindir),$(pkglibexecdir))/pandod"' \
+	-DDAEMON_FROM_PREFIX='"$(call relative,$(prefix),$(pkglibexecdir))/pandod"' \
+	-DMPI_FROM_BIN='"$(call relative,$(bindir),$(mpilibdir))"' \
+	-DMPI_FROM_DAEMON='"$(call relative,$(pkglibexecdir),$(mpilibdir))"' \
+	-DMPI_HEADERS_FROM_BIN='"$(call relative,$(bindir),$(mpiincludedir))"'
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(PATH_FLAGS) $(EVENT_CFLAGS) $(SODIUM_CFLAGS) $(MSGPACK_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(PATH_FLAGS) $(EVENT_CFLAGS) $(SODIUM_CFLAGS) $(MSGPACK_CFLAGS) \
+	$(RDMA_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARNINGS) $(SANITIZERS)
 AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro -Wl,-z,now
 
@@ -25,6 +33,7 @@ libbase_la_SOURCES = \
 noinst_LIBRARIES = libcommon.a libkvs.a libpm.a liblauncher.a
 libcommon_a_SOURCES = \
 	common/containers.h \
+	common/install_paths.c common/install_paths.h \
 	common/loop.c common/loop.h \
 	common/memory.c common/memory.h \
 	common/wire/job_spec.c common/wire/job_spec.h \
@@ -43,6 +52,8 @@ libpm_a_SOURCES = \
 	pm/job/internal.h pm/job/members.c pm/job/names.c pm/job/output.c \
 	pm/job/route.c pm/job/wireup.c \
 	pm/job/job.c pm/job/job.h \
+	pm/job/notices.c \
+	pm/job/segment.c pm/job/segment.h \
 	pm/job/shared_table.c pm/job/shared_table.h \
 	pm/pmi/pmi1.c pm/pmi/pmi1.h \
 	pm/pmi/socket.c pm/pmi/socket.h \
@@ -70,7 +81,7 @@ pandod_LDADD = libpm.a libkvs.a $(COMMON_LIBS)
 
 liblauncher_a_SOURCES = \
 	launcher/commands.h \
-	launcher/install_paths.c launcher/install_paths.h \
+	launcher/cc.c \
 	launcher/root_daemon.c launcher/root_daemon.h \
 	launcher/hosts/host_file.c launcher/hosts/host_file.h \
 	launcher/hosts/host_line.c launcher/hosts/host_line.h \
@@ -84,6 +95,7 @@ liblauncher_a_SOURCES = \
 	launcher/run/command.c \
 	launcher/run/layout.c launcher/run/layout.h \
 	launcher/run/session.c launcher/run/session.h \
+	launcher/terminal/descriptor.c launcher/terminal/descriptor.h \
 	launcher/terminal/printer.c launcher/terminal/printer.h \
 	launcher/terminal/reader.c launcher/terminal/reader.h \
 	launcher/terminal/signals.c launcher/terminal/signals.h
@@ -95,7 +107,7 @@ pando_LDADD = liblauncher.a $(COMMON_LIBS)
 noinst_LTLIBRARIES += libpmiclient.la
 libpmiclient_la_SOURCES = \
 	client/pmi/client.c client/pmi/client.h \
-	client/pmi/requests.c \
+	client/pmi/extensions.c client/pmi/requests.c \
 	client/pmi/wire.c client/pmi/wire.h
 
 pkglib_LTLIBRARIES = libpmi.la
@@ -105,16 +117,18 @@ libpmi_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 \
 	-Wl,--version-script=$(srcdir)/client/pmi/libpmi.map
 pkginclude_HEADERS = client/pmi/pmi.h
 
+include client/mpi/Makefile.am
+
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = client/pmi/pando-pmi.pc
 
 # Nothing links these through libtool.
 install-data-hook:
-	rm -f '$(DESTDIR)$(pkglibdir)'/*.la
+	rm -f '$(DESTDIR)$(pkglibdir)'/*.la '$(DESTDIR)$(mpilibdir)'/*.la
 uninstall-hook:
-	rm -f '$(DESTDIR)$(pkglibdir)'/libpmi.so*
+	rm -f '$(DESTDIR)$(pkglibdir)'/libpmi.so* '$(DESTDIR)$(mpilibdir)'/*.so*
 
 EXTRA_DIST = .clang-format .clang-tidy LICENSE README.md autogen.sh bench docs examples scripts \
-	client/pmi/libpmi.map
+	client/mpi/libmpi.map client/pmi/libpmi.map
 
 include tests/Makefile.am

@@ -14,6 +14,12 @@ PKG_CHECK_MODULES([EVENT], [libevent_core >= 2.1])
 PKG_CHECK_MODULES([SODIUM], [libsodium])
 PKG_CHECK_MODULES([MSGPACK], [msgpack-c], [], [PKG_CHECK_MODULES([MSGPACK], [msgpack])])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing; Debian has it in uthash-dev])])
+AC_ARG_WITH([rdma], [AS_HELP_STRING([--without-rdma], [leave out the verbs transport])])
+AS_IF([test "$with_rdma" = yes], [PKG_CHECK_MODULES([RDMA], [librdmacm libibverbs])],
+      [test "$with_rdma" != no],
+      [PKG_CHECK_MODULES([RDMA], [librdmacm libibverbs], [with_rdma=yes],
+                         [AC_MSG_WARN([rdma-core is missing, so the bundled MPI will use only TCP between hosts])])])
+AM_CONDITIONAL([WITH_RDMA], [test "$with_rdma" = yes])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

@@ -8,4 +8,12 @@
 #include <uthash.h>
 #include <utlist.h>
 
+/* HASH_DEL, saying what analysers cannot see: that only the first item has none before it. */
+#define TABLE_REMOVE(table, item)                    \
+    do {                                             \
+        if (((table) == (item)) != !(item)->hh.prev) \
+            __builtin_unreachable();                 \
+        HASH_DEL(table, item);                       \
+    } while (0)
+
 #endif

@@ -12,7 +12,7 @@ static void format_before(struct error *error, const char *tail, const char *for
     struct error whole = {""};
     vsnprintf(whole.text, sizeof whole.text, format, arguments);
     size_t used = strlen(whole.text);
-    if (tail)
+    if (*tail)
         snprintf(whole.text + used, sizeof whole.text - used, ": %s", tail);
     *error = whole;
 }
@@ -21,7 +21,7 @@ void error_format(struct error *error, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    format_before(error, NULL, format, arguments);
+    format_before(error, "", format, arguments);
     va_end(arguments);
 }
 

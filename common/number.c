@@ -22,6 +22,18 @@ int number_parse(const char *text, int64_t min, int64_t max, int64_t *number, st
     return 0;
 }
 
+int number_parse_choice(const char *text, const char *choices, int64_t *index, struct error *error)
+{
+    const char *choice = choices;
+    for (*index = 0; *choice; ++*index) {
+        size_t length = strcspn(choice, "|");
+        if (strlen(text) == length && strncasecmp(text, choice, length) == 0)
+            return 0;
+        choice += length + (choice[length] == '|');
+    }
+    return error_set(error, "expected %s, not '%s'", choices, error_excerpt(text).text);
+}
+
 int number_parse_size(const char *text, int64_t max, int64_t *bytes, struct error *error)
 {
     static const char units[] = "KMG";

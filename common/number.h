@@ -13,6 +13,9 @@ bool number_is_digits(const char *text);
 /* A decimal integer from min to max. */
 int number_parse(const char *text, int64_t min, int64_t max, int64_t *number, struct error *error);
 
+/* The index of the text, in any letter case, among choices such as "ssh|local". */
+int number_parse_choice(const char *text, const char *choices, int64_t *index, struct error *error);
+
 /* A count of bytes up to max, which may end in K, M or G (powers of 1,024). */
 int number_parse_size(const char *text, int64_t max, int64_t *bytes, struct error *error);
 

@@ -11,7 +11,7 @@ enum { MAX_NESTING = 8 };
 static int add_block(struct placement *placement, struct placement_block block, struct error *error)
 {
     uint32_t count = placement->block_count;
-    if ((count & (count - 1)) == 0) {
+    if (!placement->blocks || (count & (count - 1)) == 0) {
         void *grown = reallocarray(placement->blocks, count ? 2 * count : 1, sizeof block);
         if (!grown)
             return error_errno(error, "cannot hold the placement");

@@ -35,7 +35,7 @@ static struct bytes key_of(const struct kvs_miss *miss)
 
 static void remove_miss(struct kvs *kvs, struct kvs_miss *miss)
 {
-    HASH_DEL(kvs->fetcher.misses, miss);
+    TABLE_REMOVE(kvs->fetcher.misses, miss);
     free(miss->waiters.list);
     free(miss->key);
     free(miss);

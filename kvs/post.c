@@ -46,7 +46,7 @@ static struct post *post_of(struct kvs_owner *owner, struct bytes key)
 
 static void remove_post(struct kvs_owner *owner, struct post *post)
 {
-    HASH_DEL(owner->posts, post);
+    TABLE_REMOVE(owner->posts, post);
     free(post->waiters.list);
     free(post->key);
     free(post->value);
@@ -57,7 +57,7 @@ static void remove_owner(struct kvs *kvs, struct kvs_owner *owner)
 {
     while (owner->posts)
         remove_post(owner, owner->posts);
-    HASH_DEL(kvs->posts.owners, owner);
+    TABLE_REMOVE(kvs->posts.owners, owner);
     free(owner);
 }
 

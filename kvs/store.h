@@ -61,7 +61,7 @@ int kvs_post(struct kvs *kvs, uint32_t owner, struct bytes key, struct bytes val
              struct error *error);
 /* Waits until the owner posts the key or exits. */
 void kvs_ask(struct kvs *kvs, uint32_t client, uint32_t owner, struct bytes key);
-void kvs_owner_exited(struct kvs *kvs, uint32_t owner);
+void kvs_owner_exited(struct kvs *kvs, uint32_t rank);
 
 bool kvs_handles(enum msg_type type);
 /* After a failure here or in a fence, the job cannot go on. */

@@ -8,5 +8,6 @@
 #define VERSION_LINE "pando " PACKAGE_VERSION
 
 int command_run(char **words, struct error *error);
+int command_cc(char **words, struct error *error);
 
 #endif

@@ -12,6 +12,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"run", command_run, "start a job, on this machine or on many hosts"},
+    {"cc", command_cc, "compile and link a C program with the bundled MPI"},
 };
 
 static int print_help(void)

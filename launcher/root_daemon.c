@@ -8,10 +8,10 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "common/install_paths.h"
 #include "common/loop.h"
 #include "common/memory.h"
 #include "common/wire/orders.h"
-#include "launcher/install_paths.h"
 
 static void list_hosts(struct orders *orders, const struct host_list *list, uint32_t count)
 {

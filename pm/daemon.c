@@ -58,7 +58,7 @@ static void on_job_ended(void *context, struct job *job)
 {
     struct daemon *daemon = context;
     struct job_entry *entry = find_job(daemon, job_id(job));
-    HASH_DEL(daemon->jobs, entry);
+    TABLE_REMOVE(daemon->jobs, entry);
     job_destroy(job);
     free(entry);
     exit_if_done(daemon);

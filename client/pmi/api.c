@@ -89,16 +89,12 @@ int PMI_Get_rank(int *rank)
 
 int PMI_Get_universe_size(int *size)
 {
-    struct error error;
-    return check(size) ? check(size)
-                       : code_of(pmi_client_universe_size(client, size, &error), &error);
+    return GIVE(size, universe_size);
 }
 
 int PMI_Get_appnum(int *appnum)
 {
-    struct error error;
-    return check(appnum) ? check(appnum)
-                         : code_of(pmi_client_appnum(client, appnum, &error), &error);
+    return GIVE(appnum, appnum);
 }
 
 /* Counts the clique, and lists it if there is room. */

@@ -95,25 +95,45 @@ static void map_table(struct pmi_client *client)
     client->table_size = (size_t)file.st_size;
 }
 
+static int question_launcher(struct pmi_client *client, struct error *error)
+{
+    const struct pmi_line *reply = &client->wire.reply;
+    client->launcher = PMI_LAUNCHER_OTHER;
+    if (exchange(client, "get_maxes", "maxes", error) < 0 || read_maxes(client, error) < 0 ||
+        exchange(client, "get_my_kvsname", "my_kvsname", error) < 0 ||
+        read_kvsname(client, error) < 0 ||
+        exchange(client, "get_universe_size", "universe_size", error) < 0 ||
+        pmi_line_number(reply, "size", -1, INT32_MAX, &client->universe_size, error) < 0 ||
+        exchange(client, "get_appnum", "appnum", error) < 0)
+        return -1;
+    return pmi_line_number(reply, "appnum", -1, INT32_MAX, &client->appnum, error);
+}
+
+static int attach_to_pando(struct pmi_client *client, struct error *error)
+{
+    const struct pmi_line *reply = &client->wire.reply;
+    const char *host;
+    client->launcher = PMI_LAUNCHER_PANDO;
+    if (exchange(client, "pando_attach", "pando_attached", error) < 0 ||
+        read_maxes(client, error) < 0 ||
+        pmi_line_number(reply, "universe_size", -1, INT32_MAX, &client->universe_size, error) < 0 ||
+        pmi_line_number(reply, "appnum", -1, INT32_MAX, &client->appnum, error) < 0 ||
+        pmi_line_text(reply, "value", &host, error) < 0)
+        return -1;
+    snprintf(client->host, sizeof client->host, "%s", host);
+    map_table(client);
+    return read_kvsname(client, error);
+}
+
 static int greet_launcher(struct pmi_client *client, struct error *error)
 {
     const char *spawned = getenv("PMI_SPAWNED");
     client->spawned = spawned && text_is(spawned, "1");
     if (exchange(client, "init pmi_version=1 pmi_subversion=1", "response_to_init", error) < 0)
         return -1;
-    if (!pmi_line_find(&client->wire.reply, PMI_EXTENSIONS_FIELD)) {
-        client->launcher = PMI_LAUNCHER_OTHER;
-        if (exchange(client, "get_maxes", "maxes", error) < 0 || read_maxes(client, error) < 0 ||
-            exchange(client, "get_my_kvsname", "my_kvsname", error) < 0)
-            return -1;
-        return read_kvsname(client, error);
-    }
-    client->launcher = PMI_LAUNCHER_PANDO;
-    if (exchange(client, "pando_attach", "pando_attached", error) < 0 ||
-        read_maxes(client, error) < 0)
-        return -1;
-    map_table(client);
-    return read_kvsname(client, error);
+    return pmi_line_find(&client->wire.reply, PMI_EXTENSIONS_FIELD)
+               ? attach_to_pando(client, error)
+               : question_launcher(client, error);
 }
 
 static int stand_alone(struct pmi_client *client, struct error *error)
@@ -124,7 +144,7 @@ static int stand_alone(struct pmi_client *client, struct error *error)
         return error_errno(error, "cannot map memory for the key-value store");
     client->table = kvs_table_format(memory, OWN_TABLE_SIZE);
     client->table_size = OWN_TABLE_SIZE;
-    client->size = 1;
+    client->size = client->universe_size = 1;
     client->kvsname_max = PMI_MAX_KVSNAME;
     client->key_max = PMI_MAX_KEY;
     client->value_max = PMI_MAX_VALUE;
@@ -188,24 +208,4 @@ void pmi_client_abort(struct pmi_client *client, int code, const char *message)
     else if (launcher == PMI_LAUNCHER_OTHER)
         (void)pmi_wire_send(&client->wire, &unused, "cmd=abort exitcode=%d", code);
     _exit(code && !(code & UINT8_MAX) ? EXIT_FAILURE : code);
-}
-
-int pmi_client_universe_size(struct pmi_client *client, int *size, struct error *error)
-{
-    *size = 1;
-    if (client->launcher == PMI_LAUNCHER_NONE)
-        return 0;
-    if (exchange(client, "get_universe_size", "universe_size", error) < 0)
-        return -1;
-    return pmi_line_number(&client->wire.reply, "size", -1, INT32_MAX, size, error);
-}
-
-int pmi_client_appnum(struct pmi_client *client, int *appnum, struct error *error)
-{
-    *appnum = 0;
-    if (client->launcher == PMI_LAUNCHER_NONE)
-        return 0;
-    if (exchange(client, "get_appnum", "appnum", error) < 0)
-        return -1;
-    return pmi_line_number(&client->wire.reply, "appnum", -1, INT32_MAX, appnum, error);
 }

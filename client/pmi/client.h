@@ -14,12 +14,19 @@ enum { PMI_CLIENT_MAX_KVSNAME = 512 };
 struct pmi_client {
     enum pmi_launcher launcher;
     int rank, size;
+    int universe_size, appnum; /* -1 if unknown */
     bool spawned;
     int kvsname_max, key_max, value_max;
     char kvsname[PMI_CLIENT_MAX_KVSNAME];
+    char host[256];          /* by the name that the user gave; empty unless under Pando */
     struct kvs_table *table; /* read-only under Pando; NULL if there is none to read */
     size_t table_size;
     struct pmi_wire wire;
+
+    /* The caller's to set before pmi_client_ask. `value` is NULL if the owner exited without it. */
+    void (*answered)(void *context, uint32_t owner, const char *value);
+    void *context;
+    unsigned asks_in_flight;
 };
 
 /* Finds the launcher through the environment. */
@@ -29,9 +36,6 @@ void pmi_client_destroy(struct pmi_client *client);
 
 /* Tells the launcher, as far as that can be done, and exits. */
 _Noreturn void pmi_client_abort(struct pmi_client *client, int code, const char *message);
-
-int pmi_client_universe_size(struct pmi_client *client, int *size, struct error *error);
-int pmi_client_appnum(struct pmi_client *client, int *appnum, struct error *error);
 
 /* requests.c. A NULL `kvsname` means the job's own. A value or port lasts until the next call. */
 int pmi_client_put(struct pmi_client *client, const char *kvsname, const char *key,
@@ -49,5 +53,23 @@ int pmi_client_publish(struct pmi_client *client, const char *service, const cha
 int pmi_client_unpublish(struct pmi_client *client, const char *service, struct error *error);
 int pmi_client_lookup(struct pmi_client *client, const char *service, struct bytes *port,
                       struct error *error);
+
+/* extensions.c. The first three work only under Pando. */
+int pmi_client_post(struct pmi_client *client, const char *key, const char *value,
+                    struct error *error);
+int pmi_client_ask(struct pmi_client *client, uint32_t owner, const char *key, struct error *error);
+/* Returns a descriptor of zeroed memory, the same for every rank of the job on this host. */
+int pmi_client_segment(struct pmi_client *client, size_t size, struct error *error);
+
+/* A barrier that lets the rank go on working. No request may follow until it is released. */
+int pmi_client_enter_barrier(struct pmi_client *client, struct error *error);
+/* For when the socket is readable: takes answers and the release. */
+int pmi_client_dispatch(struct pmi_client *client, bool *released, struct error *error);
+
+/* Words for the user, which Pando prints once for each topic in the whole job. */
+int pmi_client_notice(struct pmi_client *client, const char *topic, const char *text,
+                      struct error *error);
+/* Ends the job with this reason. The client may be NULL. */
+_Noreturn void pmi_client_fail(struct pmi_client *client, const char *reason);
 
 #endif

@@ -96,7 +96,12 @@ static int read_more(struct pmi_wire *wire, struct error *error)
     return 0;
 }
 
-int pmi_wire_receive(struct pmi_wire *wire, const char *command, struct error *error)
+bool pmi_wire_has_line(const struct pmi_wire *wire)
+{
+    return memchr(wire->input + wire->start, '\n', wire->end - wire->start);
+}
+
+int pmi_wire_next(struct pmi_wire *wire, const char **command, struct error *error)
 {
     char *end;
     while (!(end = memchr(wire->input + wire->start, '\n', wire->end - wire->start)))
@@ -105,10 +110,19 @@ int pmi_wire_receive(struct pmi_wire *wire, const char *command, struct error *e
     char *line = wire->input + wire->start;
     *end = '\0';
     wire->start = (size_t)(end + 1 - wire->input);
-    const char *found;
     if (pmi_line_parse(&wire->reply, line, error) < 0 ||
-        pmi_line_text(&wire->reply, "cmd", &found, error) < 0)
+        pmi_line_text(&wire->reply, "cmd", command, error) < 0)
         return error_prefix(error, "bad reply from the launcher");
+    return 0;
+}
+
+int pmi_wire_receive(struct pmi_wire *wire, const char *command, struct error *error)
+{
+    const char *found;
+    do {
+        if (pmi_wire_next(wire, &found, error) < 0)
+            return -1;
+    } while (text_is(found, "pando_answer"));
     if (!text_is(found, command))
         return error_set(error, "the launcher sent '%s', not '%s'", error_excerpt(found).text,
                          command);

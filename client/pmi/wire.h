@@ -23,7 +23,12 @@ void pmi_wire_close(struct pmi_wire *wire);
 int pmi_wire_send(struct pmi_wire *wire, struct error *error, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-/* Blocks for the next line, which must have this command. */
+/* Whether a whole line has been read ahead. */
+bool pmi_wire_has_line(const struct pmi_wire *wire);
+/* Blocks for the next line, and yields its command. */
+int pmi_wire_next(struct pmi_wire *wire, const char **command, struct error *error);
+/* The same for a line that must have this command. Answers that nobody awaits any more are skipped.
+ */
 int pmi_wire_receive(struct pmi_wire *wire, const char *command, struct error *error);
 /* Whether the server says in that line that the request worked. */
 bool pmi_wire_succeeded(const struct pmi_wire *wire);

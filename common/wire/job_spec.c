@@ -54,6 +54,7 @@ struct msg job_spec_encode(const struct job_spec *spec)
     msg_put_number(&msg, spec->universe_size);
     msg_put_number(&msg, spec->grace_ms);
     msg_put_number(&msg, spec->kvs_threshold);
+    msg_put_number(&msg, spec->on_bundled_mpi);
     put_layout(&msg, spec);
     return msg;
 }
@@ -70,6 +71,7 @@ int job_spec_decode(struct job_spec *spec, struct msg_reader *msg, struct error 
     spec->universe_size = (uint32_t)msg_get_number(msg, INT32_MAX);
     spec->grace_ms = msg_get_u32(msg);
     spec->kvs_threshold = (uint32_t)msg_get_number(msg, PROTOCOL_MAX_KVS_THRESHOLD);
+    spec->on_bundled_mpi = msg_get_flag(msg);
     if (!spec->id || !spec->argv[0])
         msg->malformed = true;
     return get_layout(msg, spec, error) < 0 ? -1 : msg_end(msg, error);

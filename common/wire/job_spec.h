@@ -21,6 +21,7 @@ struct job_spec {
     uint32_t universe_size;
     uint32_t grace_ms;
     uint32_t kvs_threshold;
+    bool on_bundled_mpi;
     struct placement placement;
     struct daemon_run *runs;
     uint32_t run_count;

@@ -21,6 +21,7 @@ enum msg_type {
     MSG_CANCEL,        /* down: signal, which SIGKILL follows after the grace period */
     MSG_FORGET,        /* down: nobody awaits the job any more */
     MSG_FAILED,        /* up, once: exit status, text */
+    MSG_NOTICE,        /* up, once for each topic: topic, text */
     MSG_DONE,          /* up, once: every rank below has ended, and its output has been sent */
     MSG_DEPARTED,      /* up, once, then down: text naming a rank that will join no more fences */
     MSG_OUTPUT,        /* up: rank, descriptor (1 or 2), bytes */

@@ -124,6 +124,16 @@ static char *split_off_slots(char **name)
     return text;
 }
 
+static bool is_adapter(const char *name)
+{
+    static const char *const families[] = {"mlx", "mthca", "qib",   "hfi", "ipath", "cxgb",
+                                           "nes", "bnxt",  "irdma", "rxe", "siw",   "roce"};
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        if (text_starts(name, families[i]))
+            return true;
+    return false;
+}
+
 static int add_host(struct host_list *list, char *name, struct host_entry entry,
                     struct error *error)
 {
@@ -134,8 +144,9 @@ static int add_host(struct host_list *list, char *name, struct host_entry entry,
     char *rest = split_off_slots(&name);
     /* mpirun_rsh's adapter, after the count, says nothing to a launcher. */
     const char *slots = strsep(&rest, ":");
-    if (rest && !isalpha((unsigned char)*rest))
-        return error_set(error, "expected one slot count after the host; an ssh port is port=N");
+    if (rest && !is_adapter(rest))
+        return error_set(error, "expected one slot count after the host; commas separate hosts, "
+                                "and an ssh port is port=N");
     if (slots && *slots && set_count(&entry.slots, slots, error) < 0)
         return -1;
     return host_range_expand(name, add_name, &(struct addition){list, entry}, error);
@@ -157,10 +168,15 @@ static int add_hosts(struct host_list *list, char *hosts, struct host_entry entr
     return 0;
 }
 
-static bool is_queue(const char *word)
+/* Grid Engine writes `all.q`, or `queue@host` with the line's own host. */
+static bool has_queue(char **words, size_t count)
 {
-    size_t length = strlen(word);
-    return strchr(word, '@') || (length > 2 && strcasecmp(word + length - 2, ".q") == 0);
+    if (count < 3 || !number_is_digits(words[1]))
+        return false;
+    const char *end = strchrnul(words[2], '@');
+    size_t label = strcspn(words[0], ".");
+    return (end - words[2] > 2 && strncasecmp(end - 2, ".q", 2) == 0) ||
+           (*end && strcspn(end + 1, ".") == label && strncasecmp(end + 1, words[0], label) == 0);
 }
 
 static bool is_pairs(char **words, size_t count)
@@ -168,7 +184,7 @@ static bool is_pairs(char **words, size_t count)
     for (size_t i = 1; i < count; i += 2)
         if (!number_is_digits(words[i]))
             return false;
-    return count % 2 == 0 && !(count > 2 && is_queue(words[2]));
+    return count % 2 == 0 && !has_queue(words, count);
 }
 
 static int add_words(struct host_list *list, char **words, size_t count, struct error *error)
@@ -186,9 +202,7 @@ static int add_words(struct host_list *list, char **words, size_t count, struct 
     bool has_count = count > 1 && number_is_digits(words[1]);
     if (has_count && set_count(&entry.slots, words[1], error) < 0)
         return -1;
-    bool has_queue = has_count && count > 2 && !strchr(words[2], '=') &&
-                     (is_queue(words[2]) || (count == 4 && !strchr(words[3], '=')));
-    for (size_t i = 1 + has_count; i < count && !has_queue; i++)
+    for (size_t i = 1 + has_count; i < count && !has_queue(words, count); i++)
         if (set_attribute(&entry, words[i], error) < 0)
             return -1;
     return add_hosts(list, words[0], entry, error);

@@ -128,7 +128,9 @@ int host_list_add(struct host_list *list, const struct host_entry *entry, struct
         return error_set(error, "there are more than the limit of %d entries", HOST_MAX_MENTIONS);
     struct spelling spelling = spelling_of(entry->name);
     /* Another port on this machine's address is the usual way into a guest or a container. */
-    bool is_this_machine = !entry->port && names_this_machine(list, &spelling);
+    const char *user = getenv("USER");
+    bool is_this_user = !entry->user || (user && text_is(entry->user, user));
+    bool is_this_machine = !entry->port && is_this_user && names_this_machine(list, &spelling);
     uint32_t index;
     if (is_this_machine)
         index = alias_of(list, "", list->count)->host;

@@ -52,9 +52,11 @@ static int check_size(const char *pattern, struct error *error)
     double names = 1;
     for (const char *at = strchr(pattern, '['); at; at = strchr(at, '[')) {
         double choices = 0;
-        for (struct span span; *at != ']'; choices += (double)(span.last - span.first + 1))
+        for (struct span span; *at != ']';) {
             if (read_span(&at, &span, error) < 0)
                 return -1;
+            choices += (double)(span.last - span.first + 1);
+        }
         names *= choices;
     }
     if (names > PLACEMENT_MAX_NODES)

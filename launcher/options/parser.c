@@ -9,12 +9,12 @@
 
 enum { HELP_COLUMN = 30 };
 
-/* Takes the next item off a list such as "-n, -np" or "ssh|local". */
+/* Takes the next item off a list such as "-n, -np". */
 static struct bytes next_item(const char **list)
 {
-    struct bytes item = {*list, strcspn(*list, ",|")};
+    struct bytes item = {*list, strcspn(*list, ",")};
     *list += item.size;
-    *list += strspn(*list, ",| ");
+    *list += strspn(*list, ", ");
     return item;
 }
 
@@ -22,17 +22,6 @@ static struct bytes without_dashes(struct bytes name)
 {
     size_t dashes = MIN(strspn(name.data, "-"), 2);
     return (struct bytes){name.data + dashes, name.size - dashes};
-}
-
-static int choose(const char *choices, const char *text, int64_t *index, struct error *error)
-{
-    const char *rest = choices;
-    for (*index = 0; *rest; ++*index) {
-        struct bytes choice = next_item(&rest);
-        if (strlen(text) == choice.size && strncasecmp(text, choice.data, choice.size) == 0)
-            return 0;
-    }
-    return error_set(error, "expected %s, not '%s'", choices, error_excerpt(text).text);
 }
 
 static int set_value(const struct option *option, void *values, const char *text,
@@ -60,7 +49,7 @@ static int set_value(const struct option *option, void *values, const char *text
     case OPTION_SECONDS:
         return number_parse_seconds(text, option->min, option->max, field, error);
     default:
-        return choose(option->value, text, field, error);
+        return number_parse_choice(text, option->value, field, error);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "launcher/options/run_options.h"
 
+#include "common/basics.h"
 #include "common/placement.h"
 #include "common/wire/protocol.h"
 
@@ -19,6 +20,15 @@ static const struct option rank_table[] = {
     {0},
 };
 
+static const struct option mpi_table[] = {
+    {"--mpi", "own|bundled", OPTION_CHOICE, AT(mpi), "bundled runs an MPICH program on Pando's MPI",
+     "own"},
+    {"--transport", "auto|verbs|tcp", OPTION_CHOICE, AT(transport), "between hosts [auto]"},
+    {"--on-demand-threshold", "N", OPTION_NUMBER, AT(on_demand_threshold),
+     "larger jobs connect at first use [64]", NULL, 0, INT32_MAX},
+    {0},
+};
+
 static const struct option other_table[] = {
     {"--dry-run", NULL, OPTION_FLAG, AT(dry_run), "print hosts, slots and placement, and stop"},
     {"-h, --help", NULL, OPTION_FLAG, AT(help), "print this help"},
@@ -27,22 +37,28 @@ static const struct option other_table[] = {
 };
 
 struct groups {
-    struct option_group list[4];
+    struct option_group list[5];
 };
 
 static struct groups groups_of(struct run_options *options)
 {
     return (struct groups){{{"Ranks", rank_table, options},
                             tree_options_group(&options->tree),
+                            {"The bundled MPI", mpi_table, options},
                             {"Other", other_table, options}}};
 }
 
 int run_options_parse(struct run_options *options, char **words, struct error *error)
 {
-    *options = (struct run_options){0};
+    *options = (struct run_options){.transport = -1, .on_demand_threshold = -1};
     if (options_parse(groups_of(options).list, &words, error) < 0)
         return -1;
     options->command = words;
+    for (char **word = words; *word; word++) {
+        if (text_is(*word, ":"))
+            return error_set(error, "a job has one program; to pass a lone ':' to it, write '\\:'");
+        *word += text_is(*word, "\\:");
+    }
     if (!*words && !options->dry_run && !options->help && !options->version)
         return error_set(error, "no program is given; try 'pando run -n 4 hostname'");
     return 0;

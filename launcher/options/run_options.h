@@ -6,11 +6,15 @@
 
 #include "launcher/options/tree_options.h"
 
+enum mpi_choice { MPI_OF_THE_PROGRAM, MPI_BUNDLED };
+
 struct run_options {
     struct tree_options tree;
     int64_t ranks, ranks_per_host; /* 0 if not given */
     const char *directory;
     int64_t kvs_threshold, grace_ms;
+    int64_t mpi;                            /* an enum mpi_choice */
+    int64_t transport, on_demand_threshold; /* -1 if not given */
     bool label, dry_run, help, version;
     char **command;
 };

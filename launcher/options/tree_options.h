@@ -5,8 +5,7 @@
 #include "launcher/options/parser.h"
 
 struct tree_options {
-    struct option_texts hosts;
-    const char *host_file;
+    struct option_texts hosts, host_files;
     int64_t fanout;
     int64_t starter; /* an enum starter */
     const char *remote_shell;

@@ -4,6 +4,21 @@
 #include <sys/stat.h>
 
 #include "common/memory.h"
+#include "common/wire/orders.h"
+
+int caller_export_settings(const struct run_options *options, struct error *error)
+{
+    static const char *const transports[] = {"auto", "verbs", "tcp"};
+    char threshold[24];
+    snprintf(threshold, sizeof threshold, "%lld", (long long)options->on_demand_threshold);
+    if ((options->transport >= 0 &&
+         setenv("PANDO_TRANSPORT", transports[options->transport], true) < 0) ||
+        (options->on_demand_threshold >= 0 &&
+         setenv("PANDO_ON_DEMAND_THRESHOLD", threshold, true) < 0) ||
+        (options->tree.starter == STARTER_LOCAL && setenv("PANDO_TCP_INTERFACE", "lo", false) < 0))
+        return error_errno(error, "cannot set a variable");
+    return 0;
+}
 
 int caller_describe(struct job_spec *spec, struct error *error)
 {

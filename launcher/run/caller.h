@@ -3,6 +3,10 @@
 #define PANDO_LAUNCHER_RUN_CALLER_H
 
 #include "common/wire/job_spec.h"
+#include "launcher/options/run_options.h"
+
+/* Puts the options that the bundled MPI reads into the environment. */
+int caller_export_settings(const struct run_options *options, struct error *error);
 
 /* Fills in the environment, the umask and the limits. */
 int caller_describe(struct job_spec *spec, struct error *error);

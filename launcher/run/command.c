@@ -24,11 +24,12 @@ static int describe_job(struct job_spec *spec, const struct run_options *options
     spec->universe_size = MAX(layout->slots, layout->placement.size);
     spec->grace_ms = (uint32_t)options->grace_ms;
     spec->kvs_threshold = (uint32_t)options->kvs_threshold;
+    spec->on_bundled_mpi = options->mpi == MPI_BUNDLED;
     spec->placement = layout->placement;
     layout->placement = (struct placement){0};
     for (uint32_t node = 0, daemon = 0; node < spec->placement.node_count; node++)
         job_spec_add_node(spec, layout->hosts.hosts[node].is_this_machine ? 0 : ++daemon);
-    return caller_describe(spec, error);
+    return caller_export_settings(options, error) < 0 ? -1 : caller_describe(spec, error);
 }
 
 static int run_on_private_tree(const struct job_spec *spec, const struct run_options *options,
@@ -52,6 +53,8 @@ static int run_on_private_tree(const struct job_spec *spec, const struct run_opt
     int outcome = session_run(&plan, &result, error);
     root_daemon_await(&root, result.gave_up ? BRIEF_WAIT_MS : HALT_WAIT_MS);
     fd_close(&signal_fd);
+    if (result.by_ctrl_c)
+        signals_die_of_interrupt();
     return outcome < 0 ? -1 : result.status;
 }
 

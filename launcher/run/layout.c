@@ -11,11 +11,13 @@ static int gather_hosts(struct layout *layout, const struct tree_options *option
                         struct error *error)
 {
     struct host_list *list = &layout->hosts;
-    if (options->host_file && options->hosts.count)
+    if (options->host_files.count > 1)
+        return error_set(error, "give one host file, not %zu", options->host_files.count);
+    if (options->host_files.count && options->hosts.count)
         return error_set(error, "give hosts with -host or with -hostfile, not both");
-    if (options->host_file) {
-        layout->origin = mem_format("the host file %s", options->host_file);
-        return host_file_read(list, options->host_file, error);
+    if (options->host_files.count) {
+        layout->origin = mem_format("the host file %s", options->host_files.items[0]);
+        return host_file_read(list, options->host_files.items[0], error);
     }
     if (!options->hosts.count) {
         layout->origin = mem_string("this machine, as none are given");

@@ -108,6 +108,10 @@ static int on_received(void *context, struct msg_reader *msg, struct error *erro
         return msg_end(msg, error);
     case MSG_FAILED:
         return receive_failed(session, msg, error);
+    case MSG_NOTICE:
+        msg_get_text(msg);
+        printer_say(session->printer, msg_get_text(msg));
+        return msg_end(msg, error);
     case MSG_DONE:
         session->done = true;
         leave_if_finished(session);
@@ -167,6 +171,12 @@ static void on_patience_over(evutil_socket_t fd, short what, void *context)
 {
     struct session *session = context;
     session->result.gave_up = true;
+    printer_flush(session->printer);
+    bool drops_output = !printer_is_idle(session->printer);
+    say_verdict(session);
+    if (drops_output)
+        printer_say(session->printer, "output that its reader has not taken is dropped");
+    printer_flush(session->printer);
     event_base_loopbreak(session->loop);
 }
 
@@ -188,7 +198,9 @@ static void interrupt(struct session *session, int signal)
 static void on_signalled(evutil_socket_t fd, short what, void *context)
 {
     struct session *session = context;
-    int signal = signals_next(fd);
+    bool was_typed = false;
+    int signal = signals_next(fd, &was_typed);
+    session->result.by_ctrl_c |= signal == SIGINT && was_typed && !session->ending;
     if (signal == SIGUSR1 || signal == SIGUSR2) {
         send_number(session, MSG_SIGNAL, (uint64_t)signal);
     } else if (signal == SIGTSTP) {

@@ -17,6 +17,7 @@ struct session_plan {
 
 struct session_result {
     int status;
+    bool by_ctrl_c;
     bool gave_up; /* the user would not wait for the job's end, or the daemon went silent */
 };
 

@@ -1,71 +1,53 @@
-/* The descriptors are shared with other programs, so they cannot be made non-blocking. Instead, a
- * descriptor that polls writable gets no more than it is sure to take. */
 #include "launcher/terminal/printer.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "common/containers.h"
+#include "common/memory.h"
+#include "launcher/terminal/descriptor.h"
 
-enum { PIECE_SIZE = 64 << 10, WRITES_PER_TURN = 64 };
+enum { WRITES_PER_TURN = 64 };
 
 #define NO_RANK UINT32_MAX
 
-struct piece {
-    struct piece *prev, *next;
-    int descriptor;
-    size_t cost;
-    struct evbuffer *text;
-};
-
 struct outlet {
+    struct printer *printer;
+    int descriptor, reopened;
+    bool is_open, is_file, broken;
     struct event *writable;
-    bool is_file, broken;
-    struct open_line *line; /* shared by both outlets if they are one file */
-};
+    struct evbuffer *queue;
+    size_t cost; /* of what is queued */
 
-/* Who has written the start of a line, and not yet its end. */
-struct open_line {
-    uint32_t rank;
-    int descriptor;
+    /* Who has written the start of a line, and not yet its end. */
+    uint32_t line_rank;
+    int line_descriptor;
 };
 
 struct printer {
     const struct printer_ops *ops;
     void *context;
-    bool label;
-    struct piece *queue;
-    struct outlet outlets[STDERR_FILENO + 1];
-    struct open_line lines[STDERR_FILENO + 1];
+    bool label, is_one_file;
+    struct outlet outlets[2];
 };
 
-static struct evbuffer *queue_for(struct printer *printer, int descriptor, size_t cost)
+static struct outlet *outlet_for(struct printer *printer, int descriptor)
 {
-    struct piece *last = printer->queue ? printer->queue->prev : NULL;
-    if (!last)
-        loop_resume(printer->outlets[descriptor].writable);
-    if (!last || last->descriptor != descriptor || evbuffer_get_length(last->text) >= PIECE_SIZE) {
-        last = mem_new(struct piece);
-        *last = (struct piece){.descriptor = descriptor, .text = evbuffer_new()};
-        DL_APPEND(printer->queue, last);
-    }
-    last->cost += cost;
-    return last->text;
+    struct outlet *outlet = &printer->outlets[descriptor == STDERR_FILENO && !printer->is_one_file];
+    if (!outlet->is_open)
+        outlet->reopened = descriptor_reopen(outlet->descriptor, O_WRONLY);
+    outlet->is_open = true;
+    if (evbuffer_get_length(outlet->queue) == 0)
+        loop_resume(outlet->writable);
+    return outlet;
 }
 
-static void drop_first(struct printer *printer)
-{
-    struct piece *piece = printer->queue;
-    DL_DELETE(printer->queue, piece);
-    evbuffer_free(piece->text);
-    free(piece);
-}
-
-/* Up to a line's end if there is one, so that other writers to the same pipe cannot tear lines. */
-static ev_ssize_t safe_size(struct evbuffer *text)
+/* A pipe takes this much whole or not at all. It ends with a line if there is one, so that other
+ * writers to the same pipe cannot tear lines. */
+static ev_ssize_t atomic_size(struct evbuffer *text)
 {
     size_t size = evbuffer_get_length(text);
     if (size <= PIPE_BUF)
@@ -74,64 +56,56 @@ static ev_ssize_t safe_size(struct evbuffer *text)
     return end ? end + 1 - start : PIPE_BUF;
 }
 
-/* Returns whether the piece is dealt with. */
-static bool write_some(struct printer *printer, struct piece *piece)
+static bool write_some(struct outlet *outlet)
 {
-    struct outlet *outlet = &printer->outlets[piece->descriptor];
-    if (outlet->broken)
+    int fd = outlet->reopened >= 0 ? outlet->reopened : outlet->descriptor;
+    bool may_block = !outlet->is_file && outlet->reopened < 0;
+    if (outlet->broken || !evbuffer_get_length(outlet->queue) ||
+        (may_block && poll(&(struct pollfd){fd, POLLOUT, 0}, 1, 0) <= 0))
+        return false;
+    if (evbuffer_write_atmost(outlet->queue, fd,
+                              outlet->is_file ? -1 : atomic_size(outlet->queue)) >= 0)
         return true;
-    ev_ssize_t size = outlet->is_file ? -1 : safe_size(piece->text);
-    if (evbuffer_write_atmost(piece->text, piece->descriptor, size) < 0 && !loop_would_block()) {
-        outlet->broken = true;
-        printer->ops->broke(printer->context, piece->descriptor, errno);
-    }
-    return outlet->broken || evbuffer_get_length(piece->text) == 0;
-}
-
-static bool is_ready(const struct printer *printer, int descriptor)
-{
-    const struct outlet *outlet = &printer->outlets[descriptor];
-    return outlet->is_file || outlet->broken ||
-           poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, 0) > 0;
+    outlet->broken = !loop_would_block();
+    if (outlet->broken)
+        outlet->printer->ops->broke(outlet->printer->context, outlet->descriptor, errno);
+    return false;
 }
 
 static void on_writable(evutil_socket_t fd, short what, void *context)
 {
-    struct printer *printer = context;
-    size_t cost = 0;
-    for (int i = 0;
-         i < WRITES_PER_TURN && printer->queue && is_ready(printer, printer->queue->descriptor);
-         i++) {
-        if (write_some(printer, printer->queue)) {
-            cost += printer->queue->cost;
-            drop_first(printer);
-        }
-    }
-    loop_pause(printer->outlets[fd].writable);
-    if (printer->queue)
-        loop_resume(printer->outlets[printer->queue->descriptor].writable);
-    printer->ops->progressed(printer->context, cost);
+    struct outlet *outlet = context;
+    size_t before = evbuffer_get_length(outlet->queue);
+    for (int i = 0; i < WRITES_PER_TURN && write_some(outlet); i++)
+        continue;
+    if (outlet->broken)
+        evbuffer_drain(outlet->queue, SIZE_MAX);
+    size_t left = evbuffer_get_length(outlet->queue);
+    size_t paid = left ? outlet->cost * (before - MIN(left, before)) / before : outlet->cost;
+    outlet->cost -= paid;
+    if (!left)
+        loop_pause(outlet->writable);
+    outlet->printer->ops->progressed(outlet->printer->context, paid);
 }
 
-static void end_open_line(struct open_line *line, struct evbuffer *queue)
+static void end_open_line(struct outlet *outlet)
 {
-    if (line->rank != NO_RANK)
-        evbuffer_add(queue, "\n", 1);
-    line->rank = NO_RANK;
+    if (outlet->line_rank != NO_RANK)
+        evbuffer_add(outlet->queue, "\n", 1);
+    outlet->line_rank = NO_RANK;
 }
 
-static void add_labelled(struct open_line *line, struct evbuffer *queue, uint32_t rank,
-                         int descriptor, struct bytes text)
+static void add_labelled(struct outlet *outlet, uint32_t rank, int descriptor, struct bytes text)
 {
-    if (line->rank != rank || line->descriptor != descriptor)
-        end_open_line(line, queue);
-    bool continues = line->rank != NO_RANK;
+    if (outlet->line_rank != rank || outlet->line_descriptor != descriptor)
+        end_open_line(outlet);
+    bool continues = outlet->line_rank != NO_RANK;
     for (const char *at = text.data, *limit = at + text.size; at < limit; continues = false) {
         const char *end = memchr(at, '\n', (size_t)(limit - at));
         end = end ? end + 1 : limit;
         if (!continues)
-            evbuffer_add_printf(queue, "[%u] ", rank);
-        evbuffer_add(queue, at, (size_t)(end - at));
+            evbuffer_add_printf(outlet->queue, "[%u] ", rank);
+        evbuffer_add(outlet->queue, at, (size_t)(end - at));
         at = end;
     }
 }
@@ -139,20 +113,21 @@ static void add_labelled(struct open_line *line, struct evbuffer *queue, uint32_
 void printer_add(struct printer *printer, uint32_t rank, int descriptor, struct bytes text,
                  size_t cost)
 {
-    struct evbuffer *queue = queue_for(printer, descriptor, cost);
-    struct open_line *line = printer->outlets[descriptor].line;
+    struct outlet *outlet = outlet_for(printer, descriptor);
     if (printer->label)
-        add_labelled(line, queue, rank, descriptor, text);
+        add_labelled(outlet, rank, descriptor, text);
     else
-        evbuffer_add(queue, text.data, text.size);
-    *line = (struct open_line){text.data[text.size - 1] == '\n' ? NO_RANK : rank, descriptor};
+        evbuffer_add(outlet->queue, text.data, text.size);
+    outlet->cost += cost;
+    outlet->line_rank = text.data[text.size - 1] == '\n' ? NO_RANK : rank;
+    outlet->line_descriptor = descriptor;
 }
 
 void printer_say(struct printer *printer, const char *message)
 {
-    struct evbuffer *queue = queue_for(printer, STDERR_FILENO, 0);
-    end_open_line(printer->outlets[STDERR_FILENO].line, queue);
-    evbuffer_add_printf(queue, "pando: %s\n", error_one_line(message).text);
+    struct outlet *outlet = outlet_for(printer, STDERR_FILENO);
+    end_open_line(outlet);
+    evbuffer_add_printf(outlet->queue, "pando: %s\n", error_one_line(message).text);
 }
 
 struct printer *printer_create(struct event_base *loop, bool label, const struct printer_ops *ops,
@@ -160,32 +135,43 @@ struct printer *printer_create(struct event_base *loop, bool label, const struct
 {
     struct printer *printer = mem_new(struct printer);
     *printer = (struct printer){.ops = ops, .context = context, .label = label};
-    struct stat files[STDERR_FILENO + 1] = {0};
-    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
-        printer->lines[fd].rank = NO_RANK;
-        printer->outlets[fd] =
-            (struct outlet){.writable = loop_watch(loop, fd, EV_WRITE, on_writable, printer),
-                            .is_file = fstat(fd, &files[fd]) == 0 && S_ISREG(files[fd].st_mode),
-                            .line = &printer->lines[fd]};
+    struct stat files[2] = {0};
+    for (int i = 0; i < 2; i++) {
+        struct outlet *outlet = &printer->outlets[i];
+        int fd = STDOUT_FILENO + i;
+        *outlet = (struct outlet){.printer = printer,
+                                  .descriptor = fd,
+                                  .reopened = -1,
+                                  .is_file = fstat(fd, &files[i]) == 0 && S_ISREG(files[i].st_mode),
+                                  .writable = loop_watch(loop, fd, EV_WRITE, on_writable, outlet),
+                                  .queue = evbuffer_new(),
+                                  .line_rank = NO_RANK};
     }
-    if (files[STDOUT_FILENO].st_dev == files[STDERR_FILENO].st_dev &&
-        files[STDOUT_FILENO].st_ino == files[STDERR_FILENO].st_ino)
-        printer->outlets[STDERR_FILENO].line = &printer->lines[STDOUT_FILENO];
+    printer->is_one_file = files[0].st_dev == files[1].st_dev && files[0].st_ino == files[1].st_ino;
     return printer;
+}
+
+void printer_flush(struct printer *printer)
+{
+    for (int i = 0; i < 2; i++)
+        while (write_some(&printer->outlets[i]))
+            continue;
 }
 
 void printer_destroy(struct printer *printer)
 {
     if (!printer)
         return;
-    while (printer->queue)
-        drop_first(printer);
-    loop_free(&printer->outlets[STDOUT_FILENO].writable);
-    loop_free(&printer->outlets[STDERR_FILENO].writable);
+    for (struct outlet *outlet = printer->outlets; outlet < printer->outlets + 2; outlet++) {
+        loop_free(&outlet->writable);
+        evbuffer_free(outlet->queue);
+        fd_close(&outlet->reopened);
+    }
     free(printer);
 }
 
 bool printer_is_idle(const struct printer *printer)
 {
-    return !printer->queue;
+    return !evbuffer_get_length(printer->outlets[0].queue) &&
+           !evbuffer_get_length(printer->outlets[1].queue);
 }

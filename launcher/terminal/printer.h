@@ -1,5 +1,5 @@
-/* The launcher's standard output and error. Both go through one queue, so that lines stay whole and
- * in order when they lead to the same place. A slow reader never blocks the event loop. */
+/* The launcher's standard output and error. Where they are one file they share a queue, so that
+ * lines stay whole and in order. A slow reader never blocks the event loop. */
 #ifndef PANDO_LAUNCHER_TERMINAL_PRINTER_H
 #define PANDO_LAUNCHER_TERMINAL_PRINTER_H
 
@@ -25,6 +25,8 @@ void printer_add(struct printer *printer, uint32_t rank, int descriptor, struct 
 /* One of Pando's own messages, on a line of its own. */
 void printer_say(struct printer *printer, const char *message);
 
+/* Writes what can be written without waiting. */
+void printer_flush(struct printer *printer);
 bool printer_is_idle(const struct printer *printer);
 
 #endif

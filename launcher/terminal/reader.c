@@ -1,8 +1,10 @@
 #include "launcher/terminal/reader.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "launcher/terminal/descriptor.h"
 
 /* A shell's `fg` sends no signal to a job that is running, so we have to look again. */
 enum { READ_SIZE = 32 << 10, BACKGROUND_CHECK_MS = 200 };
@@ -11,6 +13,7 @@ struct reader {
     reader_got_fn *got;
     void *context;
     struct event *readable, *recheck;
+    int reopened; /* so that we do not block if another program takes the input first */
     size_t allowed;
     bool at_end;
 };
@@ -30,7 +33,8 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
         return;
     }
     char input[READ_SIZE];
-    ssize_t got = read(fd, input, MIN(sizeof input, reader->allowed));
+    ssize_t got = read(reader->reopened >= 0 ? reader->reopened : fd, input,
+                       MIN(sizeof input, reader->allowed));
     if (got < 0 && (loop_would_block() || is_in_background()))
         return;
     /* An unreadable input, such as nohup leaves, is an empty one. */
@@ -60,6 +64,7 @@ struct reader *reader_create(struct event_base *loop, reader_got_fn *got, void *
     *reader =
         (struct reader){.got = got,
                         .context = context,
+                        .reopened = descriptor_reopen(STDIN_FILENO, O_RDONLY),
                         .readable = loop_watch(loop, STDIN_FILENO, EV_READ, on_readable, reader),
                         .recheck = loop_timer(loop, on_recheck, reader)};
     return reader;
@@ -71,5 +76,6 @@ void reader_destroy(struct reader *reader)
         return;
     loop_free(&reader->readable);
     loop_free(&reader->recheck);
+    fd_close(&reader->reopened);
     free(reader);
 }

@@ -28,10 +28,23 @@ int signals_open(struct error *error)
     return fd;
 }
 
-int signals_next(int fd)
+int signals_next(int fd, bool *was_typed)
 {
     struct signalfd_siginfo info;
-    return read(fd, &info, sizeof info) == sizeof info ? (int)info.ssi_signo : 0;
+    if (read(fd, &info, sizeof info) != sizeof info)
+        return 0;
+    *was_typed = info.ssi_code == SI_KERNEL;
+    return (int)info.ssi_signo;
+}
+
+/* If it returns after all, the caller exits with the same status. */
+void signals_die_of_interrupt(void)
+{
+    sigset_t interrupt;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    if (sigprocmask(SIG_UNBLOCK, &interrupt, NULL) == 0)
+        (void)raise(SIGINT);
 }
 
 void signals_suspend(void)

@@ -4,6 +4,7 @@
 
 #include "common/wire/job_spec.h"
 #include "pm/job/job.h"
+#include "pm/job/segment.h"
 #include "pm/pmi/pmi1.h"
 #include "pm/rank/rank.h"
 
@@ -37,6 +38,7 @@ struct job_output {
 
 struct job_wireup {
     struct shared_table *table;
+    struct segment segment;
     struct kvs *kvs;
     struct pmi1_job pmi;
     bool departure_reported;
@@ -55,6 +57,7 @@ struct job {
     struct job_output output;
     struct job_wireup wireup;
     struct published_name *names;
+    struct notice_topic *topics;
 
     bool failed, cancelled, reported_done, abandoned;
     struct event *review, *grace;
@@ -87,6 +90,7 @@ void members_release(struct job *job);
 /* NULL if the rank is not local. */
 struct member *members_find(struct job *job, uint32_t rank);
 void members_signal(struct job *job, int signal);
+void members_grant_grace(struct job *job);
 bool members_are_done(const struct job *job);
 
 /* output.c */
@@ -102,6 +106,11 @@ void wireup_release(struct job *job);
 struct pmi1 *wireup_engine(struct member *member);
 void wireup_note_exit(struct member *member);
 int wireup_receive_departed(struct job *job, int edge, struct msg_reader *msg, struct error *error);
+
+/* notices.c */
+void notices_add(struct job *job, const char *topic, const char *text);
+int notices_receive(struct job *job, struct msg_reader *msg, struct error *error);
+void notices_release(struct job *job);
 
 /* names.c */
 void names_request(struct member *member, enum name_action action, const char *service,

@@ -31,8 +31,10 @@ void job_review(struct job *job)
 
 static void end_members(struct job *job, int signal)
 {
-    if (!job->cancelled)
+    if (!job->cancelled) {
         loop_after(job->grace, job->spec.grace_ms);
+        members_grant_grace(job);
+    }
     job->cancelled = true;
     members_signal(job, signal);
     members_signal(job, SIGCONT);
@@ -190,6 +192,8 @@ static int receive_from_branch(struct job *job, int edge, struct msg_reader *msg
     switch (msg->type) {
     case MSG_FAILED:
         return receive_failed(job, msg, error);
+    case MSG_NOTICE:
+        return notices_receive(job, msg, error);
     case MSG_DONE:
         job->branches[edge].done = true;
         job_review(job);
@@ -265,6 +269,7 @@ void job_destroy(struct job *job)
     members_release(job);
     wireup_release(job);
     names_release(job);
+    notices_release(job);
     job_spec_release(&job->spec);
     loop_free(&job->review);
     loop_free(&job->grace);

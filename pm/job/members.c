@@ -26,6 +26,11 @@ static void judge_fault(struct member *member, struct spawn_fault fault)
     if (fault.step == SPAWN_CHDIR)
         job_fail(job, EXIT_FAILURE, "cannot enter the directory %s on %s: %s; -wdir names another",
                  job->spec.directory, host, cause);
+    else if (fault.step == SPAWN_INTERPRETER)
+        job_fail(
+            job, STATUS_CANNOT_EXECUTE,
+            "cannot run %s on %s: its interpreter is missing; check its #! line, also for a CR",
+            program, host);
     else if (fault.step == SPAWN_EXEC)
         job_fail(job, missing ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE, "cannot run %s on %s: %s",
                  program, host, missing && !strchr(program, '/') ? "not found in PATH" : cause);
@@ -82,6 +87,16 @@ static void on_pmi_fault(void *context, const char *fault)
              job_host(member->job), fault);
 }
 
+static void on_left_processes(void *context)
+{
+    struct member *member = context;
+    char *text = mem_format("rank %u on %s exited, and processes that it left running are killed",
+                            member->rank, job_host(member->job));
+    if (!member->job->cancelled)
+        notices_add(member->job, "left-processes", text);
+    free(text);
+}
+
 static bool may_start_more(const struct job *job)
 {
     return !job->failed && !job->cancelled && job->members.started < job->members.count;
@@ -89,8 +104,8 @@ static bool may_start_more(const struct job *job)
 
 static void start_more(struct job *job)
 {
-    static const struct rank_ops ops = {on_spawned, on_exited, on_finished, on_input_wanted,
-                                        on_pmi_fault};
+    static const struct rank_ops ops = {on_spawned,      on_exited,    on_finished,
+                                        on_input_wanted, on_pmi_fault, on_left_processes};
     struct job_members *members = &job->members;
     while (may_start_more(job) && members->spawning < SPAWNS_IN_FLIGHT) {
         struct member *member = &members->list[members->started++];
@@ -176,6 +191,13 @@ void members_signal(struct job *job, int signal)
     for (uint32_t i = 0; i < members->started; i++)
         if (members->list[i].process)
             rank_signal(members->list[i].process, signal);
+}
+
+void members_grant_grace(struct job *job)
+{
+    for (uint32_t i = 0; i < job->members.started; i++)
+        if (job->members.list[i].process)
+            rank_grant_grace(job->members.list[i].process);
 }
 
 bool members_are_done(const struct job *job)

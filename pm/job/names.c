@@ -11,7 +11,7 @@ struct published_name {
 
 static void unpublish(struct job *job, struct published_name *name)
 {
-    HASH_DEL(job->names, name);
+    TABLE_REMOVE(job->names, name);
     free(name->service);
     free(name->port);
     free(name);

@@ -84,11 +84,11 @@ void wireup_note_exit(struct member *member)
     }
 }
 
-static void pmi_reply(void *context, struct bytes line, bool with_table)
+static void pmi_reply(void *context, struct bytes line, int passed_fd)
 {
     struct member *member = context;
     if (member->process)
-        rank_reply(member->process, line, with_table ? member->job->wireup.table->reader_fd : -1);
+        rank_reply(member->process, line, passed_fd);
 }
 
 static int pmi_put(void *member, struct bytes key, struct bytes value, struct error *error)
@@ -114,6 +114,27 @@ static void pmi_abort(void *context, int code, const char *message)
 static struct kvs_counters pmi_counters(void *member)
 {
     return kvs_counters(store_of(member));
+}
+
+static int pmi_segment(void *context, uint64_t size, struct error *error)
+{
+    struct member *member = context;
+    return segment_open(&member->job->wireup.segment, size, error);
+}
+
+static void pmi_notice(void *context, const char *topic, const char *text)
+{
+    struct member *member = context;
+    char *whole = mem_format("rank %u on %s: %s", member->rank, job_host(member->job), text);
+    notices_add(member->job, topic, whole);
+    free(whole);
+}
+
+static void pmi_fail(void *context, const char *reason)
+{
+    struct member *member = context;
+    job_fail(member->job, EXIT_FAILURE, "rank %u on %s: %s", member->rank, job_host(member->job),
+             reason);
 }
 
 static void pmi_get(void *context, struct bytes key)
@@ -144,8 +165,9 @@ static void pmi_ask(void *context, uint32_t owner, struct bytes key)
 
 struct pmi1 *wireup_engine(struct member *member)
 {
-    static const struct pmi1_ops ops = {pmi_reply, pmi_put,     pmi_post, pmi_abort, pmi_counters,
-                                        pmi_get,   pmi_barrier, pmi_name, pmi_ask};
+    static const struct pmi1_ops ops = {pmi_reply,    pmi_put,     pmi_post,   pmi_abort,
+                                        pmi_counters, pmi_segment, pmi_notice, pmi_fail,
+                                        pmi_get,      pmi_barrier, pmi_name,   pmi_ask};
     return pmi1_create(&member->job->wireup.pmi, &ops, member);
 }
 
@@ -198,12 +220,14 @@ int wireup_init(struct job *job, struct error *error)
                                        store_answered};
     struct job_wireup *wireup = &job->wireup;
     const struct job_spec *spec = &job->spec;
-    wireup->pmi =
-        (struct pmi1_job){.size = spec->placement.size, .universe_size = spec->universe_size};
-    snprintf(wireup->pmi.kvsname, sizeof wireup->pmi.kvsname, "pando-%016" PRIx64, spec->id);
     wireup->table = shared_table_create(error);
     if (!wireup->table)
         return -1;
+    wireup->pmi = (struct pmi1_job){.host = job_host(job),
+                                    .size = spec->placement.size,
+                                    .universe_size = spec->universe_size,
+                                    .table_fd = wireup->table->reader_fd};
+    snprintf(wireup->pmi.kvsname, sizeof wireup->pmi.kvsname, "pando-%016" PRIx64, spec->id);
     struct kvs_config config = {.job = spec->id,
                                 .size = spec->placement.size,
                                 .clients = job->members.count,
@@ -222,5 +246,6 @@ void wireup_release(struct job *job)
 {
     kvs_destroy(job->wireup.kvs);
     shared_table_destroy(job->wireup.table);
+    segment_close(&job->wireup.segment);
     free(job->wireup.departed);
 }

@@ -32,8 +32,7 @@ PRINTF_LIKE(2, 3) static int reply(struct pmi1 *pmi1, const char *format, ...)
     va_start(arguments, format);
     int size = vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    pmi1->ops->reply(pmi1->context, (struct bytes){line, MIN((size_t)size, sizeof line - 1)},
-                     false);
+    pmi1->ops->reply(pmi1->context, (struct bytes){line, MIN((size_t)size, sizeof line - 1)}, -1);
     return 0;
 }
 
@@ -138,7 +137,7 @@ void pmi1_got(struct pmi1 *pmi1, const struct bytes *value)
     char line[PMI_MAX_LINE];
     char *end = mempcpy(stpcpy(line, "cmd=get_result rc=0 value="), value->data, value->size);
     *end++ = '\n';
-    pmi1->ops->reply(pmi1->context, (struct bytes){line, (size_t)(end - line)}, false);
+    pmi1->ops->reply(pmi1->context, (struct bytes){line, (size_t)(end - line)}, -1);
 }
 
 static int handle_barrier(struct pmi1 *pmi1, const struct pmi_line *line, struct error *error)
@@ -210,11 +209,47 @@ static int handle_abort(struct pmi1 *pmi1, const struct pmi_line *line, struct e
 
 static int handle_attach(struct pmi1 *pmi1, const struct pmi_line *line, struct error *error)
 {
-    char text[256];
+    const struct pmi1_job *job = pmi1->job;
+    char text[512];
     snprintf(text, sizeof text,
-             "cmd=pando_attached rc=0 kvsname=%s kvsname_max=%d keylen_max=%d vallen_max=%d\n",
-             pmi1->job->kvsname, PMI_MAX_KVSNAME, PMI_MAX_KEY, PMI_MAX_VALUE);
-    pmi1->ops->reply(pmi1->context, bytes_of(text), true);
+             "cmd=pando_attached rc=0 kvsname=%s kvsname_max=%d keylen_max=%d vallen_max=%d "
+             "universe_size=%u appnum=0 value=%.253s\n",
+             job->kvsname, PMI_MAX_KVSNAME, PMI_MAX_KEY, PMI_MAX_VALUE, job->universe_size,
+             job->host);
+    pmi1->ops->reply(pmi1->context, bytes_of(text), job->table_fd);
+    return 0;
+}
+
+static int handle_segment(struct pmi1 *pmi1, const struct pmi_line *line, struct error *error)
+{
+    const char *text;
+    int64_t size;
+    int fd;
+    if (pmi_line_text(line, "size", &text, error) < 0 ||
+        number_parse(text, 1, INT64_MAX, &size, error) < 0 ||
+        (fd = pmi1->ops->segment(pmi1->context, (uint64_t)size, error)) < 0)
+        return -1;
+    pmi1->ops->reply(pmi1->context, bytes_of("cmd=pando_segment rc=0\n"), fd);
+    return 0;
+}
+
+static int handle_notice(struct pmi1 *pmi1, const struct pmi_line *line, struct error *error)
+{
+    struct bytes topic;
+    const char *text;
+    if (read_sized(line, "key", PMI_MAX_KEY, &topic, error) < 0 ||
+        pmi_line_text(line, "message", &text, error) < 0)
+        return -1;
+    pmi1->ops->notice(pmi1->context, topic.data, text);
+    return 0;
+}
+
+static int handle_fail(struct pmi1 *pmi1, const struct pmi_line *line, struct error *error)
+{
+    const char *reason;
+    if (pmi_line_text(line, "message", &reason, error) < 0)
+        return -1;
+    pmi1->ops->fail(pmi1->context, reason);
     return 0;
 }
 
@@ -272,6 +307,9 @@ static const struct {
     {"unpublish_name", handle_unpublish},
     {"abort", handle_abort},
     {"pando_attach", handle_attach},
+    {"pando_segment", handle_segment},
+    {"pando_notice", handle_notice},
+    {"pando_fail", handle_fail},
     {"pando_post", handle_post},
     {"pando_ask", handle_ask},
     {"pando_counters", handle_counters},
@@ -331,6 +369,16 @@ void pmi1_destroy(struct pmi1 *pmi1)
 bool pmi1_is_waiting(const struct pmi1 *pmi1)
 {
     return pmi1->wait != WAIT_NONE;
+}
+
+bool pmi1_is_urgent(struct bytes line)
+{
+    static const char *const openings[] = {"cmd=abort", "cmd=pando_fail ", "cmd=pando_notice "};
+    for (size_t i = 0; i < COUNT_OF(openings); i++)
+        if (line.size >= strlen(openings[i]) &&
+            memcmp(line.data, openings[i], strlen(openings[i])) == 0)
+            return true;
+    return false;
 }
 
 bool pmi1_is_unfinished(const struct pmi1 *pmi1)

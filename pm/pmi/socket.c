@@ -55,7 +55,9 @@ static void handle_lines(struct pmi_socket *self)
     struct error error;
     char *line = self->input, *limit = line + self->size, *end;
     self->handling = true;
-    while (can_handle(self) && (end = memchr(line, '\n', (size_t)(limit - line)))) {
+    while ((end = memchr(line, '\n', (size_t)(limit - line))) &&
+           (can_handle(self) ||
+            (!self->failed && pmi1_is_urgent((struct bytes){line, (size_t)(end - line)})))) {
         if (handle_line(self, line, end, &error) < 0)
             fail(self, error.text);
         line = end + 1;

@@ -2,11 +2,13 @@
  * data. The daemon installs no signal handler that could run there. */
 #include "pm/process/clone.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdalign.h>
+#include <stdbool.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -43,13 +45,32 @@ IN_CHILD static int adopt_setting(const struct spawn_setting *setting, pid_t dae
     return 0;
 }
 
+/* Such as a program for another processor. It keeps errno. */
+IN_CHILD static bool is_binary(const char *path)
+{
+    char start[4] = "";
+    int cause = errno, fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool binary = fd >= 0 && read(fd, start, sizeof start) > 0 && start[0] == ELFMAG0;
+    errno = cause;
+    return binary;
+}
+
+IN_CHILD static bool exists(const struct program *program)
+{
+    for (char **path = program->paths; *path; path++)
+        if (access(*path, F_OK) == 0)
+            return true;
+    errno = ENOENT;
+    return false;
+}
+
 /* Returns only on failure, with the errno that execvp would give. */
 IN_CHILD static void execute(const struct program *program, char *const *environment)
 {
     int cause = ENOENT;
     for (char **path = program->paths; *path; path++) {
         execve(*path, (char *const *)program->argv, environment);
-        if (errno == ENOEXEC) {
+        if (errno == ENOEXEC && !is_binary(*path)) {
             /* Other children may store this too, but they have found the same file. */
             __atomic_store_n(&program->shell_argv[1], *path, __ATOMIC_RELAXED);
             execve(program->shell_argv[0], (char *const *)program->shell_argv, environment);
@@ -74,7 +95,7 @@ IN_CHILD static enum spawn_step become(const struct spawn_plan *plan, pid_t daem
     if (sigprocmask(SIG_SETMASK, &none, NULL) < 0)
         return SPAWN_SET_UP;
     execute(plan->program, (char *const *)plan->environment);
-    return SPAWN_EXEC;
+    return errno == ENOENT && exists(plan->program) ? SPAWN_INTERPRETER : SPAWN_EXEC;
 }
 
 IN_CHILD static int run_child(void *argument)

@@ -31,7 +31,14 @@ struct spawn_plan {
     const struct spawn_setting *setting;
 };
 
-enum spawn_step { SPAWN_DONE, SPAWN_CLONE, SPAWN_SET_UP, SPAWN_CHDIR, SPAWN_EXEC };
+enum spawn_step {
+    SPAWN_DONE,
+    SPAWN_CLONE,
+    SPAWN_SET_UP,
+    SPAWN_CHDIR,
+    SPAWN_EXEC,
+    SPAWN_INTERPRETER
+};
 
 struct spawn_fault {
     enum spawn_step step;

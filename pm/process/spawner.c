@@ -25,7 +25,7 @@ struct child {
     struct child *queue_prev, *queue_next;
 
     pid_t pid;
-    int early_signal;
+    _Atomic int early_signal;
     bool spawned, reaped;
     int status;
     struct child *prev, *next;
@@ -65,7 +65,9 @@ static void *run_thread(void *context)
         }
         DL_DELETE2(spawner->queued, child, queue_prev, queue_next);
         pthread_mutex_unlock(&spawner->lock);
-        child->fault = clone_and_execute(&child->plan, &child->cloned_pid);
+        child->fault = child->early_signal == SIGKILL
+                           ? (struct spawn_fault){SPAWN_CLONE, ECANCELED}
+                           : clone_and_execute(&child->plan, &child->cloned_pid);
         spawn_plan_close(&child->plan);
         pthread_mutex_lock(&spawner->lock);
         if (!spawner->attempted && eventfd_write(spawner->attempts_fd, 1) < 0)
@@ -119,7 +121,7 @@ static void note_exit(struct spawner *spawner, pid_t pid, int status)
     struct child *child;
     HASH_FIND_INT(spawner->running, &pid, child);
     if (child) {
-        HASH_DEL(spawner->running, child);
+        TABLE_REMOVE(spawner->running, child);
         child->status = status;
         end_child(child);
         return;
@@ -248,4 +250,7 @@ void child_signal(struct child *child, int signal)
     } else if (child->early_signal != SIGKILL) {
         child->early_signal = signal;
     }
+    /* It may be stuck before its execve, on a file system that has hung. */
+    if (signal == SIGKILL && !child->spawned && !child->reaped && child->cloned_pid)
+        (void)kill(child->cloned_pid, SIGKILL);
 }

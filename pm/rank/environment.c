@@ -105,6 +105,17 @@ struct environment environment_make(const struct job_spec *spec, uint32_t local_
     return environment;
 }
 
+void environment_append(struct environment *environment, const char *name, const char *value)
+{
+    const char *old = NULL;
+    for (size_t i = 0; i < environment->count && !old; i++) {
+        old = environment_find((const char *[]){environment->entries[i], NULL}, name);
+        if (old)
+            environment->entries[i] = environment->entries[--environment->count];
+    }
+    add_made(environment, mem_format("%s=%s%s%s", name, old ? old : "", old ? ":" : "", value));
+}
+
 void environment_release(struct environment *environment)
 {
     for (size_t i = 0; i < environment->made_count; i++)

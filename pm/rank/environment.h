@@ -15,6 +15,8 @@ struct environment {
 
 struct environment environment_make(const struct job_spec *spec, uint32_t local_ranks,
                                     bool on_callers_host);
+/* Adds an item to a variable that is a list with colons. */
+void environment_append(struct environment *environment, const char *name, const char *value);
 void environment_release(struct environment *environment);
 
 /* NULL-terminated, in one block to free. */

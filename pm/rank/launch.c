@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/install_paths.h"
 #include "common/memory.h"
 
 /* Ranks keep the daemon's locked-memory limit: a login node's is often too low for RDMA. */
@@ -21,6 +22,24 @@ static int inherit_limits(struct spawn_setting *setting, const struct job_spec *
     return 0;
 }
 
+/* A library that is loaded already satisfies a need for its name, whatever DT_RPATH says. */
+static int preload_bundled_mpi(struct environment *environment, struct error *error)
+{
+    char *directory = install_path(MPI_FROM_DAEMON, error);
+    if (!directory)
+        return -1;
+    int result = 0;
+    if (strpbrk(directory, " :"))
+        result = error_set(
+            error, "--mpi bundled cannot preload from %s, which has a blank or a colon", directory);
+    /* After the user's own, which may be a profiler that wraps these. */
+    char *libraries = mem_format("%s/libmpi.so.12:%s/libmpich.so.12", directory, directory);
+    environment_append(environment, "LD_PRELOAD", libraries);
+    free(libraries);
+    free(directory);
+    return result;
+}
+
 struct launch *launch_create(const struct job_spec *spec, uint32_t local_ranks,
                              bool on_callers_host, struct error *error)
 {
@@ -36,6 +55,10 @@ struct launch *launch_create(const struct job_spec *spec, uint32_t local_ranks,
     char *search = mem_format("%s:.", path ? path : PROGRAM_DEFAULT_SEARCH);
     launch->program = program_make(spec->argv, search);
     free(search);
+    if (spec->on_bundled_mpi && preload_bundled_mpi(&launch->environment, error) < 0) {
+        launch_destroy(launch);
+        return NULL;
+    }
     return launch;
 }
 

@@ -10,10 +10,10 @@
 #include "pm/rank/feed.h"
 
 enum {
-    LINGER_MS = 1000,
-    /* A filter such as tee may be waiting for us. It gets more time until it has written this much.
-     */
-    LINGER_BYTES = 4 << 20,
+    LINGER_TICK_MS = 20,
+    LINGER_TICKS = 50,
+    /* Time in which a filter such as tee waits for us does not count, until it has written this. */
+    LINGER_BYTES = 64 << 20,
 };
 
 enum { INPUT, OUTPUT, ERRORS, PMI, CHANNEL_COUNT };
@@ -32,6 +32,8 @@ struct rank {
     pid_t group; /* from its exit until that is killed */
     struct event *linger;
     uint64_t bytes_at_exit;
+    unsigned ticks;
+    bool has_grace;
 };
 
 static uint64_t bytes_read(const struct rank *rank)
@@ -39,40 +41,40 @@ static uint64_t bytes_read(const struct rank *rank)
     return stream_bytes_read(rank->streams[0]) + stream_bytes_read(rank->streams[1]);
 }
 
-static void kill_group(struct rank *rank)
+/* The id of an empty group may go to a stranger, so it is forgotten at once. */
+static bool is_finished(struct rank *rank)
 {
-    process_group_signal(rank->group, SIGKILL);
-    rank->group = 0;
-}
-
-static bool is_finished(const struct rank *rank)
-{
-    return !rank->child && stream_is_at_end(rank->streams[0]) && stream_is_at_end(rank->streams[1]);
+    if (rank->group && killpg(rank->group, 0) < 0)
+        rank->group = 0;
+    return !rank->child && !rank->group && stream_is_at_end(rank->streams[0]) &&
+           stream_is_at_end(rank->streams[1]);
 }
 
 static void finish_if_done(void *context)
 {
     struct rank *rank = context;
-    if (!is_finished(rank))
-        return;
-    kill_group(rank);
-    rank->ops->finished(rank->context);
+    if (is_finished(rank))
+        rank->ops->finished(rank->context);
 }
 
-static void on_linger_over(evutil_socket_t fd, short what, void *context)
+static void on_linger_tick(evutil_socket_t fd, short what, void *context)
 {
     struct rank *rank = context;
-    bool held = stream_is_held(rank->streams[0]) || stream_is_held(rank->streams[1]);
-    /* The id of an empty group may go to a stranger. */
-    if (rank->group && killpg(rank->group, 0) < 0)
-        rank->group = 0;
-    if (rank->group && held && bytes_read(rank) - rank->bytes_at_exit < LINGER_BYTES) {
-        loop_after(rank->linger, LINGER_MS);
-        return;
+    bool was_held = stream_was_held(rank->streams[0]);
+    was_held |= stream_was_held(rank->streams[1]);
+    bool has_excuse =
+        rank->has_grace || (was_held && bytes_read(rank) - rank->bytes_at_exit < LINGER_BYTES);
+    rank->ticks += !(rank->group && has_excuse);
+    if (rank->ticks < LINGER_TICKS) {
+        loop_after(rank->linger, LINGER_TICK_MS);
+    } else {
+        if (rank->group)
+            rank->ops->left_processes(rank->context);
+        rank_signal(rank, SIGKILL);
+        stream_cut_off(rank->streams[0]);
+        stream_cut_off(rank->streams[1]);
     }
-    kill_group(rank);
-    stream_cut_off(rank->streams[0]);
-    stream_cut_off(rank->streams[1]);
+    finish_if_done(rank);
 }
 
 static void on_spawned(void *context)
@@ -94,8 +96,8 @@ static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int sta
     rank->ops->exited(rank->context, fault, status);
     if (!is_finished(rank)) {
         rank->bytes_at_exit = bytes_read(rank);
-        rank->linger = loop_timer(rank->loop, on_linger_over, rank);
-        loop_after(rank->linger, LINGER_MS);
+        rank->linger = loop_timer(rank->loop, on_linger_tick, rank);
+        loop_after(rank->linger, LINGER_TICK_MS);
     }
     finish_if_done(rank);
 }
@@ -184,6 +186,15 @@ void rank_signal(struct rank *rank, int signal)
         child_signal(rank->child, signal);
     else
         process_group_signal(rank->group, signal);
+    if (signal == SIGKILL) {
+        rank->group = 0;
+        rank->has_grace = false;
+    }
+}
+
+void rank_grant_grace(struct rank *rank)
+{
+    rank->has_grace = true;
 }
 
 void rank_feed(struct rank *rank, struct bytes input)

@@ -29,6 +29,8 @@ struct rank_ops {
 
     void (*input_wanted)(void *context, size_t bytes);
     void (*pmi_fault)(void *context, const char *fault);
+    /* Some of its process group outstayed it, and are being killed. */
+    void (*left_processes)(void *context);
 };
 
 struct rank;
@@ -38,6 +40,9 @@ struct rank *rank_start(const struct rank_plan *plan, const struct rank_ops *ops
 void rank_destroy(struct rank *rank);
 
 void rank_signal(struct rank *rank, int signal);
+/* Its group may stay until SIGKILL: a wrapper script dies before the program that saves its state.
+ */
+void rank_grant_grace(struct rank *rank);
 /* Standard input, for rank 0. */
 void rank_feed(struct rank *rank, struct bytes input);
 /* A line for its PMI socket, with a descriptor or -1. */

@@ -13,6 +13,10 @@ enum {
     MOST_PAUSES = 4,
     /* What continues a line that has gone out in part, such as a progress bar, need not wait. */
     CONTINUATION_MS = 20,
+    /* Whole blocks are stdio flushing a full buffer in mid-line. That is no prompt, and can wait.
+     */
+    STDIO_BLOCK = 4096,
+    MOST_PAUSES_IN_A_BLOCK = 600,
 };
 
 struct stream {
@@ -23,12 +27,12 @@ struct stream {
     void *context;
     struct event *readable, *pause;
     uint64_t bytes_read, last_byte; /* the latter once it is cut off */
-    bool held;
+    bool held, was_held;
     struct stream *prev, *next;
 
     char *partial;
     size_t partial_size;
-    bool grown, continues_line;
+    bool grown, continues_line, ends_block;
     unsigned pauses;
 };
 
@@ -55,8 +59,10 @@ static void on_pause(evutil_socket_t fd, short what, void *context)
     struct stream *stream = context;
     int unread = 0;
     bool more_is_written = ioctl(stream->source.pipe, FIONREAD, &unread) == 0 && unread > 0;
-    if (more_is_written ||
-        (stream->grown && !stream->continues_line && ++stream->pauses < MOST_PAUSES))
+    unsigned patience = stream->ends_block                         ? MOST_PAUSES_IN_A_BLOCK
+                        : stream->grown && !stream->continues_line ? MOST_PAUSES
+                                                                   : 0;
+    if (more_is_written || ++stream->pauses < patience)
         loop_after(stream->pause, PAUSE_MS);
     else
         pass_on_partial(stream);
@@ -115,7 +121,7 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
         return;
     if (stream->sink->full) {
         loop_pause(stream->readable);
-        stream->held = true;
+        stream->held = stream->was_held = true;
         DL_APPEND(stream->sink->held, stream);
         return;
     }
@@ -123,6 +129,7 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
     ssize_t got = read(fd, text, MIN(sizeof text, stream->last_byte - stream->bytes_read));
     if (got > 0) {
         stream->bytes_read += (size_t)got;
+        stream->ends_block = got % STDIO_BLOCK == 0;
         split_lines(stream, text, (size_t)got);
     }
     if (stream->bytes_read < stream->last_byte && (got > 0 || (got < 0 && loop_would_block())))
@@ -185,9 +192,11 @@ bool stream_is_at_end(const struct stream *stream)
     return stream->source.pipe < 0;
 }
 
-bool stream_is_held(const struct stream *stream)
+bool stream_was_held(struct stream *stream)
 {
-    return stream->held;
+    bool was_held = stream->was_held;
+    stream->was_held = stream->held;
+    return was_held;
 }
 
 uint64_t stream_bytes_read(const struct stream *stream)

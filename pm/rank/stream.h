@@ -31,7 +31,8 @@ struct stream *stream_create(struct event_base *loop, struct stream_source sourc
 void stream_destroy(struct stream *stream);
 
 bool stream_is_at_end(const struct stream *stream);
-bool stream_is_held(const struct stream *stream);
+/* Whether a full sink has held it up since the last call. */
+bool stream_was_held(struct stream *stream);
 uint64_t stream_bytes_read(const struct stream *stream);
 
 /* Ends the stream after what is in the pipe now, whoever still holds the other end. */

@@ -7,9 +7,13 @@ top := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))/../..)
 out := $(STAGE)/programs
 CFLAGS := -O2 -g -Wall -Wextra $(SANITIZERS)
 MPICC := mpicc.mpich
+# Built twice: mpi_NAME with MPICH, and bundled_NAME with `pando cc`.
+portable := point_to_point collectives traffic pattern
 pmi = $(shell PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig pkg-config --cflags --libs pando-pmi)
 
 all: $(addprefix $(out)/,wireup wireup-wire pmi_client hello mpi_fault mpi_world wire.bash)
+all: $(foreach name,$(portable),$(out)/mpi_$(name) $(out)/bundled_$(name))
+all: $(out)/bundled_hello $(out)/bundled_fault
 
 $(out):
 	mkdir -p $@
@@ -18,12 +22,16 @@ $(out)/wireup: $(top)/examples/wireup.c | $(out)
 $(out)/wireup-wire: $(top)/examples/wireup.c $(top)/bench/pmi-wire.c | $(out)
 	$(CC) -O2 -I$(STAGE)/include/pando -o $@ $^
 $(out)/spawn-floor: $(top)/bench/spawn-floor.c | $(out)
-	$(CC) -O2 -o $@ $<
+	$(CC) -O2 -D_GNU_SOURCE -o $@ $<
 $(out)/pmi_%: $(top)/tests/programs/pmi_%.c $(top)/tests/programs/check.h | $(out)
 	$(CC) $(CFLAGS) -o $@ $< $(pmi)
 $(out)/hello: $(top)/examples/hello.c | $(out)
 	$(MPICC) -O2 -o $@ $<
 $(out)/mpi_%: $(top)/tests/programs/mpi_%.c $(top)/tests/programs/check.h | $(out)
-	$(MPICC) -O2 -g -Wall -Wextra -o $@ $<
+	$(MPICC) -O2 -g -Wall -Wextra -Wno-stringop-overflow -o $@ $<
 $(out)/%.bash: $(top)/tests/programs/%.bash | $(out)
 	cp $< $@
+$(out)/bundled_hello: $(top)/examples/hello.c | $(out)
+	$(STAGE)/bin/pando cc $(CFLAGS) -o $@ $<
+$(out)/bundled_%: $(top)/tests/programs/mpi_%.c $(top)/tests/programs/check.h | $(out)
+	$(STAGE)/bin/pando cc $(CFLAGS) -o $@ $<

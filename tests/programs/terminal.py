@@ -76,9 +76,20 @@ def background(terminal):
     terminal.expect("got-this")
 
 
+def script(terminal):
+    terminal.type("""bash -c "pando run sh -c 'echo up-\\$PMI_RANK; sleep 600'; touch next"\n""")
+    terminal.expect("up-0")
+    terminal.type("\x03")
+    terminal.expect("ended by SIGINT")
+    terminal.expect("$ ")
+    assert not Path("next").exists()
+    terminal.type("\n")
+
+
 def main():
     terminal = Terminal()
-    {"prompt": prompt, "suspend": suspend, "background": background}[sys.argv[1]](terminal)
+    scenes = {scene.__name__: scene for scene in (prompt, suspend, background, script)}
+    scenes[sys.argv[1]](terminal)
     terminal.close()
 
 

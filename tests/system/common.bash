@@ -128,6 +128,12 @@ on() {
 }
 
 # For scripts in the cluster, whose head sees the processes of every host and no others.
+# shellcheck disable=SC2009 # pgrep would count zombies
 none_runs() {
     ! ps -e -o state=,comm= | grep -Eq "^[^Z] ($1)\$"
+}
+
+# The distinct values of one of PANDO_COUNTERS' fields in a file, in ascending order.
+counter() {
+    grep -o " $1=[^ ]*" "${2:-err}" | cut -d = -f 2 | sort -nu | xargs
 }

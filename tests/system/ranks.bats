@@ -99,6 +99,11 @@ load common
     failed 127 'cannot run missing on a: not found in PATH'
     launch -host a ./data
     failed 126 'cannot run ./data on a: Permission denied'
+    printf '#!/bin/sh\r\n' >dos && printf '\177ELF for another processor' >foreign && chmod +x dos foreign
+    launch -host a dos
+    failed 126 'cannot run dos on a: its interpreter is missing'
+    launch -host a ./foreign
+    failed 126 'cannot run ./foreign on a: Exec format error'
     launch -host a -wdir /no/such true
     failed 1 'cannot enter the directory /no/such on a: No such file or directory'
 }
@@ -113,6 +118,7 @@ load common
 
 @test "nothing outlives a job, not even a child that left its group and holds the output" {
     launch -host a,b sh -c 'sleep 600 & setsid sleep 600 & echo done'
-    printed 'done' 'done'
+    same "$status $(<out)" $'0 done\ndone'
+    grep -q '^pando: rank . on . exited, and processes that it left running are killed' err
     nothing_is_left
 }

@@ -99,3 +99,17 @@ parent_of() {
     failed 1 'lost c: nothing was heard for 3 s'
     eventually nothing_is_left
 }
+
+@test "a program under a wrapper script gets the whole grace period" {
+    echo 'trap "sleep 1.5; echo saved; exit" TERM; echo >>up; sleep 600 & wait' >saver
+    begin --grace 600 sh -c 'sh saver; echo unreachable'
+    eventually has_lines 1 up
+    kill -TERM "$launcher"
+    finish
+    same "$status $(<out)" '143 saved'
+}
+
+@test "Ctrl-C also stops the script that runs the job" {
+    capture python3 "$TOP/tests/programs/terminal.py" script
+    printed
+}

@@ -163,3 +163,26 @@ exit $status
 END
     failed 1 'lost n2: '
 }
+
+@test "the bundled MPI finds its way between hosts with misleading addresses" {
+    in_cluster --hosts 3 <<'END'
+for host in n1 n2 n3; do
+    on $host sh -ec "ip link add docker0 up type veth peer name inner0; ip link set inner0 up
+        ip address add 172.17.0.1/16 dev docker0
+        ip address flush dev eth0; ip address add 10.88.0.${host#n}/24 dev eth0
+        ip address add 10.77.1.$((${host#n} + 1))/16 dev eth0"
+    on $host nft 'table inet hole { chain input { type filter hook input priority 0; ip daddr 10.88.0.0/24 drop; }; }'
+done
+pando run -host n1:2,n2,n3 --on-demand-threshold 0 bundled_traffic 1 3 2000000
+END
+    printed 'ok 4'
+}
+
+@test "a rank that cannot reach its peer names both, with each address that it tried" {
+    in_cluster --hosts 2 <<'END'
+on n2 nft 'table inet wall { chain input { type filter hook input priority 0; ip saddr 10.77.1.2 tcp flags syn reject with tcp reset; }; }'
+pando run -host n1,n2 --on-demand-threshold 0 bundled_pattern flood
+pando run -host n2,n1 --on-demand-threshold 0 bundled_pattern flood
+END
+    failed 1 'rank 1 on n1: MPI_Send: cannot reach rank 0 on n2: over TCP: 10.77.1.3: Connection refused'
+}

@@ -127,3 +127,37 @@ peak_kib() {
     capture python3 "$TOP/tests/programs/terminal.py" background
     printed
 }
+
+@test "a filter gets to finish behind a slow reader, and when it writes to a file" {
+    capture bash -c "pando run bash -c 'exec > >(sort -n); seq 400000' |
+        while [[ \$(head -c 65536 | tee -a got | wc -c) != 0 ]]; do sleep 0.06; done"
+    same "$(wc -l <got)" 400000
+    launch bash -c 'exec 2>/dev/null > >(sort | gzip >got.gz); seq 200000'
+    same "$(zcat got.gz | wc -l)" 200000
+}
+
+@test "a block that stdio flushes in mid-line is not taken for a prompt" {
+    mkfifo gate
+    begin -n 2 bash -c 'if [[ $PMI_RANK = 0 ]]; then
+            printf "first\n%04090d" 0 | dd bs=4096 iflag=fullblock status=none; read -r <gate; echo end
+        else
+            until grep -q first out; do sleep 0.02; done
+            printf "prompt" >&2; until grep -q prompt err; do sleep 0.02; done
+            echo other; until grep -q other out; do sleep 0.02; done; echo >gate
+        fi'
+    finish
+    same "$(tr -s 0 <out)" $'first\nother\n0end'
+}
+
+@test "the reason for a failure is not held up by blocked output" {
+    mkfifo pipe
+    OUT=pipe begin -n 2 --grace 0 bash -c '[[ $PMI_RANK = 1 ]] || { echo $$ >writer; exec yes; }
+        until grep -qs pipe_w "/proc/$(cat writer 2>/dev/null)/wchan"; do sleep 0.02; done; exit 7'
+    exec 8<pipe
+    eventually grep -q '^pando: rank 1 .* exited with status 7' err
+    kill -TERM "$launcher"
+    finish
+    exec 8<&-
+    same "$status $(tail -n 1 err)" '7 pando: output that its reader has not taken is dropped'
+    eventually nothing_is_left
+}

@@ -37,8 +37,9 @@ TEST(dialects_mix)
 TEST(batch_systems_are_read_by_their_own_rules)
 {
     assert_hosts("a 1 b 3", "a:1 b:3");
+    assert_hosts("me@a 1 me@b 3", "me@a:1 me@b:3");
     assert_hosts("a\na\nb\n", "a:2 b:1");
-    assert_hosts("a 4 all.q@a UNDEFINED\nb 2 all.q@b 0\nc 8 main 0,0:0,1\nd 2 all.q",
+    assert_hosts("a 4 all.q@a UNDEFINED\nb 2 all.q@b 0\nc 8 main@c.example 0,0:0,1\nd 2 all.q",
                  "a:4 b:2 c:8 d:2");
 }
 
@@ -52,9 +53,7 @@ TEST(ranges_expand_as_in_slurm)
 TEST(the_way_a_file_was_saved_makes_no_difference)
 {
     static const char *const forms[] = {"a:2\nb\n", "a:2\r\nb\r\n", "a:2\rb\r",
-                                        "\xef\xbb\xbf"
-                                        "a:2\r\nb",
-                                        "\n\n  a:2 \t\n\n# c\nb  # d\n\n"};
+                                        "\357\273\277a:2\r\nb", "\n\n  a:2 \t\n\n# c\nb  # d\n\n"};
     for (size_t i = 0; i < COUNT_OF(forms); i++)
         assert_hosts(forms[i], "a:2 b:1");
 }
@@ -77,6 +76,7 @@ TEST(a_repeated_host_is_one_host_and_keeps_the_order)
 TEST(this_machine_is_known_without_the_resolver)
 {
     assert_hosts("here\nlocalhost\nHERE.example\n127.0.0.1\n::1", "*:5");
+    assert_hosts("someone-else@here", "someone-else@here:1");
     assert_hosts("here.elsewhere\nlocalhost port=2222", "here.elsewhere:1 localhost/2222:1");
 }
 
@@ -85,6 +85,8 @@ TEST(nonsense_is_refused_with_file_line_and_text)
     assert_hosts("a\r\n\r\nslots=21\r\n",
                  "F:3: expected a host name before 'slots=21', in \"slots=21\"");
     assert_hosts("a@b@c", "F:1: 'b@c' is not a host name, in \"a@b@c\"");
+    assert_refused("a 1 b 3x", "hosts go one a line");
+    assert_refused("a:2:b:2", "commas separate hosts");
     assert_refused("a b", "hosts go one a line");
     assert_refused("a:0", "bad slot count");
     assert_refused("a:x", "bad slot count");

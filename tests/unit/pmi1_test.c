@@ -4,7 +4,7 @@
 /* What the engine has done, as text. */
 static struct error transcript, error;
 
-static void on_reply(void *context, struct bytes line, bool with_table)
+static void on_reply(void *context, struct bytes line, int passed_fd)
 {
     error_format(&transcript, "%s%.*s", transcript.text, (int)line.size, line.data);
 }
@@ -47,9 +47,9 @@ static void on_ask(void *context, uint32_t owner, struct bytes key)
 
 static struct pmi1 *make_engine(void)
 {
-    static const struct pmi1_job job = {"K", 4, 8};
-    static const struct pmi1_ops ops = {on_reply, on_put,     on_put,  on_abort, on_counters,
-                                        on_get,   on_barrier, on_name, on_ask};
+    static const struct pmi1_job job = {"K", "here", 4, 8, -1};
+    static const struct pmi1_ops ops = {on_reply,      on_put,     on_put,  on_abort, on_counters,
+                                        .get = on_get, on_barrier, on_name, on_ask};
     return pmi1_create(&job, &ops, NULL);
 }
 

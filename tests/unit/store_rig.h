@@ -48,8 +48,8 @@ void rig_post(struct rig *rig, uint32_t rank, const char *key, const char *value
 /* These leave the rank waiting until the store answers. A get tries the table first, as libpmi
  * does. */
 void rig_enter(struct rig *rig, uint32_t rank);
-void rig_get(struct rig *rig, uint32_t rank, const char *key);
-void rig_ask(struct rig *rig, uint32_t rank, uint32_t owner, const char *key);
+void rig_get(struct rig *rig, uint32_t index, const char *key);
+void rig_ask(struct rig *rig, uint32_t index, uint32_t owner, const char *key);
 
 /* Takes every rank through a fence. */
 void rig_fence(struct rig *rig);

@@ -252,7 +252,7 @@ TEST(a_posted_value_needs_no_fence_and_is_awaited)
     for (uint64_t seed = 1; seed <= 50; seed++) {
         struct rig *rig =
             rig_create((struct rig_shape){13, 1 + seed % 3, 2, 0, seed % 4, TABLE}, seed);
-        uint32_t owners[26];
+        uint32_t owners[26] = {0};
         for (uint32_t rank = 0; rank < rig->size; rank++) {
             owners[rank] = roll(&rig->seed, rig->size);
             rig_ask(rig, rank, owners[rank], "address");

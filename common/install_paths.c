@@ -1,18 +1,18 @@
-#include "launcher/install_paths.h"
+#include "common/install_paths.h"
 
 #include <libgen.h>
 #include <stdlib.h>
 
 #include "common/memory.h"
 
-char *install_path(const char *from_bin, struct error *error)
+char *install_path(const char *from_here, struct error *error)
 {
     char *self = realpath("/proc/self/exe", NULL);
     if (!self) {
         error_format_errno(error, "cannot find this program's own file through /proc");
         return NULL;
     }
-    char *wanted = mem_format("%s/%s", dirname(self), from_bin), *path = realpath(wanted, NULL);
+    char *wanted = mem_format("%s/%s", dirname(self), from_here), *path = realpath(wanted, NULL);
     if (!path)
         error_format_errno(error, "this installation is incomplete: %s", wanted);
     free(wanted);

@@ -1,0 +1,135 @@
+/* The channel's life cycle. */
+#include <inttypes.h>
+#include <sched.h>
+#include <stdlib.h>
+
+#include "client/channel/internal.h"
+#include "client/channel/shm/shm.h"
+
+/* Only Pando hands out the memory that ranks share. Elsewhere each rank is a host of its own. */
+static uint32_t *list_neighbours(struct channel *channel, uint32_t *count, struct error *error)
+{
+    uint32_t rank = channel->host.rank, node = 0;
+    bool shares = channel->pmi->launcher == PMI_LAUNCHER_PANDO;
+    if (shares && pmi_client_placement(channel->pmi, &channel->placement, error) < 0)
+        return NULL;
+    if (shares)
+        node = placement_node_of(&channel->placement, rank);
+    *count = shares ? placement_ranks_of(&channel->placement, node, NULL) : 1;
+    uint32_t *ranks = calloc(*count, sizeof *ranks);
+    if (!ranks)
+        error_format(error, "out of memory");
+    else if (shares)
+        placement_ranks_of(&channel->placement, node, ranks);
+    else
+        ranks[0] = rank;
+    return ranks;
+}
+
+static bool has_own_core(const struct channel *channel, uint32_t neighbours)
+{
+    cpu_set_t cpus;
+    if (channel->pmi->launcher == PMI_LAUNCHER_OTHER)
+        neighbours = channel->host.size;
+    /* The call fails only on a machine with more CPUs than the set holds. */
+    return sched_getaffinity(0, sizeof cpus, &cpus) < 0 || (uint32_t)CPU_COUNT(&cpus) >= neighbours;
+}
+
+static int start(struct channel *channel, struct error *error)
+{
+    uint32_t count, *neighbours;
+    if (progress_open(channel, error) < 0 ||
+        !(neighbours = list_neighbours(channel, &count, error)))
+        return -1;
+    channel->has_own_core = has_own_core(channel, count);
+    channel->transports[SHM] =
+        shm_open_transport(&channel->host, channel->pmi, neighbours, count, error);
+    if (!channel->transports[SHM])
+        return -1;
+    if (count == channel->host.size)
+        return 0;
+    if (network_open(channel, error) < 0 || peers_publish_address(channel, error) < 0)
+        return -1;
+    return channel->on_demand ? channel_result(channel, error) : peers_connect_all(channel, error);
+}
+
+struct channel *channel_create(struct pmi_client *pmi, const struct settings *settings,
+                               struct error *error)
+{
+    struct channel *channel = malloc(sizeof *channel);
+    struct peer **peers = calloc((size_t)pmi->size, sizeof(struct peer *));
+    if (!channel || !peers) {
+        error_format(error, "out of memory");
+        free(channel);
+        free(peers);
+        return NULL;
+    }
+    *channel = (struct channel){.host = {.settings = settings,
+                                         .rank = (uint32_t)pmi->rank,
+                                         .size = (uint32_t)pmi->size,
+                                         .watch = progress_watch,
+                                         .fail = channel_fail,
+                                         .notice = channel_notice},
+                                .pmi = pmi,
+                                .on_demand = pmi->size > settings->on_demand_threshold,
+                                .peers = peers,
+                                .epoll = -1};
+    protocol_offer_calls(&channel->host);
+    peers_offer_calls(&channel->host);
+    if (start(channel, error) == 0)
+        return channel;
+    channel_destroy(channel);
+    return NULL;
+}
+
+int channel_finish(struct channel *channel, struct error *error)
+{
+    while (channel->blocked)
+        if (channel_progress(channel, true, error) < 0)
+            return -1;
+    if (progress_through_barrier(channel, error) < 0)
+        return -1;
+    for (int i = 0; i < TRANSPORT_COUNT; i++)
+        if (channel->transports[i] && channel->transports[i]->ops->shut_down)
+            channel->transports[i]->ops->shut_down(channel->transports[i]);
+    return channel_result(channel, error);
+}
+
+void channel_destroy(struct channel *channel)
+{
+    if (!channel)
+        return;
+    for (int i = 0; i < TRANSPORT_COUNT; i++)
+        if (channel->transports[i])
+            channel->transports[i]->ops->close(channel->transports[i]);
+    channel->pmi->answered = NULL;
+    protocol_release(channel);
+    peers_release(channel);
+    placement_release(&channel->placement);
+    fd_close(&channel->epoll);
+    free(channel->peers);
+    free(channel);
+}
+
+bool channel_is_on_demand(const struct channel *channel)
+{
+    return channel->on_demand;
+}
+
+struct error channel_counters(const struct channel *channel)
+{
+    static const char *const names[TRANSPORT_COUNT] = {"shm", "verbs", "tcp"};
+    struct error line;
+    error_format(&line, "rank=%u connections=%u", channel->host.rank, channel->connections);
+    for (int i = 0; i < TRANSPORT_COUNT; i++) {
+        const struct transport *transport = channel->transports[i];
+        error_format(&line, "%s %s_sent=%" PRIu64, line.text, names[i],
+                     transport ? transport->bytes_sent : 0);
+        if (i != TCP)
+            error_format(&line, "%s %s_pulled=%" PRIu64, line.text, names[i],
+                         transport ? transport->bytes_pulled : 0);
+        if (transport && transport->ops->count)
+            transport->ops->count(transport, &line);
+    }
+    return line;
+}

@@ -1,0 +1,104 @@
+/* What the parts of the channel share. */
+#ifndef PANDO_CLIENT_CHANNEL_INTERNAL_H
+#define PANDO_CLIENT_CHANNEL_INTERNAL_H
+
+#include "client/channel/transport.h"
+
+/* The payload of every packet of a rendezvous but its data. */
+struct rendezvous {
+    uint64_t send_id, receive_id;
+    uint64_t size;
+    struct region region; /* its address is 0 unless the sender's memory can be read */
+};
+
+/* A message that no receive has matched yet. */
+struct arrival {
+    struct arrival *prev, *next;
+    struct peer *peer;
+    struct envelope envelope;
+    bool is_offer;
+    struct rendezvous offer; /* only its size, for an eager message */
+    char data[];
+};
+
+enum { SHM, VERBS, TCP, TRANSPORT_COUNT };
+
+struct channel {
+    struct transport_host host;
+    struct pmi_client *pmi;
+    struct placement placement;
+    struct transport *transports[TRANSPORT_COUNT];
+    bool on_demand, addresses_are_posted;
+
+    struct peer **peers; /* by rank; pages that are never touched cost nothing */
+    struct peer *known, *blocked;
+    uint32_t connections;
+
+    struct transfer *posted;
+    struct arrival *arrivals;
+
+    int epoll;
+    struct watch pmi_watch;
+    unsigned turns;
+    bool has_own_core, in_barrier;
+
+    bool failed;
+    uint64_t failure_due_ns; /* 0 unless a failure is being held back */
+    struct error failure;
+};
+
+static inline struct channel *channel_of(struct transport_host *host)
+{
+    return CONTAINER_OF(host, struct channel, host);
+}
+
+/* progress.c. Faults are kept here, and returned by channel_result. */
+int progress_open(struct channel *channel, struct error *error);
+int progress_watch(struct transport_host *host, struct watch *watch, uint32_t events, bool is_new);
+int progress_through_barrier(struct channel *channel, struct error *error);
+void channel_fail(struct transport_host *host, const char *why);
+/* For a fault that may only be the echo of another rank's end. */
+void channel_fail_later(struct channel *channel, const char *why);
+void channel_notice(struct transport_host *host, const char *topic, const char *text);
+/* Fails the channel if there is no memory. */
+void *channel_allocate(struct channel *channel, size_t size);
+
+static inline int channel_result(const struct channel *channel, struct error *error)
+{
+    return channel->failed ? error_set(error, "%s", channel->failure.text) : 0;
+}
+
+/* peers.c */
+void peers_offer_calls(struct transport_host *host);
+struct peer *peer_make(struct channel *channel, uint32_t rank);
+void peer_connect(struct channel *channel, struct peer *peer);
+int peers_publish_address(struct channel *channel, struct error *error);
+int peers_connect_all(struct channel *channel, struct error *error);
+void peers_release(struct channel *channel);
+
+/* NULL if the channel has failed. */
+static inline struct peer *peer_of(struct channel *channel, uint32_t rank)
+{
+    return channel->peers[rank] ? channel->peers[rank] : peer_make(channel, rank);
+}
+
+/* outbox.c. Each sends at once if it can, and otherwise in turn. */
+/* The message goes eagerly or is offered, as suits the transport that the peer turns out to have.
+ */
+void outbox_send_message(struct channel *channel, struct transfer *send, bool synchronous);
+void outbox_send_control(struct channel *channel, struct peer *peer, enum packet_kind kind,
+                         const struct rendezvous *rendezvous);
+void outbox_send_data(struct channel *channel, struct transfer *send);
+/* Takes back a send of which nothing has left. */
+bool outbox_withdraw(struct channel *channel, struct transfer *send);
+bool outbox_flush(struct channel *channel);
+void outbox_discard(struct peer *peer);
+
+/* protocol.c */
+void protocol_offer_calls(struct transport_host *host);
+void protocol_release(struct channel *channel);
+
+/* network.c */
+int network_open(struct channel *channel, struct error *error);
+
+#endif

@@ -1,0 +1,251 @@
+/* Peers, their addresses, and the state of their connections.
+ *
+ * Nothing is sent on a connection until its peer has accepted it. When two ranks connect to each
+ * other at once, the lower accepts and drops its own attempt, and the higher refuses. So one
+ * connection results, and no message can be lost with the other. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "client/channel/internal.h"
+#include "client/channel/shm/shm.h"
+
+#define ADDRESS_KEY "pando-channel"
+
+struct address_key {
+    char text[PMI_MAX_KEY];
+};
+
+static struct address_key key_of(uint32_t rank)
+{
+    struct address_key key;
+    snprintf(key.text, sizeof key.text, ADDRESS_KEY "-%u", rank);
+    return key;
+}
+
+struct peer *peer_make(struct channel *channel, uint32_t rank)
+{
+    struct peer *peer = channel_allocate(channel, sizeof *peer);
+    if (!peer)
+        return NULL;
+    *peer = (struct peer){.rank = rank, .next_known = channel->known};
+    peer->link = shm_link_to(channel->transports[SHM], rank);
+    if (peer->link) {
+        peer->transport = channel->transports[SHM];
+        peer->state = PEER_OPEN;
+    }
+    return channel->known = channel->peers[rank] = peer;
+}
+
+static struct error describe(const struct peer *peer, const char *fault, const char *why)
+{
+    struct error text;
+    error_format(&text, "%s rank %u%s%.*s: %s", fault, peer->rank, *peer->host ? " on " : "",
+                 (int)sizeof peer->host, peer->host, why);
+    return text;
+}
+
+static void connect_through(struct peer *peer, struct transport *transport)
+{
+    peer->state = PEER_CONNECTING;
+    peer->transport = transport;
+    transport->ops->connect(transport, peer);
+}
+
+static void dial(struct channel *channel, struct peer *peer)
+{
+    if (channel->transports[VERBS] && peer->address->rdma_port)
+        connect_through(peer, channel->transports[VERBS]);
+    else if (channel->transports[TCP] && peer->address->tcp_port)
+        connect_through(peer, channel->transports[TCP]);
+    else
+        channel_fail(&channel->host,
+                     describe(peer, "cannot reach", "we have no transport in common").text);
+}
+
+static int hex_digit(char digit)
+{
+    return digit <= '9' ? digit - '0' : digit - 'a' + 10;
+}
+
+static void on_address(void *context, uint32_t rank, const char *hex)
+{
+    struct channel *channel = context;
+    struct peer *peer = channel->peers[rank];
+    /* The peer may have connected to us meanwhile. */
+    if (peer->state != PEER_AWAITS_ADDRESS || peer->address)
+        return;
+    if (!hex || strlen(hex) != 2 * sizeof *peer->address) {
+        const char *why =
+            hex ? "it runs another version of this library" : "it never joined the job";
+        channel_fail(&channel->host, describe(peer, "cannot reach", why).text);
+        return;
+    }
+    unsigned char *bytes = channel_allocate(channel, sizeof *peer->address);
+    if (!bytes)
+        return;
+    for (size_t i = 0; i < sizeof *peer->address; i++)
+        bytes[i] = (unsigned char)(16 * hex_digit(hex[2 * i]) + hex_digit(hex[2 * i + 1]));
+    peer->address = (struct address *)bytes;
+    memcpy(peer->host, peer->address->host, sizeof peer->host);
+    dial(channel, peer);
+}
+
+void peer_connect(struct channel *channel, struct peer *peer)
+{
+    if (peer->state != PEER_IDLE)
+        return;
+    if (peer->address) {
+        dial(channel, peer);
+        return;
+    }
+    struct error error;
+    struct bytes hex;
+    peer->state = PEER_AWAITS_ADDRESS;
+    if (channel->addresses_are_posted) {
+        if (pmi_client_ask(channel->pmi, peer->rank, ADDRESS_KEY, &error) < 0)
+            channel_fail(&channel->host, error.text);
+    } else if (pmi_client_get(channel->pmi, NULL, key_of(peer->rank).text, &hex, &error) < 0) {
+        channel_fail(&channel->host, error.text);
+    } else {
+        on_address(channel, peer->rank, hex.data);
+    }
+}
+
+/* Where every address is going to be read, one fence is cheaper than asking each owner. */
+int peers_publish_address(struct channel *channel, struct error *error)
+{
+    const unsigned char *bytes = (const unsigned char *)&channel->host.address;
+    char hex[2 * sizeof(struct address) + 1] = "";
+    for (size_t i = 0; i < sizeof(struct address); i++) {
+        hex[2 * i] = "0123456789abcdef"[bytes[i] / 16];
+        hex[2 * i + 1] = "0123456789abcdef"[bytes[i] % 16];
+    }
+    channel->addresses_are_posted =
+        channel->on_demand && channel->pmi->launcher == PMI_LAUNCHER_PANDO;
+    if (channel->addresses_are_posted) {
+        channel->pmi->answered = on_address;
+        channel->pmi->context = channel;
+        return pmi_client_post(channel->pmi, ADDRESS_KEY, hex, error);
+    }
+    if (pmi_client_put(channel->pmi, NULL, key_of(channel->host.rank).text, hex, error) < 0)
+        return -1;
+    return pmi_client_barrier(channel->pmi, error);
+}
+
+/* Each rank calls the half of the others that follow it round the ring. */
+int peers_connect_all(struct channel *channel, struct error *error)
+{
+    uint32_t rank = channel->host.rank, size = channel->host.size, remote = 0;
+    for (uint32_t step = 1; step < size && !channel->failed; step++) {
+        struct peer *peer = peer_of(channel, (rank + step) % size);
+        if (!peer || peer->transport == channel->transports[SHM])
+            continue;
+        remote++;
+        if (2 * step < size || (2 * step == size && rank > peer->rank))
+            peer_connect(channel, peer);
+    }
+    while (channel->connections < remote)
+        if (channel_progress(channel, true, error) < 0)
+            return -1;
+    return channel_result(channel, error);
+}
+
+static struct hello hello_to(struct transport_host *host, const struct peer *peer)
+{
+    struct hello hello = {.from = host->rank, .to = peer->rank};
+    memcpy(hello.password, peer->address->password, sizeof hello.password);
+    memcpy(hello.host, host->address.host, sizeof hello.host);
+    return hello;
+}
+
+static bool knows_password(const struct transport_host *host, const struct hello *hello)
+{
+    unsigned difference = 0; /* gathered without a branch, so that timing tells nothing */
+    for (size_t i = 0; i < sizeof hello->password; i++)
+        difference |= hello->password[i] ^ host->address.password[i];
+    return !difference && hello->to == host->rank && hello->from < host->size;
+}
+
+static bool admit(struct transport_host *host, struct transport *transport,
+                  const struct hello *hello, struct welcome *welcome, struct peer **accepted)
+{
+    struct peer *peer = knows_password(host, hello) ? peer_of(channel_of(host), hello->from) : NULL;
+    if (!peer)
+        return false;
+    bool ours_wins = peer->state == PEER_OPEN || (peer->state == PEER_EXPECTED && peer->link) ||
+                     (peer->state == PEER_CONNECTING && host->rank > peer->rank);
+    *welcome = (struct welcome){.accepted = !ours_wins};
+    memcpy(welcome->answer, host->address.answer, sizeof welcome->answer);
+    *accepted = ours_wins ? NULL : peer;
+    if (ours_wins)
+        return true;
+    if (peer->state == PEER_CONNECTING)
+        peer->transport->ops->abandon(peer->transport, peer);
+    peer->state = PEER_EXPECTED;
+    peer->transport = transport;
+    memcpy(peer->host, hello->host, sizeof peer->host);
+    return true;
+}
+
+static void on_opened(struct transport_host *host, struct peer *peer)
+{
+    peer->state = PEER_OPEN;
+    channel_of(host)->connections++;
+}
+
+static void on_refused(struct transport_host *host, struct peer *peer)
+{
+    peer->state = PEER_EXPECTED;
+    peer->link = NULL;
+}
+
+static void on_lapsed(struct transport_host *host, struct peer *peer)
+{
+    bool was_ours = peer->state == PEER_CONNECTING;
+    peer->state = PEER_IDLE;
+    peer->link = NULL;
+    if ((was_ours || peer->queue) && !channel_of(host)->in_barrier)
+        peer_connect(channel_of(host), peer);
+}
+
+static void on_unreachable(struct transport_host *host, struct peer *peer, const char *why)
+{
+    struct channel *channel = channel_of(host);
+    struct error text = describe(peer, "cannot reach", why);
+    peer->link = NULL;
+    if (peer->transport == channel->transports[VERBS] && channel->transports[TCP] &&
+        peer->address->tcp_port) {
+        error_format(&text, "%s; using TCP instead", text.text);
+        channel_notice(host, "rdma-route", text.text);
+        connect_through(peer, channel->transports[TCP]);
+    } else {
+        on_refused(host, peer);
+        channel_fail_later(channel, text.text);
+    }
+}
+
+static void on_broken(struct transport_host *host, struct peer *peer, const char *why)
+{
+    channel_fail_later(channel_of(host), describe(peer, "lost the connection to", why).text);
+}
+
+void peers_offer_calls(struct transport_host *host)
+{
+    host->hello = hello_to;
+    host->admit = admit;
+    host->opened = on_opened;
+    host->refused = on_refused;
+    host->lapsed = on_lapsed;
+    host->unreachable = on_unreachable;
+    host->broken = on_broken;
+}
+
+void peers_release(struct channel *channel)
+{
+    for (struct peer *peer = channel->known, *next; peer; peer = next) {
+        next = peer->next_known;
+        outbox_discard(peer);
+        free(peer->address);
+        free(peer);
+    }
+}

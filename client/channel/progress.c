@@ -1,0 +1,178 @@
+/* Polling, sleeping and faults. This uses epoll directly: an event library inside every MPI program
+ * would cost start-up time, and could clash with the program's own. */
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+
+#include "client/channel/internal.h"
+
+enum {
+    EVENTS_AT_ONCE = 64,
+    /* Shared memory and verbs are polled without a system call, so descriptors can wait their turn.
+     */
+    TURNS_PER_DESCRIPTOR_POLL = 256,
+    SPIN_NS = 2000000,
+    TURNS_PER_CLOCK_READING = 64,
+    /* When a rank dies, its peers' connections break. The launcher knows the cause and ends the
+     * job, so we give it time to. In the last barrier, a peer that has left it breaks them too. */
+    ECHO_MS = 2000,
+    LAST_BARRIER_ECHO_MS = 20000,
+};
+
+void channel_fail(struct transport_host *host, const char *why)
+{
+    struct channel *channel = channel_of(host);
+    if (!channel->failed)
+        error_format(&channel->failure, "%s", why);
+    channel->failed = true;
+}
+
+void channel_fail_later(struct channel *channel, const char *why)
+{
+    if (channel->failed || channel->failure_due_ns)
+        return;
+    error_format(&channel->failure, "%s", why);
+    uint64_t ms = channel->in_barrier ? LAST_BARRIER_ECHO_MS : ECHO_MS;
+    channel->failure_due_ns = clock_ns() + ms * 1000000;
+}
+
+void channel_notice(struct transport_host *host, const char *topic, const char *text)
+{
+    struct error error;
+    if (pmi_client_notice(channel_of(host)->pmi, topic, text, &error) < 0)
+        channel_fail(host, error.text);
+}
+
+void *channel_allocate(struct channel *channel, size_t size)
+{
+    void *memory = malloc(size);
+    if (!memory)
+        channel_fail(&channel->host, "out of memory");
+    return memory;
+}
+
+int progress_watch(struct transport_host *host, struct watch *watch, uint32_t events, bool is_new)
+{
+    int operation = is_new ? EPOLL_CTL_ADD : events ? EPOLL_CTL_MOD : EPOLL_CTL_DEL;
+    struct epoll_event event = {.events = events, .data.ptr = watch};
+    if (epoll_ctl(channel_of(host)->epoll, operation, watch->fd, &event) == 0)
+        return 0;
+    struct error error;
+    error_format_errno(&error, "cannot watch a descriptor");
+    channel_fail(host, error.text);
+    return -1;
+}
+
+static void on_launcher_ready(struct watch *watch, uint32_t events)
+{
+    struct channel *channel = CONTAINER_OF(watch, struct channel, pmi_watch);
+    struct error error;
+    bool released = false;
+    if (pmi_client_dispatch(channel->pmi, &released, &error) < 0)
+        channel_fail(&channel->host, error.text);
+    channel->in_barrier &= !released;
+}
+
+int progress_open(struct channel *channel, struct error *error)
+{
+    channel->epoll = epoll_create1(EPOLL_CLOEXEC);
+    if (channel->epoll < 0)
+        return error_errno(error, "cannot make an epoll descriptor");
+    channel->pmi_watch = (struct watch){channel->pmi->wire.fd, on_launcher_ready};
+    if (channel->pmi->launcher != PMI_LAUNCHER_NONE)
+        progress_watch(&channel->host, &channel->pmi_watch, EPOLLIN, true);
+    return channel_result(channel, error);
+}
+
+static bool poll_descriptors(struct channel *channel, int timeout_ms)
+{
+    struct epoll_event events[EVENTS_AT_ONCE];
+    int count = epoll_wait(channel->epoll, events, EVENTS_AT_ONCE, timeout_ms);
+    if (count < 0 && errno != EINTR)
+        channel_fail(&channel->host, "the program has closed one of MPI's descriptors");
+    for (int i = 0; i < count; i++) {
+        struct watch *watch = events[i].data.ptr;
+        if (watch->fd >= 0)
+            watch->ready(watch, events[i].events);
+    }
+    if (channel->failure_due_ns && clock_ns() >= channel->failure_due_ns)
+        channel->failed = true;
+    return count > 0;
+}
+
+static bool poll_transports(struct channel *channel)
+{
+    bool happened = channel->blocked && outbox_flush(channel);
+    for (int i = 0; i < TRANSPORT_COUNT; i++)
+        if (channel->transports[i])
+            happened |= channel->transports[i]->ops->poll(channel->transports[i]);
+    return happened;
+}
+
+static bool take_turn(struct channel *channel)
+{
+    bool happened = poll_transports(channel);
+    bool depends_on_sockets = channel->transports[TCP] && !channel->transports[VERBS];
+    if (++channel->turns % TURNS_PER_DESCRIPTOR_POLL == 0 || (depends_on_sockets && !happened))
+        happened |= poll_descriptors(channel, 0);
+    return happened || channel->failed;
+}
+
+static bool spin(struct channel *channel)
+{
+    for (uint64_t deadline = 0;;) {
+        for (int i = 0; i < TURNS_PER_CLOCK_READING; i++)
+            if (take_turn(channel))
+                return true;
+        uint64_t now = clock_ns();
+        if (!deadline)
+            deadline = now + SPIN_NS;
+        if (now >= deadline)
+            return false;
+        /* The kernel may have put the rank that we await on this very core. */
+        (void)sched_yield();
+    }
+}
+
+static void sleep_until_something_happens(struct channel *channel)
+{
+    int timeout_ms = channel->failure_due_ns ? 100 : -1;
+    for (int i = 0; i < TRANSPORT_COUNT; i++) {
+        struct transport *transport = channel->transports[i];
+        int limit = transport ? transport->ops->prepare_to_sleep(transport, channel->blocked) : -1;
+        if (limit >= 0 && (timeout_ms < 0 || limit < timeout_ms))
+            timeout_ms = limit;
+    }
+    /* What came before the transports were ready to wake us would not. */
+    if (!poll_transports(channel))
+        poll_descriptors(channel, timeout_ms);
+    else if (++channel->turns % TURNS_PER_DESCRIPTOR_POLL == 0)
+        poll_descriptors(channel, 0);
+    for (int i = 0; i < TRANSPORT_COUNT; i++)
+        if (channel->transports[i] && channel->transports[i]->ops->woke)
+            channel->transports[i]->ops->woke(channel->transports[i]);
+}
+
+int channel_progress(struct channel *channel, bool wait, struct error *error)
+{
+    if (!wait) {
+        if (!take_turn(channel) && !poll_descriptors(channel, 0) && !channel->has_own_core)
+            (void)sched_yield(); /* it always succeeds on Linux */
+    } else if (!channel->has_own_core || !spin(channel)) {
+        sleep_until_something_happens(channel);
+    }
+    return channel_result(channel, error);
+}
+
+int progress_through_barrier(struct channel *channel, struct error *error)
+{
+    if (channel->pmi->launcher == PMI_LAUNCHER_NONE)
+        return 0;
+    if (pmi_client_enter_barrier(channel->pmi, error) < 0)
+        return -1;
+    channel->in_barrier = true;
+    while (channel->in_barrier && !channel->failed)
+        sleep_until_something_happens(channel);
+    return channel_result(channel, error);
+}

@@ -1,0 +1,23 @@
+/* The bundled MPI's settings, which come from the environment. docs/mpi.md describes them. */
+#ifndef PANDO_CLIENT_CHANNEL_SETTINGS_H
+#define PANDO_CLIENT_CHANNEL_SETTINGS_H
+
+#include <stdint.h>
+
+#include "common/error.h"
+
+enum transport_choice { TRANSPORT_AUTO, TRANSPORT_VERBS, TRANSPORT_TCP };
+
+struct settings {
+    int64_t transport; /* an enum transport_choice */
+    int64_t on_demand_threshold;
+    int64_t single_copy;
+    const char *tcp_interface; /* NULL for all */
+    const char *rdma_devices;  /* NULL for any */
+    int64_t rdma_retry_count, rdma_timeout, rdma_cq_size;
+    int64_t print_counters, check_functions;
+};
+
+int settings_read(struct settings *settings, struct error *error);
+
+#endif

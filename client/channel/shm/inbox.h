@@ -1,0 +1,52 @@
+/* A rank's inbox in shared memory: a ring that every rank of the host writes and its owner reads.
+ * One ring a rank, not one a pair, keeps the memory linear. Zeroed memory is an empty inbox, so a
+ * rank can be sent to before it has started.
+ *
+ * A writer claims cache lines by advancing `claimed`, fills them, and stores the record's stamp
+ * last. The stamp is the position with a salt, so that old payload is never taken for a record and
+ * the reader need not clear what it has read. */
+#ifndef PANDO_CLIENT_CHANNEL_SHM_INBOX_H
+#define PANDO_CLIENT_CHANNEL_SHM_INBOX_H
+
+#include <stdalign.h>
+#include <stdatomic.h>
+
+#include "client/channel/transport.h"
+
+enum { CACHE_LINE = 64, INBOX_RING_SIZE = 256 << 10, INBOX_MAX_PAYLOAD = 32 << 10 };
+
+struct inbox_record {
+    _Atomic uint64_t stamp;
+    struct packet packet; /* PACKET_NONE pads out the end of the ring */
+    char payload[];
+};
+
+struct inbox {
+    alignas(2 * CACHE_LINE) _Atomic uint64_t claimed;
+    alignas(2 * CACHE_LINE) _Atomic uint64_t consumed;
+    alignas(2 * CACHE_LINE) _Atomic uint32_t asleep, awaits_room; /* its owner's state */
+    _Atomic uint32_t has_waiting_writers;
+
+    /* Set by the owner before it first sends or sleeps. */
+    pid_t pid;
+    uint64_t cookie, cookie_address;
+    char doorbell[16];
+    uint32_t doorbell_size;
+
+    alignas(4096) char ring[INBOX_RING_SIZE];
+};
+
+/* A writer's view, which spares it reading `consumed` each time. */
+struct inbox_writer {
+    struct inbox *inbox;
+    uint64_t salt, consumed;
+};
+
+/* False if there is no room. */
+bool inbox_write(struct inbox_writer *writer, const struct packet *packet, const void *payload);
+
+/* NULL if it is empty. The record stays until inbox_consume. */
+const struct inbox_record *inbox_peek(struct inbox *inbox, uint64_t salt);
+void inbox_consume(struct inbox *inbox, const struct inbox_record *record);
+
+#endif

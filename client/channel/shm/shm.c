@@ -1,0 +1,286 @@
+/* Packets go through inboxes. A large message is read straight out of its sender with
+ * process_vm_readv, where the kernel allows that.
+ *
+ * A rank that sleeps says so in its inbox, and whoever then gives it a reason to wake rings its
+ * doorbell, a datagram socket. Both sides store, fence and then load, so one always sees the other.
+ */
+#include "client/channel/shm/shm.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <sys/un.h>
+
+#include "client/channel/shm/inbox.h"
+
+enum { EAGER_LIMIT = 16 << 10, RECORDS_PER_POLL = 64 };
+
+enum readability { UNTRIED, READABLE, UNREADABLE };
+
+struct neighbour {
+    struct inbox_writer writer;
+    enum readability readability;
+};
+
+struct shm {
+    struct transport transport;
+    uint32_t *ranks, count;
+    struct inbox *inboxes, *own;
+    struct neighbour *neighbours;
+    struct watch doorbell;
+    uint64_t salt, cookie;
+    bool said_asleep;
+};
+
+static struct shm *shm_of(struct transport *transport)
+{
+    return CONTAINER_OF(transport, struct shm, transport);
+}
+
+static void wake(struct shm *shm, struct inbox *inbox)
+{
+    if (!atomic_load_explicit(&inbox->asleep, memory_order_relaxed) ||
+        !atomic_exchange(&inbox->asleep, 0))
+        return;
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    memcpy(address.sun_path, inbox->doorbell, sizeof inbox->doorbell);
+    /* A refusal means that the rank has gone, which is the launcher's to report. */
+    if (TEMP_FAILURE_RETRY(sendto(shm->doorbell.fd, "", 0, 0, &address, inbox->doorbell_size)) <
+            0 &&
+        errno != ECONNREFUSED) {
+        struct error error;
+        error_format_errno(&error, "cannot wake a rank on this host");
+        shm->transport.host->fail(shm->transport.host, error.text);
+    }
+}
+
+static void on_doorbell(struct watch *watch, uint32_t events)
+{
+    char ring;
+    (void)recv(watch->fd, &ring, 1, MSG_DONTWAIT); /* it carries nothing */
+}
+
+static bool shm_send(struct transport *transport, struct peer *peer, struct packet *packet,
+                     const void *payload)
+{
+    struct neighbour *neighbour = peer->link;
+    struct inbox *inbox = neighbour->writer.inbox;
+    if (!inbox_write(&neighbour->writer, packet, payload)) {
+        if (!shm_of(transport)->said_asleep)
+            return false;
+        atomic_store(&inbox->has_waiting_writers, 1);
+        if (!inbox_write(&neighbour->writer, packet, payload))
+            return false;
+    }
+    atomic_thread_fence(memory_order_seq_cst);
+    wake(shm_of(transport), inbox);
+    return true;
+}
+
+static void wake_waiting_writers(struct shm *shm)
+{
+    atomic_thread_fence(memory_order_seq_cst);
+    if (!atomic_load_explicit(&shm->own->has_waiting_writers, memory_order_relaxed))
+        return;
+    atomic_store(&shm->own->has_waiting_writers, 0);
+    for (uint32_t i = 0; i < shm->count; i++)
+        if (atomic_load(&shm->inboxes[i].awaits_room))
+            wake(shm, &shm->inboxes[i]);
+}
+
+static bool shm_poll(struct transport *transport)
+{
+    struct shm *shm = shm_of(transport);
+    const struct inbox_record *record;
+    int count = 0;
+    for (; count < RECORDS_PER_POLL && (record = inbox_peek(shm->own, shm->salt)); count++) {
+        if (record->packet.kind != PACKET_NONE)
+            transport->host->deliver(transport->host, &record->packet, record->payload);
+        inbox_consume(shm->own, record);
+    }
+    if (count)
+        wake_waiting_writers(shm);
+    return count > 0;
+}
+
+static int shm_prepare_to_sleep(struct transport *transport, bool blocked)
+{
+    struct shm *shm = shm_of(transport);
+    shm->said_asleep = true;
+    atomic_store(&shm->own->awaits_room, blocked);
+    atomic_store(&shm->own->asleep, 1);
+    atomic_thread_fence(memory_order_seq_cst);
+    return -1;
+}
+
+static void shm_woke(struct transport *transport)
+{
+    struct shm *shm = shm_of(transport);
+    shm->said_asleep = false;
+    atomic_store_explicit(&shm->own->asleep, 0, memory_order_relaxed);
+}
+
+static void shm_expose(struct transport *transport, struct transfer *send, struct region *region)
+{
+    *region = (struct region){.address = (uintptr_t)send->buffer};
+}
+
+static bool read_from(pid_t pid, uint64_t address, void *buffer, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        struct iovec here = {(char *)buffer + done, size - done};
+        struct iovec there = {(void *)(uintptr_t)(address + done), size - done};
+        ssize_t got = process_vm_readv(pid, &here, 1, &there, 1, 0);
+        if (got <= 0)
+            return false;
+        done += (size_t)got;
+    }
+    return true;
+}
+
+/* The cookie also shows that the pid means the same process here, which in containers it may not.
+ */
+static bool is_readable(struct neighbour *neighbour)
+{
+    const struct inbox *inbox = neighbour->writer.inbox;
+    uint64_t cookie;
+    if (neighbour->readability == UNTRIED)
+        neighbour->readability =
+            read_from(inbox->pid, inbox->cookie_address, &cookie, sizeof cookie) &&
+                    cookie == inbox->cookie
+                ? READABLE
+                : UNREADABLE;
+    return neighbour->readability == READABLE;
+}
+
+static enum pull_result shm_pull(struct transport *transport, struct transfer *receive)
+{
+    struct neighbour *neighbour = receive->peer->link;
+    return transport->host->settings->single_copy && is_readable(neighbour) &&
+                   read_from(neighbour->writer.inbox->pid, receive->remote.address, receive->buffer,
+                             receive->wanted)
+               ? PULL_DONE
+               : PULL_UNABLE;
+}
+
+static void shm_close(struct transport *transport)
+{
+    struct shm *shm = shm_of(transport);
+    if (shm->inboxes)
+        (void)munmap(shm->inboxes, shm->count * sizeof *shm->inboxes); /* a whole mapping unmaps */
+    fd_close(&shm->doorbell.fd);
+    free(shm->neighbours);
+    free(shm->ranks);
+    free(shm);
+}
+
+static int compare_ranks(const void *one, const void *other)
+{
+    return (*(const uint32_t *)one > *(const uint32_t *)other) -
+           (*(const uint32_t *)one < *(const uint32_t *)other);
+}
+
+void *shm_link_to(struct transport *transport, uint32_t rank)
+{
+    struct shm *shm = shm_of(transport);
+    const uint32_t *found = bsearch(&rank, shm->ranks, shm->count, sizeof rank, compare_ranks);
+    if (!found)
+        return NULL;
+    struct neighbour *neighbour = &shm->neighbours[found - shm->ranks];
+    neighbour->writer.inbox = &shm->inboxes[found - shm->ranks];
+    neighbour->writer.salt = shm->salt;
+    return neighbour;
+}
+
+static int map_inboxes(struct shm *shm, struct pmi_client *pmi, struct error *error)
+{
+    size_t size = shm->count * sizeof *shm->inboxes;
+    int fd = shm->count > 1 ? pmi_client_segment(pmi, size, error) : -1;
+    if (shm->count > 1 && fd < 0)
+        return -1;
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                        fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd, 0);
+    if (memory == MAP_FAILED)
+        error_format_errno(error, "cannot map %zu bytes of shared memory", size);
+    else
+        shm->inboxes = memory;
+    fd_close(&fd);
+    return shm->inboxes ? 0 : -1;
+}
+
+static int open_doorbell(struct shm *shm, struct error *error)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    socklen_t size = sizeof address;
+    shm->doorbell = (struct watch){socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), on_doorbell};
+    /* Binding to no name takes a free abstract one. */
+    if (shm->doorbell.fd < 0 || bind(shm->doorbell.fd, &address, sizeof address.sun_family) < 0 ||
+        getsockname(shm->doorbell.fd, &address, &size) < 0)
+        return error_errno(error, "cannot make a socket");
+    memcpy(shm->own->doorbell, address.sun_path, sizeof shm->own->doorbell);
+    shm->own->doorbell_size = size;
+    if (shm->transport.host->watch(shm->transport.host, &shm->doorbell, EPOLLIN, true) < 0)
+        return error_errno(error, "cannot watch a socket");
+    return 0;
+}
+
+/* Under Yama, only a process's ancestors may read it, unless it names another. This names the
+ * daemon, and so its other ranks. Where it fails there is no Yama, or large messages are copied
+ * twice. */
+static void let_neighbours_read(const struct pmi_client *pmi)
+{
+    struct ucred daemon;
+    socklen_t size = sizeof daemon;
+    if (getsockopt(pmi->wire.fd, SOL_SOCKET, SO_PEERCRED, &daemon, &size) == 0)
+        (void)prctl(PR_SET_PTRACER, daemon.pid);
+}
+
+static int set_up(struct shm *shm, struct pmi_client *pmi, struct error *error)
+{
+    if (!shm->neighbours)
+        return error_set(error, "out of memory");
+    if (map_inboxes(shm, pmi, error) < 0)
+        return -1;
+    /* The job's name is random, and all its ranks have it. */
+    for (const char *at = pmi->kvsname; *at; at++)
+        shm->salt = (shm->salt ^ (unsigned char)*at) * 0x100000001b3;
+    shm->own =
+        ((struct neighbour *)shm_link_to(&shm->transport, (uint32_t)pmi->rank))->writer.inbox;
+    shm->own->pid = getpid();
+    shm->own->cookie = shm->cookie = shm->salt + (uint32_t)pmi->rank;
+    shm->own->cookie_address = (uintptr_t)&shm->cookie;
+    if (shm->count > 1 && shm->transport.host->settings->single_copy)
+        let_neighbours_read(pmi);
+    return open_doorbell(shm, error);
+}
+
+struct transport *shm_open_transport(struct transport_host *host, struct pmi_client *pmi,
+                                     uint32_t *ranks, uint32_t count, struct error *error)
+{
+    static const struct transport_ops ops = {.send = shm_send,
+                                             .poll = shm_poll,
+                                             .prepare_to_sleep = shm_prepare_to_sleep,
+                                             .woke = shm_woke,
+                                             .close = shm_close,
+                                             .expose = shm_expose,
+                                             .pull = shm_pull};
+    struct shm *shm = malloc(sizeof *shm);
+    if (!shm) {
+        error_format(error, "out of memory");
+        free(ranks);
+        return NULL;
+    }
+    *shm = (struct shm){.transport = {&ops, host, EAGER_LIMIT, INBOX_MAX_PAYLOAD},
+                        .ranks = ranks,
+                        .count = count,
+                        .neighbours = calloc(count, sizeof *shm->neighbours),
+                        .doorbell = {-1}};
+    if (set_up(shm, pmi, error) == 0)
+        return &shm->transport;
+    shm_close(&shm->transport);
+    return NULL;
+}

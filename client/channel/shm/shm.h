@@ -1,0 +1,14 @@
+/* The transport within a host, and from a rank to itself. */
+#ifndef PANDO_CLIENT_CHANNEL_SHM_SHM_H
+#define PANDO_CLIENT_CHANNEL_SHM_SHM_H
+
+#include "client/channel/transport.h"
+
+/* Takes over `ranks`, the host's in ascending order, whether or not it succeeds. */
+struct transport *shm_open_transport(struct transport_host *host, struct pmi_client *pmi,
+                                     uint32_t *ranks, uint32_t count, struct error *error);
+
+/* NULL if the rank is on another host. */
+void *shm_link_to(struct transport *transport, uint32_t rank);
+
+#endif

@@ -1,0 +1,130 @@
+/* Connections that come in. One that does not open with this rank's password is dropped. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/epoll.h>
+#include <sys/stat.h>
+
+#include "client/channel/tcp/internal.h"
+
+/* Beyond two a peer. When there are more, the oldest that came in is dropped. */
+enum { SPARE_GREETINGS = 64 };
+
+static void on_hello(struct watch *watch, uint32_t events)
+{
+    struct tcp_socket *socket = CONTAINER_OF(watch, struct tcp_socket, watch);
+    struct transport *transport = &socket->tcp->transport;
+    int state = tcp_socket_read_greeting(socket, sizeof socket->greeting.hello);
+    if (state == 0)
+        return;
+    struct welcome welcome;
+    struct peer *peer = NULL;
+    bool answered = state > 0 &&
+                    transport->host->admit(transport->host, transport, &socket->greeting.hello,
+                                           &welcome, &peer) &&
+                    send(watch->fd, &welcome, sizeof welcome, MSG_NOSIGNAL) == sizeof welcome;
+    if (answered && peer) {
+        tcp_socket_open(socket, peer);
+        return;
+    }
+    tcp_socket_close(socket);
+    if (peer)
+        transport->host->lapsed(transport->host, peer);
+}
+
+static void drop_oldest_visitor(struct tcp *tcp)
+{
+    struct tcp_socket *socket = tcp->greeting;
+    while (socket && socket->dial)
+        socket = socket->next;
+    if (socket)
+        tcp_socket_close(socket);
+}
+
+static void on_acceptable(struct watch *watch, uint32_t events)
+{
+    struct tcp *tcp = CONTAINER_OF(watch, struct tcp, listener);
+    struct transport_host *host = tcp->transport.host;
+    for (int i = 0; i < SPARE_GREETINGS; i++) {
+        int fd = accept4(watch->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+        if (fd < 0 && (errno == EMFILE || errno == ENFILE || errno == ENOMEM || errno == ENOBUFS)) {
+            struct error error;
+            error_format_errno(&error, "cannot accept a TCP connection (see ulimit -Hn)");
+            host->fail(host, error.text);
+        }
+        if (fd < 0)
+            return;
+        if (tcp->greeting_count >= 2 * host->size + SPARE_GREETINGS)
+            drop_oldest_visitor(tcp);
+        struct tcp_socket *socket = tcp_socket_create(tcp, fd, EPOLLIN, on_hello);
+        if (socket)
+            on_hello(&socket->watch, EPOLLIN);
+    }
+}
+
+static int list_addresses(struct tcp *tcp, const char *only, struct error *error)
+{
+    struct address *address = &tcp->transport.host->address;
+    struct ifaddrs *interfaces;
+    if (getifaddrs(&interfaces) < 0)
+        return error_errno(error, "cannot list this host's addresses");
+    for (struct ifaddrs *each = interfaces; each && address->tcp_ip_count < ADDRESS_MAX_IPS;
+         each = each->ifa_next) {
+        if (!ip_interface_is_usable(each) || !each->ifa_netmask ||
+            (only && !text_is(only, each->ifa_name)))
+            continue;
+        tcp->masks[address->tcp_ip_count] = ip_of(each->ifa_netmask);
+        address->tcp_ips[address->tcp_ip_count++] = ip_of(each->ifa_addr);
+    }
+    freeifaddrs(interfaces);
+    if (only && !address->tcp_ip_count)
+        return error_set(error, "PANDO_TCP_INTERFACE: %s has no usable address here",
+                         error_excerpt(only).text);
+    return 0;
+}
+
+/* One boot of one kernel, and one network namespace in it. */
+static int identify_network_stack(uint64_t *id, struct error *error)
+{
+    char boot[36];
+    struct stat namespace;
+    int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    bool known = fd >= 0 && read(fd, boot, sizeof boot) == sizeof boot &&
+                 stat("/proc/self/ns/net", &namespace) == 0;
+    if (!known)
+        error_format_errno(error, "cannot identify this host through /proc");
+    fd_close(&fd);
+    if (!known)
+        return -1;
+    *id = namespace.st_ino;
+    for (size_t i = 0; i < sizeof boot; i++)
+        *id = (*id ^ (unsigned char)boot[i]) * 0x100000001b3;
+    return 0;
+}
+
+int tcp_listen(struct tcp *tcp, struct error *error)
+{
+    struct transport_host *host = tcp->transport.host;
+    const char *only = host->settings->tcp_interface;
+    bool loopback = only && text_is(only, "lo");
+    if (identify_network_stack(&host->address.network_stack, error) < 0 ||
+        (!loopback && list_addresses(tcp, only, error) < 0))
+        return -1;
+
+    bool has_v6 = false;
+    for (uint32_t i = 0; i < host->address.tcp_ip_count; i++)
+        has_v6 |= !IN6_IS_ADDR_V4MAPPED(&host->address.tcp_ips[i]);
+    union ip_endpoint endpoint = {.v6 = {.sin6_family = AF_INET6}};
+    if (!has_v6)
+        endpoint.v4 =
+            (struct sockaddr_in){AF_INET, 0, {htonl(loopback ? INADDR_LOOPBACK : INADDR_ANY)}};
+    socklen_t size = sizeof endpoint;
+    int off = 0, fd = tcp_make_descriptor(endpoint.any.sa_family);
+    tcp->listener = (struct watch){fd, on_acceptable};
+    if (fd < 0 || (has_v6 && setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off) < 0) ||
+        bind(fd, &endpoint.any, size) < 0 || listen(fd, INT32_MAX) < 0 ||
+        getsockname(fd, &endpoint.any, &size) < 0 ||
+        host->watch(host, &tcp->listener, EPOLLIN, true) < 0)
+        return error_errno(error, "cannot listen for other ranks");
+    host->address.tcp_port = has_v6 ? endpoint.v6.sin6_port : endpoint.v4.sin_port;
+    return 0;
+}

@@ -1,0 +1,139 @@
+/* Packets on an open connection. All sockets read into one buffer, so a connection costs memory
+ * only while it has part of a packet. */
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+
+#include "client/channel/tcp/internal.h"
+
+static void break_off(struct tcp_socket *socket, const char *why)
+{
+    struct transport_host *host = socket->tcp->transport.host;
+    struct error text;
+    error_format(&text, "over TCP: %s", why);
+    host->watch(host, &socket->watch, 0, false);
+    fd_close(&socket->watch.fd);
+    host->broken(host, socket->peer, text.text);
+}
+
+/* How much a send or recv has moved. */
+static size_t outcome(struct tcp_socket *socket, ssize_t result)
+{
+    if (result == 0)
+        break_off(socket, "it has closed its end");
+    else if (result < 0 && errno != EAGAIN && errno != EINTR)
+        break_off(socket, strerror(errno));
+    return (size_t)MAX(result, 0);
+}
+
+static char *make_leftover(struct tcp_socket *socket, struct leftover *leftover, size_t size)
+{
+    *leftover = (struct leftover){.data = malloc(size), .end = size};
+    if (!leftover->data)
+        socket->tcp->transport.host->fail(socket->tcp->transport.host, "out of memory");
+    return leftover->data;
+}
+
+static void drop_leftover(struct leftover *leftover)
+{
+    free(leftover->data);
+    *leftover = (struct leftover){0};
+}
+
+bool tcp_send(struct transport *transport, struct peer *peer, struct packet *packet,
+              const void *payload)
+{
+    struct tcp_socket *socket = peer->link;
+    if (socket->unsent.data || socket->watch.fd < 0)
+        return false;
+    struct iovec parts[] = {{packet, sizeof *packet}, {(void *)payload, packet->size}};
+    struct msghdr message = {.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)};
+    size_t sent = outcome(socket, sendmsg(socket->watch.fd, &message, MSG_NOSIGNAL));
+    if (sent == sizeof *packet + packet->size || socket->watch.fd < 0)
+        return socket->watch.fd >= 0;
+
+    char *rest = make_leftover(socket, &socket->unsent, sizeof *packet + packet->size - sent);
+    for (size_t i = 0; rest && i < COUNT_OF(parts); i++) {
+        size_t skipped = MIN(sent, parts[i].iov_len);
+        if (skipped < parts[i].iov_len)
+            rest = mempcpy(rest, (char *)parts[i].iov_base + skipped, parts[i].iov_len - skipped);
+        sent -= skipped;
+    }
+    transport->host->watch(transport->host, &socket->watch, EPOLLIN | EPOLLOUT, false);
+    return true;
+}
+
+static void send_leftover(struct tcp_socket *socket)
+{
+    struct leftover *unsent = &socket->unsent;
+    struct transport_host *host = socket->tcp->transport.host;
+    unsent->start += outcome(socket, send(socket->watch.fd, unsent->data + unsent->start,
+                                          unsent->end - unsent->start, MSG_NOSIGNAL));
+    if (unsent->start < unsent->end)
+        return;
+    drop_leftover(unsent);
+    host->watch(host, &socket->watch, EPOLLIN, false);
+}
+
+static void place_more(struct tcp_socket *socket)
+{
+    struct transport_host *host = socket->tcp->transport.host;
+    char *payload = host->destination(&socket->placing);
+    char *gap = payload + socket->placing.size - socket->left_to_place;
+    socket->left_to_place -= outcome(socket, recv(socket->watch.fd, gap, socket->left_to_place, 0));
+    if (!socket->left_to_place)
+        host->deliver(host, &socket->placing, payload);
+}
+
+/* Returns how many bytes it has dealt with. */
+static size_t deliver_packets(struct tcp_socket *socket, const char *data, size_t size)
+{
+    struct transport_host *host = socket->tcp->transport.host;
+    size_t used = 0;
+    for (struct packet packet; size - used >= sizeof packet; used += sizeof packet + packet.size) {
+        memcpy(&packet, data + used, sizeof packet);
+        const char *payload = data + used + sizeof packet;
+        size_t present = size - used - sizeof packet;
+        if (packet.from != socket->peer->rank ||
+            packet.size > (packet.kind == PACKET_DATA ? TCP_CHUNK_SIZE : TCP_EAGER_LIMIT)) {
+            host->fail(host, "a malformed packet came over TCP");
+            return size;
+        }
+        if (present < packet.size && packet.kind != PACKET_DATA)
+            break;
+        if (present < packet.size) {
+            memcpy(host->destination(&packet), payload, present);
+            socket->placing = packet;
+            socket->left_to_place = packet.size - present;
+            return size;
+        }
+        host->deliver(host, &packet, payload);
+    }
+    return used;
+}
+
+static void read_packets(struct tcp_socket *socket)
+{
+    char *data = socket->tcp->scratch;
+    size_t size = socket->unparsed.end;
+    if (size)
+        memcpy(data, socket->unparsed.data, size);
+    drop_leftover(&socket->unparsed);
+    size += outcome(socket, recv(socket->watch.fd, data + size, TCP_READ_SIZE - size, 0));
+    size_t used = deliver_packets(socket, data, size);
+    if (used < size && make_leftover(socket, &socket->unparsed, size - used))
+        memcpy(socket->unparsed.data, data + used, size - used);
+}
+
+void tcp_stream_ready(struct watch *watch, uint32_t events)
+{
+    struct tcp_socket *socket = CONTAINER_OF(watch, struct tcp_socket, watch);
+    if ((events & EPOLLOUT) && socket->unsent.data)
+        send_leftover(socket);
+    if (!(events & ~EPOLLOUT) || watch->fd < 0)
+        return;
+    if (socket->left_to_place)
+        place_more(socket);
+    else
+        read_packets(socket);
+}

@@ -1,0 +1,147 @@
+/* What a transport does for the channel, and what it may ask in return. A transport carries packets
+ * in order. Matching, rendezvous and the state of connections are the channel's. */
+#ifndef PANDO_CLIENT_CHANNEL_TRANSPORT_H
+#define PANDO_CLIENT_CHANNEL_TRANSPORT_H
+
+#include <netinet/in.h>
+
+#include "client/channel/channel.h"
+
+enum packet_kind {
+    PACKET_NONE, /* a transport's own */
+    PACKET_EAGER,
+    PACKET_OFFER,
+    PACKET_ACCEPT,
+    PACKET_DATA,
+    PACKET_FINISH,
+    PACKET_WITHDRAW,
+    PACKET_WITHDRAWN,
+};
+
+struct packet {
+    uint16_t kind;
+    uint16_t credits; /* the transport's to use */
+    uint32_t size;    /* of the payload that follows */
+    uint32_t from;
+    union {
+        struct envelope envelope;
+        unsigned char receive_id[sizeof(uint64_t)]; /* of PACKET_DATA */
+    };
+};
+
+enum { ADDRESS_MAX_IPS = 8 };
+
+/* How to reach a rank. Only its job can read this, so knowing the password proves membership. IPv4
+ * addresses are mapped into IPv6, and ports are in network order. */
+struct address {
+    unsigned char password[16], answer[8];
+    uint64_t network_stack; /* equal for ranks that can meet on loopback */
+    char host[32];
+    struct in6_addr rdma_ip, tcp_ips[ADDRESS_MAX_IPS];
+    uint16_t rdma_port, tcp_port; /* 0 for none */
+    uint32_t tcp_ip_count;
+};
+
+/* It fits the 56 bytes of private data that an InfiniBand connection request has. */
+struct hello {
+    unsigned char password[16];
+    uint32_t from, to;
+    char host[32];
+};
+
+struct welcome {
+    unsigned char answer[8];
+    uint32_t accepted; /* or else the pair has, or is about to have, another connection */
+};
+
+enum peer_state { PEER_IDLE, PEER_AWAITS_ADDRESS, PEER_CONNECTING, PEER_EXPECTED, PEER_OPEN };
+
+struct peer {
+    uint32_t rank;
+    enum peer_state state;
+    char host[32];
+    struct address *address;     /* NULL until we have had to connect */
+    struct transport *transport; /* from PEER_CONNECTING on */
+    void *link;                  /* the transport's */
+    struct outgoing *queue;
+    struct peer *prev_blocked, *next_blocked, *next_known;
+};
+
+/* A descriptor that the channel polls, and sleeps on. */
+struct watch {
+    int fd;
+    void (*ready)(struct watch *watch, uint32_t events);
+};
+
+/* The calls are pointers because the verbs transport is a module of its own. */
+struct transport_host {
+    const struct settings *settings;
+    uint32_t rank, size;
+    struct address address; /* ours; a transport adds its part when it opens */
+
+    /* With no events, it stops watching. */
+    int (*watch)(struct transport_host *host, struct watch *watch, uint32_t events, bool is_new);
+    /* The payload lasts for the call. For PACKET_DATA it may already be at its destination. */
+    void (*deliver)(struct transport_host *host, const struct packet *packet, const void *payload);
+    void *(*destination)(const struct packet *data);
+    void (*pulled)(struct transport_host *host, struct transfer *receive);
+
+    struct hello (*hello)(struct transport_host *host, const struct peer *peer);
+    /* False for a stranger, who gets no reply. `accepted` is the peer, or NULL if it is to be sent
+     * the welcome as a refusal. */
+    bool (*admit)(struct transport_host *host, struct transport *transport,
+                  const struct hello *hello, struct welcome *welcome, struct peer **accepted);
+    void (*opened)(struct transport_host *host, struct peer *peer);
+    /* The peer has refused, because its own connection is on the way. */
+    void (*refused)(struct transport_host *host, struct peer *peer);
+    /* A connection that was being made has lapsed, and another may be tried. */
+    void (*lapsed)(struct transport_host *host, struct peer *peer);
+    void (*unreachable)(struct transport_host *host, struct peer *peer, const char *why);
+    void (*broken)(struct transport_host *host, struct peer *peer, const char *why);
+
+    void (*fail)(struct transport_host *host, const char *why);
+    /* Of the notices with one topic, the user sees the first. */
+    void (*notice)(struct transport_host *host, const char *topic, const char *text);
+};
+
+enum pull_result { PULL_UNABLE, PULL_STARTED, PULL_DONE };
+
+/* Those marked optional may be NULL. */
+struct transport_ops {
+    /* Copies the packet and its payload. False if there is no room yet. */
+    bool (*send)(struct transport *transport, struct peer *peer, struct packet *packet,
+                 const void *payload);
+    /* Does what needs no descriptor to be ready, and returns whether there was anything. */
+    bool (*poll)(struct transport *transport);
+    /* Makes sure that anything new will wake a watch. Returns how many milliseconds the rank may
+     * sleep, or -1 for no limit. `blocked` says that a send is waiting for room. */
+    int (*prepare_to_sleep)(struct transport *transport, bool blocked);
+    void (*woke)(struct transport *transport); /* optional */
+    void (*close)(struct transport *transport);
+
+    /* Not for shared memory. `abandon` drops an attempt of ours that has not succeeded. */
+    void (*connect)(struct transport *transport, struct peer *peer);
+    void (*abandon)(struct transport *transport, struct peer *peer);
+
+    /* Optional: moving a large message without copying it through packets. `expose` leaves the
+     * region alone if it cannot, and `conceal` is for a send that it has given a registration. */
+    void (*expose)(struct transport *transport, struct transfer *send, struct region *region);
+    void (*conceal)(struct transport *transport, struct transfer *send);
+    enum pull_result (*pull)(struct transport *transport, struct transfer *receive);
+
+    /* Optional: ends the connections, and adds the transport's own counters to the line. */
+    void (*shut_down)(struct transport *transport);
+    void (*count)(const struct transport *transport, struct error *line);
+};
+
+struct transport {
+    const struct transport_ops *ops;
+    struct transport_host *host;
+    uint32_t eager_limit; /* the largest message that is sent without asking */
+    uint32_t chunk_size;  /* the largest payload */
+    uint64_t bytes_sent, bytes_pulled;
+};
+
+#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+
+#endif

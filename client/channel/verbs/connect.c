@@ -1,0 +1,280 @@
+/* Making and ending connections, through librdmacm. The hello and the welcome are its private data.
+ */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "client/channel/verbs/internal.h"
+
+enum {
+    RESOLVE_MS = 10000,
+    WANTED_INLINE_SIZE = 128,
+    /* For attempts that are refused by the peer's kernel, as when its backlog is full. */
+    MAX_RETRIES_A_PEER = 8,
+    RNR_RETRY_FOR_EVER = 7, /* credits make it moot */
+};
+
+static struct connection *add_connection(struct verbs *verbs, struct peer *peer, bool is_ours)
+{
+    struct connection *connection = malloc(sizeof *connection);
+    if (!connection) {
+        verbs->transport.host->fail(verbs->transport.host, "out of memory");
+        return NULL;
+    }
+    *connection = (struct connection){
+        .verbs = verbs, .peer = peer, .is_ours = is_ours, .next = verbs->connections};
+    peer->link = connection;
+    return verbs->connections = connection;
+}
+
+void verbs_end_connection(struct connection *connection)
+{
+    if (!connection->id)
+        return;
+    if (connection->id->qp)
+        rdma_destroy_qp(connection->id);
+    verbs_unpin(connection->verbs, &connection->buffers);
+    if (rdma_destroy_id(connection->id) < 0)
+        verbs_fail(connection->verbs, "cannot release a connection", errno);
+    connection->id = NULL;
+}
+
+static struct error describe(const struct connection *connection, const char *why)
+{
+    struct error text;
+    struct in6_addr ip = connection->is_ours ? connection->peer->address->rdma_ip
+                                             : ip_of(rdma_get_peer_addr(connection->id));
+    error_format(&text, "from %s to %s: %s", connection->verbs->port_name, ip_text(&ip).text, why);
+    return text;
+}
+
+void verbs_break(struct connection *connection, const char *why)
+{
+    struct transport_host *host = connection->verbs->transport.host;
+    if (!connection->has_failed)
+        host->broken(host, connection->peer, describe(connection, why).text);
+    connection->has_failed = true;
+}
+
+static void give_up(struct connection *connection, const char *why)
+{
+    struct transport_host *host = connection->verbs->transport.host;
+    struct error text = describe(connection, why);
+    verbs_end_connection(connection);
+    host->unreachable(host, connection->peer, text.text);
+}
+
+static int make_queue_pair(struct connection *connection, struct error *error)
+{
+    struct verbs *verbs = connection->verbs;
+    struct ibv_qp_init_attr wanted = {.cap = {.max_send_wr = SENDS + READS,
+                                              .max_recv_wr = RECEIVES,
+                                              .max_send_sge = 1,
+                                              .max_recv_sge = 1,
+                                              .max_inline_data = WANTED_INLINE_SIZE},
+                                      .qp_type = IBV_QPT_RC};
+    if (!(wanted.send_cq = verbs_reserve_completions(verbs, SENDS + READS, error)) ||
+        !(wanted.recv_cq = verbs_reserve_completions(verbs, RECEIVES, error)))
+        return -1;
+    /* No query tells how much a device takes inline. */
+    while (rdma_create_qp(connection->id, verbs->domain, &wanted) < 0) {
+        if (errno != EINVAL || wanted.cap.max_inline_data <= sizeof(struct packet))
+            return error_errno(error, "cannot make a queue pair on %s (ulimit -l may be too low)",
+                               verbs->port_name);
+        wanted.cap.max_inline_data /= 2;
+    }
+    connection->inline_size = MIN(wanted.cap.max_inline_data, BUFFER_SIZE);
+    return verbs_post_receives(connection, error);
+}
+
+static int set_timeout(struct connection *connection, struct error *error)
+{
+    struct verbs *verbs = connection->verbs;
+    uint8_t timeout = (uint8_t)verbs->transport.host->settings->rdma_timeout;
+    if (verbs->device->device->transport_type != IBV_TRANSPORT_IWARP &&
+        rdma_set_option(connection->id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &timeout,
+                        sizeof timeout) < 0)
+        return error_errno(error, "cannot set PANDO_RDMA_TIMEOUT on %s", verbs->port_name);
+    return 0;
+}
+
+static bool prepare(struct connection *connection)
+{
+    struct error error;
+    if (set_timeout(connection, &error) == 0 && make_queue_pair(connection, &error) == 0)
+        return true;
+    connection->verbs->transport.host->fail(connection->verbs->transport.host, error.text);
+    return false;
+}
+
+static struct rdma_conn_param parameters(const struct verbs *verbs, const void *data, size_t size)
+{
+    int depth = MIN(READS, MIN(verbs->limits.max_qp_rd_atom, verbs->limits.max_qp_init_rd_atom));
+    return (struct rdma_conn_param){.private_data = data,
+                                    .private_data_len = (uint8_t)size,
+                                    .responder_resources = (uint8_t)depth,
+                                    .initiator_depth = (uint8_t)depth,
+                                    .retry_count =
+                                        (uint8_t)verbs->transport.host->settings->rdma_retry_count,
+                                    .rnr_retry_count = RNR_RETRY_FOR_EVER};
+}
+
+void verbs_connect(struct transport *transport, struct peer *peer)
+{
+    struct verbs *verbs = verbs_of(transport);
+    struct connection *connection = add_connection(verbs, peer, true);
+    if (!connection)
+        return;
+    union ip_endpoint source = ip_endpoint_of(&transport->host->address.rdma_ip, 0);
+    union ip_endpoint target = ip_endpoint_of(&peer->address->rdma_ip, peer->address->rdma_port);
+    if (rdma_create_id(verbs->events, &connection->id, connection, RDMA_PS_TCP) < 0)
+        verbs_fail(verbs, "cannot begin a connection", errno);
+    else if (rdma_resolve_addr(connection->id, &source.any, &target.any, RESOLVE_MS) < 0)
+        give_up(connection, strerror(errno));
+}
+
+void verbs_abandon(struct transport *transport, struct peer *peer)
+{
+    if (peer->link)
+        verbs_end_connection(peer->link);
+    peer->link = NULL;
+}
+
+/* A copy, because an id cannot be destroyed until its event has been given back. */
+struct news {
+    enum rdma_cm_event_type type;
+    int status;
+    struct rdma_cm_id *id;
+    union {
+        struct hello hello;
+        struct welcome welcome;
+    };
+};
+
+static void lapse(struct connection *connection)
+{
+    struct transport_host *host = connection->verbs->transport.host;
+    verbs_end_connection(connection);
+    host->lapsed(host, connection->peer);
+}
+
+static void answer_request(struct verbs *verbs, const struct news *news)
+{
+    struct transport_host *host = verbs->transport.host;
+    struct welcome welcome = {0};
+    struct peer *peer = NULL;
+    if (!host->admit(host, &verbs->transport, &news->hello, &welcome, &peer) || !peer) {
+        /* The caller may have gone already, and then needs no refusal. */
+        (void)rdma_reject(news->id, &welcome, sizeof welcome);
+        if (rdma_destroy_id(news->id) < 0)
+            verbs_fail(verbs, "cannot release a connection", errno);
+        return;
+    }
+    struct connection *connection = add_connection(verbs, peer, false);
+    if (!connection)
+        return;
+    connection->id = news->id;
+    connection->id->context = connection;
+    struct rdma_conn_param accepted = parameters(verbs, &welcome, sizeof welcome);
+    if (prepare(connection) && rdma_accept(connection->id, &accepted) < 0)
+        lapse(connection);
+}
+
+static void request(struct connection *connection)
+{
+    struct transport_host *host = connection->verbs->transport.host;
+    struct hello hello = host->hello(host, connection->peer);
+    struct rdma_conn_param requested = parameters(connection->verbs, &hello, sizeof hello);
+    if (prepare(connection) && rdma_connect(connection->id, &requested) < 0)
+        give_up(connection, strerror(errno));
+}
+
+static bool comes_from_peer(const struct connection *connection, const struct news *news)
+{
+    return memcmp(news->welcome.answer, connection->peer->address->answer,
+                  sizeof news->welcome.answer) == 0;
+}
+
+static void note_established(struct connection *connection, const struct news *news)
+{
+    struct transport_host *host = connection->verbs->transport.host;
+    if (!comes_from_peer(connection, news)) {
+        give_up(connection, "another program answered");
+        return;
+    }
+    connection->is_open = true;
+    verbs_speak_first(connection);
+    host->opened(host, connection->peer);
+}
+
+/* A request that times out looks the same whether its peer is computing or cut off. */
+static void note_failed_attempt(struct connection *connection, const struct news *news)
+{
+    struct verbs *verbs = connection->verbs;
+    struct transport_host *host = verbs->transport.host;
+    if (news->type == RDMA_CM_EVENT_REJECTED && comes_from_peer(connection, news)) {
+        verbs_end_connection(connection);
+        host->refused(host, connection->peer);
+    } else if (news->status == -ETIMEDOUT) {
+        struct error text = describe(connection, "it may be computing, or cut off");
+        error_format(&text, "still waiting for rank %u on %.32s to accept a connection %s",
+                     connection->peer->rank, connection->peer->host, text.text);
+        host->notice(host, "rdma-wait", text.text);
+        lapse(connection);
+    } else if (verbs->retries++ < (uint64_t)MAX_RETRIES_A_PEER * host->size) {
+        lapse(connection);
+    } else {
+        give_up(connection, rdma_event_str(news->type));
+    }
+}
+
+static void follow(struct connection *connection, const struct news *news)
+{
+    switch (news->type) {
+    case RDMA_CM_EVENT_ADDR_RESOLVED:
+        if (rdma_resolve_route(connection->id, RESOLVE_MS) < 0)
+            give_up(connection, strerror(errno));
+        break;
+    case RDMA_CM_EVENT_ROUTE_RESOLVED:
+        request(connection);
+        break;
+    case RDMA_CM_EVENT_ADDR_ERROR:
+    case RDMA_CM_EVENT_ROUTE_ERROR:
+        give_up(connection, "there is no route");
+        break;
+    case RDMA_CM_EVENT_ESTABLISHED:
+        if (connection->is_ours)
+            note_established(connection, news);
+        break;
+    case RDMA_CM_EVENT_ADDR_CHANGE:
+    case RDMA_CM_EVENT_TIMEWAIT_EXIT:
+        break;
+    default:
+        if (connection->is_open)
+            verbs_break(connection, news->type == RDMA_CM_EVENT_DISCONNECTED
+                                        ? "it has disconnected"
+                                        : rdma_event_str(news->type));
+        else if (connection->is_ours)
+            note_failed_attempt(connection, news);
+        else
+            lapse(connection);
+    }
+}
+
+void verbs_on_events(struct watch *watch, uint32_t events)
+{
+    struct verbs *verbs = CONTAINER_OF(watch, struct verbs, events_watch);
+    for (struct rdma_cm_event *event; rdma_get_cm_event(verbs->events, &event) == 0;) {
+        struct news news = {event->event, event->status, event->id};
+        if (event->param.conn.private_data)
+            memcpy(&news.hello, event->param.conn.private_data,
+                   MIN(event->param.conn.private_data_len, sizeof news.hello));
+        if (rdma_ack_cm_event(event) < 0)
+            break;
+        if (news.type == RDMA_CM_EVENT_CONNECT_REQUEST)
+            answer_request(verbs, &news);
+        else if (news.id->context)
+            follow(news.id->context, &news);
+    }
+    if (errno != EAGAIN && errno != EINTR)
+        verbs_fail(verbs, "cannot read connection events", errno);
+}

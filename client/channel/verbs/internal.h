@@ -1,0 +1,126 @@
+/* What the parts of the verbs transport share. */
+#ifndef PANDO_CLIENT_CHANNEL_VERBS_INTERNAL_H
+#define PANDO_CLIENT_CHANNEL_VERBS_INTERNAL_H
+
+#include <rdma/rdma_cma.h>
+
+#include "client/channel/ip.h"
+#include "client/channel/verbs/verbs.h"
+
+enum {
+    BUFFER_SIZE = 4096, /* a packet with its payload */
+    RECEIVES = 16,      /* posted on each connection, and so also its credits */
+    SENDS = 16,
+    READS = 2,
+    SEND_BUFFERS = 64, /* for all connections */
+};
+
+/* Registered memory, in whole pages of its own, so that a fork loses none of the program's data. */
+struct pinned {
+    char *memory;
+    size_t size;
+    struct ibv_mr *region;
+};
+
+enum work_kind { WORK_RECEIVE, WORK_SEND, WORK_READ };
+
+/* What a work request's id points to. */
+struct work {
+    enum work_kind kind;
+    struct connection *connection;
+    char *buffer;             /* NULL for a send that went inline */
+    struct transfer *receive; /* of a read */
+    uint32_t size;            /* of a read */
+};
+
+/* It stays until the transport closes, because completions may still name it after it has ended. */
+struct connection {
+    struct verbs *verbs;
+    struct rdma_cm_id *id; /* NULL once it has ended */
+    struct peer *peer;
+    bool is_ours, is_open, has_failed;
+    uint32_t inline_size;
+    struct pinned buffers;
+
+    uint32_t credits, credits_owed;
+    uint64_t sends_posted, sends_completed; /* they complete in order */
+    uint32_t outstanding;                   /* work of any kind */
+    struct work receives[RECEIVES], sends[SENDS], reads[READS];
+    struct transfer *awaiting_read;
+    struct connection *next;
+};
+
+struct completion_queue {
+    struct ibv_cq *queue;
+    int unreserved;
+    bool is_armed;
+    struct completion_queue *next;
+};
+
+struct verbs {
+    struct transport transport;
+    struct rdma_event_channel *events;
+    struct rdma_cm_id *listener;
+    struct ibv_context *device;
+    char port_name[96]; /* such as "mlx5_0 port 1" */
+    struct ibv_device_attr limits;
+    uint32_t largest_read;
+    struct ibv_pd *domain;
+
+    struct ibv_comp_channel *completions;
+    struct completion_queue *queues;
+    struct watch events_watch, completions_watch, faults_watch;
+
+    struct pinned send_buffers;
+    char *free_buffers[SEND_BUFFERS];
+    uint32_t free_buffer_count;
+
+    struct connection *connections;
+    bool shutting_down;
+    uint64_t asynchronous_errors, flushed, retries;
+};
+
+static inline struct verbs *verbs_of(const struct transport *transport)
+{
+    return CONTAINER_OF(transport, struct verbs, transport);
+}
+
+/* port.c: binds the listener to an active port. */
+int verbs_choose_port(struct verbs *verbs, struct error *error);
+
+/* memory.c. A low locked-memory limit is named as the cause. */
+struct ibv_mr *verbs_register(struct verbs *verbs, void *memory, size_t size, int access,
+                              struct error *error);
+void verbs_unregister(struct verbs *verbs, struct ibv_mr *region);
+int verbs_pin(struct verbs *verbs, struct pinned *pinned, size_t size, struct error *error);
+void verbs_unpin(struct verbs *verbs, struct pinned *pinned);
+
+/* queues.c. A reservation is for good. */
+struct ibv_cq *verbs_reserve_completions(struct verbs *verbs, int entries, struct error *error);
+bool verbs_poll(struct transport *transport);
+int verbs_prepare_to_sleep(struct transport *transport, bool blocked);
+void verbs_on_completions(struct watch *watch, uint32_t events);
+void verbs_release_queues(struct verbs *verbs);
+
+/* connect.c */
+void verbs_connect(struct transport *transport, struct peer *peer);
+void verbs_abandon(struct transport *transport, struct peer *peer);
+void verbs_on_events(struct watch *watch, uint32_t events);
+void verbs_end_connection(struct connection *connection);
+void verbs_break(struct connection *connection, const char *why);
+
+/* work.c */
+int verbs_post_receives(struct connection *connection, struct error *error);
+/* The side that connected speaks first, as iWARP demands, and that gives the other its credits. */
+void verbs_speak_first(struct connection *connection);
+void verbs_complete(const struct ibv_wc *completion);
+bool verbs_send(struct transport *transport, struct peer *peer, struct packet *packet,
+                const void *payload);
+void verbs_expose(struct transport *transport, struct transfer *send, struct region *region);
+void verbs_conceal(struct transport *transport, struct transfer *send);
+enum pull_result verbs_pull(struct transport *transport, struct transfer *receive);
+
+/* verbs.c: fails the channel, naming the port, the step and the errno. */
+void verbs_fail(struct verbs *verbs, const char *step, int cause);
+
+#endif

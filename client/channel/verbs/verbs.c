@@ -1,0 +1,166 @@
+/* The transport's life cycle, and the device's asynchronous events. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+
+#include "client/channel/verbs/internal.h"
+
+enum { FLUSH_WAIT_MS = 1000 };
+
+void verbs_fail(struct verbs *verbs, const char *step, int cause)
+{
+    struct error error;
+    error_format(&error, "%s on %s: %s", step, verbs->port_name, strerror(cause));
+    verbs->transport.host->fail(verbs->transport.host, error.text);
+}
+
+/* A port that goes down is not among these: if that breaks a connection, its completions say so. */
+static bool is_fatal(enum ibv_event_type type)
+{
+    return type == IBV_EVENT_CQ_ERR || type == IBV_EVENT_QP_FATAL || type == IBV_EVENT_QP_REQ_ERR ||
+           type == IBV_EVENT_QP_ACCESS_ERR || type == IBV_EVENT_DEVICE_FATAL;
+}
+
+static void on_faults(struct watch *watch, uint32_t events)
+{
+    struct verbs *verbs = CONTAINER_OF(watch, struct verbs, faults_watch);
+    for (struct ibv_async_event event; ibv_get_async_event(verbs->device, &event) == 0;
+         ibv_ack_async_event(&event)) {
+        if (!is_fatal(event.event_type))
+            continue;
+        struct error error;
+        error_format(&error, "%s reports: %s", verbs->port_name,
+                     ibv_event_type_str(event.event_type));
+        verbs->asynchronous_errors++;
+        verbs->transport.host->fail(verbs->transport.host, error.text);
+    }
+    if (errno != EAGAIN && errno != EINTR)
+        verbs_fail(verbs, "cannot read asynchronous events", errno);
+}
+
+static bool has_outstanding_work(const struct verbs *verbs)
+{
+    for (const struct connection *each = verbs->connections; each; each = each->next)
+        if (each->id && each->is_open && each->outstanding)
+            return true;
+    return false;
+}
+
+/* Disconnecting flushes every posted receive at once. Some devices flush none that was posted after
+ * the peer had disconnected, so the wait for them ends when they stop coming. */
+static void verbs_shut_down(struct transport *transport)
+{
+    struct verbs *verbs = verbs_of(transport);
+    verbs->shutting_down = true;
+    for (struct connection *each = verbs->connections; each; each = each->next)
+        if (each->id && each->is_open)
+            (void)rdma_disconnect(each->id); /* it fails if the peer was first */
+    uint64_t deadline = clock_ns() + FLUSH_WAIT_MS * UINT64_C(1000000);
+    while (has_outstanding_work(verbs) && clock_ns() < deadline)
+        if (!verbs_poll(transport))
+            usleep(1000);
+    on_faults(&verbs->faults_watch, EPOLLIN);
+}
+
+static void verbs_count(const struct transport *transport, struct error *line)
+{
+    const struct verbs *verbs = verbs_of(transport);
+    unsigned queues = 0;
+    for (const struct completion_queue *queue = verbs->queues; queue; queue = queue->next)
+        queues++;
+    error_format(
+        line, "%s device=%s completion_queues=%u flushed=%" PRIu64 " asynchronous_errors=%" PRIu64,
+        line->text, ibv_get_device_name(verbs->device->device), queues, verbs->flushed,
+        verbs->asynchronous_errors);
+}
+
+/* What fails here stays until the process exits, which is all that could be done about it. */
+static void verbs_close(struct transport *transport)
+{
+    struct verbs *verbs = verbs_of(transport);
+    for (struct connection *each = verbs->connections, *next; each; each = next) {
+        next = each->next;
+        verbs_end_connection(each);
+        free(each);
+    }
+    verbs_release_queues(verbs);
+    verbs_unpin(verbs, &verbs->send_buffers);
+    if (verbs->faults_watch.ready)
+        transport->host->watch(transport->host, &verbs->faults_watch, 0, false);
+    if (verbs->completions)
+        (void)ibv_destroy_comp_channel(verbs->completions);
+    if (verbs->domain)
+        (void)ibv_dealloc_pd(verbs->domain);
+    if (verbs->listener)
+        (void)rdma_destroy_id(verbs->listener);
+    if (verbs->events)
+        rdma_destroy_event_channel(verbs->events);
+    free(verbs);
+}
+
+static int start_watching(struct verbs *verbs, struct watch *watch, struct watch wanted)
+{
+    *watch = wanted;
+    if (fcntl(watch->fd, F_SETFL, O_NONBLOCK) < 0)
+        return -1;
+    return verbs->transport.host->watch(verbs->transport.host, watch, EPOLLIN, true);
+}
+
+static int set_up(struct verbs *verbs, struct error *error)
+{
+    /* It must come before any registration. */
+    errno = ibv_fork_init();
+    if (errno)
+        return error_errno(error, "cannot make RDMA safe for fork");
+    if (!(verbs->events = rdma_create_event_channel()))
+        return error_errno(error, "cannot use the RDMA connection manager (is rdma_ucm loaded?)");
+    if (verbs_choose_port(verbs, error) < 0)
+        return -1;
+    errno = ibv_query_device(verbs->device, &verbs->limits);
+    if (errno || !(verbs->domain = ibv_alloc_pd(verbs->device)) ||
+        !(verbs->completions = ibv_create_comp_channel(verbs->device)))
+        return error_errno(error, "cannot open %s", verbs->port_name);
+    if (verbs_pin(verbs, &verbs->send_buffers, (size_t)SEND_BUFFERS * BUFFER_SIZE, error) < 0)
+        return -1;
+    for (size_t i = 0; i < SEND_BUFFERS; i++)
+        verbs->free_buffers[verbs->free_buffer_count++] =
+            verbs->send_buffers.memory + i * BUFFER_SIZE;
+    if (rdma_listen(verbs->listener, SOMAXCONN) < 0 ||
+        start_watching(verbs, &verbs->events_watch,
+                       (struct watch){verbs->events->fd, verbs_on_events}) < 0 ||
+        start_watching(verbs, &verbs->completions_watch,
+                       (struct watch){verbs->completions->fd, verbs_on_completions}) < 0 ||
+        start_watching(verbs, &verbs->faults_watch,
+                       (struct watch){verbs->device->async_fd, on_faults}) < 0)
+        return error_errno(error, "cannot listen on %s", verbs->port_name);
+    verbs->transport.host->address.rdma_port = rdma_get_src_port(verbs->listener);
+    return 0;
+}
+
+struct transport *pando_verbs_open(struct transport_host *host, struct error *error)
+{
+    static const struct transport_ops ops = {.send = verbs_send,
+                                             .poll = verbs_poll,
+                                             .prepare_to_sleep = verbs_prepare_to_sleep,
+                                             .close = verbs_close,
+                                             .connect = verbs_connect,
+                                             .abandon = verbs_abandon,
+                                             .expose = verbs_expose,
+                                             .conceal = verbs_conceal,
+                                             .pull = verbs_pull,
+                                             .shut_down = verbs_shut_down,
+                                             .count = verbs_count};
+    enum { PAYLOAD = BUFFER_SIZE - sizeof(struct packet) };
+    struct verbs *verbs = calloc(1, sizeof *verbs);
+    if (!verbs) {
+        error_format(error, "out of memory");
+        return NULL;
+    }
+    verbs->transport = (struct transport){&ops, host, PAYLOAD, PAYLOAD};
+    if (set_up(verbs, error) == 0)
+        return &verbs->transport;
+    verbs_close(&verbs->transport);
+    return NULL;
+}

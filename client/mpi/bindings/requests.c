@@ -1,0 +1,84 @@
+/* Request handles: indices into a table that only grows, whose requests are used again. */
+#include <stdlib.h>
+
+#include "client/mpi/bindings/internal.h"
+
+#define FIRST_HANDLE 0xac000000U
+enum { MOST_REQUESTS = 1 << 26 };
+
+static void reclaim_abandoned(struct requests *requests)
+{
+    for (struct request **link = &requests->abandoned, *request; (request = *link);) {
+        if (!request->transfer.done) {
+            link = &request->next;
+            continue;
+        }
+        *link = request->next;
+        request_destroy(request);
+    }
+}
+
+/* Doubles the table, so that the search for abandoned requests is rare. */
+static void add_requests(struct call *call, struct requests *requests)
+{
+    int count = requests->count ? 2 * requests->count : 16;
+    struct request **all = count <= MOST_REQUESTS ? reallocarray(requests->all, (size_t)count,
+                                                                 sizeof(struct request *))
+                                                  : NULL;
+    if (all)
+        requests->all = all;
+    for (; all && requests->count < count; requests->count++) {
+        struct request *request = all[requests->count] = malloc(sizeof *request);
+        if (!request)
+            break;
+        request->handle = (MPI_Request)(FIRST_HANDLE + (unsigned)requests->count);
+        request_destroy(request);
+    }
+    if (!requests->free)
+        call_die(call, &(struct error){"out of memory for requests"});
+}
+
+struct request *request_create(struct call *call, const struct transfer *transfer, bool is_receive)
+{
+    struct requests *requests = &library.requests;
+    if (!requests->free)
+        reclaim_abandoned(requests);
+    if (!requests->free)
+        add_requests(call, requests);
+    struct request *request = requests->free;
+    requests->free = request->next;
+    request->transfer = *transfer;
+    request->communicator = call->communicator;
+    request->is_receive = is_receive;
+    return request;
+}
+
+void request_destroy(struct request *request)
+{
+    request->communicator = NULL;
+    request->next = library.requests.free;
+    library.requests.free = request;
+}
+
+void request_abandon(struct request *request)
+{
+    request->communicator = NULL;
+    request->next = library.requests.abandoned;
+    library.requests.abandoned = request;
+}
+
+bool check_request(struct call *call, MPI_Request handle, struct request **request)
+{
+    unsigned index = (unsigned)handle - FIRST_HANDLE;
+    *request = index < (unsigned)library.requests.count ? library.requests.all[index] : NULL;
+    return handle == MPI_REQUEST_NULL || (*request && (*request)->communicator) ||
+           !call_raise(call, MPI_ERR_REQUEST, "%#x is no active request", handle);
+}
+
+void requests_release(void)
+{
+    for (int i = 0; i < library.requests.count; i++)
+        free(library.requests.all[i]);
+    free(library.requests.all);
+    library.requests = (struct requests){0};
+}

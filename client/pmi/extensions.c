@@ -1,0 +1,85 @@
+/* What the channel needs beyond PMI-1's own requests. pm/pmi/pmi1.h lists the commands. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "client/pmi/client.h"
+
+/* The daemon stops reading from a rank whose answers fill its socket, and this many cannot. */
+enum { MOST_ASKS_IN_FLIGHT = 64 };
+
+int pmi_client_post(struct pmi_client *client, const char *key, const char *value,
+                    struct error *error)
+{
+    return pmi_wire_send(&client->wire, error, "cmd=pando_post key=%s value=%s", key, value);
+}
+
+int pmi_client_ask(struct pmi_client *client, uint32_t owner, const char *key, struct error *error)
+{
+    if (client->asks_in_flight == MOST_ASKS_IN_FLIGHT &&
+        pmi_client_dispatch(client, &(bool){false}, error) < 0)
+        return -1;
+    client->asks_in_flight++;
+    return pmi_wire_send(&client->wire, error, "cmd=pando_ask rank=%u key=%s", owner, key);
+}
+
+int pmi_client_segment(struct pmi_client *client, size_t size, struct error *error)
+{
+    if (pmi_wire_send(&client->wire, error, "cmd=pando_segment size=%zu", size) < 0 ||
+        pmi_wire_expect(&client->wire, "pando_segment", error) < 0)
+        return -1;
+    int fd = client->wire.passed_fd;
+    client->wire.passed_fd = -1;
+    return fd >= 0 ? fd
+                   : error_set(error, "no descriptor for shared memory arrived; check ulimit -n");
+}
+
+int pmi_client_enter_barrier(struct pmi_client *client, struct error *error)
+{
+    return pmi_wire_send(&client->wire, error, "cmd=barrier_in");
+}
+
+int pmi_client_dispatch(struct pmi_client *client, bool *released, struct error *error)
+{
+    struct pmi_wire *wire = &client->wire;
+    do {
+        const char *command;
+        int owner;
+        if (pmi_wire_next(wire, &command, error) < 0)
+            return -1;
+        if (text_is(command, "barrier_out")) {
+            *released = true;
+            continue;
+        }
+        if (!text_is(command, "pando_answer") || !client->asks_in_flight)
+            return error_set(error, "the launcher sent '%s' unasked", error_excerpt(command).text);
+        if (pmi_line_number(&wire->reply, "rank", 0, client->size - 1, &owner, error) < 0)
+            return -1;
+        client->asks_in_flight--;
+        client->answered(client->context, (uint32_t)owner, pmi_line_find(&wire->reply, "value"));
+    } while (pmi_wire_has_line(wire));
+    return 0;
+}
+
+int pmi_client_notice(struct pmi_client *client, const char *topic, const char *text,
+                      struct error *error)
+{
+    if (client->launcher == PMI_LAUNCHER_PANDO)
+        return pmi_wire_send(&client->wire, error, "cmd=pando_notice key=%s message=%s", topic,
+                             error_one_line(text).text);
+    if (client->rank == 0)
+        fprintf(stderr, "pando: rank 0: %s\n", text);
+    return 0;
+}
+
+void pmi_client_fail(struct pmi_client *client, const char *reason)
+{
+    struct error line = error_one_line(reason), unused;
+    (void)fflush(NULL); /* nobody is left to hear that it failed */
+    if (client && client->launcher == PMI_LAUNCHER_PANDO &&
+        pmi_wire_send(&client->wire, &unused, "cmd=pando_fail message=%s", line.text) == 0)
+        _exit(EXIT_FAILURE);
+    if (client)
+        error_format_prefix(&line, "rank %d", client->rank);
+    error_format_prefix(&line, "pando");
+    pmi_client_abort(client, EXIT_FAILURE, line.text);
+}

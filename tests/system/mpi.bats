@@ -1,0 +1,203 @@
+# The bundled MPI over shared memory and TCP on this machine, with MPICH as its oracle.
+load common
+
+OURS=$STAGE/include/pando/mpi
+
+@test "every constant, size and prototype of mpi.h is MPICH's" {
+    {
+        printf '#include <mpi.h>\n#include <stddef.h>\n#include <stdio.h>\n'
+        # A prototype that differed would be a conflicting declaration.
+        cc -E -P "$OURS/mpi.h" | tr '\n;' ' \n' | grep -E '^ *(int|double) P?MPI_' | sed 's/$/;/' | tee prototypes
+        echo 'int main(void) {'
+        sed -n 's/^#define \(MPI_[A-Z0-9_]*\) .*/printf("\1 %ld %zu\\n", (long)\1, sizeof(\1));/p' "$OURS/mpi.h"
+        sed -n 's/^\(typedef .*\|}\) \(MPI_[A-Za-z]*\);/printf("\2 %zu\\n", sizeof(\2));/p' "$OURS/mpi.h"
+        printf 'printf("%%zu\\n", offsetof(MPI_Status, %s));\n' count_lo count_hi_and_cancelled MPI_{SOURCE,TAG,ERROR}
+        echo '}'
+    } >abi.c
+    cc -I"$OURS" -o ours abi.c && mpicc.mpich -w -o theirs abi.c
+    diff <(./ours) <(./theirs)
+    (($(./ours | wc -l) > 120))
+    same "$(nm -D --defined-only "$STAGE/lib/pando/mpi/libmpi.so.12" | awk '{ print $3 }' | sort)" \
+        "$(grep -oE 'P?MPI_[A-Za-z_]+ *\(' prototypes | tr -d ' (' | sort)"
+}
+
+@test "the test programs pass on MPICH" {
+    launch -n 2 mpi_point_to_point
+    printed 'ok 2'
+    launch -n 3 mpi_collectives
+    printed 'ok 3'
+    launch -n 3 mpi_traffic 1 4 6000000
+    printed 'ok 3'
+    local pattern
+    for pattern in ring all flood; do
+        launch -n 2 mpi_pattern $pattern
+        printed 'ok 2'
+    done
+}
+
+@test "point-to-point works over shared memory and over TCP" {
+    launch -n 3 bundled_point_to_point
+    printed 'ok 3'
+    PANDO_SINGLE_COPY=0 launch -n 2 bundled_point_to_point
+    printed 'ok 2'
+    launch -host a,b --on-demand-threshold 0 bundled_point_to_point
+    printed 'ok 2'
+}
+
+@test "collectives work at 1 to 9 ranks, on both sides of the on-demand threshold" {
+    local ranks threshold
+    for ranks in {1..9}; do
+        for threshold in 0 64; do
+            launch -host a:2,b,c:3 -n "$ranks" --on-demand-threshold $threshold bundled_collectives
+            printed "ok $ranks"
+        done
+    done
+}
+
+@test "random traffic arrives whole and in order" {
+    local seed
+    for seed in 1 2 3; do
+        launch -n $((seed + 1)) bundled_traffic $seed 6 6000000
+        printed "ok $((seed + 1))"
+        PANDO_SINGLE_COPY=0 launch -host a:2,b:2,c --on-demand-threshold $((seed * 2)) bundled_traffic $seed 6 6000000
+        printed 'ok 5'
+    done
+}
+
+@test "a large message within a host is copied once, or twice where the kernel forbids that" {
+    PANDO_COUNTERS=1 launch -n 2 bundled_pattern all
+    same "$status $(counter shm_pulled) $(counter tcp_sent)" '0 160000 0'
+    ASAN_OPTIONS=detect_leaks=0 PANDO_COUNTERS=1 launch -n 2 \
+        strace -o /dev/null -e inject=process_vm_readv:error=EPERM bundled_pattern all
+    same "$status $(counter shm_pulled)" '0 0'
+    (($(counter shm_sent) > 160000))
+}
+
+@test "senders that outrun a receiver wait for room" {
+    launch -n 5 bundled_pattern flood
+    printed 'ok 5'
+    launch -host a,b,c bundled_pattern flood
+    printed 'ok 3'
+}
+
+@test "a host's shared memory grows linearly with its ranks" {
+    local ranks sizes=()
+    for ranks in 4 40; do
+        rm -f initialized open
+        begin -n $ranks bundled_pattern gate
+        eventually has_lines $ranks initialized
+        sizes+=("$(marked_processes | xargs -I PID find /proc/PID/fd -lname '*pando-channel*' | xargs stat -L -c %s)")
+        touch open
+        finish
+        printed "ok $ranks"
+    done
+    same "${sizes[1]}" $((10 * sizes[0]))
+}
+
+@test "up to the threshold all pairs connect in init, and above it only those that talk" {
+    export PANDO_COUNTERS=1
+    launch -host 'n[1-12]' --on-demand-threshold 12 bundled_pattern ring
+    same "$status $(counter connections)" '0 11'
+    launch -host 'n[1-12]' --on-demand-threshold 11 bundled_pattern ring
+    same "$status $(counter connections)" '0 2'
+    MV2_ON_DEMAND_THRESHOLD=11 launch -host 'n[1-12]' bundled_pattern ring
+    same "$status $(counter connections)" '0 2'
+}
+
+@test "ranks that connect to each other at once end up with one connection, and lose nothing" {
+    local _
+    for _ in {1..10}; do
+        PANDO_COUNTERS=1 launch -host 'n[1-12]' --on-demand-threshold 0 bundled_pattern all
+        same "$status $(<out) $(counter connections)" '0 ok 12 11'
+    done
+}
+
+@test "a rank may ask for many addresses before it makes any progress" {
+    launch -host a:70,b:70 bundled_pattern all
+    printed 'ok 140'
+}
+
+@test "strangers cannot connect, and a peer that is busy is no fault" {
+    begin -host a,b --on-demand-threshold 0 bundled_pattern gate
+    eventually has_lines 2 initialized
+    local port stranger strangers=()
+    for port in $(ss -Hltnp | grep -E "pid=($(marked_processes | paste -sd '|'))," | awk '{ print $4 }'); do
+        [[ $port == 127.0.0.1:* ]]
+        exec {stranger}<>"/dev/tcp/127.0.0.1/${port#*:}"
+        head -c 56 /dev/zero >&"$stranger"
+        strangers+=("$stranger")
+    done
+    same "${#strangers[@]}" 2
+    touch open
+    finish
+    printed 'ok 2'
+    for stranger in "${strangers[@]}"; do same "$(cat <&"$stranger" 2>/dev/null)" ''; done
+}
+
+@test "1,024 ranks say hello, each with under 2 MB of private memory" {
+    [[ -z $SANITIZED ]] || { launch -host 'n[1-32]:4' bundled_hello && grep -q '^ok 128 ' out && return; }
+    launch -host 'n[1-128]:8' bundled_hello
+    grep -q '^ok 1024 ' out
+    launch -host 'n[1-128]:8' bundled_pattern memory
+    same "$status $(wc -l <out)" '0 1024'
+    (($(sort -n out | tail -n 1) < 2000))
+}
+
+@test "a program runs with no launcher, and under Hydra" {
+    capture bundled_collectives
+    printed 'ok 1'
+    PANDO_TCP_INTERFACE=lo capture mpiexec.hydra -n 3 bundled_traffic 1 2 1000000 </dev/null
+    printed 'ok 3'
+}
+
+@test "--mpi bundled runs an MPICH binary, even one with a DT_RPATH" {
+    local directory
+    directory=$(dirname "$(ldd "$STAGE/programs/mpi_pattern" | awk '/libmpich/ { print $3 }')")
+    mpicc.mpich -w -I"$TOP/tests/programs" -o pinned "$TOP/tests/programs/mpi_pattern.c" -Wl,--disable-new-dtags,-rpath,"$directory"
+    readelf -d pinned | grep -q '(RPATH)'
+    PANDO_COUNTERS=1 launch -host a:2,b --mpi bundled ./pinned all
+    same "$status $(<out) $(counter rank)" '0 ok 3 0 1 2'
+}
+
+@test "NetPIPE's integrity check passes over shared memory and over TCP" {
+    local hosts
+    for hosts in a:2 a,b; do
+        PANDO_COUNTERS=1 launch -host $hosts --mpi bundled NPmpich2 -i -n 5 -u 8388608 -o np.out
+        same "$status $(counter rank) $(grep -ci failed err)" '0 0 1 0'
+        (($(grep -c 'Integrity check passed' err) > 35))
+    done
+    [[ $(counter tcp_sent) != 0 ]]
+}
+
+@test "a program that needs more than the subset is refused with the function's name" {
+    printf '%s\n' '#include <mpi.h>' 'int main(int argc, char **argv) {' 'MPI_Init(&argc, &argv);' \
+        'if (argc > 1) MPI_Win_fence(0, 0);' 'return MPI_Finalize(); }' >windows.c
+    mpicc.mpich -o windows windows.c -Wl,-z,lazy
+    launch -n 8 --mpi bundled ./windows
+    failed 1 'rank . on .*: MPI_Init: the program needs MPI_Win_fence, which the bundled MPI lacks'
+    same "$(wc -l <err)" 1
+    PANDO_CHECK_FUNCTIONS=0 launch -n 2 --mpi bundled ./windows
+    printed
+}
+
+@test "pando cc compiles, links, shows its command, and lets a profiler in" {
+    printf '%s\n' '#include <mpi.h>' '#include <stdio.h>' \
+        'int MPI_Barrier(MPI_Comm comm) { puts("seen"); return PMPI_Barrier(comm); }' \
+        'int main(void) { return MPI_Init(0, 0) || MPI_Barrier(MPI_COMM_WORLD) || MPI_Finalize(); }' >profiled.c
+    pando cc -Werror -c profiled.c && pando cc -o profiled profiled.o
+    launch -n 2 ./profiled
+    printed seen seen
+    [[ $(PANDO_CC=clang pando cc -show x.c) == 'clang -I'*' x.c -L'*' -lmpi' ]]
+}
+
+@test "an abort, a killed peer and a bad setting each end the job with the cause" {
+    launch -host a,b bundled_fault abort
+    failed 42 'rank 1 on b aborted the job with code 42'
+    begin -host a,b sh -c 'echo $$ >pid.$PMI_RANK; exec bundled_pattern stream'
+    eventually has_lines 2 flowing
+    kill -KILL "$(<pid.1)"
+    finish
+    failed 137 'rank 1 on b was killed by SIGKILL'
+    PANDO_RDMA_RETRY_COUNT=9 launch -n 4 bundled_hello
+    failed 1 '.*PANDO_RDMA_RETRY_COUNT: expected a whole number from 0 to 7'
+}

@@ -1,0 +1,98 @@
+# The bundled MPI on a real verbs stack, in a QEMU guest. RDMA_DRIVER=siw tests soft iWARP instead of
+# Soft-RoCE. The jobs are in tests/programs/in_rdma_guest.bash.
+load common
+
+driver=${RDMA_DRIVER:-rxe}
+results=$STAGE/guest
+
+setup_file() {
+    rm -rf "$results" && mkdir "$results" && cd "$results" || return
+    [[ $(uname -m) == x86_64 && -f /etc/debian_version && $(</etc/os-release) != *Ubuntu* ]] || return 0
+    "$TOP/tests/rigs/soft-rdma" --driver "$driver" --mem 4096 --timeout 1000 -- \
+        bash "$TOP/tests/programs/in_rdma_guest.bash" "$driver" 3>&-
+    touch booted
+}
+
+# Makes a job's results look as if it had just run here.
+recall() {
+    [[ -e $results/booted ]] || cannot_run "needs Debian on x86-64, for the guest's kernel"
+    cp "$results/$1.out" out && cp "$results/$1.err" err
+    status=$(<"$results/$1.status")
+}
+
+# The job printed this, and verbs alone carried its data between hosts, on both devices.
+went_over_verbs() {
+    same "$status $(<out)" "0 $1"
+    same "$(grep -c '^pando: ' err) $(counter tcp_sent) $(counter asynchronous_errors)" '0 0 0'
+    same "$(grep -o 'device=[a-z0-9]*' err | sort -u | xargs)" "device=${driver}0 device=${driver}1"
+    [[ " $(counter verbs_sent) " != *' 0 '* ]]
+}
+
+@test "NetPIPE's integrity check passes" {
+    recall netpipe
+    : >out
+    went_over_verbs ''
+    (($(grep -c 'Integrity check passed' err) > 30))
+    same "$(grep -ci failed err)" 0
+    [[ $(counter verbs_pulled) != 0* ]]
+}
+
+@test "point-to-point and random traffic pass" {
+    recall pairwise
+    went_over_verbs 'ok 2'
+    recall traffic
+    went_over_verbs 'ok 4'
+}
+
+@test "16 ranks do all-to-all and finalize, on demand and connected in init" {
+    local name
+    for name in all_on_demand all_in_init; do
+        recall $name
+        went_over_verbs 'ok 16'
+        same "$(counter connections) $(counter verbs_pulled)" '15 1200000'
+        (($(counter flushed | cut -d ' ' -f 1) > 100))
+    done
+}
+
+@test "so they do with completion queues of 32 entries" {
+    recall all_small_queues
+    went_over_verbs 'ok 16'
+    (($(counter completion_queues | cut -d ' ' -f 1) >= 15))
+}
+
+@test "a ring of 32 ranks makes 2 connections a rank" {
+    recall ring
+    went_over_verbs 'ok 32'
+    same "$(counter connections) $(grep -c connections err)" '2 32'
+}
+
+@test "an active port is found with no setting, and --transport tcp leaves it alone" {
+    recall any_port
+    same "$status $(counter verbs_sent) $(counter tcp_sent)" '0 4 0'
+    recall chosen_tcp
+    same "$status $(counter verbs_sent) $(counter tcp_sent) $(counter device)" '0 0 4 '
+}
+
+@test "a port that cannot be used means TCP and one notice, or an error if verbs are required" {
+    recall no_port
+    failed 0 'rank . on n.: no RDMA port named absent0 is up with an IP address; using TCP instead'
+    same "$(counter tcp_sent)" 4
+    recall port_is_down
+    failed 0 'rank . on .: .*using TCP instead'
+    recall no_port_required
+    failed 1 'rank . on .: MPI_Init: --transport verbs: no RDMA port named absent0'
+}
+
+@test "a low locked-memory limit is named, and one that only rules out large messages is survived" {
+    recall low_memlock
+    failed 1 'rank . on .: MPI_Init: .*the locked-memory limit is 64 KiB'
+    recall tight_memlock
+    failed 0 'rank . on .: .*the locked-memory limit is 352 KiB.*large messages are copied instead'
+    same "$(<out) $(counter verbs_pulled)" 'ok 2 0'
+}
+
+@test "a failed completion ends the job, naming both ranks, hosts, device and port" {
+    [[ $driver == rxe ]] || skip "iWARP's TCP waits out a dead link for a quarter of an hour"
+    recall port_down
+    failed 1 'rank (0 on a|1 on b): MPI_Sendrecv: lost the connection to rank (1 on b|0 on a): from rxe. port 1 to 192.0.2..: '
+}
