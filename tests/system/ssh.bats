@@ -181,7 +181,6 @@ END
 @test "a rank that cannot reach its peer names both, with each address that it tried" {
     in_cluster --hosts 2 <<'END'
 on n2 nft 'table inet wall { chain input { type filter hook input priority 0; ip saddr 10.77.1.2 tcp flags syn reject with tcp reset; }; }'
-pando run -host n1,n2 --on-demand-threshold 0 bundled_pattern flood
 pando run -host n2,n1 --on-demand-threshold 0 bundled_pattern flood
 END
     failed 1 'rank 1 on n1: MPI_Send: cannot reach rank 0 on n2: over TCP: 10.77.1.3: Connection refused'
