@@ -15,7 +15,7 @@ PATH_FLAGS = -DDAEMON_FROM_BIN='"$(call relative,$(bindir),$(pkglibexecdir))/pan
 	-DMPI_HEADERS_FROM_BIN='"$(call relative,$(bindir),$(mpiincludedir))"'
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(PATH_FLAGS) $(EVENT_CFLAGS) $(SODIUM_CFLAGS) $(MSGPACK_CFLAGS) \
-	$(RDMA_CFLAGS)
+	$(JANSSON_CFLAGS) $(RDMA_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARNINGS) $(SANITIZERS)
 AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro -Wl,-z,now
 
@@ -32,15 +32,18 @@ libbase_la_SOURCES = \
 
 noinst_LIBRARIES = libcommon.a libkvs.a libpm.a liblauncher.a
 libcommon_a_SOURCES = \
+	common/console_address.c common/console_address.h \
 	common/containers.h \
 	common/install_paths.c common/install_paths.h \
 	common/loop.c common/loop.h \
 	common/memory.c common/memory.h \
+	common/wire/daemon_runs.c common/wire/daemon_runs.h \
 	common/wire/job_spec.c common/wire/job_spec.h \
 	common/wire/link.c common/wire/link.h \
 	common/wire/msg.c common/wire/msg.h \
 	common/wire/orders.c common/wire/orders.h \
-	common/wire/protocol.h
+	common/wire/protocol.h \
+	common/wire/query.c common/wire/query.h
 COMMON_LIBS = libcommon.a libbase.la $(EVENT_LIBS) $(SODIUM_LIBS) $(MSGPACK_LIBS)
 
 libkvs_a_SOURCES = \
@@ -49,12 +52,18 @@ libkvs_a_SOURCES = \
 
 libpm_a_SOURCES = \
 	pm/daemon.c pm/daemon.h \
-	pm/job/internal.h pm/job/members.c pm/job/names.c pm/job/output.c \
-	pm/job/route.c pm/job/wireup.c \
+	pm/job/control.c \
+	pm/job/internal.h \
 	pm/job/job.c pm/job/job.h \
+	pm/job/job_table.c pm/job/job_table.h \
+	pm/job/members.c \
+	pm/job/names.c \
 	pm/job/notices.c \
+	pm/job/output.c \
+	pm/job/route.c \
 	pm/job/segment.c pm/job/segment.h \
 	pm/job/shared_table.c pm/job/shared_table.h \
+	pm/job/wireup.c \
 	pm/pmi/pmi1.c pm/pmi/pmi1.h \
 	pm/pmi/socket.c pm/pmi/socket.h \
 	pm/process/clone.c pm/process/clone.h \
@@ -67,11 +76,18 @@ libpm_a_SOURCES = \
 	pm/rank/launch.c pm/rank/launch.h \
 	pm/rank/rank.c pm/rank/rank.h \
 	pm/rank/stream.c pm/rank/stream.h \
+	pm/resident/console.c pm/resident/console.h \
+	pm/resident/queries.c pm/resident/queries.h \
+	pm/resident/resident.c pm/resident/resident.h \
+	pm/resident/roster.c pm/resident/roster.h \
+	pm/tree/children.c \
 	pm/tree/dialer.c pm/tree/dialer.h \
 	pm/tree/handshake.c pm/tree/handshake.h \
+	pm/tree/internal.h \
 	pm/tree/listener.c pm/tree/listener.h \
 	pm/tree/login.c pm/tree/login.h \
 	pm/tree/login_command.c pm/tree/login_command.h \
+	pm/tree/parent.c \
 	pm/tree/peer.c pm/tree/peer.h \
 	pm/tree/tree.c pm/tree/tree.h
 
@@ -80,29 +96,44 @@ pandod_SOURCES = pm/main.c
 pandod_LDADD = libpm.a libkvs.a $(COMMON_LIBS)
 
 liblauncher_a_SOURCES = \
-	launcher/commands.h \
 	launcher/cc.c \
-	launcher/root_daemon.c launcher/root_daemon.h \
+	launcher/commands.h \
+	launcher/compat/commands.h \
+	launcher/compat/mpd.c \
+	launcher/compat/mpdboot.c \
+	launcher/compat/mpirun_rsh.c \
 	launcher/hosts/host_file.c launcher/hosts/host_file.h \
 	launcher/hosts/host_line.c launcher/hosts/host_line.h \
 	launcher/hosts/host_list.c launcher/hosts/host_list.h \
 	launcher/hosts/host_range.c launcher/hosts/host_range.h \
+	launcher/hosts/host_source.c launcher/hosts/host_source.h \
+	launcher/options/config_file.c launcher/options/config_file.h \
 	launcher/options/parser.c launcher/options/parser.h \
 	launcher/options/run_options.c launcher/options/run_options.h \
 	launcher/options/spelling.c launcher/options/spelling.h \
 	launcher/options/tree_options.c launcher/options/tree_options.h \
+	launcher/options/usage.c launcher/options/usage.h \
 	launcher/run/caller.c launcher/run/caller.h \
 	launcher/run/command.c \
 	launcher/run/layout.c launcher/run/layout.h \
 	launcher/run/session.c launcher/run/session.h \
+	launcher/run/venue.c launcher/run/venue.h \
 	launcher/terminal/descriptor.c launcher/terminal/descriptor.h \
 	launcher/terminal/printer.c launcher/terminal/printer.h \
 	launcher/terminal/reader.c launcher/terminal/reader.h \
-	launcher/terminal/signals.c launcher/terminal/signals.h
+	launcher/terminal/signals.c launcher/terminal/signals.h \
+	launcher/text_file.c launcher/text_file.h \
+	launcher/tree/boot.c launcher/tree/boot.h \
+	launcher/tree/client.c launcher/tree/client.h \
+	launcher/tree/commands.c \
+	launcher/tree/listing.c launcher/tree/listing.h \
+	launcher/tree/root_daemon.c launcher/tree/root_daemon.h \
+	launcher/tree/roster.c launcher/tree/roster.h \
+	launcher/tree/tables.c launcher/tree/tables.h
 
 bin_PROGRAMS = pando
 pando_SOURCES = launcher/main.c
-pando_LDADD = liblauncher.a $(COMMON_LIBS)
+pando_LDADD = liblauncher.a $(COMMON_LIBS) $(JANSSON_LIBS)
 
 noinst_LTLIBRARIES += libpmiclient.la
 libpmiclient_la_SOURCES = \
@@ -122,10 +153,21 @@ include client/mpi/Makefile.am
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = client/pmi/pando-pmi.pc
 
+# The names of other launchers' commands, off the default PATH.
+disguisedir = $(pkglibdir)/bin
+DISGUISES = mpdallexit mpdboot mpdcleanup mpdexit mpdkilljob mpdlistjobs mpdringtest mpdsigjob \
+	mpdtrace mpiexec mpirun mpirun_rsh
+install-exec-hook:
+	$(MKDIR_P) '$(DESTDIR)$(disguisedir)'
+	for name in $(DISGUISES); do \
+		ln -sf '$(call relative,$(disguisedir),$(bindir))/pando' '$(DESTDIR)$(disguisedir)'/$$name || exit; \
+	done
+
 # Nothing links these through libtool.
 install-data-hook:
 	rm -f '$(DESTDIR)$(pkglibdir)'/*.la '$(DESTDIR)$(mpilibdir)'/*.la
 uninstall-hook:
+	rm -f $(DISGUISES:%='$(DESTDIR)$(disguisedir)'/%)
 	rm -f '$(DESTDIR)$(pkglibdir)'/libpmi.so* '$(DESTDIR)$(mpilibdir)'/*.so*
 
 EXTRA_DIST = .clang-format .clang-tidy LICENSE README.md autogen.sh bench docs examples scripts \

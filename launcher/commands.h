@@ -8,6 +8,12 @@
 #define VERSION_LINE "pando " PACKAGE_VERSION
 
 int command_run(char **words, struct error *error);
+int command_boot(char **words, struct error *error);
+int command_halt(char **words, struct error *error);
+int command_nodes(char **words, struct error *error);
+int command_jobs(char **words, struct error *error);
+int command_kill(char **words, struct error *error);
+int command_ping(char **words, struct error *error);
 int command_cc(char **words, struct error *error);
 
 #endif

@@ -5,14 +5,37 @@
 
 #include "common/basics.h"
 #include "launcher/commands.h"
+#include "launcher/compat/commands.h"
 
-static const struct {
+static const struct command {
     const char *name;
     int (*run)(char **words, struct error *error);
     const char *summary;
 } commands[] = {
     {"run", command_run, "start a job, on this machine or on many hosts"},
+    {"boot", command_boot, "start a tree of daemons that stays for many jobs"},
+    {"halt", command_halt, "stop that tree, or take a host out of it"},
+    {"nodes", command_nodes, "list its hosts"},
+    {"jobs", command_jobs, "list its jobs"},
+    {"kill", command_kill, "end or signal one of them"},
+    {"ping", command_ping, "time round trips through it"},
     {"cc", command_cc, "compile and link a C program with the bundled MPI"},
+};
+
+/* What this program is when it is called by another name. */
+static const struct command disguises[] = {
+    {"mpdboot", command_mpdboot},
+    {"mpdtrace", command_mpdtrace},
+    {"mpdallexit", command_mpdallexit},
+    {"mpdexit", command_mpdexit},
+    {"mpdlistjobs", command_mpdlistjobs},
+    {"mpdkilljob", command_mpdkilljob},
+    {"mpdsigjob", command_mpdsigjob},
+    {"mpdringtest", command_mpdringtest},
+    {"mpdcleanup", command_mpdcleanup},
+    {"mpirun_rsh", command_mpirun_rsh},
+    {"mpiexec", command_run},
+    {"mpirun", command_run},
 };
 
 static int print_help(void)
@@ -41,8 +64,11 @@ static int open_standard_streams(struct error *error)
     return 0;
 }
 
-static int dispatch(char **words, struct error *error)
+static int dispatch(const char *program, char **words, struct error *error)
 {
+    for (size_t i = 0; i < COUNT_OF(disguises); i++)
+        if (text_is(basename(program), disguises[i].name))
+            return disguises[i].run(words, error);
     if (!*words)
         return error_set(error, "no command is given; see 'pando --help'");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
@@ -62,7 +88,9 @@ static int dispatch(char **words, struct error *error)
 int main(int argc, char **argv)
 {
     struct error error;
-    int status = open_standard_streams(&error) < 0 ? -1 : dispatch(argv + (argc > 0), &error);
+    int status = open_standard_streams(&error) < 0
+                     ? -1
+                     : dispatch(argc ? *argv : "", argv + (argc > 0), &error);
     if (status >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
         status = error_errno(&error, "cannot write to standard output");
     if (status >= 0)

@@ -4,22 +4,18 @@
 #include <stdlib.h>
 #include <sys/signalfd.h>
 
-#include "common/containers.h"
-#include "pm/job/job.h"
 #include "pm/process/descriptors.h"
+#include "pm/resident/resident.h"
+#include "pm/tree/dialer.h"
 
 /* Beyond the jobs' grace period, for the children to halt. */
 enum { HALT_PATIENCE_MS = 2000 };
 
-struct job_entry {
-    uint64_t id;
-    struct job *job;
-    UT_hash_handle hh;
-};
-
 struct daemon {
     struct job_site site;
-    struct job_entry *jobs;
+    struct job_table jobs;
+    struct resident *resident; /* NULL in a job's private tree */
+    struct peer *founder;      /* at the root: the launcher that started it */
     int signal_fd;
     struct event *signalled, *keeper_died;
     bool halting, has_joined, failed;
@@ -29,72 +25,79 @@ struct daemon {
 static void exit_if_done(void *context)
 {
     struct daemon *daemon = context;
-    if (daemon->halting && !daemon->jobs && tree_is_quiet(daemon->site.tree))
+    if (daemon->halting && !daemon->jobs.entries && tree_is_quiet(daemon->site.tree))
         event_base_loopbreak(daemon->site.loop);
 }
 
 static void halt(struct daemon *daemon, int signal)
 {
     uint32_t grace_ms = 0;
-    struct job_entry *entry, *next;
-    HASH_ITER (hh, daemon->jobs, entry, next) {
-        job_abandon(entry->job, signal);
+    if (daemon->resident)
+        resident_close_console(daemon->resident);
+    for (struct job_entry *entry = daemon->jobs.entries; entry; entry = job_entry_next(entry))
         grace_ms = MAX(grace_ms, job_grace_ms(entry->job));
-    }
     if (!daemon->halting)
         tree_halt(daemon->site.tree, grace_ms + HALT_PATIENCE_MS);
     daemon->halting = true;
+    for (struct job_entry *entry = daemon->jobs.entries; entry; entry = job_entry_next(entry))
+        job_abandon(entry->job, signal);
     exit_if_done(daemon);
 }
 
-static struct job_entry *find_job(const struct daemon *daemon, uint64_t id)
+static void on_told_to_leave(void *daemon)
 {
-    struct job_entry *entry;
-    HASH_FIND(hh, daemon->jobs, &id, sizeof id, entry);
-    return entry;
+    halt(daemon, SIGTERM);
 }
 
 static void on_job_ended(void *context, struct job *job)
 {
     struct daemon *daemon = context;
-    struct job_entry *entry = find_job(daemon, job_id(job));
-    TABLE_REMOVE(daemon->jobs, entry);
-    job_destroy(job);
-    free(entry);
+    job_table_remove(&daemon->jobs, job);
+    if (daemon->resident)
+        resident_note_job_ended(daemon->resident);
     exit_if_done(daemon);
+}
+
+static void on_unreachable(void *context, uint32_t id)
+{
+    struct daemon *daemon = context;
+    if (daemon->resident)
+        resident_note_unreachable(daemon->resident, id);
 }
 
 static int on_received(void *context, struct peer *peer, struct msg_reader *msg,
                        struct error *error)
 {
     struct daemon *daemon = context;
-    struct job_entry *entry = find_job(daemon, msg->job);
     daemon->has_joined = true;
-    /* Messages for a job that has just ended are in the nature of things. */
-    if (msg->type != MSG_JOB)
-        return entry ? job_receive(entry->job, peer, msg, error) : 0;
-    if (entry)
-        return msg_refuse(msg, error);
-    struct job *job = job_create(&daemon->site, peer, msg, error);
-    if (!job)
-        return -1;
-    entry = mem_new(struct job_entry);
-    *entry = (struct job_entry){.id = msg->job, .job = job};
-    HASH_ADD(hh, daemon->jobs, id, sizeof entry->id, entry);
-    return 0;
+    if (daemon->resident && resident_handles(peer, msg->type))
+        return resident_receive(daemon->resident, peer, msg, error);
+    return job_table_receive(&daemon->jobs, &daemon->site, peer, msg, error);
+}
+
+static void on_child_linked(void *context, struct peer *child)
+{
+    struct daemon *daemon = context;
+    if (daemon->resident)
+        resident_note_linked(daemon->resident, child);
 }
 
 static void on_lost(void *context, struct peer *peer)
 {
     struct daemon *daemon = context;
-    struct job_entry *entry, *next;
-    HASH_ITER (hh, daemon->jobs, entry, next) {
+    for (struct job_entry *entry = daemon->jobs.entries; entry; entry = job_entry_next(entry))
         job_peer_lost(entry->job, peer);
-    }
-    if (peer->kind == PEER_CHILD)
-        return;
-    daemon->failed = !daemon->has_joined && peer->kind == PEER_PARENT;
-    error_format(daemon->error, "%s", peer->loss);
+    if (daemon->resident)
+        resident_note_lost(daemon->resident, peer);
+    if (peer == daemon->founder && !(daemon->resident && resident_is_kept(daemon->resident)))
+        halt(daemon, SIGTERM);
+}
+
+static void on_cut_off(void *context, const char *why)
+{
+    struct daemon *daemon = context;
+    daemon->failed = !daemon->has_joined;
+    error_format(daemon->error, "%s", why);
     halt(daemon, SIGTERM);
 }
 
@@ -129,18 +132,35 @@ static int watch_for_the_end(struct daemon *daemon, int lifeline, struct error *
     return 0;
 }
 
+static int meet_founder(struct daemon *daemon, struct error *error)
+{
+    struct link_fds fds = {-1, -1};
+    if (dialer_copy_streams(&fds, error) < 0) {
+        link_fds_close(&fds);
+        return -1;
+    }
+    daemon->founder = peer_hold(tree_add_console(daemon->site.tree, fds));
+    return 0;
+}
+
 static int serve(struct daemon *daemon, int lifeline, struct error *error)
 {
-    static const struct tree_ops tree_ops = {on_received, on_lost, exit_if_done};
+    static const struct tree_ops tree_ops = {on_received, on_child_linked, on_lost, on_cut_off,
+                                             exit_if_done};
     struct job_site *site = &daemon->site;
     if (descriptors_reserve(site->orders, 0, error) < 0)
         return error_prefix(error, "cannot run a daemon with a fan-out of %u",
                             site->orders->settings.fanout);
     if (!(site->loop = loop_create(false, error)) ||
         !(site->spawner = spawner_create(site->loop, error)) ||
-        watch_for_the_end(daemon, lifeline, error) < 0 ||
-        !(site->tree =
-              tree_create(site->loop, site->spawner, site->orders, &tree_ops, daemon, error)))
+        watch_for_the_end(daemon, lifeline, error) < 0)
+        return -1;
+    site->tree = tree_create(site->loop, site->spawner, site->orders, &tree_ops, daemon);
+    if (site->orders->id == 0 && meet_founder(daemon, error) < 0)
+        return -1;
+    if (orders_are_resident(site->orders) &&
+        !(daemon->resident = resident_create(site, &daemon->jobs, daemon->founder, on_told_to_leave,
+                                             daemon, error)))
         return -1;
     if (event_base_dispatch(site->loop) < 0)
         mem_exhausted();
@@ -149,12 +169,17 @@ static int serve(struct daemon *daemon, int lifeline, struct error *error)
 
 int daemon_run(const struct orders *orders, int lifeline, struct error *error)
 {
-    struct daemon daemon = {
-        .site = {.orders = orders, .job_ended = on_job_ended, .context = &daemon},
-        .signal_fd = -1,
-        .error = error};
+    struct daemon daemon = {.site = {.orders = orders,
+                                     .job_ended = on_job_ended,
+                                     .unreachable = on_unreachable,
+                                     .context = &daemon},
+                            .signal_fd = -1,
+                            .error = error};
     int result = serve(&daemon, lifeline, error);
+    resident_destroy(daemon.resident);
     tree_destroy(daemon.site.tree);
+    if (daemon.founder)
+        peer_drop(daemon.founder);
     spawner_destroy(daemon.site.spawner);
     loop_free(&daemon.signalled);
     loop_free(&daemon.keeper_died);

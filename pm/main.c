@@ -43,7 +43,12 @@ static int raise_limits(struct error *error)
 
 static int run_under_keeper(const struct orders *orders, struct error *error)
 {
-    int lifeline = keeper_fork(error);
+    bool is_resident = orders_are_resident(orders);
+    bool spares_keepers = is_resident && orders->settings.starter == STARTER_LOCAL;
+    /* So that it keeps no file system busy. */
+    if (is_resident && chdir("/") < 0)
+        return error_errno(error, "cannot enter /");
+    int lifeline = keeper_fork(spares_keepers, error);
     if (lifeline < 0)
         return -1;
     /* So that one signal to a process group cannot take both the daemon and its keeper. */
@@ -52,7 +57,7 @@ static int run_under_keeper(const struct orders *orders, struct error *error)
     if (sodium_init() < 0)
         return error_set(error, "cannot initialize libsodium");
     int result = daemon_run(orders, lifeline, error);
-    keeper_sweep();
+    keeper_sweep(spares_keepers);
     return result;
 }
 

@@ -14,8 +14,8 @@ endif
 TESTS = $(check_PROGRAMS)
 LOG_COMPILER = timeout 300
 libunit_a_SOURCES = tests/unit/main.c tests/unit/unit.h
-LDADD = libunit.a liblauncher.a libpm.a libkvs.a $(COMMON_LIBS) $(CMOCKA_LIBS)
+LDADD = libunit.a liblauncher.a libpm.a libkvs.a $(COMMON_LIBS) $(JANSSON_LIBS) $(CMOCKA_LIBS)
 
 tests_unit_store_test_SOURCES = tests/unit/store_test.c tests/unit/store_rig.c tests/unit/store_rig.h
 
-EXTRA_DIST += tests/programs tests/rigs tests/run tests/system
+EXTRA_DIST += tests/programs tests/rigs tests/run tests/soak tests/system

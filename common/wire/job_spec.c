@@ -13,11 +13,8 @@ static void put_layout(struct msg *msg, const struct job_spec *spec)
         msg_put_number(msg, spec->placement.blocks[i].nodes);
         msg_put_number(msg, spec->placement.blocks[i].ranks_each);
     }
-    msg_put_number(msg, spec->run_count);
-    for (uint32_t i = 0; i < spec->run_count; i++) {
-        msg_put_number(msg, spec->runs[i].first_daemon);
-        msg_put_number(msg, spec->runs[i].count);
-    }
+    daemon_runs_put(msg, &spec->nodes);
+    daemon_runs_put(msg, &spec->nodes);
 }
 
 static int get_layout(struct msg_reader *msg, struct job_spec *spec, struct error *error)
@@ -29,25 +26,55 @@ static int get_layout(struct msg_reader *msg, struct job_spec *spec, struct erro
         if (placement_append(&spec->placement, first_node, nodes, msg_get_u32(msg), error) < 0)
             return -1;
     }
-    uint64_t nodes = 0;
-    spec->run_count = msg_get_count(msg);
-    spec->runs = mem_array(spec->run_count, sizeof *spec->runs);
-    for (uint32_t i = 0; i < spec->run_count; i++) {
-        spec->runs[i].first_daemon = (uint32_t)msg_get_number(msg, PLACEMENT_MAX_NODES);
-        spec->runs[i].count = (uint32_t)msg_get_number(msg, PLACEMENT_MAX_NODES);
-        nodes += spec->runs[i].count;
-    }
+    uint64_t nodes = daemon_runs_get(msg, &spec->nodes);
+    spec->share_offset = msg->offset;
+    daemon_runs_get(msg, &spec->share);
     if (!spec->placement.size || !nodes || nodes != spec->placement.node_count)
         msg->malformed = true;
     return 0;
 }
 
+static void put_apps(struct msg *msg, const struct job_spec *spec)
+{
+    msg_put_number(msg, spec->app_count);
+    for (const struct job_app *app = spec->apps; app < spec->apps + spec->app_count; app++) {
+        msg_put_number(msg, app->ranks);
+        msg_put_texts(msg, app->argv);
+        msg_put_text(msg, app->directory);
+        msg_put_text(msg, app->search);
+        msg_put_number(msg, app->passes_all);
+        msg_put_texts(msg, app->passed);
+        msg_put_texts(msg, app->variables);
+    }
+}
+
+/* Returns their ranks. */
+static uint64_t get_apps(struct msg_reader *msg, struct job_spec *spec)
+{
+    uint64_t ranks = 0;
+    for (uint32_t left = msg_get_count(msg); left && !msg->malformed; left--) {
+        spec->apps = mem_grow(spec->apps, spec->app_count, sizeof *spec->apps);
+        struct job_app *app = &spec->apps[spec->app_count++];
+        ranks += app->ranks = msg_get_u32(msg);
+        app->argv = msg_get_texts(msg);
+        app->directory = msg_get_text(msg);
+        app->search = msg_get_text(msg);
+        app->passes_all = msg_get_flag(msg);
+        app->passed = msg_get_texts(msg);
+        app->variables = msg_get_texts(msg);
+        msg->malformed |= !app->argv[0];
+    }
+    return ranks;
+}
+
 struct msg job_spec_encode(const struct job_spec *spec)
 {
     struct msg msg = msg_begin(MSG_JOB, spec->id);
-    msg_put_texts(&msg, spec->argv);
+    msg_put_number(&msg, spec->number);
+    msg_put_text(&msg, spec->alias ? spec->alias : "");
+    put_apps(&msg, spec);
     msg_put_texts(&msg, spec->environment);
-    msg_put_text(&msg, spec->directory);
+    msg_put_number(&msg, spec->input_rank);
     msg_put_number(&msg, spec->umask);
     for (size_t i = 0; i < COUNT_OF(spec->soft_limits); i++)
         msg_put_number(&msg, spec->soft_limits[i]);
@@ -62,9 +89,11 @@ struct msg job_spec_encode(const struct job_spec *spec)
 int job_spec_decode(struct job_spec *spec, struct msg_reader *msg, struct error *error)
 {
     *spec = (struct job_spec){.id = msg->job};
-    spec->argv = msg_get_texts(msg);
+    spec->number = msg_get_u32(msg);
+    spec->alias = msg_get_text(msg);
+    uint64_t ranks = get_apps(msg, spec);
     spec->environment = msg_get_texts(msg);
-    spec->directory = msg_get_text(msg);
+    spec->input_rank = msg_get_u32(msg);
     spec->umask = (uint32_t)msg_get_number(msg, 0777);
     for (size_t i = 0; i < COUNT_OF(spec->soft_limits); i++)
         spec->soft_limits[i] = msg_get_number(msg, UINT64_MAX);
@@ -72,60 +101,37 @@ int job_spec_decode(struct job_spec *spec, struct msg_reader *msg, struct error 
     spec->grace_ms = msg_get_u32(msg);
     spec->kvs_threshold = (uint32_t)msg_get_number(msg, PROTOCOL_MAX_KVS_THRESHOLD);
     spec->on_bundled_mpi = msg_get_flag(msg);
-    if (!spec->id || !spec->argv[0])
-        msg->malformed = true;
-    return get_layout(msg, spec, error) < 0 ? -1 : msg_end(msg, error);
+    if (get_layout(msg, spec, error) < 0)
+        return -1;
+    msg->malformed |= !spec->id || ranks != spec->placement.size;
+    return msg_end(msg, error);
 }
 
 void job_spec_release(struct job_spec *spec)
 {
-    free(spec->argv);
+    for (uint32_t i = 0; i < spec->app_count; i++) {
+        free(spec->apps[i].argv);
+        free(spec->apps[i].passed);
+        free(spec->apps[i].variables);
+    }
+    free(spec->apps);
     free(spec->environment);
-    free(spec->runs);
+    free(spec->nodes.list);
+    free(spec->share.list);
     placement_release(&spec->placement);
     *spec = (struct job_spec){0};
 }
 
-void job_spec_add_node(struct job_spec *spec, uint32_t daemon)
+struct msg job_spec_reshare(const struct job_spec *spec, struct bytes message,
+                            const struct daemon_runs *share)
 {
-    struct daemon_run *last = spec->run_count ? &spec->runs[spec->run_count - 1] : NULL;
-    if (last && last->first_daemon + last->count == daemon) {
-        last->count++;
-        return;
-    }
-    spec->runs = mem_grow(spec->runs, spec->run_count, sizeof *spec->runs);
-    spec->runs[spec->run_count++] = (struct daemon_run){daemon, 1};
+    struct msg msg = {0};
+    msg_put_fields(&msg, (struct bytes){message.data, spec->share_offset});
+    daemon_runs_put(&msg, share);
+    return msg;
 }
 
 uint32_t job_spec_daemon_of(const struct job_spec *spec, uint32_t rank)
 {
-    uint32_t node = placement_node_of(&spec->placement, rank);
-    const struct daemon_run *run = spec->runs;
-    for (; node >= run->count; run++)
-        node -= run->count;
-    return run->first_daemon + node;
-}
-
-bool job_spec_node_of(const struct job_spec *spec, uint32_t daemon, uint32_t *node)
-{
-    uint32_t before = 0;
-    for (const struct daemon_run *run = spec->runs; run < spec->runs + spec->run_count; run++) {
-        if (daemon >= run->first_daemon && daemon - run->first_daemon < run->count) {
-            *node = before + daemon - run->first_daemon;
-            return true;
-        }
-        before += run->count;
-    }
-    return false;
-}
-
-uint32_t job_spec_nodes_within(const struct job_spec *spec, uint32_t first, uint32_t end)
-{
-    uint32_t nodes = 0;
-    for (const struct daemon_run *run = spec->runs; run < spec->runs + spec->run_count; run++) {
-        uint32_t low = MAX(first, run->first_daemon);
-        uint32_t high = MIN(end, run->first_daemon + run->count);
-        nodes += high > low ? high - low : 0;
-    }
-    return nodes;
+    return daemon_runs_at(&spec->nodes, placement_node_of(&spec->placement, rank));
 }

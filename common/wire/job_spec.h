@@ -5,17 +5,27 @@
 #include <sys/resource.h>
 
 #include "common/placement.h"
-#include "common/wire/msg.h"
+#include "common/wire/daemon_runs.h"
 
-/* Consecutive nodes of the job that run on consecutive daemons. */
-struct daemon_run {
-    uint32_t first_daemon, count;
+/* One of the job's programs. Each takes the next so many ranks. */
+struct job_app {
+    uint32_t ranks;
+    const char **argv;
+    const char *directory;
+    const char *search;     /* before PATH; may be empty */
+    bool passes_all;        /* of the caller's variables, or only those that are */
+    const char **passed;    /* in these lists of names with commas */
+    const char **variables; /* NAME=VALUE, to be set in this order */
 };
 
 struct job_spec {
-    uint64_t id; /* random, because MPICH names shared memory after it */
-    const char **argv, **environment;
-    const char *directory;
+    uint64_t id;     /* random, because MPICH names shared memory after it */
+    uint32_t number; /* by which users know it, on a booted tree */
+    const char *alias;
+    struct job_app *apps;
+    uint32_t app_count;
+    const char **environment;
+    uint32_t input_rank; /* past the last, for none */
     uint32_t umask;
     uint64_t soft_limits[RLIM_NLIMITS];
     uint32_t universe_size;
@@ -23,24 +33,22 @@ struct job_spec {
     uint32_t kvs_threshold;
     bool on_bundled_mpi;
     struct placement placement;
-    struct daemon_run *runs;
-    uint32_t run_count;
+    struct daemon_runs nodes; /* the daemon of each of the placement's nodes */
+    struct daemon_runs share; /* once decoded: those that the receiver must reach */
+    size_t share_offset;
 };
 
+/* With all nodes as the share. */
 struct msg job_spec_encode(const struct job_spec *spec);
+/* The message that the spec was decoded from, with another share. */
+struct msg job_spec_reshare(const struct job_spec *spec, struct bytes message,
+                            const struct daemon_runs *share);
 
 /* The strings point into the message. Release the spec whether or not this succeeds. */
 int job_spec_decode(struct job_spec *spec, struct msg_reader *msg, struct error *error);
 /* Frees the arrays, not the strings. */
 void job_spec_release(struct job_spec *spec);
 
-/* Says which daemon runs the job's next node. */
-void job_spec_add_node(struct job_spec *spec, uint32_t daemon);
-
 uint32_t job_spec_daemon_of(const struct job_spec *spec, uint32_t rank);
-/* False if the daemon only relays. */
-bool job_spec_node_of(const struct job_spec *spec, uint32_t daemon, uint32_t *node);
-/* How many of the job's nodes run on the daemons from `first` up to `end`. */
-uint32_t job_spec_nodes_within(const struct job_spec *spec, uint32_t first, uint32_t end);
 
 #endif

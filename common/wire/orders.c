@@ -11,6 +11,8 @@ static void put_settings(struct msg *msg, const struct tree_settings *settings)
     msg_put_number(msg, settings->starter);
     msg_put_text(msg, settings->remote_shell);
     msg_put_text(msg, settings->daemon_path);
+    msg_put_text(msg, settings->name);
+    msg_put_text(msg, settings->console_base);
     msg_put_number(msg, settings->fanout);
     msg_put_number(msg, settings->timeout_ms);
 }
@@ -22,6 +24,8 @@ static void get_settings(struct msg_reader *msg, struct tree_settings *settings)
     settings->starter = (enum starter)msg_get_number(msg, STARTER_LOCAL);
     settings->remote_shell = msg_get_text(msg);
     settings->daemon_path = msg_get_text(msg);
+    settings->name = msg_get_text(msg);
+    settings->console_base = msg_get_text(msg);
     settings->fanout = (uint32_t)msg_get_number(msg, ORDERS_MAX_FANOUT);
     settings->timeout_ms = msg_get_u32(msg);
     if (secret.size != sizeof settings->secret || !settings->fanout || !settings->timeout_ms)
@@ -34,16 +38,20 @@ struct msg orders_encode(const struct orders *orders)
     msg_put_number(&msg, PROTOCOL_VERSION);
     put_settings(&msg, &orders->settings);
     msg_put_number(&msg, orders->id);
-    if (orders->id) {
-        msg_put_number(&msg, orders->parent.id);
-        msg_put_number(&msg, orders->parent.port);
-        msg_put_texts(&msg, orders->parent.addresses);
+    msg_put_number(&msg, orders->ancestor_count);
+    for (uint32_t i = 0; i < orders->ancestor_count; i++) {
+        msg_put_number(&msg, orders->ancestors[i].id);
+        msg_put_number(&msg, orders->ancestors[i].port);
+        msg_put_texts(&msg, orders->ancestors[i].addresses);
     }
     msg_put_number(&msg, orders->host_count);
     for (uint32_t i = 0; i < orders->host_count; i++) {
         msg_put_text(&msg, orders->hosts[i].name);
         msg_put_text(&msg, orders->hosts[i].user);
         msg_put_number(&msg, orders->hosts[i].port);
+        msg_put_number(&msg, orders->hosts[i].slots);
+        msg_put_number(&msg, orders->hosts[i].max_slots);
+        msg_put_number(&msg, orders->hosts[i].position);
     }
     return msg;
 }
@@ -61,10 +69,12 @@ int orders_decode(struct orders *orders, struct msg_reader *msg, struct error *e
                          PROTOCOL_VERSION, version);
     get_settings(msg, &orders->settings);
     orders->id = (uint32_t)msg_get_number(msg, PLACEMENT_MAX_NODES);
-    if (orders->id) {
-        orders->parent.id = (uint32_t)msg_get_number(msg, orders->id - 1);
-        orders->parent.port = (uint16_t)msg_get_number(msg, UINT16_MAX);
-        orders->parent.addresses = msg_get_texts(msg);
+    orders->ancestor_count = msg_get_count(msg);
+    orders->ancestors = mem_array(orders->ancestor_count, sizeof *orders->ancestors);
+    for (uint32_t i = 0; i < orders->ancestor_count; i++) {
+        orders->ancestors[i].id = msg_get_u32(msg);
+        orders->ancestors[i].port = (uint16_t)msg_get_number(msg, UINT16_MAX);
+        orders->ancestors[i].addresses = msg_get_texts(msg);
     }
     orders->host_count = (uint32_t)msg_get_number(msg, PLACEMENT_MAX_NODES + 1);
     orders->hosts = mem_array(orders->host_count, sizeof *orders->hosts);
@@ -72,15 +82,20 @@ int orders_decode(struct orders *orders, struct msg_reader *msg, struct error *e
         orders->hosts[i].name = msg_get_text(msg);
         orders->hosts[i].user = msg_get_text(msg);
         orders->hosts[i].port = (uint16_t)msg_get_number(msg, UINT16_MAX);
+        orders->hosts[i].slots = msg_get_u32(msg);
+        orders->hosts[i].max_slots = msg_get_u32(msg);
+        orders->hosts[i].position = msg_get_u32(msg);
     }
-    if (!orders->host_count)
+    if (!orders->host_count || !orders->id != !orders->ancestor_count)
         msg->malformed = true;
     return msg_end(msg, error);
 }
 
 void orders_release(struct orders *orders)
 {
-    free(orders->parent.addresses);
+    for (uint32_t i = 0; i < orders->ancestor_count; i++)
+        free(orders->ancestors[i].addresses);
+    free(orders->ancestors);
     free(orders->hosts);
     *orders = (struct orders){0};
 }

@@ -11,8 +11,9 @@ enum starter { STARTER_SSH, STARTER_LOCAL };
 
 struct orders_host {
     const char *name;
-    const char *user; /* empty for the default */
-    uint16_t port;    /* of ssh; 0 for the default */
+    const char *user;                    /* empty for the default */
+    uint16_t port;                       /* of ssh; 0 for the default */
+    uint32_t slots, max_slots, position; /* as its user listed it */
 };
 
 /* The same for every daemon of a tree. */
@@ -21,6 +22,8 @@ struct tree_settings {
     enum starter starter;
     const char *remote_shell;
     const char *daemon_path;
+    const char *name;         /* of a resident tree; empty for one that ends with its job */
+    const char *console_base; /* see console_address.h */
     uint32_t fanout;
     uint32_t timeout_ms; /* how long a host may stay silent, in its login or later */
 };
@@ -35,10 +38,16 @@ struct contact {
 struct orders {
     struct tree_settings settings;
     uint32_t id;
-    struct contact parent;     /* unused by the root, whose id is 0 */
+    struct contact *ancestors; /* the parent first; the root, whose id is 0, has none */
+    uint32_t ancestor_count;
     struct orders_host *hosts; /* hosts[i] runs daemon id + i */
     uint32_t host_count;
 };
+
+static inline bool orders_are_resident(const struct orders *orders)
+{
+    return *orders->settings.name;
+}
 
 struct msg orders_encode(const struct orders *orders);
 

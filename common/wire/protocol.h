@@ -15,6 +15,13 @@ enum {
 enum msg_type {
     MSG_ORDERS, /* see orders.h; this number and its first field never change */
     MSG_HEARTBEAT,
+    /* First on a booted tree's console, each way, and as fixed as MSG_ORDERS: the protocol version,
+     * and from the daemon also its id and its timeout. */
+    MSG_HELLO,
+    MSG_HOST_STATE, /* to the root, and on to the launcher that boots it: see query.h */
+    MSG_KEEP,       /* from that launcher: the tree is to outlive it */
+    MSG_QUERY,      /* see query.h; the heading has the query's id */
+    MSG_REPORT,
 
     MSG_JOB,           /* down: see job_spec.h */
     MSG_SIGNAL,        /* down: signal */
@@ -26,7 +33,7 @@ enum msg_type {
     MSG_DEPARTED,      /* up, once, then down: text naming a rank that will join no more fences */
     MSG_OUTPUT,        /* up: rank, descriptor (1 or 2), bytes */
     MSG_OUTPUT_CREDIT, /* down: bytes */
-    MSG_INPUT,         /* toward rank 0: bytes, or none for the end of file */
+    MSG_INPUT,         /* toward its reader: bytes, or none for the end of file */
     MSG_INPUT_CREDIT,  /* up: bytes */
     MSG_NAME_REQUEST,  /* up: rank, action, service, port */
     MSG_NAME_REPLY,    /* toward the rank: rank, success, port */

@@ -5,8 +5,6 @@
 #include "common/basics.h"
 #include "launcher/hosts/host_list.h"
 
-enum { HOST_FILE_MAX_SIZE = 64 << 20 };
-
 /* An error gives the file, the line's number and its text. */
 int host_file_read(struct host_list *list, const char *path, struct error *error);
 int host_file_parse(struct host_list *list, const char *name, struct bytes content,

@@ -149,6 +149,21 @@ int host_list_add(struct host_list *list, const struct host_entry *entry, struct
                : add_slots(list, index, entry, error);
 }
 
+bool host_list_find(const struct host_list *list, const char *name, uint32_t *index)
+{
+    struct spelling spelling = spelling_of(name);
+    const struct host_alias *alias;
+    const char *key = names_this_machine(list, &spelling) ? "" : spelling.whole;
+    HASH_FIND_STR(list->aliases, key, alias);
+    if (!alias) {
+        HASH_FIND_STR(list->aliases, spelling.first_label, alias);
+        alias = alias && !alias->long_form ? alias : NULL;
+    }
+    if (alias)
+        *index = alias->host;
+    return alias && !alias->rival;
+}
+
 struct host_list host_list_make(const char *own_name)
 {
     return (struct host_list){.own_name = own_name};

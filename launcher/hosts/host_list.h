@@ -50,4 +50,6 @@ void host_list_release(struct host_list *list);
  */
 int host_list_add(struct host_list *list, const struct host_entry *entry, struct error *error);
 
+bool host_list_find(const struct host_list *list, const char *name, uint32_t *index);
+
 #endif

@@ -39,8 +39,9 @@ static int set_value(const struct option *option, void *values, const char *text
         *(const char **)field = text;
         return 0;
     case OPTION_TEXTS:
+    case OPTION_VARIABLES:
         texts->items = mem_grow(texts->items, texts->count, sizeof text);
-        texts->items[texts->count++] = text;
+        texts->items[texts->count++] = mem_string(text);
         return 0;
     case OPTION_NUMBER:
         return number_parse(text, option->min, option->max, field, error);
@@ -94,17 +95,28 @@ static int parse_one(const struct option_group *groups, char ***words, struct er
         return error_set(error, "%s needs a value: %s %s", word, word, match.option->value);
     if (match.option->kind != OPTION_FLAG && !text)
         text = *(*words)++;
-    if (set_value(match.option, match.values, text, error) < 0)
-        return error_prefix(error, "%.*s", (int)name.size, name.data);
-    return 0;
+    char *variable = NULL;
+    if (match.option->kind == OPTION_VARIABLES && !strchr(text, '=')) {
+        if (!**words)
+            return error_set(error, "%s needs two words: %s %s", word, word, match.option->value);
+        text = variable = mem_format("%s=%s", text, *(*words)++);
+    }
+    int result = set_value(match.option, match.values, text, error);
+    free(variable);
+    return result < 0 ? error_prefix(error, "%.*s", (int)name.size, name.data) : 0;
 }
 
-int options_parse(const struct option_group *groups, char ***words, struct error *error)
+int options_set_defaults(const struct option_group *groups, struct error *error)
 {
     for (const struct option_group *group = groups; group->options; group++)
         for (const struct option *option = group->options; option->names; option++)
             if (option->preset && set_value(option, group->values, option->preset, error) < 0)
                 return -1;
+    return 0;
+}
+
+int options_parse(const struct option_group *groups, char ***words, struct error *error)
+{
     while (**words && ***words == '-') {
         if (text_is(**words, "--")) {
             ++*words;
@@ -116,12 +128,20 @@ int options_parse(const struct option_group *groups, char ***words, struct error
     return 0;
 }
 
+static void release_texts(struct option_texts *texts)
+{
+    while (texts->count)
+        free(texts->items[--texts->count]);
+    free(texts->items);
+    texts->items = NULL;
+}
+
 void options_release(const struct option_group *groups)
 {
     for (; groups->options; groups++)
         for (const struct option *option = groups->options; option->names; option++)
-            if (option->kind == OPTION_TEXTS)
-                free(((struct option_texts *)((char *)groups->values + option->offset))->items);
+            if (option->kind == OPTION_TEXTS || option->kind == OPTION_VARIABLES)
+                release_texts((struct option_texts *)((char *)groups->values + option->offset));
 }
 
 void options_print_help(const struct option_group *groups, FILE *out)

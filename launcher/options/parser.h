@@ -10,17 +10,18 @@
 #include "common/error.h"
 
 enum option_kind {
-    OPTION_FLAG,    /* bool */
-    OPTION_TEXT,    /* const char * */
-    OPTION_TEXTS,   /* struct option_texts; it may be repeated */
-    OPTION_NUMBER,  /* int64_t, from min to max */
-    OPTION_SIZE,    /* int64_t bytes, up to max */
-    OPTION_SECONDS, /* int64_t milliseconds, from min to max */
-    OPTION_CHOICE,  /* int64_t, the index among the alternatives of `value` */
+    OPTION_FLAG,      /* bool */
+    OPTION_TEXT,      /* const char * */
+    OPTION_TEXTS,     /* struct option_texts; it may be repeated */
+    OPTION_VARIABLES, /* the same; each is NAME=VALUE, typed so or as two words */
+    OPTION_NUMBER,    /* int64_t, from min to max */
+    OPTION_SIZE,      /* int64_t bytes, up to max */
+    OPTION_SECONDS,   /* int64_t milliseconds, from min to max */
+    OPTION_CHOICE,    /* int64_t, the index among the alternatives of `value` */
 };
 
 struct option_texts {
-    const char **items;
+    char **items;
     size_t count;
 };
 
@@ -41,7 +42,9 @@ struct option_group {
     void *values;
 };
 
-/* The groups end with a zeroed one. Stops at the first word that is no option, or after `--`, and
+/* The groups end with a zeroed one. */
+int options_set_defaults(const struct option_group *groups, struct error *error);
+/* Stops at the first word that is no option, or after `--`, and
  * advances `words` to there. */
 int options_parse(const struct option_group *groups, char ***words, struct error *error);
 void options_release(const struct option_group *groups);

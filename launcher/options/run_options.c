@@ -1,18 +1,43 @@
 #include "launcher/options/run_options.h"
 
+#include <stdlib.h>
+
 #include "common/basics.h"
+#include "common/memory.h"
 #include "common/placement.h"
 #include "common/wire/protocol.h"
+#include "launcher/options/config_file.h"
 
 #define AT(field) offsetof(struct run_options, field)
+#define IN_SEGMENT(field) offsetof(struct segment_options, field)
 
-static const struct option rank_table[] = {
-    {"-n, -np", "N", OPTION_NUMBER, AT(ranks), "ranks in all [one a slot]", NULL, 1,
+static const struct option segment_table[] = {
+    {"-n, -np", "N", OPTION_NUMBER, IN_SEGMENT(ranks), "ranks [one a slot]", NULL, 1,
      PLACEMENT_MAX_RANKS},
+    {"-wdir", "DIR", OPTION_TEXT, IN_SEGMENT(directory), "working directory [this one]"},
+    {"-path", "DIRS", OPTION_TEXT, IN_SEGMENT(search), "look here for the program first"},
+    {"-env", "NAME VALUE", OPTION_VARIABLES, IN_SEGMENT(environment.variables), "set a variable"},
+    {"-envlist", "NAME,...", OPTION_TEXTS, IN_SEGMENT(environment.lists),
+     "pass only these of the caller's variables"},
+    {"-envnone", NULL, OPTION_FLAG, IN_SEGMENT(environment.none), "pass none of them"},
+    {"-envall", NULL, OPTION_FLAG, IN_SEGMENT(environment.all),
+     "pass all of them, as is the default"},
+    {0},
+};
+
+static const struct option job_table[] = {
     {"-ppn", "N", OPTION_NUMBER, AT(ranks_per_host), "ranks a host, instead of its slots", NULL, 1,
      PLACEMENT_MAX_RANKS},
-    {"-wdir", "DIR", OPTION_TEXT, AT(directory), "working directory [this one]"},
+    {"-configfile", "FILE", OPTION_TEXT, AT(config_file), "programs and their options, one a line"},
+    {"-genv", "NAME VALUE", OPTION_VARIABLES, AT(environment.variables),
+     "as -env, for every program"},
+    {"-genvlist", "NAME,...", OPTION_TEXTS, AT(environment.lists), "as -envlist"},
+    {"-genvnone", NULL, OPTION_FLAG, AT(environment.none), "as -envnone"},
+    {"-genvall", NULL, OPTION_FLAG, AT(environment.all), "as -envall"},
     {"-l", NULL, OPTION_FLAG, AT(label), "label each line of output with its rank"},
+    {"-s, --stdin", "RANK|none", OPTION_TEXT, AT(input), "who gets standard input", "0"},
+    {"-a, --alias", "NAME", OPTION_TEXT, AT(alias), "for 'pando jobs' and 'pando kill'"},
+    {"--private", NULL, OPTION_FLAG, AT(is_private), "use no booted tree"},
     {"--grace", "SECONDS", OPTION_SECONDS, AT(grace_ms),
      "time to end after a signal, until SIGKILL", "3", 0, 86400000},
     {"--kvs-threshold", "BYTES", OPTION_SIZE, AT(kvs_threshold),
@@ -37,47 +62,98 @@ static const struct option other_table[] = {
 };
 
 struct groups {
-    struct option_group list[5];
+    struct option_group list[6];
 };
 
-static struct groups groups_of(struct run_options *options)
+static struct groups groups_of(struct run_options *options, struct segment_options *segment)
 {
-    return (struct groups){{{"Ranks", rank_table, options},
+    return (struct groups){{{"For one program", segment_table, segment},
+                            {"For the job", job_table, options},
                             tree_options_group(&options->tree),
                             {"The bundled MPI", mpi_table, options},
                             {"Other", other_table, options}}};
 }
 
+static struct segment_options *open_segment(struct run_options *options)
+{
+    if (options->segment_count && !options->segments[options->segment_count - 1].command)
+        return &options->segments[options->segment_count - 1];
+    options->segments =
+        mem_grow(options->segments, options->segment_count, sizeof *options->segments);
+    options->segments[options->segment_count] =
+        (struct segment_options){.first_host = options->tree.hosts.count};
+    return &options->segments[options->segment_count++];
+}
+
+/* Options that no program follows carry over a colon, as in mpirun_rsh's `-n 2 : app`. */
+static int parse_segments(struct run_options *options, char **words, struct error *error)
+{
+    do {
+        struct segment_options *segment = open_segment(options);
+        if (options_parse(groups_of(options, segment).list, &words, error) < 0)
+            return -1;
+        segment->end_host = options->tree.hosts.count;
+        size_t count = 0;
+        while (words[count] && !text_is(words[count], ":"))
+            count++;
+        if (count)
+            segment->command = mem_array(count + 1, sizeof *segment->command);
+        for (size_t i = 0; i < count; i++, words++)
+            segment->command[i] = text_is(*words, "\\:") ? ":" : *words;
+    } while (*words++);
+    return 0;
+}
+
+static int read_config_file(struct run_options *options, struct error *error)
+{
+    if (options->segments[0].command)
+        return error_set(error, "give programs on the command line or in -configfile, not both");
+    options->config_words = config_file_read(options->config_file, error);
+    if (!options->config_words)
+        return -1;
+    const char *path = options->config_file;
+    return parse_segments(options, options->config_words, error) < 0
+               ? error_prefix(error, "%s", path)
+               : 0;
+}
+
 int run_options_parse(struct run_options *options, char **words, struct error *error)
 {
     *options = (struct run_options){.transport = -1, .on_demand_threshold = -1};
-    if (options_parse(groups_of(options).list, &words, error) < 0)
+    if (options_set_defaults(groups_of(options, open_segment(options)).list, error) < 0 ||
+        parse_segments(options, words, error) < 0 ||
+        (options->config_file && read_config_file(options, error) < 0))
         return -1;
-    options->command = words;
-    for (char **word = words; *word; word++) {
-        if (text_is(*word, ":"))
-            return error_set(error, "a job has one program; to pass a lone ':' to it, write '\\:'");
-        *word += text_is(*word, "\\:");
-    }
-    if (!*words && !options->dry_run && !options->help && !options->version)
-        return error_set(error, "no program is given; try 'pando run -n 4 hostname'");
-    return 0;
+    if (options->segments[options->segment_count - 1].command || options->help || options->version)
+        return 0;
+    if (options->segment_count > 1)
+        return error_set(
+            error, "no program follows the last ':'; to pass a lone ':' to a program, write '\\:'");
+    return options->dry_run
+               ? 0
+               : error_set(error, "no program is given; try 'pando run -n 4 hostname'");
 }
 
 void run_options_release(struct run_options *options)
 {
-    options_release(groups_of(options).list);
+    for (size_t i = 0; i < options->segment_count; i++) {
+        options_release(groups_of(options, &options->segments[i]).list);
+        free(options->segments[i].command);
+    }
+    free(options->segments);
+    mem_free_strings(options->config_words);
 }
 
 void run_options_print_help(FILE *out)
 {
-    fputs("Usage: pando run [OPTION...] PROGRAM [ARGUMENT...]\n"
+    fputs("Usage: pando run [OPTION...] PROGRAM [ARGUMENT...] [: OPTION... PROGRAM ...]\n"
           "\n"
           "  pando run -n 4 ./app                    4 ranks on this machine\n"
           "  pando run -host a,b -ppn 8 ./app        8 ranks on each of two hosts\n"
           "  pando run -f hosts -l ./app             one rank a slot, with labelled output\n"
+          "  pando run -n 1 ./lead : -n 7 ./work     two programs in one job\n"
           "\n"
           "Options take one dash or two. Defaults are in brackets.\n",
           out);
-    options_print_help(groups_of(&(struct run_options){0}).list, out);
+    options_print_help(groups_of(&(struct run_options){0}, &(struct segment_options){0}).list, out);
 }

@@ -8,6 +8,7 @@ static const struct option table[] = {
     {"-host, -hosts, -H", "LIST", OPTION_TEXTS, AT(hosts), "hosts and slots: a,b:4,c[01-16]:8"},
     {"-f, -hostfile, -machinefile", "FILE", OPTION_TEXTS, AT(host_files),
      "hosts from a file, in any launcher's dialect"},
+    {"--name", "NAME", OPTION_TEXT, AT(name), "of the booted tree [PANDO_TREE, or default]"},
     {"--fanout", "K", OPTION_NUMBER, AT(fanout), "children of each daemon", "32", 1,
      ORDERS_MAX_FANOUT},
     {"--launcher", "ssh|local", OPTION_CHOICE, AT(starter), "local runs every host's daemon here",

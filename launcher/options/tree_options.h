@@ -6,6 +6,7 @@
 
 struct tree_options {
     struct option_texts hosts, host_files;
+    const char *name;
     int64_t fanout;
     int64_t starter; /* an enum starter */
     const char *remote_shell;

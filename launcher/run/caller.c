@@ -4,9 +4,8 @@
 #include <sys/stat.h>
 
 #include "common/memory.h"
-#include "common/wire/orders.h"
-
-int caller_export_settings(const struct run_options *options, struct error *error)
+int caller_export_settings(const struct run_options *options, bool is_all_local,
+                           struct error *error)
 {
     static const char *const transports[] = {"auto", "verbs", "tcp"};
     char threshold[24];
@@ -15,9 +14,26 @@ int caller_export_settings(const struct run_options *options, struct error *erro
          setenv("PANDO_TRANSPORT", transports[options->transport], true) < 0) ||
         (options->on_demand_threshold >= 0 &&
          setenv("PANDO_ON_DEMAND_THRESHOLD", threshold, true) < 0) ||
-        (options->tree.starter == STARTER_LOCAL && setenv("PANDO_TCP_INTERFACE", "lo", false) < 0))
+        (is_all_local && setenv("PANDO_TCP_INTERFACE", "lo", false) < 0))
         return error_errno(error, "cannot set a variable");
     return 0;
+}
+
+static const char **join(const struct option_texts *first, const struct option_texts *second)
+{
+    const char **all = mem_array(first->count + second->count + 1, sizeof *all);
+    for (size_t i = 0; i < first->count + second->count; i++)
+        all[i] = i < first->count ? first->items[i] : second->items[i - first->count];
+    return all;
+}
+
+void caller_choose_variables(struct job_app *app, const struct environment_options *job,
+                             const struct environment_options *own)
+{
+    const struct environment_options *rule = own->all || own->none || own->lists.count ? own : job;
+    app->passes_all = rule->all || (!rule->none && !rule->lists.count);
+    app->passed = join(&rule->lists, &(struct option_texts){0});
+    app->variables = join(&job->variables, &own->variables);
 }
 
 int caller_describe(struct job_spec *spec, struct error *error)

@@ -6,7 +6,12 @@
 #include "launcher/options/run_options.h"
 
 /* Puts the options that the bundled MPI reads into the environment. */
-int caller_export_settings(const struct run_options *options, struct error *error);
+int caller_export_settings(const struct run_options *options, bool is_all_local,
+                           struct error *error);
+
+/* A program's own options win over the job's. */
+void caller_choose_variables(struct job_app *app, const struct environment_options *job,
+                             const struct environment_options *own);
 
 /* Fills in the environment, the umask and the limits. */
 int caller_describe(struct job_spec *spec, struct error *error);

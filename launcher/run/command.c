@@ -1,87 +1,146 @@
-/* `pando run`: from the command line to a job on a tree of its own. */
+/* `pando run`: from the command line to a job on a tree. */
 #include <stdlib.h>
 #include <sys/random.h>
 #include <sys/utsname.h>
 
 #include "common/memory.h"
+#include "common/number.h"
 #include "launcher/commands.h"
-#include "launcher/root_daemon.h"
 #include "launcher/run/caller.h"
-#include "launcher/run/layout.h"
 #include "launcher/run/session.h"
+#include "launcher/run/venue.h"
 #include "launcher/terminal/signals.h"
+#include "launcher/tree/root_daemon.h"
 
-/* For the tree to halt once its job has ended, and if the job's end is unknown. */
+/* For a private tree to halt once its job has ended, and if the job's end is unknown. */
 enum { HALT_WAIT_MS = 5000, BRIEF_WAIT_MS = 500 };
 
-static int describe_job(struct job_spec *spec, const struct run_options *options,
-                        struct layout *layout, struct error *error)
+struct run {
+    const struct run_options *options;
+    struct venue venue;
+    struct layout layout;
+    struct job_spec spec;
+    char **directories; /* of the spec's programs */
+};
+
+static int choose_input_rank(struct run *run, struct error *error)
 {
+    int64_t rank = run->layout.placement.size;
+    if (!text_is(run->options->input, "none") &&
+        number_parse(run->options->input, 0, rank - 1, &rank, error) < 0)
+        return error_prefix(error, "--stdin takes one rank or 'none'");
+    run->spec.input_rank = (uint32_t)rank;
+    return 0;
+}
+
+static int describe_programs(struct run *run, struct error *error)
+{
+    const struct run_options *options = run->options;
+    run->directories = mem_array(options->segment_count + 1, sizeof *run->directories);
+    run->spec.apps = mem_array(options->segment_count, sizeof *run->spec.apps);
+    for (size_t i = 0; i < options->segment_count; i++) {
+        const struct segment_options *segment = &options->segments[i];
+        if (!(run->directories[i] = caller_directory(segment->directory, error)))
+            return -1;
+        struct job_app *app = &run->spec.apps[run->spec.app_count++];
+        *app = (struct job_app){.ranks = run->layout.segment_ranks[i],
+                                .argv = mem_copy_array(segment->command),
+                                .directory = run->directories[i],
+                                .search = segment->search ? segment->search : ""};
+        caller_choose_variables(app, &options->environment, &segment->environment);
+    }
+    return 0;
+}
+
+static int describe_job(struct run *run, struct error *error)
+{
+    const struct run_options *options = run->options;
+    struct job_spec *spec = &run->spec;
     if (getrandom(&spec->id, sizeof spec->id, 0) != sizeof spec->id)
         return error_errno(error, "cannot make the job's id");
     spec->id |= 1;
-    spec->argv = mem_copy_array((const char *const *)options->command);
-    spec->universe_size = MAX(layout->slots, layout->placement.size);
+    spec->number = run->venue.roster.job_number;
+    spec->alias = options->alias;
+    spec->universe_size = MAX(run->layout.slots, run->layout.placement.size);
     spec->grace_ms = (uint32_t)options->grace_ms;
     spec->kvs_threshold = (uint32_t)options->kvs_threshold;
     spec->on_bundled_mpi = options->mpi == MPI_BUNDLED;
-    spec->placement = layout->placement;
-    layout->placement = (struct placement){0};
-    for (uint32_t node = 0, daemon = 0; node < spec->placement.node_count; node++)
-        job_spec_add_node(spec, layout->hosts.hosts[node].is_this_machine ? 0 : ++daemon);
-    return caller_export_settings(options, error) < 0 ? -1 : caller_describe(spec, error);
+    enum starter starter =
+        run->venue.is_booted ? run->venue.roster.starter : (enum starter)options->tree.starter;
+    if (choose_input_rank(run, error) < 0 || describe_programs(run, error) < 0 ||
+        caller_export_settings(options, starter == STARTER_LOCAL, error) < 0)
+        return -1;
+    spec->placement = run->layout.placement;
+    run->layout.placement = (struct placement){0};
+    return caller_describe(spec, error);
 }
 
-static int run_on_private_tree(const struct job_spec *spec, const struct run_options *options,
-                               const struct host_list *hosts, struct error *error)
+static int run_on_booted_tree(struct run *run, struct session_plan *plan,
+                              struct session_result *result, struct error *error)
 {
-    int signal_fd = signals_open(error);
+    plan->socket = run->venue.client.socket;
+    plan->timeout_ms = run->venue.client.timeout_ms;
+    run->venue.client.socket = -1;
+    return session_run(plan, result, error);
+}
+
+static int run_on_private_tree(struct run *run, struct session_plan *plan,
+                               struct session_result *result, struct error *error)
+{
     struct root_daemon root;
-    if (signal_fd < 0 ||
-        root_daemon_start(&root, &options->tree, hosts, spec->placement.node_count, error) < 0) {
-        fd_close(&signal_fd);
+    if (root_daemon_start(&root, &run->options->tree, NULL, &run->layout.hosts,
+                          run->spec.placement.node_count, error) < 0)
         return -1;
-    }
-    struct session_plan plan = {.socket = root.socket,
-                                .signal_fd = signal_fd,
-                                .orders = msg_bytes(&root.orders),
-                                .job = spec,
-                                .own_name = hosts->own_name,
-                                .timeout_ms = (uint32_t)options->tree.timeout_ms,
-                                .label = options->label};
+    plan->socket = root.socket;
+    plan->orders = msg_bytes(&root.orders);
+    plan->timeout_ms = (uint32_t)run->options->tree.timeout_ms;
+    int outcome = session_run(plan, result, error);
+    root_daemon_await(&root, result->gave_up ? BRIEF_WAIT_MS : HALT_WAIT_MS);
+    return outcome;
+}
+
+static int run_job(struct run *run, struct error *error)
+{
+    struct session_plan plan = {
+        .job = &run->spec, .own_name = run->layout.hosts.own_name, .label = run->options->label};
     struct session_result result = {0};
-    int outcome = session_run(&plan, &result, error);
-    root_daemon_await(&root, result.gave_up ? BRIEF_WAIT_MS : HALT_WAIT_MS);
-    fd_close(&signal_fd);
+    if (describe_job(run, error) < 0 || (plan.signal_fd = signals_open(error)) < 0)
+        return -1;
+    int outcome = (run->venue.is_booted ? run_on_booted_tree : run_on_private_tree)(run, &plan,
+                                                                                    &result, error);
+    fd_close(&plan.signal_fd);
     if (result.by_ctrl_c)
         signals_die_of_interrupt();
     return outcome < 0 ? -1 : result.status;
 }
 
-static int run_job(const struct run_options *options, struct layout *layout, struct error *error)
+static int lay_out_and_run(struct run *run, const char *own_name, struct error *error)
 {
-    char *directory = caller_directory(options->directory, error);
-    struct job_spec spec = {.directory = directory};
-    int status = -1;
-    if (directory && describe_job(&spec, options, layout, error) == 0)
-        status = run_on_private_tree(&spec, options, &layout->hosts, error);
-    job_spec_release(&spec);
-    free(directory);
-    return status;
+    const struct run_options *options = run->options;
+    if (venue_find(&run->venue, options, error) < 0 ||
+        layout_make(&run->layout, options, run->venue.is_booted ? &run->venue.roster : NULL,
+                    own_name, error) < 0 ||
+        venue_choose(&run->venue, options, &run->layout, &run->spec.nodes, error) < 0)
+        return -1;
+    if (!options->dry_run)
+        return run_job(run, error);
+    if (run->venue.is_booted)
+        printf("tree: '%s', which is booted\n", run->venue.client.name);
+    layout_print(&run->layout, options, stdout);
+    return EXIT_SUCCESS;
 }
 
-static int lay_out_and_run(const struct run_options *options, struct error *error)
+static int run_with(const struct run_options *options, struct error *error)
 {
     struct utsname machine;
     if (uname(&machine) < 0)
         return error_errno(error, "cannot read this machine's name");
-    struct layout layout;
-    int status = layout_make(&layout, options, machine.nodename, error);
-    if (status == 0 && options->dry_run)
-        layout_print(&layout, options, stdout);
-    else if (status == 0)
-        status = run_job(options, &layout, error);
-    layout_release(&layout);
+    struct run run = {.options = options};
+    int status = lay_out_and_run(&run, machine.nodename, error);
+    job_spec_release(&run.spec);
+    mem_free_strings(run.directories);
+    layout_release(&run.layout);
+    venue_release(&run.venue);
     return status;
 }
 
@@ -94,7 +153,7 @@ int command_run(char **words, struct error *error)
     else if (status == 0 && options.version)
         puts(VERSION_LINE);
     else if (status == 0)
-        status = lay_out_and_run(&options, error);
+        status = run_with(&options, error);
     run_options_release(&options);
     return status;
 }

@@ -4,50 +4,96 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "launcher/hosts/host_file.h"
 #include "launcher/hosts/host_line.h"
+#include "launcher/hosts/host_source.h"
 
 static int gather_hosts(struct layout *layout, const struct tree_options *options,
-                        struct error *error)
+                        const struct roster *roster, struct error *error)
 {
-    struct host_list *list = &layout->hosts;
-    if (options->host_files.count > 1)
-        return error_set(error, "give one host file, not %zu", options->host_files.count);
-    if (options->host_files.count && options->hosts.count)
-        return error_set(error, "give hosts with -host or with -hostfile, not both");
-    if (options->host_files.count) {
-        layout->origin = mem_format("the host file %s", options->host_files.items[0]);
-        return host_file_read(list, options->host_files.items[0], error);
+    if (!roster || host_source_is_given(options))
+        return host_source_read(&layout->hosts, options, &layout->origin, error);
+    layout->origin = mem_string("the booted tree");
+    return roster_list_usable(roster, &layout->hosts, error);
+}
+
+static uint64_t slots_of(const struct host_list *list, const struct run_options *options)
+{
+    return options->ranks_per_host ? (uint64_t)options->ranks_per_host * list->count : list->slots;
+}
+
+/* One pass over the list's slots, or less if `end` ranks are placed by then. */
+static int fill_slots(struct layout *layout, const struct host_list *list, uint32_t each,
+                      uint32_t end, struct error *error)
+{
+    struct placement *placement = &layout->placement;
+    for (uint32_t i = 0; i < (each ? list->count : list->run_count) && placement->period < end;
+         i++) {
+        struct slot_run run = each ? (struct slot_run){i, each} : list->runs[i];
+        const struct host *host = &list->hosts[run.host];
+        if (list != &layout->hosts) {
+            struct host_entry entry = {host->name, host->user, host->port,
+                                       MIN(run.slots, end - placement->period)};
+            if (host_list_add(&layout->hosts, &entry, error) < 0)
+                return -1;
+            run.host = layout->hosts.runs[layout->hosts.run_count - 1].host;
+        }
+        if (placement_append(placement, run.host, 1, MIN(run.slots, end - placement->period),
+                             error) < 0)
+            return -1;
     }
-    if (!options->hosts.count) {
-        layout->origin = mem_string("this machine, as none are given");
-        return host_list_add(list, &(struct host_entry){.name = list->own_name}, error);
-    }
-    layout->origin = mem_string("-host");
-    for (size_t i = 0; i < options->hosts.count; i++)
-        if (host_line_parse(list, options->hosts.items[i], error) < 0)
-            return error_prefix(error, "-host '%s'", error_excerpt(options->hosts.items[i]).text);
-    return list->count ? 0 : error_set(error, "-host names no host");
+    return 0;
+}
+
+static int count_ranks(struct layout *layout, const struct run_options *options, size_t segment,
+                       const struct host_list *list, struct error *error)
+{
+    uint64_t ranks = (uint64_t)options->segments[segment].ranks;
+    if (!ranks)
+        ranks = options->segment_count > 1 && list == &layout->hosts ? 1 : slots_of(list, options);
+    if (ranks > PLACEMENT_MAX_RANKS - layout->placement.size)
+        return error_set(error, "the job has more than the limit of %d ranks", PLACEMENT_MAX_RANKS);
+    layout->segment_ranks[segment] = (uint32_t)ranks;
+    layout->placement.size += (uint32_t)ranks;
+    return 0;
+}
+
+static int place_on_own_hosts(struct layout *layout, const struct run_options *options,
+                              size_t index, struct error *error)
+{
+    const struct segment_options *segment = &options->segments[index];
+    struct host_list own = host_list_make(layout->hosts.own_name);
+    int result = 0;
+    for (size_t i = segment->first_host; i < segment->end_host && result == 0; i++)
+        result = host_line_parse(&own, options->tree.hosts.items[i], error);
+    if (result == 0)
+        result = own.count
+                     ? count_ranks(layout, options, index, &own, error)
+                     : error_set(error, "give -host for every program, or only before the first");
+    while (result == 0 && layout->placement.period < layout->placement.size)
+        result = fill_slots(layout, &own, (uint32_t)options->ranks_per_host, layout->placement.size,
+                            error);
+    host_list_release(&own);
+    return result;
 }
 
 static int place(struct layout *layout, const struct run_options *options, struct error *error)
 {
-    const struct host_list *list = &layout->hosts;
-    struct placement *placement = &layout->placement;
-    int64_t each = options->ranks_per_host, slots = each ? each * list->count : list->slots;
-    if (slots > PLACEMENT_MAX_RANKS)
-        return error_set(error, "-ppn %" PRId64 " on %u hosts is more than the limit of %d ranks",
-                         each, list->count, PLACEMENT_MAX_RANKS);
-    layout->slots = (uint32_t)slots;
-    placement->size = (uint32_t)(options->ranks ? options->ranks : slots);
-    uint32_t run_count = each ? list->count : list->run_count;
-    for (uint32_t i = 0; i < run_count && placement->period < placement->size; i++) {
-        struct slot_run run = each ? (struct slot_run){i, (uint32_t)each} : list->runs[i];
-        uint32_t ranks = MIN(run.slots, placement->size - placement->period);
-        if (placement_append(placement, run.host, 1, ranks, error) < 0)
-            return -1;
+    layout->slots = (uint32_t)MIN(slots_of(&layout->hosts, options), PLACEMENT_MAX_RANKS);
+    layout->segment_ranks = mem_array(options->segment_count, sizeof *layout->segment_ranks);
+    bool have_own_hosts = options->segments[0].end_host < options->tree.hosts.count;
+    /* Hosts then join the list as they get ranks, so that every node has some. */
+    if (have_own_hosts) {
+        const char *own_name = layout->hosts.own_name;
+        host_list_release(&layout->hosts);
+        layout->hosts = host_list_make(own_name);
     }
-    return 0;
+    for (size_t i = 0; i < options->segment_count; i++)
+        if ((have_own_hosts ? place_on_own_hosts(layout, options, i, error)
+                            : count_ranks(layout, options, i, &layout->hosts, error)) < 0)
+            return -1;
+    return have_own_hosts ? 0
+                          : fill_slots(layout, &layout->hosts, (uint32_t)options->ranks_per_host,
+                                       layout->placement.size, error);
 }
 
 static int check_max_slots(const struct layout *layout, struct error *error)
@@ -66,11 +112,12 @@ static int check_max_slots(const struct layout *layout, struct error *error)
     return result;
 }
 
-int layout_make(struct layout *layout, const struct run_options *options, const char *own_name,
-                struct error *error)
+int layout_make(struct layout *layout, const struct run_options *options,
+                const struct roster *roster, const char *own_name, struct error *error)
 {
     *layout = (struct layout){.hosts = host_list_make(own_name)};
-    if (gather_hosts(layout, &options->tree, error) < 0 || place(layout, options, error) < 0)
+    if (gather_hosts(layout, &options->tree, roster, error) < 0 ||
+        place(layout, options, error) < 0)
         return -1;
     return check_max_slots(layout, error);
 }
@@ -121,7 +168,9 @@ void layout_print(const struct layout *layout, const struct run_options *options
     fprintf(out, "slots: %u, from %s\n", layout->slots,
             options->ranks_per_host ? "-ppn" : "the hosts' counts (1 where none is given)");
     fprintf(out, "ranks: %u, %s%s\n", layout->placement.size,
-            options->ranks ? "from -n" : "one a slot",
+            options->segment_count > 1   ? "of several programs"
+            : options->segments[0].ranks ? "from -n"
+                                         : "one a slot",
             layout->placement.size > layout->slots ? "; the slots are used more than once" : "");
 
     int width = (int)strlen("HOST");

@@ -8,6 +8,7 @@
 #include "common/placement.h"
 #include "launcher/hosts/host_list.h"
 #include "launcher/options/run_options.h"
+#include "launcher/tree/roster.h"
 
 /* The job's nodes are the first placement.node_count hosts. The rest get no rank. */
 struct layout {
@@ -15,11 +16,13 @@ struct layout {
     char *origin; /* of the hosts, in words */
     uint32_t slots;
     struct placement placement;
+    uint32_t *segment_ranks;
 };
 
-/* Release the layout whether or not this succeeds. `own_name` must outlive it. */
-int layout_make(struct layout *layout, const struct run_options *options, const char *own_name,
-                struct error *error);
+/* Release the layout whether or not this succeeds. `own_name` must outlive it. If the options name
+ * no host, a booted tree's roster does. */
+int layout_make(struct layout *layout, const struct run_options *options,
+                const struct roster *roster, const char *own_name, struct error *error);
 void layout_release(struct layout *layout);
 
 /* The report of --dry-run. */

@@ -221,7 +221,8 @@ static int submit(struct session *session, struct error *error)
         result = error_set(error, "the job's arguments, environment and placement exceed %d MiB",
                            PROTOCOL_MAX_FRAME / 2 >> 20);
     } else {
-        link_send(session->link, session->plan->orders);
+        if (session->plan->orders.size)
+            link_send(session->link, session->plan->orders);
         link_send(session->link, msg_bytes(&job));
     }
     msg_release(&job);
@@ -233,7 +234,8 @@ int session_run(const struct session_plan *plan, struct session_result *result, 
     static const struct link_ops link_ops = {on_received, on_closed};
     static const struct printer_ops printer_ops = {on_printed, on_outlet_broke};
     struct link_fds fds = {plan->socket, plan->socket};
-    struct event_base *loop = loop_create(true, error);
+    struct event_base *loop =
+        loop_make_nonblocking(plan->socket, error) < 0 ? NULL : loop_create(true, error);
     if (!loop) {
         link_fds_close(&fds);
         return -1;

@@ -1,4 +1,4 @@
-/* The launcher's standard input. It is read only as far as rank 0 asks for it, and a terminal only
+/* The launcher's standard input. It is read only as far as a rank asks for it, and a terminal only
  * while the launcher is in the foreground. */
 #ifndef PANDO_LAUNCHER_TERMINAL_READER_H
 #define PANDO_LAUNCHER_TERMINAL_READER_H

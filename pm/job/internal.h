@@ -10,6 +10,7 @@
 
 struct branch {
     struct peer *peer;
+    struct daemon_runs share;
     bool done;
     size_t credit_owed;
 };
@@ -17,7 +18,7 @@ struct branch {
 /* A local rank. Its index is its client number in the store. */
 struct member {
     struct job *job;
-    uint32_t index, rank;
+    uint32_t index, rank, app;
     struct rank *process; /* while it runs */
     struct pmi1 *engine;
 };
@@ -25,7 +26,8 @@ struct member {
 struct job_members {
     struct member *list;
     uint32_t count, started, spawning, running;
-    struct launch *launch;
+    struct launch **launches; /* by program; NULL for one with no rank here */
+    bool are_ours;            /* this daemon is in the share, and is no mere relay */
     bool stopped;
 };
 
@@ -49,6 +51,7 @@ struct job {
     const struct job_site *site;
     char *message; /* holds the spec's strings */
     struct job_spec spec;
+    uint64_t started_ns;
     struct peer *upstream;
     struct branch *branches;
     uint32_t branch_count;
@@ -67,11 +70,17 @@ struct job {
 const char *job_host(const struct job *job);
 /* Only the first failure is reported. The root then cancels the job. */
 void job_fail(struct job *job, int status, const char *format, ...) PRINTF_LIKE(3, 4);
+/* The two halves of that. The first returns false if a failure has been reported already. */
+bool job_report_failure(struct job *job, int status, const char *text);
+void job_cancel(struct job *job, int signal);
+void job_signal(struct job *job, int signal);
 /* Checks soon whether the job has ended. */
 void job_review(struct job *job);
 
 /* route.c. Edges are numbered as in kvs/store.h. */
-void route_build(struct job *job);
+/* Also passes the job on. */
+int route_build(struct job *job, struct bytes message, struct error *error);
+void route_release(struct job *job);
 bool route_is_root(const struct job *job);
 /* KVS_HERE if the peer is not on the route. */
 int route_edge_of(const struct job *job, const struct peer *peer);

@@ -46,7 +46,7 @@ static void on_grace_over(evutil_socket_t fd, short what, void *job)
     members_signal(job, SIGKILL);
 }
 
-static void cancel(struct job *job, int signal)
+void job_cancel(struct job *job, int signal)
 {
     for (uint32_t i = 0; i < job->branch_count; i++) {
         struct branch *branch = &job->branches[i];
@@ -72,24 +72,36 @@ void job_abandon(struct job *job, int signal)
     job_review(job);
 }
 
-void job_fail(struct job *job, int status, const char *format, ...)
+void job_signal(struct job *job, int signal)
+{
+    for (uint32_t i = 0; i < job->branch_count; i++)
+        if (!job->branches[i].done)
+            route_post_number(job, (int)i, MSG_SIGNAL, (uint64_t)signal);
+    members_signal(job, signal);
+}
+
+bool job_report_failure(struct job *job, int status, const char *text)
 {
     if (job->failed || job->cancelled)
-        return;
+        return false;
     job->failed = true;
+    struct msg msg = msg_begin(MSG_FAILED, job->spec.id);
+    msg_put_number(&msg, (uint64_t)status);
+    msg_put_text(&msg, text);
+    route_post(job, KVS_UP, &msg);
+    job_review(job);
+    return true;
+}
+
+void job_fail(struct job *job, int status, const char *format, ...)
+{
     char text[2 * sizeof(struct error)];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-
-    struct msg msg = msg_begin(MSG_FAILED, job->spec.id);
-    msg_put_number(&msg, (uint64_t)status);
-    msg_put_text(&msg, text);
-    route_post(job, KVS_UP, &msg);
-    if (route_is_root(job))
-        cancel(job, SIGTERM);
-    job_review(job);
+    if (job_report_failure(job, status, text) && route_is_root(job))
+        job_cancel(job, SIGTERM);
 }
 
 static bool branches_are_done(const struct job *job)
@@ -133,12 +145,10 @@ static int receive_signal(struct job *job, struct msg_reader *msg, struct error 
     int signal = (int)msg_get_number(msg, NSIG - 1);
     if (msg_end(msg, error) < 0)
         return -1;
-    if (msg->type == MSG_CANCEL) {
-        cancel(job, signal);
-    } else {
-        route_send_down(job, msg->whole);
-        members_signal(job, signal);
-    }
+    if (msg->type == MSG_CANCEL)
+        job_cancel(job, signal);
+    else
+        job_signal(job, signal);
     return 0;
 }
 
@@ -147,10 +157,10 @@ static int receive_input(struct job *job, struct msg_reader *msg, struct error *
     struct bytes input = msg_get_bytes(msg);
     if (msg_end(msg, error) < 0)
         return -1;
-    struct member *first = members_find(job, 0);
-    int edge = route_edge_toward(job, 0);
-    if (first && first->process)
-        rank_feed(first->process, input);
+    struct member *reader = members_find(job, job->spec.input_rank);
+    int edge = route_edge_toward(job, job->spec.input_rank);
+    if (reader && reader->process)
+        rank_feed(reader->process, input);
     else if (edge >= 0)
         route_send(job, edge, msg->whole);
     return 0;
@@ -213,9 +223,7 @@ static int receive_from_branch(struct job *job, int edge, struct msg_reader *msg
 int job_receive(struct job *job, struct peer *from, struct msg_reader *msg, struct error *error)
 {
     int edge = route_edge_of(job, from);
-    if (edge == KVS_HERE)
-        return msg_refuse(msg, error);
-    if (job->abandoned)
+    if (edge == KVS_HERE || job->abandoned)
         return 0;
     if (msg->type == MSG_DEPARTED)
         return wireup_receive_departed(job, edge, msg, error);
@@ -230,13 +238,14 @@ int job_receive(struct job *job, struct peer *from, struct msg_reader *msg, stru
 static void start(struct job *job, struct bytes message)
 {
     struct error error;
-    route_send_down(job, message);
+    job_review(job);
+    if (route_build(job, message, &error) < 0) {
+        job_fail(job, EXIT_FAILURE, "%s", error.text);
+        return;
+    }
+    members_list(job);
     if (wireup_init(job, &error) < 0 || members_start(job, &error) < 0)
         job_fail(job, EXIT_FAILURE, "on %s: %s", job_host(job), error.text);
-    for (uint32_t i = 0; i < job->branch_count; i++)
-        if (job->branches[i].peer->loss)
-            job_peer_lost(job, job->branches[i].peer);
-    job_review(job);
 }
 
 struct job *job_create(const struct job_site *site, struct peer *upstream,
@@ -245,7 +254,8 @@ struct job *job_create(const struct job_site *site, struct peer *upstream,
     struct job *job = mem_new(struct job);
     *job = (struct job){.site = site,
                         .message = mem_copy(msg->whole.data, msg->whole.size),
-                        .upstream = upstream,
+                        .started_ns = clock_ns(),
+                        .upstream = peer_hold(upstream),
                         .review = loop_timer(site->loop, on_review, job),
                         .grace = loop_timer(site->loop, on_grace_over, job)};
     struct msg_reader copy = *msg;
@@ -254,8 +264,6 @@ struct job *job_create(const struct job_site *site, struct peer *upstream,
         job_destroy(job);
         return NULL;
     }
-    route_build(job);
-    members_list(job);
     output_init(job);
     start(job, copy.whole);
     return job;
@@ -273,7 +281,8 @@ void job_destroy(struct job *job)
     job_spec_release(&job->spec);
     loop_free(&job->review);
     loop_free(&job->grace);
-    free(job->branches);
+    route_release(job);
+    peer_drop(job->upstream);
     free(job->message);
     free(job);
 }

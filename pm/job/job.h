@@ -18,6 +18,8 @@ struct job_site {
     const struct orders *orders;
     /* Nobody awaits the job, and none of its processes is left. The callee destroys it. */
     void (*job_ended)(void *context, struct job *job);
+    /* A job could not be passed on toward this daemon. */
+    void (*unreachable)(void *context, uint32_t id);
     void *context;
 };
 
@@ -35,5 +37,15 @@ void job_peer_lost(struct job *job, struct peer *peer);
 
 /* Ends the job here and below without reporting. SIGKILL follows after the grace period. */
 void job_abandon(struct job *job, int signal);
+
+/* control.c */
+uint32_t job_running_ranks(const struct job *job);
+bool job_is_over(const struct job *job);
+/* Adds a job_record. */
+void job_describe(const struct job *job, struct msg *report);
+/* A signal that would end a launcher ends the job. Any other is passed to the ranks. */
+bool job_signal_if_root_of(struct job *job, uint32_t number, int signal);
+/* Gives the user the reason before this daemon goes. */
+void job_foretell_end(struct job *job, const char *why);
 
 #endif

@@ -21,11 +21,12 @@ static void judge_fault(struct member *member, struct spawn_fault fault)
 {
     struct job *job = member->job;
     const char *host = job_host(job), *cause = strerror(fault.cause);
-    const char *program = job->spec.argv[0];
+    const struct job_app *app = &job->spec.apps[member->app];
+    const char *program = app->argv[0];
     bool missing = fault.cause == ENOENT;
     if (fault.step == SPAWN_CHDIR)
         job_fail(job, EXIT_FAILURE, "cannot enter the directory %s on %s: %s; -wdir names another",
-                 job->spec.directory, host, cause);
+                 app->directory, host, cause);
     else if (fault.step == SPAWN_INTERPRETER)
         job_fail(
             job, STATUS_CANNOT_EXECUTE,
@@ -112,7 +113,8 @@ static void start_more(struct job *job)
         member->engine = wireup_engine(member);
         struct rank_plan plan = {.loop = job->site->loop,
                                  .spawner = job->site->spawner,
-                                 .launch = members->launch,
+                                 .launch = members->launches[member->app],
+                                 .takes_input = member->rank == job->spec.input_rank,
                                  .rank = member->rank,
                                  .local_index = member->index,
                                  .engine = member->engine,
@@ -135,15 +137,25 @@ void members_list(struct job *job)
 {
     struct job_members *members = &job->members;
     uint32_t node;
-    if (!job_spec_node_of(&job->spec, job->site->orders->id, &node))
+    if (!members->are_ours || !daemon_runs_find(&job->spec.nodes, job->site->orders->id, &node))
         return;
     members->count = placement_ranks_of(&job->spec.placement, node, NULL);
     uint32_t *ranks = mem_array(members->count, sizeof *ranks);
     placement_ranks_of(&job->spec.placement, node, ranks);
     members->list = mem_array(members->count, sizeof *members->list);
-    for (uint32_t i = 0; i < members->count; i++)
-        members->list[i] = (struct member){.job = job, .index = i, .rank = ranks[i]};
+    for (uint32_t i = 0, app = 0, end = job->spec.apps[0].ranks; i < members->count; i++) {
+        while (ranks[i] >= end)
+            end += job->spec.apps[++app].ranks;
+        members->list[i] = (struct member){.job = job, .index = i, .rank = ranks[i], .app = app};
+    }
     free(ranks);
+}
+
+static enum login_variables login_of(const struct job *job)
+{
+    if (route_is_root(job))
+        return LOGIN_OF_CALLER;
+    return orders_are_resident(job->site->orders) ? LOGIN_NONE : LOGIN_OF_DAEMON;
 }
 
 int members_start(struct job *job, struct error *error)
@@ -155,9 +167,15 @@ int members_start(struct job *job, struct error *error)
                            MIN(members->count, SPAWNS_IN_FLIGHT) * RANK_SPAWN_DESCRIPTORS;
     if (descriptors_reserve(job->site->orders, descriptors, error) < 0)
         return error_prefix(error, "cannot start %u ranks", members->count);
-    members->launch = launch_create(&job->spec, members->count, route_is_root(job), error);
-    if (!members->launch)
-        return -1;
+    members->launches = mem_array(job->spec.app_count, sizeof(struct launch *));
+    for (const struct member *member = members->list; member < members->list + members->count;
+         member++) {
+        struct environment_source source = {&job->spec, &job->spec.apps[member->app],
+                                            members->count, login_of(job)};
+        if (!members->launches[member->app] &&
+            !(members->launches[member->app] = launch_create(&source, error)))
+            return -1;
+    }
     start_more(job);
     return 0;
 }
@@ -166,7 +184,9 @@ void members_release(struct job *job)
 {
     for (uint32_t i = 0; i < job->members.started; i++)
         pmi1_destroy(job->members.list[i].engine);
-    launch_destroy(job->members.launch);
+    for (uint32_t i = 0; job->members.launches && i < job->spec.app_count; i++)
+        launch_destroy(job->members.launches[i]);
+    free(job->members.launches);
     free(job->members.list);
 }
 

@@ -1,28 +1,70 @@
-/* A job's edges, and sending along them. */
-#include "common/containers.h"
+/* A job's edges, and sending along them. The job's message says which daemons its receiver must
+ * reach. The receiver shares those out among its peers, once, so the route stays as it is while the
+ * tree mends, and a daemon that nobody can reach fails the job instead of being left out. */
+#include <stdlib.h>
+
+#include "common/memory.h"
 #include "pm/job/internal.h"
 
-/* Whatever is outside this daemon's subtree lies beyond its parent. */
-static uint32_t nodes_beyond(const struct job *job, const struct peer *peer)
+static void assign(struct job *job, struct peer *peer, struct daemon_run run)
 {
-    const struct orders *orders = job->site->orders;
-    if (peer->kind == PEER_CHILD)
-        return job_spec_nodes_within(&job->spec, peer->first, peer->end);
-    if (peer->kind == PEER_CONSOLE)
-        return 0;
-    return job->spec.placement.node_count -
-           job_spec_nodes_within(&job->spec, orders->id, orders->id + orders->host_count);
+    int edge = route_edge_of(job, peer);
+    if (edge == KVS_HERE) {
+        edge = (int)job->branch_count;
+        job->branches = mem_grow(job->branches, job->branch_count, sizeof *job->branches);
+        job->branches[job->branch_count++] = (struct branch){.peer = peer_hold(peer)};
+    }
+    daemon_runs_add(&job->branches[edge].share, run);
 }
 
-void route_build(struct job *job)
+static int share_out(struct job *job, struct daemon_run run, struct error *error)
 {
-    struct peer *peer;
-    DL_FOREACH (tree_peers(job->site->tree), peer) {
-        if (peer == job->upstream || !nodes_beyond(job, peer))
+    const struct job_site *site = job->site;
+    for (uint32_t id = run.first, end; id < run.first + run.count; id = end) {
+        end = id + 1;
+        if (id == site->orders->id) {
+            job->members.are_ours = true;
             continue;
-        job->branches = mem_grow(job->branches, job->branch_count, sizeof *job->branches);
-        job->branches[job->branch_count++] = (struct branch){.peer = peer};
+        }
+        struct peer *peer = tree_toward(site->tree, id, &end);
+        if (!peer || peer == job->upstream || peer->loss) {
+            const char *loss = tree_loss_toward(site->tree, id);
+            site->unreachable(site->context, id);
+            return loss ? error_set(error, "%s", loss)
+                        : error_set(error,
+                                    "%s cannot reach one of the job's hosts; see 'pando nodes'",
+                                    job_host(job));
+        }
+        end = MIN(end, run.first + run.count);
+        assign(job, peer, (struct daemon_run){id, end - id});
     }
+    return 0;
+}
+
+int route_build(struct job *job, struct bytes message, struct error *error)
+{
+    for (uint32_t i = 0; i < job->spec.share.count; i++) {
+        if (share_out(job, job->spec.share.list[i], error) < 0) {
+            route_release(job);
+            return -1;
+        }
+    }
+    for (uint32_t i = 0; i < job->branch_count; i++) {
+        struct msg msg = job_spec_reshare(&job->spec, message, &job->branches[i].share);
+        route_post(job, (int)i, &msg);
+    }
+    return 0;
+}
+
+void route_release(struct job *job)
+{
+    for (uint32_t i = 0; i < job->branch_count; i++) {
+        peer_drop(job->branches[i].peer);
+        free(job->branches[i].share.list);
+    }
+    free(job->branches);
+    job->branches = NULL;
+    job->branch_count = 0;
 }
 
 bool route_is_root(const struct job *job)
@@ -40,16 +82,12 @@ int route_edge_of(const struct job *job, const struct peer *peer)
 
 int route_edge_toward(const struct job *job, uint32_t rank)
 {
-    const struct orders *orders = job->site->orders;
-    uint32_t daemon = job_spec_daemon_of(&job->spec, rank);
-    if (daemon == orders->id)
+    uint32_t daemon = job_spec_daemon_of(&job->spec, rank), unused;
+    if (daemon == job->site->orders->id)
         return KVS_HERE;
-    bool below = daemon > orders->id && daemon - orders->id < orders->host_count;
-    for (uint32_t i = 0; i < job->branch_count; i++) {
-        const struct peer *peer = job->branches[i].peer;
-        if (below ? daemon >= peer->first && daemon < peer->end : peer->kind == PEER_PARENT)
+    for (uint32_t i = 0; i < job->branch_count; i++)
+        if (daemon_runs_find(&job->branches[i].share, daemon, &unused))
             return (int)i;
-    }
     return KVS_UP;
 }
 

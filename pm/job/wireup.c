@@ -168,7 +168,7 @@ struct pmi1 *wireup_engine(struct member *member)
     static const struct pmi1_ops ops = {pmi_reply,    pmi_put,     pmi_post,   pmi_abort,
                                         pmi_counters, pmi_segment, pmi_notice, pmi_fail,
                                         pmi_get,      pmi_barrier, pmi_name,   pmi_ask};
-    return pmi1_create(&member->job->wireup.pmi, &ops, member);
+    return pmi1_create(&member->job->wireup.pmi, member->app, &ops, member);
 }
 
 static struct pmi1 *engine_of(const struct job *job, uint32_t client)

@@ -14,6 +14,7 @@ struct pmi1 {
     const struct pmi1_job *job;
     const struct pmi1_ops *ops;
     void *context;
+    uint32_t appnum;
     enum wait wait;
     enum name_action name_action;
     bool initialized;
@@ -63,7 +64,7 @@ static int handle_maxes(struct pmi1 *pmi1, const struct pmi_line *line, struct e
 
 static int handle_appnum(struct pmi1 *pmi1, const struct pmi_line *line, struct error *error)
 {
-    return reply(pmi1, "cmd=appnum rc=0 appnum=0\n");
+    return reply(pmi1, "cmd=appnum rc=0 appnum=%u\n", pmi1->appnum);
 }
 
 static int handle_kvsname(struct pmi1 *pmi1, const struct pmi_line *line, struct error *error)
@@ -213,9 +214,9 @@ static int handle_attach(struct pmi1 *pmi1, const struct pmi_line *line, struct 
     char text[512];
     snprintf(text, sizeof text,
              "cmd=pando_attached rc=0 kvsname=%s kvsname_max=%d keylen_max=%d vallen_max=%d "
-             "universe_size=%u appnum=0 value=%.253s\n",
+             "universe_size=%u appnum=%u value=%.253s\n",
              job->kvsname, PMI_MAX_KVSNAME, PMI_MAX_KEY, PMI_MAX_VALUE, job->universe_size,
-             job->host);
+             pmi1->appnum, job->host);
     pmi1->ops->reply(pmi1->context, bytes_of(text), job->table_fd);
     return 0;
 }
@@ -354,10 +355,11 @@ int pmi1_handle(struct pmi1 *pmi1, char *text, struct error *error)
     return error_set(error, "'%s' is no PMI-1 command", error_excerpt(command).text);
 }
 
-struct pmi1 *pmi1_create(const struct pmi1_job *job, const struct pmi1_ops *ops, void *context)
+struct pmi1 *pmi1_create(const struct pmi1_job *job, uint32_t appnum, const struct pmi1_ops *ops,
+                         void *context)
 {
     struct pmi1 *pmi1 = mem_new(struct pmi1);
-    *pmi1 = (struct pmi1){.job = job, .ops = ops, .context = context};
+    *pmi1 = (struct pmi1){.job = job, .appnum = appnum, .ops = ops, .context = context};
     return pmi1;
 }
 

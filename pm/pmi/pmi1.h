@@ -47,7 +47,8 @@ struct pmi1_ops {
 
 struct pmi1;
 
-struct pmi1 *pmi1_create(const struct pmi1_job *job, const struct pmi1_ops *ops, void *context);
+struct pmi1 *pmi1_create(const struct pmi1_job *job, uint32_t appnum, const struct pmi1_ops *ops,
+                         void *context);
 void pmi1_destroy(struct pmi1 *pmi1);
 
 /* Takes one line without its newline, and changes it. */

@@ -10,10 +10,10 @@
 
 #include "common/basics.h"
 #include "common/number.h"
-#include "pm/process/spawner.h"
+#define KEEPER_NAME "pando-keeper"
 
 /* False for a process that has gone meanwhile. */
-static bool read_family(const char *pid, pid_t *parent, pid_t *group)
+static bool read_family(const char *pid, pid_t *parent, pid_t *group, bool *is_keeper)
 {
     char path[300], stat[256];
     snprintf(path, sizeof path, "/proc/%s/stat", pid);
@@ -24,12 +24,13 @@ static bool read_family(const char *pid, pid_t *parent, pid_t *group)
     char *field = strrchr(stat, ')'); /* pid (name) state parent group */
     if (!field || strlen(field) < sizeof ") S ")
         return false;
+    *is_keeper = strstr(stat, "(" KEEPER_NAME ")");
     *parent = (pid_t)strtol(field + strlen(") S "), &field, 10);
     *group = (pid_t)strtol(field, NULL, 10);
     return true;
 }
 
-static unsigned kill_children(void)
+static unsigned kill_children(bool spares_keepers, const struct spawner *spared)
 {
     DIR *processes = opendir("/proc");
     if (!processes)
@@ -37,12 +38,15 @@ static unsigned kill_children(void)
     unsigned killed = 0;
     pid_t self = getpid(), own_group = getpgrp(), parent, group;
     for (struct dirent *entry; (entry = readdir(processes));) {
-        if (!number_is_digits(entry->d_name) || !read_family(entry->d_name, &parent, &group) ||
-            parent != self)
+        bool is_keeper;
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (!number_is_digits(entry->d_name) ||
+            !read_family(entry->d_name, &parent, &group, &is_keeper) || parent != self ||
+            (is_keeper && spares_keepers) || (spared && spawner_has_child(spared, pid)))
             continue;
         if (group != own_group)
             process_group_signal(group, SIGKILL);
-        killed += kill((pid_t)strtol(entry->d_name, NULL, 10), SIGKILL) == 0;
+        killed += kill(pid, SIGKILL) == 0;
     }
     closedir(processes);
     return killed;
@@ -57,11 +61,16 @@ static bool has_live_children(void)
 }
 
 /* Each round hands us the children of those that it killed. */
-void keeper_sweep(void)
+void keeper_sweep(bool spares_keepers)
 {
-    for (unsigned killed; has_live_children() && (killed = kill_children());)
+    for (unsigned killed; has_live_children() && (killed = kill_children(spares_keepers, NULL));)
         while (killed-- && waitpid(-1, NULL, 0) > 0)
             continue;
+}
+
+bool keeper_kill_strays(const struct spawner *spawner)
+{
+    return kill_children(true, spawner) > 0;
 }
 
 static int await_daemon(pid_t daemon)
@@ -86,7 +95,7 @@ static int adopt_orphans(struct error *error)
     return prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ? error_errno(error, "cannot adopt orphans") : 0;
 }
 
-int keeper_fork(struct error *error)
+int keeper_fork(bool spares_keepers, struct error *error)
 {
     int lifeline[2];
     if (adopt_orphans(error) < 0)
@@ -100,8 +109,8 @@ int keeper_fork(struct error *error)
         fd_close(&lifeline[1]);
         return adopt_orphans(error) < 0 ? -1 : lifeline[0];
     }
-    (void)prctl(PR_SET_NAME, "pando-keeper"); /* only for people who read ps */
+    (void)prctl(PR_SET_NAME, KEEPER_NAME); /* it fails only for a bad pointer */
     int status = await_daemon(daemon);
-    keeper_sweep();
+    keeper_sweep(spares_keepers);
     _exit(status);
 }

@@ -3,13 +3,17 @@
 #ifndef PANDO_PM_PROCESS_KEEPER_H
 #define PANDO_PM_PROCESS_KEEPER_H
 
-#include "common/error.h"
+#include "pm/process/spawner.h"
 
 /* Forks, and returns only in the child: a descriptor that reaches its end when the keeper dies.
  * All signals must be blocked. */
-int keeper_fork(struct error *error);
+int keeper_fork(bool spares_keepers, struct error *error);
 
-/* Kills and reaps every descendant of this process. */
-void keeper_sweep(void);
+/* Kills and reaps every descendant of this process. Where a resident tree's daemons all run on one
+ * machine, other keepers are among them, and are to be spared. */
+void keeper_sweep(bool spares_keepers);
+
+/* Kills the children that have come to the daemon as orphans. Returns whether there were any. */
+bool keeper_kill_strays(const struct spawner *spawner);
 
 #endif

@@ -80,7 +80,8 @@ static void *run_thread(void *context)
 
 static void end_child(struct child *child)
 {
-    child->ops->ended(child->context, child->pid, child->fault, child->status);
+    if (child->ops->ended)
+        child->ops->ended(child->context, child->pid, child->fault, child->status);
     free(child);
 }
 
@@ -189,6 +190,11 @@ void spawner_destroy(struct spawner *spawner)
     pthread_mutex_unlock(&spawner->lock);
     for (unsigned i = 0; i < spawner->thread_count; i++)
         pthread_join(spawner->threads[i], NULL);
+    while (spawner->running) {
+        struct child *disowned = spawner->running;
+        TABLE_REMOVE(spawner->running, disowned);
+        free(disowned);
+    }
     loop_free(&spawner->attempts_ended);
     loop_free(&spawner->children_exited);
     fd_close(&spawner->attempts_fd);
@@ -253,4 +259,24 @@ void child_signal(struct child *child, int signal)
     /* It may be stuck before its execve, on a file system that has hung. */
     if (signal == SIGKILL && !child->spawned && !child->reaped && child->cloned_pid)
         (void)kill(child->cloned_pid, SIGKILL);
+}
+
+void child_disown(struct child *child)
+{
+    static const struct child_ops none;
+    child->ops = &none;
+}
+
+bool spawner_has_child(const struct spawner *spawner, pid_t pid)
+{
+    const struct child *child;
+    HASH_FIND_INT(spawner->running, &pid, child);
+    for (const struct child *each = spawner->spawning; each && !child; each = each->next)
+        child = each->cloned_pid == pid ? each : NULL;
+    return child;
+}
+
+pid_t child_pid(const struct child *child)
+{
+    return child->pid;
 }

@@ -18,7 +18,7 @@ struct child_ops {
 };
 
 struct spawner *spawner_create(struct event_base *loop, struct error *error);
-/* Every child must have ended. */
+/* Every child must have ended, or be disowned. */
 void spawner_destroy(struct spawner *spawner);
 
 /* Takes over the plan's descriptors, whether or not it succeeds. */
@@ -28,8 +28,16 @@ struct child *spawner_start(struct spawner *spawner, const struct spawn_plan *pl
 /* For a plan that is not going to be started. */
 void spawn_plan_close(struct spawn_plan *plan);
 
+/* 0 until it is spawned. */
+pid_t child_pid(const struct child *child);
+
 /* Signals the child's process group, as soon as there is one. */
 void child_signal(struct child *child, int signal);
+
+/* For a child that has been heard from: no callback comes any more. */
+void child_disown(struct child *child);
+
+bool spawner_has_child(const struct spawner *spawner, pid_t pid);
 
 void process_group_signal(pid_t group, int signal);
 

@@ -25,6 +25,7 @@ static const char *const of_the_job[] = {"PMI_FD=",
                                          "MPI_LOCALRANKID=",
                                          "MPI_LOCALNRANKS=",
                                          "OMPI_COMM_WORLD_",
+                                         "MV2_COMM_WORLD_",
                                          "PWD=",
                                          NULL};
 
@@ -40,8 +41,10 @@ static const char *const of_the_login[] = {"HOSTNAME=",      "HOST=",
 /* And these too, where that login is another user's. */
 static const char *const of_the_user[] = {"HOME=", "USER=", "LOGNAME=", "MAIL=", NULL};
 
-static const char *const rank_variables[] = {"PMI_RANK"};
-static const char *const local_index_variables[] = {"MPI_LOCALRANKID"};
+static const char *const rank_variables[] = {"PMI_RANK", "MV2_COMM_WORLD_RANK"};
+static const char *const size_variables[] = {"PMI_SIZE", "MV2_COMM_WORLD_SIZE"};
+static const char *const local_index_variables[] = {"MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK"};
+static const char *const local_size_variables[] = {"MPI_LOCALNRANKS", "MV2_COMM_WORLD_LOCAL_SIZE"};
 
 enum { RANK_ENTRIES = COUNT_OF(rank_variables) + COUNT_OF(local_index_variables), ENTRY_SIZE = 48 };
 
@@ -75,44 +78,79 @@ static void add_made(struct environment *environment, char *entry)
     add(environment, entry);
 }
 
-static bool comes_from_login(const char *entry, bool on_callers_host, bool as_other_user)
+static bool comes_from_login(const char *entry, enum login_variables login, bool as_other_user)
 {
-    return !on_callers_host &&
+    return login != LOGIN_OF_CALLER &&
            (is_listed(entry, of_the_login) || (as_other_user && is_listed(entry, of_the_user)));
 }
 
-struct environment environment_make(const struct job_spec *spec, uint32_t local_ranks,
-                                    bool on_callers_host)
+/* Pando's own settings always pass, since options of `pando run` travel that way. */
+static bool is_passed(const char *entry, const struct job_app *app)
+{
+    if (app->passes_all || text_starts(entry, "PANDO_"))
+        return true;
+    size_t length = strcspn(entry, "=");
+    for (const char **list = app->passed; *list; list++)
+        for (const char *name = *list; *name; name += strcspn(name, ","), name += *name == ',')
+            if (strcspn(name, ",") == length && strncmp(name, entry, length) == 0)
+                return true;
+    return false;
+}
+
+/* Removes the variable that `name` begins with, and returns its value or NULL. */
+static const char *take_out(struct environment *environment, const char *name)
+{
+    size_t length = strcspn(name, "=");
+    for (size_t i = 0; i < environment->count; i++) {
+        const char *entry = environment->entries[i];
+        if (strncmp(entry, name, length) == 0 && entry[length] == '=') {
+            environment->entries[i] = environment->entries[--environment->count];
+            return entry + length + 1;
+        }
+    }
+    return NULL;
+}
+
+static void inherit(struct environment *environment, const struct environment_source *source)
+{
+    const char *caller = environment_find(source->spec->environment, "USER"),
+               *user = getenv("USER");
+    bool as_other_user = caller && user && !text_is(caller, user);
+    for (const char **entry = source->spec->environment; *entry; entry++)
+        if (is_passed(*entry, source->app) && !is_listed(*entry, of_the_job) &&
+            !comes_from_login(*entry, source->login, as_other_user))
+            add(environment, *entry);
+    for (char **entry = environ; *entry; entry++)
+        if (comes_from_login(*entry, source->login, as_other_user) &&
+            !(source->login == LOGIN_NONE && is_listed(*entry, of_the_login)))
+            add(environment, *entry);
+}
+
+struct environment environment_make(const struct environment_source *source)
 {
     struct environment environment = {0};
-    const char *caller = environment_find(spec->environment, "USER"), *user = getenv("USER");
-    bool as_other_user = caller && user && !text_is(caller, user);
-    for (const char **entry = spec->environment; *entry; entry++)
-        if (!is_listed(*entry, of_the_job) &&
-            !comes_from_login(*entry, on_callers_host, as_other_user))
-            add(&environment, *entry);
-    for (char **entry = environ; *entry; entry++)
-        if (comes_from_login(*entry, on_callers_host, as_other_user))
-            add(&environment, *entry);
-
-    add_made(&environment, mem_format("PWD=%s", spec->directory));
-    add_made(&environment, mem_format("PMI_FD=%d", SPAWN_EXTRA_FD));
-    add_made(&environment, mem_format("PMI_SIZE=%u", spec->placement.size));
-    add_made(&environment, mem_format("MPI_LOCALNRANKS=%u", local_ranks));
+    inherit(&environment, source);
     /* Or a Fortran rank that is killed loses the reason that it printed. */
-    if (!environment_find(spec->environment, "GFORTRAN_UNBUFFERED_PRECONNECTED"))
+    if (!environment_find(source->spec->environment, "GFORTRAN_UNBUFFERED_PRECONNECTED"))
         add(&environment, "GFORTRAN_UNBUFFERED_PRECONNECTED=y");
+    for (const char **variable = source->app->variables; *variable; variable++) {
+        take_out(&environment, *variable);
+        if (!is_listed(*variable, of_the_job))
+            add(&environment, *variable);
+    }
+    add_made(&environment, mem_format("PWD=%s", source->app->directory));
+    add_made(&environment, mem_format("PMI_FD=%d", SPAWN_EXTRA_FD));
+    for (size_t i = 0; i < COUNT_OF(size_variables); i++)
+        add_made(&environment,
+                 mem_format("%s=%u", size_variables[i], source->spec->placement.size));
+    for (size_t i = 0; i < COUNT_OF(local_size_variables); i++)
+        add_made(&environment, mem_format("%s=%u", local_size_variables[i], source->local_ranks));
     return environment;
 }
 
 void environment_append(struct environment *environment, const char *name, const char *value)
 {
-    const char *old = NULL;
-    for (size_t i = 0; i < environment->count && !old; i++) {
-        old = environment_find((const char *[]){environment->entries[i], NULL}, name);
-        if (old)
-            environment->entries[i] = environment->entries[--environment->count];
-    }
+    const char *old = take_out(environment, name);
     add_made(environment, mem_format("%s=%s%s%s", name, old ? old : "", old ? ":" : "", value));
 }
 

@@ -5,6 +5,10 @@
 
 #include "common/wire/job_spec.h"
 
+/* Whose variables of a login, such as DISPLAY, ranks get. A resident daemon's login is long past.
+ */
+enum login_variables { LOGIN_OF_CALLER, LOGIN_OF_DAEMON, LOGIN_NONE };
+
 /* What all local ranks of a job share. */
 struct environment {
     const char **entries;
@@ -13,8 +17,14 @@ struct environment {
     size_t made_count;
 };
 
-struct environment environment_make(const struct job_spec *spec, uint32_t local_ranks,
-                                    bool on_callers_host);
+struct environment_source {
+    const struct job_spec *spec;
+    const struct job_app *app;
+    uint32_t local_ranks;
+    enum login_variables login;
+};
+
+struct environment environment_make(const struct environment_source *source);
 /* Adds an item to a variable that is a list with colons. */
 void environment_append(struct environment *environment, const char *name, const char *value);
 void environment_release(struct environment *environment);

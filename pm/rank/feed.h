@@ -1,4 +1,4 @@
-/* Rank 0's standard input. It asks for more only as the pipe takes what it has, so a rank that
+/* A rank's standard input. It asks for more only as the pipe takes what it has, so a rank that
  * never reads causes back-pressure and nothing else. */
 #ifndef PANDO_PM_RANK_FEED_H
 #define PANDO_PM_RANK_FEED_H

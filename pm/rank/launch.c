@@ -40,20 +40,24 @@ static int preload_bundled_mpi(struct environment *environment, struct error *er
     return result;
 }
 
-struct launch *launch_create(const struct job_spec *spec, uint32_t local_ranks,
-                             bool on_callers_host, struct error *error)
+struct launch *launch_create(const struct environment_source *source, struct error *error)
 {
-    struct spawn_setting setting = {.directory = spec->directory, .umask = spec->umask};
+    const struct job_spec *spec = source->spec;
+    const struct job_app *app = source->app;
+    struct spawn_setting setting = {.directory = app->directory, .umask = spec->umask};
     if (inherit_limits(&setting, spec, error) < 0)
         return NULL;
     struct launch *launch = mem_new(struct launch);
     launch->setting = setting;
-    launch->environment = environment_make(spec, local_ranks, on_callers_host);
+    launch->environment = environment_make(source);
 
     /* Other launchers find a program in the working directory too, and scripts rely on that. */
     const char *path = environment_find(spec->environment, "PATH");
-    char *search = mem_format("%s:.", path ? path : PROGRAM_DEFAULT_SEARCH);
-    launch->program = program_make(spec->argv, search);
+    for (const char **variable = app->variables; *variable; variable++)
+        path = text_starts(*variable, "PATH=") ? *variable + strlen("PATH=") : path;
+    char *search = mem_format("%s%s%s:.", app->search, *app->search ? ":" : "",
+                              path ? path : PROGRAM_DEFAULT_SEARCH);
+    launch->program = program_make(app->argv, search);
     free(search);
     if (spec->on_bundled_mpi && preload_bundled_mpi(&launch->environment, error) < 0) {
         launch_destroy(launch);

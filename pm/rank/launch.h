@@ -1,5 +1,5 @@
-/* What all of a job's ranks on one host are started with: program, directory, limits and
- * environment. */
+/* What all ranks of one of a job's programs on one host are started with: program, directory,
+ * limits and environment. */
 #ifndef PANDO_PM_RANK_LAUNCH_H
 #define PANDO_PM_RANK_LAUNCH_H
 
@@ -14,8 +14,7 @@ struct launch {
 };
 
 /* The spec must outlive it. */
-struct launch *launch_create(const struct job_spec *spec, uint32_t local_ranks,
-                             bool on_callers_host, struct error *error);
+struct launch *launch_create(const struct environment_source *source, struct error *error);
 void launch_destroy(struct launch *launch);
 
 #endif

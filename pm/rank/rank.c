@@ -154,7 +154,7 @@ struct rank *rank_start(const struct rank_plan *plan, const struct rank_ops *ops
     int ours[CHANNEL_COUNT] = {-1, -1, -1, -1};
     struct spawn_plan spawn = {
         &launch->program, rank->environment, {-1, -1, -1, -1}, &launch->setting};
-    if (make_channels(plan->rank == 0, ours, spawn.fds, error) < 0)
+    if (make_channels(plan->takes_input, ours, spawn.fds, error) < 0)
         spawn_plan_close(&spawn);
     else
         rank->child = spawner_start(plan->spawner, &spawn, &child_ops, rank, error);
@@ -180,6 +180,11 @@ void rank_destroy(struct rank *rank)
     free(rank);
 }
 
+pid_t rank_pid(const struct rank *rank)
+{
+    return rank->child ? child_pid(rank->child) : 0;
+}
+
 void rank_signal(struct rank *rank, int signal)
 {
     if (rank->child)
@@ -199,7 +204,8 @@ void rank_grant_grace(struct rank *rank)
 
 void rank_feed(struct rank *rank, struct bytes input)
 {
-    feed_add(rank->feed, input);
+    if (rank->feed)
+        feed_add(rank->feed, input);
 }
 
 void rank_reply(struct rank *rank, struct bytes line, int passed_fd)

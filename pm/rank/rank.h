@@ -16,6 +16,7 @@ struct rank_plan {
     struct spawner *spawner;
     const struct launch *launch;
     uint32_t rank, local_index;
+    bool takes_input;
     struct pmi1 *engine;
     struct stream_sink *sink;
 };
@@ -39,11 +40,14 @@ struct rank *rank_start(const struct rank_plan *plan, const struct rank_ops *ops
                         struct error *error);
 void rank_destroy(struct rank *rank);
 
+/* 0 unless its process runs. */
+pid_t rank_pid(const struct rank *rank);
+
 void rank_signal(struct rank *rank, int signal);
 /* Its group may stay until SIGKILL: a wrapper script dies before the program that saves its state.
  */
 void rank_grant_grace(struct rank *rank);
-/* Standard input, for rank 0. */
+/* Standard input, for the rank that takes it. */
 void rank_feed(struct rank *rank, struct bytes input);
 /* A line for its PMI socket, with a descriptor or -1. */
 void rank_reply(struct rank *rank, struct bytes line, int passed_fd);

@@ -21,12 +21,18 @@ struct attempt {
 struct dialer {
     struct event_base *loop;
     const struct orders *orders;
+    struct dial_plan plan;
     dialer_ended_fn *ended;
     void *context;
     struct event *next, *deadline;
     struct attempt attempts[MAX_ADDRESSES + 1];
     unsigned address_count, started, open;
 };
+
+static bool has_tried_all(const struct dialer *dialer)
+{
+    return dialer->started == dialer->address_count + dialer->plan.may_use_login;
+}
 
 static void give_up(struct dialer *dialer)
 {
@@ -48,7 +54,7 @@ static void note_failure(struct attempt *attempt, const char *fault)
     attempt->handshake = NULL;
     dialer->open--;
     /* The parent also refuses the losers of a race, so the winner may still be on its way. */
-    if (!dialer->open && dialer->started > dialer->address_count)
+    if (!dialer->open && has_tried_all(dialer))
         give_up(dialer);
     else if (!dialer->open)
         loop_soon(dialer->next);
@@ -103,7 +109,7 @@ static int open_login_streams(struct link_fds *fds, struct error *error)
 static void on_next(evutil_socket_t fd, short what, void *context)
 {
     struct dialer *dialer = context;
-    if (dialer->started > dialer->address_count)
+    if (has_tried_all(dialer))
         return;
     struct attempt *attempt = &dialer->attempts[dialer->started++];
     attempt->dialer = dialer;
@@ -115,13 +121,13 @@ static void on_next(evutil_socket_t fd, short what, void *context)
     struct error error;
     struct link_fds fds = {-1, -1};
     if ((attempt->address
-             ? open_connection(attempt->address, dialer->orders->parent.port, &fds, &error)
+             ? open_connection(attempt->address, dialer->plan.target->port, &fds, &error)
              : open_login_streams(&fds, &error)) < 0) {
         link_fds_close(&fds);
         note_failure(attempt, error.text);
         return;
     }
-    attempt->handshake = handshake_start(dialer->loop, fds, HANDSHAKE_AS_CHILD, dialer->orders,
+    attempt->handshake = handshake_start(dialer->loop, fds, dialer->plan.target, dialer->orders,
                                          on_handshake_ended, attempt);
 }
 
@@ -140,24 +146,25 @@ static void add_address(struct dialer *dialer, const char *address)
 }
 
 struct dialer *dialer_start(struct event_base *loop, const struct orders *orders,
-                            dialer_ended_fn *ended, void *context)
+                            const struct dial_plan *plan, dialer_ended_fn *ended, void *context)
 {
     struct dialer *dialer = mem_new(struct dialer);
     *dialer = (struct dialer){.loop = loop,
                               .orders = orders,
+                              .plan = *plan,
                               .ended = ended,
                               .context = context,
                               .next = loop_timer(loop, on_next, dialer),
                               .deadline = loop_timer(loop, on_deadline, dialer)};
     /* Behind a jump host, ssh comes from a machine that is not the parent. */
     const char *login = getenv("SSH_CONNECTION");
-    for (const char **address = orders->parent.addresses; login && *address; address++)
+    for (const char **address = plan->target->addresses; login && *address; address++)
         if (text_starts(login, *address) && login[strlen(*address)] == ' ')
             add_address(dialer, *address);
-    for (const char **address = orders->parent.addresses; *address; address++)
+    for (const char **address = plan->target->addresses; *address; address++)
         add_address(dialer, *address);
     loop_soon(dialer->next);
-    loop_after(dialer->deadline, orders->settings.timeout_ms);
+    loop_after(dialer->deadline, plan->timeout_ms);
     return dialer;
 }
 

@@ -13,8 +13,14 @@ struct dialer;
 /* Called once. With no fault, the callee accepts the handshake. It then destroys the dialer. */
 typedef void dialer_ended_fn(void *context, struct handshake *handshake, const char *fault);
 
+struct dial_plan {
+    const struct contact *target;
+    bool may_use_login;
+    uint32_t timeout_ms;
+};
+
 struct dialer *dialer_start(struct event_base *loop, const struct orders *orders,
-                            dialer_ended_fn *ended, void *context);
+                            const struct dial_plan *plan, dialer_ended_fn *ended, void *context);
 void dialer_destroy(struct dialer *dialer);
 
 /* Non-blocking copies of standard input and output. */

@@ -10,10 +10,12 @@
 
 enum { DIGEST_SIZE = LINK_KEY_SIZE };
 
+enum handshake_role { HANDSHAKE_AS_PARENT, HANDSHAKE_AS_CHILD };
+
 /* The first two fields never change, so that any two versions can name each other. */
 struct identity {
     char magic[8];
-    uint32_t version, id; /* big-endian */
+    uint32_t version, id, end; /* big-endian */
     unsigned char nonce[32];
 };
 
@@ -26,6 +28,7 @@ struct handshake {
     struct event_base *loop;
     struct link_fds fds;
     enum handshake_role role;
+    const struct contact *parent;
     const struct orders *orders;
     handshake_ended_fn *ended;
     void *context;
@@ -71,8 +74,7 @@ static int check_identity(const struct handshake *handshake, struct error *error
     if (be32toh(identity->version) != PROTOCOL_VERSION)
         return error_set(error, "the peer speaks protocol %u, and this daemon protocol %d",
                          be32toh(identity->version), PROTOCOL_VERSION);
-    if (handshake->role == HANDSHAKE_AS_CHILD &&
-        be32toh(identity->id) != handshake->orders->parent.id)
+    if (handshake->role == HANDSHAKE_AS_CHILD && be32toh(identity->id) != handshake->parent->id)
         return error_set(error, "another daemon answered");
     return 0;
 }
@@ -122,14 +124,16 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
 }
 
 struct handshake *handshake_start(struct event_base *loop, struct link_fds fds,
-                                  enum handshake_role role, const struct orders *orders,
+                                  const struct contact *parent, const struct orders *orders,
                                   handshake_ended_fn *ended, void *context)
 {
+    enum handshake_role role = parent ? HANDSHAKE_AS_CHILD : HANDSHAKE_AS_PARENT;
     struct handshake *handshake = mem_new(struct handshake);
     *handshake =
         (struct handshake){.loop = loop,
                            .fds = fds,
                            .role = role,
+                           .parent = parent,
                            .orders = orders,
                            .ended = ended,
                            .context = context,
@@ -138,6 +142,7 @@ struct handshake *handshake_start(struct event_base *loop, struct link_fds fds,
     memcpy(own->magic, MAGIC, sizeof own->magic);
     own->version = htobe32(PROTOCOL_VERSION);
     own->id = htobe32(orders->id);
+    own->end = htobe32(orders->id + orders->host_count);
     randombytes_buf(own->nonce, sizeof own->nonce);
     if (role == HANDSHAKE_AS_PARENT)
         speak(handshake, false);
@@ -154,8 +159,9 @@ void handshake_destroy(struct handshake *handshake)
     free(handshake);
 }
 
-uint32_t handshake_peer_id(const struct handshake *handshake)
+uint32_t handshake_peer_range(const struct handshake *handshake, uint32_t *end)
 {
+    *end = be32toh(handshake->sides[other_role(handshake)].end);
     return be32toh(handshake->sides[other_role(handshake)].id);
 }
 

@@ -13,21 +13,21 @@
 #include "common/wire/link.h"
 #include "common/wire/orders.h"
 
-enum handshake_role { HANDSHAKE_AS_PARENT, HANDSHAKE_AS_CHILD };
-
 struct handshake;
 
 /* `fault` is NULL if the other end has proved itself. The callee destroys the handshake. */
 typedef void handshake_ended_fn(void *context, struct handshake *handshake, const char *fault);
 
-/* Takes over the descriptors, which may still be connecting. The orders must outlive it. */
+/* Takes over the descriptors, which may still be connecting. `parent` is whom we call, or NULL if
+ * we are called. It and the orders must outlive the handshake. */
 struct handshake *handshake_start(struct event_base *loop, struct link_fds fds,
-                                  enum handshake_role role, const struct orders *orders,
+                                  const struct contact *parent, const struct orders *orders,
                                   handshake_ended_fn *ended, void *context);
 void handshake_destroy(struct handshake *handshake);
 
 /* These two are for a handshake that has ended well. */
-uint32_t handshake_peer_id(const struct handshake *handshake);
+/* The peer's id, and the end of its subtree's. */
+uint32_t handshake_peer_range(const struct handshake *handshake, uint32_t *end);
 struct link *handshake_accept(struct handshake *handshake, const struct link_ops *ops,
                               void *context);
 

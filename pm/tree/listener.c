@@ -68,9 +68,8 @@ void listener_admit(struct listener *listener, int fd)
         dismiss(listener, listener->visitors);
     struct visitor *visitor = mem_new(struct visitor);
     visitor->listener = listener;
-    visitor->handshake =
-        handshake_start(listener->loop, (struct link_fds){fd, fd}, HANDSHAKE_AS_PARENT,
-                        listener->orders, on_handshake_ended, visitor);
+    visitor->handshake = handshake_start(listener->loop, (struct link_fds){fd, fd}, NULL,
+                                         listener->orders, on_handshake_ended, visitor);
     visitor->deadline = loop_timer(listener->loop, on_deadline, visitor);
     loop_after(visitor->deadline, settings->timeout_ms);
     DL_APPEND(listener->visitors, visitor);

@@ -95,7 +95,8 @@ static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int sta
         error_format(&how, "%s was killed by %s", name, error_signal_name(WTERMSIG(status)).text);
     else if (!*how.text)
         error_format(&how, "%s exited with status %d", name, WEXITSTATUS(status));
-    login->ops->ended(login->context, how.text);
+    login->ops->ended(login->context,
+                      how.text + (text_starts(how.text, "pando: ") ? strlen("pando: ") : 0));
 }
 
 /* Makes our ends, and the plan's. */
@@ -173,6 +174,8 @@ void login_destroy(struct login *login)
 {
     if (!login)
         return;
+    if (login->child)
+        child_disown(login->child);
     loop_free(&login->stream_readable);
     loop_free(&login->stream_writable);
     loop_free(&login->complaints_readable);

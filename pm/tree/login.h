@@ -19,6 +19,7 @@ struct login_ops {
 struct login *login_start(struct event_base *loop, struct spawner *spawner,
                           const struct orders *orders, const struct login_ops *ops, void *context,
                           struct error *error);
+/* A process that still runs is left to itself. */
 void login_destroy(struct login *login);
 
 void login_kill(struct login *login);

@@ -49,6 +49,7 @@ bool peer_withdraw(struct peer *peer, uint64_t job)
 void peer_attach(struct peer *peer, struct link *link)
 {
     peer->link = link;
+    peer->was_linked = true;
     while (peer->backlog) {
         link_send(link, (struct bytes){peer->backlog->data, peer->backlog->size});
         drop(peer, peer->backlog);
@@ -61,4 +62,19 @@ void peer_detach(struct peer *peer)
     peer->link = NULL;
     while (peer->backlog)
         drop(peer, peer->backlog);
+}
+
+struct peer *peer_hold(struct peer *peer)
+{
+    peer->holders++;
+    return peer;
+}
+
+void peer_drop(struct peer *peer)
+{
+    if (--peer->holders)
+        return;
+    peer_detach(peer);
+    free(peer->loss);
+    free(peer);
 }

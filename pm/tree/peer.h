@@ -14,12 +14,20 @@ struct peer {
     struct link *link;
     char *loss; /* once it is lost: a sentence for the user */
     struct held_message *backlog;
+    bool was_linked;
+    bool is_greeted; /* a launcher that speaks our protocol */
+    unsigned holders;
 
     /* The tree's. */
     struct tree *tree;
     struct login *login;
+    struct event *deadline;
     struct peer *prev, *next;
 };
+
+/* A peer is freed when its last holder drops it. */
+struct peer *peer_hold(struct peer *peer);
+void peer_drop(struct peer *peer);
 
 void peer_send(struct peer *peer, struct bytes message);
 /* Sends the message and releases it. */

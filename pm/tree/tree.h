@@ -1,6 +1,9 @@
 /* This daemon's place in the tree. It links to its parent and, at the same time, starts its own
  * children: the hosts below it are cut into at most `fanout` runs of nearly equal length, and the
- * first host of each run becomes a child with the rest below it. */
+ * first host of each run becomes a child with the rest below it.
+ *
+ * A resident tree also mends itself. The next host of a run stands in for one that fails to start,
+ * and a daemon that loses its parent attaches to the nearest ancestor that answers. */
 #ifndef PANDO_PM_TREE_TREE_H
 #define PANDO_PM_TREE_TREE_H
 
@@ -11,25 +14,40 @@
 struct tree_ops {
     /* Failing loses the peer. */
     int (*received)(void *context, struct peer *peer, struct msg_reader *msg, struct error *error);
-    /* The peer stays valid, and drops what is sent to it. */
+    void (*child_linked)(void *context, struct peer *child);
+    /* From now on the peer drops what is sent to it. It lasts for as long as someone holds it. */
     void (*lost)(void *context, struct peer *peer);
+    /* No ancestor is left to turn to. */
+    void (*cut_off)(void *context, const char *why);
     /* A login has ended, which may have made tree_is_quiet true. */
     void (*login_ended)(void *context);
 };
 
 struct tree;
 
-/* The root's standard streams are its launcher. The orders must outlive the tree. */
+/* The orders must outlive the tree. */
 struct tree *tree_create(struct event_base *loop, struct spawner *spawner,
-                         const struct orders *orders, const struct tree_ops *ops, void *context,
-                         struct error *error);
+                         const struct orders *orders, const struct tree_ops *ops, void *context);
 /* It must be quiet. */
 void tree_destroy(struct tree *tree);
 
-/* A list, through `next`. */
-struct peer *tree_peers(const struct tree *tree);
+/* Takes over the descriptors of a launcher. */
+struct peer *tree_add_console(struct tree *tree, struct link_fds fds);
 
-/* Closes every link, which halts the children. Their logins get `patience_ms` to end. */
+/* A list, through `next`. It keeps the children that are lost, for the sake of their reasons. */
+struct peer *tree_peers(const struct tree *tree);
+/* NULL at the root. It may be waiting for its link. */
+struct peer *tree_parent(const struct tree *tree);
+
+/* The way to another daemon: the child with the narrowest range around the id, or else the parent.
+ * The ids from there up to `end` go the same way. */
+struct peer *tree_toward(const struct tree *tree, uint32_t id, uint32_t *end);
+/* Why a child on the way to that daemon was lost, or NULL. */
+const char *tree_loss_toward(const struct tree *tree, uint32_t id);
+
+/* This daemon is about to go, and will not seek another parent. */
+void tree_stop_mending(struct tree *tree);
+/* Closes every link. Logins get `patience_ms` to end, unless the tree is resident. */
 void tree_halt(struct tree *tree, uint32_t patience_ms);
 bool tree_is_quiet(const struct tree *tree);
 

@@ -45,6 +45,8 @@ idle      1  -"
 }
 
 @test "bad options and commands get one message" {
+    launch true :
+    failed 1 "no program follows the last ':'"
     launch --fanuot 2 true
     failed 1 "unknown option '--fanuot'; did you mean --fanout"
     capture pando

@@ -10,6 +10,9 @@ setup() {
     mkdir -p "$STAGE/scratch"
     SCRATCH=$(mktemp -d "$STAGE/scratch/XXXXXX")
     cd "$SCRATCH" || return
+    # Apart from the user's own trees, and short enough for a socket's path.
+    PANDO_TMPDIR=$(mktemp -d /tmp/pando-test.XXXXXX)
+    export PANDO_TMPDIR
     export ASAN_OPTIONS=log_path=$SCRATCH/sanitizer:verify_asan_link_order=0
     export UBSAN_OPTIONS=log_path=$SCRATCH/sanitizer:print_stacktrace=1
 }
@@ -27,7 +30,7 @@ teardown() {
         clean=1
     fi
     tail -n 20 out err 2>/dev/null | cut -c -300
-    rm -rf "$SCRATCH"
+    rm -rf "$SCRATCH" "$PANDO_TMPDIR"
     return $clean
 }
 
@@ -111,12 +114,13 @@ in_cluster() {
         echo 'set -e'
         echo 'export -p | grep SAN_OPTIONS >"$CLUSTER/environment"'
         echo '[[ ! -d $CLUSTER/home ]] || cp "$CLUSTER/environment" "$CLUSTER/home/.bashrc"'
-        declare -f eventually has_lines has_ended on none_runs
+        declare -f states_are eventually has_lines has_ended on none_runs
         printf 'cd %q\n' "$SCRATCH"
         cat
     } >script
     # The hosts see the directory that the rig starts in, even under /tmp.
     capture "${as_root[@]}" env -C "$STAGE" PATH="$PATH:/usr/sbin:/sbin" DEADLINE="$DEADLINE" \
+        PANDO_TMPDIR=/dev/shm TOP="$TOP" MPD="$STAGE/lib/pando/bin" \
         ASAN_OPTIONS="$ASAN_OPTIONS" UBSAN_OPTIONS="$UBSAN_OPTIONS" \
         "$TOP/tests/rigs/cluster" "$@" -- bash "$SCRATCH/script" </dev/null
     "${as_root[@]}" chown -R "$EUID" "$SCRATCH"
@@ -136,4 +140,10 @@ none_runs() {
 # The distinct values of one of PANDO_COUNTERS' fields in a file, in ascending order.
 counter() {
     grep -o " $1=[^ ]*" "${2:-err}" | cut -d = -f 2 | sort -nu | xargs
+}
+
+# The booted tree's hosts but the root, as "host:parent" or "host:down".
+states_are() {
+    [[ $(pando nodes --json | python3 -c 'import json, sys
+print(*(n["host"] + ":" + (n["parent"] or n["state"]) for n in json.load(sys.stdin)["nodes"][1:]))') == "$1" ]]
 }

@@ -122,3 +122,38 @@ load common
     grep -q '^pando: rank . on . exited, and processes that it left running are killed' err
     nothing_is_left
 }
+
+@test "several programs make one job, each with its own count, directory and variables" {
+    mkdir sub
+    local script='. "$WIRE"; ask cmd=get_appnum; echo "$0 $PMI_RANK/$PMI_SIZE ${reply##*=} ${PWD##*/} $A $B $1"'
+    launch -host a:2,b -genv A all -genv B=all -n 1 -env B one bash -c "$script" lead '\:' : \
+        -n 2 -wdir sub bash -c "$script" work
+    printed "lead 0/3 0 ${SCRATCH##*/} all one :" 'work 1/3 1 sub all all ' 'work 2/3 1 sub all all '
+}
+
+@test "each program may have its own hosts" {
+    launch -host a:2,idle -n 2 pmi_client clique : -host b,a pmi_client clique
+    printed '0: 0 1 3' '1: 0 1 3' '2: 2' '3: 0 1 3'
+}
+
+@test "a config file holds one program a line" {
+    printf '\357\273\277# two programs\r\n-n 2 -env A "x  y" printenv A\r\n\r\n-n 1 : echo it"'"'"'"s # last' >config
+    launch -configfile config
+    printed 'x  y' 'x  y' "it's"
+    echo 'echo "open' >config
+    launch -configfile config
+    failed 1 'config:1: a quote is not closed'
+}
+
+@test "the caller's variables can be limited, and a program found elsewhere" {
+    mkdir tools && echo 'echo "${A-no} ${B-no} ${C-no} $PMI_SIZE"' >tools/show && chmod +x tools/show
+    A=a B=b C=c launch -genvlist A,C -path tools show : -envnone tools/show : -envall tools/show
+    printed 'a no c 3' 'no no no 3' 'a b c 3'
+}
+
+@test "standard input goes to the chosen rank, or stays with the caller" {
+    capture pando run --launcher local -host a,b -s 1 -l cat <<<hello
+    printed '[1] hello'
+    capture bash -c 'pando run --stdin none cat; sed s/^/kept\ /' <<<hello
+    printed 'kept hello'
+}

@@ -21,6 +21,7 @@ struct end {
 struct pair {
     struct event_base *loop;
     struct end parent, child;
+    struct contact contact;
 };
 
 static int on_received(void *context, struct msg_reader *msg, struct error *fault)
@@ -49,12 +50,12 @@ static void on_handshake_ended(void *context, struct handshake *handshake, const
     end->handshake = NULL;
 }
 
-static void open_end(struct pair *pair, struct end *end, enum handshake_role role)
+static void open_end(struct pair *pair, struct end *end, const struct contact *parent)
 {
     int fds[2];
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, fds), 0);
     end->tap = fds[1];
-    end->handshake = handshake_start(pair->loop, (struct link_fds){fds[0], fds[0]}, role,
+    end->handshake = handshake_start(pair->loop, (struct link_fds){fds[0], fds[0]}, parent,
                                      &end->orders, on_handshake_ended, end);
 }
 
@@ -90,10 +91,10 @@ static struct pair *open_pair(void)
     struct pair *pair = mem_new(struct pair);
     pair->loop = loop_create(false, &error);
     pair->parent.orders = (struct orders){.settings = {.secret = {42}}, .id = 3};
-    pair->child.orders =
-        (struct orders){.settings = {.secret = {42}}, .id = 4, .parent = {.id = 3}};
-    open_end(pair, &pair->parent, HANDSHAKE_AS_PARENT);
-    open_end(pair, &pair->child, HANDSHAKE_AS_CHILD);
+    pair->child.orders = (struct orders){.settings = {.secret = {42}}, .id = 4};
+    pair->contact.id = 3;
+    open_end(pair, &pair->parent, NULL);
+    open_end(pair, &pair->child, &pair->contact);
     return pair;
 }
 
@@ -211,7 +212,7 @@ TEST(a_recorded_proof_is_useless_later)
 TEST(a_child_knows_the_wrong_daemon_and_the_wrong_version)
 {
     struct pair *pair = open_pair();
-    pair->child.orders.parent.id = 2;
+    pair->contact.id = 2;
     struct chunk opening = take(pair, &pair->parent);
     give(pair, &pair->child, opening);
     assert_contains(pair->child.fault.text, "another daemon answered");

@@ -7,13 +7,22 @@ static struct error error;
 static struct msg sample_job(uint32_t hosts)
 {
     struct job_spec spec = {.id = 99,
-                            .argv = mem_copy_array((const char *[]){"app", "", "a b", NULL}),
+                            .apps = mem_new(struct job_app),
+                            .app_count = 1,
                             .environment = mem_copy_array((const char *[]){"A=1\n2", NULL}),
-                            .directory = "/home",
+
                             .placement = {.size = 8 * hosts}};
+    const char *none[] = {NULL};
+    *spec.apps = (struct job_app){8 * hosts,
+                                  mem_copy_array((const char *[]){"app", "", "a b", NULL}),
+                                  "/home",
+                                  "",
+                                  true,
+                                  mem_copy_array(none),
+                                  mem_copy_array(none)};
     for (uint32_t node = 0; node < hosts; node++) {
         assert_works(placement_append(&spec.placement, node, 1, 8, &error), error);
-        job_spec_add_node(&spec, node == 2 ? 0 : node + (node < 2));
+        daemon_runs_add(&spec.nodes, (struct daemon_run){node == 2 ? 0 : node + (node < 2), 1});
     }
     struct msg msg = job_spec_encode(&spec);
     job_spec_release(&spec);
@@ -23,11 +32,13 @@ static struct msg sample_job(uint32_t hosts)
 static struct msg sample_orders(void)
 {
     struct orders_host hosts[] = {{"n1", "", 0}, {"n2", "me", 2222}};
-    return orders_encode(&(struct orders){.settings = {{1}, STARTER_SSH, "ssh", "/pandod", 4, 1000},
-                                          .id = 5,
-                                          .parent = {1, 4000, (const char *[]){"10.0.0.1", NULL}},
-                                          .hosts = hosts,
-                                          .host_count = 2});
+    return orders_encode(&(struct orders){
+        .settings = {{1}, STARTER_SSH, "ssh", "/pandod", "", "/tmp", 4, 1000},
+        .id = 5,
+        .ancestors = &(struct contact){1, 4000, (const char *[]){"10.0.0.1", NULL}},
+        .ancestor_count = 1,
+        .hosts = hosts,
+        .host_count = 2});
 }
 
 /* Uses what it has decoded, as a daemon would. */
@@ -55,17 +66,17 @@ TEST(a_job_arrives_whole_and_each_daemon_finds_its_share)
     struct job_spec spec;
     assert_works(msg_open(&msg, msg_bytes(&sent), &error), error);
     assert_works(job_spec_decode(&spec, &msg, &error), error);
-    assert_string_equal(spec.argv[1], "");
-    assert_string_equal(spec.argv[2], "a b");
-    assert_null(spec.argv[3]);
+    assert_string_equal(spec.apps[0].argv[1], "");
+    assert_string_equal(spec.apps[0].argv[2], "a b");
+    assert_null(spec.apps[0].argv[3]);
     assert_string_equal(spec.environment[0], "A=1\n2");
     static const uint32_t daemons[] = {1, 2, 0, 3, 4};
     for (uint32_t node = 0, found; node < 5; node++) {
         assert_int_equal(job_spec_daemon_of(&spec, 8 * node + 7), daemons[node]);
-        assert_true(job_spec_node_of(&spec, daemons[node], &found));
+        assert_true(daemon_runs_find(&spec.nodes, daemons[node], &found));
         assert_int_equal(found, node);
     }
-    assert_int_equal(job_spec_nodes_within(&spec, 2, 9), 3);
+    assert_int_equal(spec.share.count, 3);
     job_spec_release(&spec);
     msg_release(&sent);
 }
@@ -73,7 +84,7 @@ TEST(a_job_arrives_whole_and_each_daemon_finds_its_share)
 TEST(a_job_is_hardly_larger_on_many_hosts)
 {
     struct msg small = sample_job(5), large = sample_job(100000);
-    assert_in_range(large.size, small.size, small.size + 16);
+    assert_in_range(large.size, small.size, small.size + 24);
     msg_release(&small);
     msg_release(&large);
 }

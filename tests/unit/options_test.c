@@ -20,7 +20,7 @@ TEST(a_name_takes_one_dash_or_two_and_its_value_either_way)
     int result = PARSE("--np", "3", "-ppn=2", "-fanout", "5", "--launcher=LOCAL", "-H", "a",
                        "--hosts", "b", "app");
     assert_works(result, error);
-    assert_int_equal(options.ranks, 3);
+    assert_int_equal(options.segments[0].ranks, 3);
     assert_int_equal(options.ranks_per_host, 2);
     assert_int_equal(options.tree.fanout, 5);
     assert_int_equal(options.tree.starter, STARTER_LOCAL);
@@ -32,10 +32,10 @@ TEST(words_after_the_program_belong_to_it)
     int result = PARSE("-l", "app", "-n", "--", "--help");
     assert_works(result, error);
     assert_false(options.help);
-    assert_string_equal(options.command[3], "--help");
+    assert_string_equal(options.segments[0].command[3], "--help");
     result = PARSE("--", "-odd");
     assert_works(result, error);
-    assert_string_equal(options.command[0], "-odd");
+    assert_string_equal(options.segments[0].command[0], "-odd");
 }
 
 TEST(sizes_and_times_have_units_and_defaults)

@@ -50,7 +50,7 @@ static struct pmi1 *make_engine(void)
     static const struct pmi1_job job = {"K", "here", 4, 8, -1};
     static const struct pmi1_ops ops = {on_reply,      on_put,     on_put,  on_abort, on_counters,
                                         .get = on_get, on_barrier, on_name, on_ask};
-    return pmi1_create(&job, &ops, NULL);
+    return pmi1_create(&job, 0, &ops, NULL);
 }
 
 static const char *say(struct pmi1 *engine, const char *line)

@@ -1,6 +1,7 @@
-#include "launcher/root_daemon.h"
+#include "launcher/tree/root_daemon.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -9,18 +10,20 @@
 #include <sys/wait.h>
 
 #include "common/install_paths.h"
-#include "common/loop.h"
 #include "common/memory.h"
 #include "common/wire/orders.h"
+#include "launcher/tree/client.h"
 
 static void list_hosts(struct orders *orders, const struct host_list *list, uint32_t count)
 {
     orders->hosts = mem_array(count + 1, sizeof *orders->hosts);
-    orders->hosts[orders->host_count++] = (struct orders_host){list->own_name, "", 0};
-    for (const struct host *host = list->hosts; host < list->hosts + count; host++) {
+    orders->hosts[orders->host_count++] =
+        (struct orders_host){list->own_name, "", .position = count};
+    for (uint32_t i = 0; i < count; i++) {
+        const struct host *host = &list->hosts[i];
         uint32_t id = host->is_this_machine ? 0 : orders->host_count++;
-        orders->hosts[id] =
-            (struct orders_host){host->name, host->user ? host->user : "", host->port};
+        orders->hosts[id] = (struct orders_host){
+            host->name, host->user ? host->user : "", host->port, host->slots, host->max_slots, i};
     }
 }
 
@@ -33,10 +36,13 @@ static char *anchored(const char *program)
     return path;
 }
 
-static int write_orders(struct msg *msg, const struct tree_options *options, const char *own_daemon,
-                        const struct host_list *hosts, uint32_t host_count, struct error *error)
+static int write_orders(struct root_daemon *root, const struct tree_options *options,
+                        const char *name, const char *own_daemon, const struct host_list *hosts,
+                        uint32_t host_count, struct error *error)
 {
     struct orders orders = {.settings = {.starter = (enum starter)options->starter,
+                                         .name = name ? name : "",
+                                         .console_base = tree_console_base(),
                                          .fanout = (uint32_t)options->fanout,
                                          .timeout_ms = (uint32_t)options->timeout_ms}};
     if (getrandom(orders.settings.secret, ORDERS_SECRET_SIZE, 0) != ORDERS_SECRET_SIZE)
@@ -48,7 +54,8 @@ static int write_orders(struct msg *msg, const struct tree_options *options, con
     orders.settings.remote_shell = remote_shell;
     orders.settings.daemon_path = daemon;
     list_hosts(&orders, hosts, host_count);
-    *msg = orders_encode(&orders);
+    root->orders = orders_encode(&orders);
+    root->daemon_count = orders.host_count;
     orders_release(&orders);
     free(remote_shell);
     free(daemon);
@@ -56,14 +63,15 @@ static int write_orders(struct msg *msg, const struct tree_options *options, con
 }
 
 /* In a session of its own, so that the terminal's signals reach the ranks only through us. */
-static int spawn(pid_t *pid, char *path, int socket, struct error *error)
+static int spawn(pid_t *pid, char *path, int socket, int complaints, struct error *error)
 {
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_t actions;
     if (posix_spawnattr_init(&attributes) || posix_spawn_file_actions_init(&actions) ||
         posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID) ||
         posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO) ||
-        posix_spawn_file_actions_adddup2(&actions, socket, STDOUT_FILENO))
+        posix_spawn_file_actions_adddup2(&actions, socket, STDOUT_FILENO) ||
+        (complaints >= 0 && posix_spawn_file_actions_adddup2(&actions, complaints, STDERR_FILENO)))
         mem_exhausted();
     int cause = posix_spawn(pid, path, &actions, &attributes, (char *[]){path, NULL}, environ);
     posix_spawn_file_actions_destroy(&actions);
@@ -72,37 +80,54 @@ static int spawn(pid_t *pid, char *path, int socket, struct error *error)
     return cause ? error_errno(error, "cannot run %s", path) : 0;
 }
 
-static int connect_and_spawn(struct root_daemon *root, char *path, struct error *error)
+/* A resident root must not hold its caller's standard error, or whoever reads that would wait for
+ * it. */
+static int connect_and_spawn(struct root_daemon *root, char *path, bool is_resident,
+                             struct error *error)
 {
-    int pair[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
-        return error_errno(error, "cannot make a socket");
+    int pair[2] = {-1, -1}, complaints[2] = {-1, -1}, result;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0 ||
+        (is_resident && pipe2(complaints, O_CLOEXEC | O_NONBLOCK) < 0))
+        result = error_errno(error, "cannot make a socket");
+    else
+        result = spawn(&root->keeper, path, pair[1], complaints[1], error);
     root->socket = pair[0];
-    int result =
-        loop_make_nonblocking(pair[0], error) < 0 ? -1 : spawn(&root->keeper, path, pair[1], error);
+    root->complaints = complaints[0];
     fd_close(&pair[1]);
+    fd_close(&complaints[1]);
     return result;
 }
 
 int root_daemon_start(struct root_daemon *root, const struct tree_options *options,
-                      const struct host_list *hosts, uint32_t host_count, struct error *error)
+                      const char *name, const struct host_list *hosts, uint32_t host_count,
+                      struct error *error)
 {
-    *root = (struct root_daemon){.socket = -1};
+    *root = (struct root_daemon){.socket = -1, .complaints = -1};
     char *path = install_path(DAEMON_FROM_BIN, error);
-    bool started = path &&
-                   write_orders(&root->orders, options, path, hosts, host_count, error) == 0 &&
-                   connect_and_spawn(root, path, error) == 0;
+    bool started = path && write_orders(root, options, name, path, hosts, host_count, error) == 0 &&
+                   connect_and_spawn(root, path, name != NULL, error) == 0;
     free(path);
     if (started)
         return 0;
     fd_close(&root->socket);
+    fd_close(&root->complaints);
     msg_release(&root->orders);
+    return -1;
+}
+
+int root_daemon_explain(struct root_daemon *root, struct error *error)
+{
+    struct error words = {""};
+    if (read(root->complaints, words.text, sizeof words.text - 1) > 0)
+        error_format(error, "%s",
+                     words.text + (text_starts(words.text, "pando: ") ? strlen("pando: ") : 0));
     return -1;
 }
 
 void root_daemon_await(struct root_daemon *root, uint64_t ms)
 {
     msg_release(&root->orders);
+    fd_close(&root->complaints);
     sigset_t exits;
     sigemptyset(&exits);
     sigaddset(&exits, SIGCHLD);

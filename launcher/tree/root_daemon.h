@@ -1,7 +1,7 @@
 /* Starts the root of a tree, on this machine. It grows the rest by itself, and halts it when its
  * socket closes. */
-#ifndef PANDO_LAUNCHER_ROOT_DAEMON_H
-#define PANDO_LAUNCHER_ROOT_DAEMON_H
+#ifndef PANDO_LAUNCHER_TREE_ROOT_DAEMON_H
+#define PANDO_LAUNCHER_TREE_ROOT_DAEMON_H
 
 #include <sys/types.h>
 
@@ -11,14 +11,20 @@
 
 struct root_daemon {
     pid_t keeper;
-    int socket;        /* non-blocking; the caller's to close */
+    int socket;     /* the caller's to close */
+    int complaints; /* a resident root's standard error */
+    uint32_t daemon_count;
     struct msg orders; /* the first message to send it */
 };
 
 /* The tree covers the first `host_count` hosts. The root has id 0 and serves this machine, if that
- * is among them. The others have ids from 1, in order. */
+ * is among them. The others have ids from 1, in order. With a name, the tree is resident. */
 int root_daemon_start(struct root_daemon *root, const struct tree_options *options,
-                      const struct host_list *hosts, uint32_t host_count, struct error *error);
+                      const char *name, const struct host_list *hosts, uint32_t host_count,
+                      struct error *error);
+
+/* Fails. If a resident root has ended with a message, that replaces the error. */
+int root_daemon_explain(struct root_daemon *root, struct error *error);
 
 /* Waits at most `ms` for the tree to be gone, and releases the rest. */
 void root_daemon_await(struct root_daemon *root, uint64_t ms);

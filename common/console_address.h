@@ -1,0 +1,25 @@
+/* Where a booted tree's daemon on this host takes commands: BASE/pando-UID/NAME@HOST. The directory
+ * is private to its user. It is not under XDG_RUNTIME_DIR, which goes at logout. */
+#ifndef PANDO_COMMON_CONSOLE_ADDRESS_H
+#define PANDO_COMMON_CONSOLE_ADDRESS_H
+
+#include <stdbool.h>
+#include <sys/un.h>
+
+#include "common/error.h"
+
+struct console_address {
+    char directory[sizeof(struct sockaddr_un)];
+    struct sockaddr_un socket;
+};
+
+int console_address_make(struct console_address *address, const char *base, const char *name,
+                         struct error *error);
+
+/* Opens the directory, unless it is not this user's alone. errno is ENOENT if there is none. */
+int console_address_open_directory(const struct console_address *address, struct error *error);
+
+/* Fails unless the other end of the socket runs as this user. */
+int console_check_peer(int socket, struct error *error);
+
+#endif

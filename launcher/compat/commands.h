@@ -1,0 +1,21 @@
+/* The commands of other launchers, which are `pando` under other names. They have the form of those
+ * in launcher/commands.h. */
+#ifndef PANDO_LAUNCHER_COMPAT_COMMANDS_H
+#define PANDO_LAUNCHER_COMPAT_COMMANDS_H
+
+#include "common/error.h"
+
+int command_mpdboot(char **words, struct error *error);
+int command_mpdcleanup(char **words, struct error *error);
+
+int command_mpdtrace(char **words, struct error *error);
+int command_mpdallexit(char **words, struct error *error);
+int command_mpdexit(char **words, struct error *error);
+int command_mpdlistjobs(char **words, struct error *error);
+int command_mpdkilljob(char **words, struct error *error);
+int command_mpdsigjob(char **words, struct error *error);
+int command_mpdringtest(char **words, struct error *error);
+
+int command_mpirun_rsh(char **words, struct error *error);
+
+#endif

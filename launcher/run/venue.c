@@ -1,0 +1,71 @@
+#include "launcher/run/venue.h"
+
+#include <errno.h>
+
+#include "common/console_address.h"
+
+/* Or anyone could stop a user's jobs by making that directory first. */
+static bool directory_is_refused(const char *name)
+{
+    struct console_address address;
+    struct error error;
+    if (console_address_make(&address, tree_console_base(), name, &error) < 0)
+        return false;
+    int directory = console_address_open_directory(&address, &error);
+    bool refused = directory < 0 && errno != ENOENT;
+    if (refused)
+        fprintf(stderr, "pando: %s; this job uses no booted tree\n", error.text);
+    fd_close(&directory);
+    return refused;
+}
+
+int venue_find(struct venue *venue, const struct run_options *options, struct error *error)
+{
+    *venue = (struct venue){.client.socket = -1};
+    const char *name = options->tree.name;
+    if (name && options->is_private)
+        return error_set(error, "give --name or --private, not both");
+    if (options->is_private || (!name && directory_is_refused(tree_default_name())))
+        return 0;
+    if ((name ? tree_client_open(&venue->client, name, error)
+              : tree_client_find(&venue->client, NULL, error)) < 0)
+        return -1;
+    venue->is_booted = venue->client.socket >= 0;
+    return venue->is_booted ? roster_fetch(&venue->roster, &venue->client, !options->dry_run, error)
+                            : 0;
+}
+
+void venue_release(struct venue *venue)
+{
+    tree_client_close(&venue->client);
+    roster_release(&venue->roster);
+}
+
+static const struct host_record *daemon_on(struct venue *venue, const struct host *host)
+{
+    const struct host_record *found =
+        roster_find(&venue->roster, host->is_this_machine ? "localhost" : host->name);
+    return found && found->state == HOST_UP ? found : NULL;
+}
+
+int venue_choose(struct venue *venue, const struct run_options *options,
+                 const struct layout *layout, struct daemon_runs *nodes, struct error *error)
+{
+    const struct host *hosts = layout->hosts.hosts;
+    for (uint32_t node = 0; venue->is_booted && node < layout->placement.node_count; node++) {
+        venue->is_booted = daemon_on(venue, &hosts[node]);
+        if (!venue->is_booted && options->tree.name)
+            return error_set(error, "%s is not up in the tree '%s'; see 'pando nodes'",
+                             hosts[node].name, options->tree.name);
+    }
+    if (!venue->is_booted)
+        tree_client_close(&venue->client);
+    for (uint32_t node = 0, last = 0; node < layout->placement.node_count; node++) {
+        const struct host_record *daemon = venue->is_booted ? daemon_on(venue, &hosts[node]) : NULL;
+        daemon_runs_add(nodes, (struct daemon_run){daemon                        ? daemon->id
+                                                   : hosts[node].is_this_machine ? 0
+                                                                                 : ++last,
+                                                   1});
+    }
+    return 0;
+}

@@ -1,0 +1,146 @@
+#include "launcher/tree/boot.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "launcher/tree/root_daemon.h"
+#include "launcher/tree/roster.h"
+
+enum { STALL_MARGIN_MS = 5000, HALT_WAIT_MS = 5000 };
+
+struct progress {
+    bool *is_settled; /* by daemon id */
+    uint32_t count, up, failed;
+    bool is_shown;
+};
+
+static void show(const struct progress *progress)
+{
+    if (progress->is_shown)
+        fprintf(stderr, "\r\033[Kpando: %u of %u daemons up", progress->up, progress->count);
+}
+
+static void hide(const struct progress *progress)
+{
+    if (progress->is_shown)
+        fputs("\r\033[K", stderr);
+}
+
+static void note(struct progress *progress, uint32_t id, const char *fault)
+{
+    if (id >= progress->count || (progress->is_settled[id] && !fault))
+        return;
+    progress->up += !fault - progress->is_settled[id];
+    progress->is_settled[id] = true;
+    progress->failed += fault != NULL;
+    if (fault) {
+        hide(progress);
+        fprintf(stderr, "pando: %s\n", error_one_line(fault).text);
+    }
+    show(progress);
+}
+
+/* Hosts whose starter has died are not reported by anyone. */
+static int give_up_on_the_rest(struct progress *progress, struct tree_client *client,
+                               struct error *error)
+{
+    struct roster roster;
+    int result = roster_fetch(&roster, client, false, error);
+    for (uint32_t id = 0; result == 0 && id < MIN(roster.count, progress->count); id++) {
+        struct error fault;
+        error_format(&fault, "cannot start a daemon on %s: the daemon that was to start it is lost",
+                     roster.hosts[id].name);
+        if (!progress->is_settled[id])
+            note(progress, id, roster.hosts[id].state == HOST_UP ? NULL : fault.text);
+    }
+    roster_release(&roster);
+    return result;
+}
+
+static int follow(struct progress *progress, struct tree_client *client, struct error *error)
+{
+    for (uint64_t last_news = clock_ns(); progress->up + progress->failed < progress->count;) {
+        struct msg_reader msg;
+        if (tree_client_receive(client, &msg, error) < 0)
+            return -1;
+        if (msg.type == MSG_HELLO) {
+            note(progress, 0, NULL);
+        } else if (msg.type == MSG_HOST_STATE) {
+            struct host_record host = host_record_get(&msg);
+            note(progress, host.id, host.state == HOST_UP ? NULL : host.reason);
+            last_news = clock_ns();
+        } else if ((clock_ns() - last_news) / 1000000 > client->timeout_ms + STALL_MARGIN_MS) {
+            return give_up_on_the_rest(progress, client, error);
+        }
+    }
+    return 0;
+}
+
+static int grow(struct tree_client *client, uint32_t daemons, bool keep_going, struct error *error)
+{
+    struct progress progress = {mem_array(daemons, sizeof(bool)), daemons,
+                                .is_shown = isatty(STDERR_FILENO)};
+    int result = follow(&progress, client, error);
+    hide(&progress);
+    free(progress.is_settled);
+    if (result < 0)
+        return -1;
+    if (progress.failed && !keep_going)
+        return tree_halt(client, error) < 0 ? -1
+                                            : error_set(error,
+                                                        "the tree is halted, as %u of its hosts "
+                                                        "failed; --keep-going boots without them",
+                                                        progress.failed);
+    struct msg keep = msg_begin(MSG_KEEP, 0);
+    if (progress.is_shown)
+        fprintf(stderr, "pando: the tree '%s' is up, with %u daemons\n", client->name, progress.up);
+    return tree_client_send(client, &keep, error);
+}
+
+int tree_boot(const struct tree_options *options, const struct host_list *hosts, bool keep_going,
+              struct error *error)
+{
+    struct tree_client client;
+    int result = tree_client_find(&client, options->name, error);
+    if (result == 0 && client.socket >= 0)
+        result = error_set(error, "the tree '%s' runs already; halt it, or choose another --name",
+                           client.name);
+    tree_client_close(&client);
+    struct root_daemon root;
+    if (result < 0 ||
+        root_daemon_start(&root, options, client.name, hosts, hosts->count, error) < 0)
+        return -1;
+    client.socket = root.socket;
+    client.timeout_ms = (uint32_t)options->timeout_ms;
+    if (tree_client_send(&client, &root.orders, error) < 0 ||
+        tree_client_say_hello(&client, error) < 0 ||
+        grow(&client, root.daemon_count, keep_going, error) < 0)
+        result = root_daemon_explain(&root, error);
+    tree_client_close(&client);
+    root_daemon_await(&root, result < 0 ? HALT_WAIT_MS : 0);
+    return result;
+}
+
+int tree_halt(struct tree_client *client, struct error *error)
+{
+    struct msg_reader report;
+    return tree_client_ask(client, (struct query){QUERY_HALT}, &report, error);
+}
+
+int tree_retire(struct tree_client *client, const char *name, struct error *error)
+{
+    struct roster roster;
+    struct msg_reader report;
+    int result = roster_fetch(&roster, client, false, error);
+    const struct host_record *host = result < 0 ? NULL : roster_find(&roster, name);
+    if (result == 0 && (!host || host->state != HOST_UP))
+        result = error_set(error, "no host %s is up in the tree '%s'", error_excerpt(name).text,
+                           client->name);
+    else if (result == 0 && host->id == 0)
+        result = error_set(error, "%s is the tree's root, and goes only with the whole tree",
+                           host->name);
+    else if (result == 0)
+        result = tree_client_ask(client, (struct query){QUERY_RETIRE, host->id}, &report, error);
+    roster_release(&roster);
+    return result;
+}

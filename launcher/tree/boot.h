@@ -1,0 +1,18 @@
+/* Booting and halting a resident tree. */
+#ifndef PANDO_LAUNCHER_TREE_BOOT_H
+#define PANDO_LAUNCHER_TREE_BOOT_H
+
+#include "launcher/hosts/host_list.h"
+#include "launcher/options/tree_options.h"
+#include "launcher/tree/client.h"
+
+/* Returns when every host is up or has failed. Each that fails is named on standard error, and
+ * unless `keep_going` is set, the tree is then halted. */
+int tree_boot(const struct tree_options *options, const struct host_list *hosts, bool keep_going,
+              struct error *error);
+
+/* Return when the daemons have removed their files. */
+int tree_halt(struct tree_client *client, struct error *error);
+int tree_retire(struct tree_client *client, const char *host, struct error *error);
+
+#endif

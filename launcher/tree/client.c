@@ -1,0 +1,142 @@
+#include "launcher/tree/client.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+
+#include "common/console_address.h"
+#include "common/wire/link.h"
+
+enum { GREETING_MS = 20000 };
+
+static const char *first_set(const char *variable, const char *of_mpd, const char *preset)
+{
+    const char *value = getenv(variable);
+    if (!value || !*value)
+        value = getenv(of_mpd);
+    return value && *value ? value : preset;
+}
+
+const char *tree_default_name(void)
+{
+    return first_set("PANDO_TREE", "MPD_CON_EXT", "default");
+}
+
+const char *tree_console_base(void)
+{
+    return first_set("PANDO_TMPDIR", "MPD_TMPDIR", "/tmp");
+}
+
+int tree_client_send(struct tree_client *client, struct msg *msg, struct error *error)
+{
+    uint32_t header = htobe32((uint32_t)msg->size);
+    struct iovec parts[] = {{&header, sizeof header}, {msg->data, msg->size}};
+    struct msghdr message = {.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)};
+    bool sent =
+        sendmsg(client->socket, &message, MSG_NOSIGNAL) == (ssize_t)(sizeof header + msg->size);
+    msg_release(msg);
+    return sent ? 0 : error_errno(error, "lost the daemon of the tree '%s'", client->name);
+}
+
+int tree_client_receive(struct tree_client *client, struct msg_reader *msg, struct error *error)
+{
+    int ready = TEMP_FAILURE_RETRY(
+        poll(&(struct pollfd){client->socket, POLLIN, 0}, 1, (int)client->timeout_ms));
+    if (ready <= 0)
+        return error_set(error, "the daemon of the tree '%s' has been silent for %g s",
+                         client->name, client->timeout_ms / 1000.0);
+    size_t size;
+    free(client->frame);
+    client->frame = link_read_frame(client->socket, &size, error);
+    if (!client->frame)
+        return error_set(error, "lost the daemon of the tree '%s'", client->name);
+    return msg_open(msg, (struct bytes){client->frame, size}, error);
+}
+
+static int receive_type(struct tree_client *client, enum msg_type type, struct msg_reader *msg,
+                        struct error *error)
+{
+    do {
+        if (tree_client_receive(client, msg, error) < 0)
+            return -1;
+    } while (msg->type != type);
+    return 0;
+}
+
+int tree_client_say_hello(struct tree_client *client, struct error *error)
+{
+    struct msg hello = msg_begin(MSG_HELLO, 0);
+    msg_put_number(&hello, PROTOCOL_VERSION);
+    return tree_client_send(client, &hello, error);
+}
+
+static int greet(struct tree_client *client, struct error *error)
+{
+    struct msg_reader reply;
+    client->timeout_ms = GREETING_MS;
+    if (tree_client_say_hello(client, error) < 0 ||
+        receive_type(client, MSG_HELLO, &reply, error) < 0)
+        return -1;
+    uint32_t version = msg_get_u32(&reply);
+    if (version != PROTOCOL_VERSION)
+        return error_set(error,
+                         "the tree '%s' speaks protocol %u, and this pando speaks protocol %d; "
+                         "halt it with the pando that booted it",
+                         client->name, version, PROTOCOL_VERSION);
+    client->daemon = msg_get_u32(&reply);
+    client->timeout_ms = msg_get_u32(&reply);
+    return msg_end(&reply, error);
+}
+
+int tree_client_find(struct tree_client *client, const char *name, struct error *error)
+{
+    *client = (struct tree_client){.socket = -1, .name = name ? name : tree_default_name()};
+    struct console_address address;
+    if (console_address_make(&address, tree_console_base(), client->name, error) < 0)
+        return -1;
+    int directory = console_address_open_directory(&address, error);
+    if (directory < 0)
+        return errno == ENOENT ? 0 : -1;
+    fd_close(&directory);
+    client->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (client->socket >= 0 && connect(client->socket, &address.socket, sizeof address.socket) == 0)
+        return console_check_peer(client->socket, error) < 0 ? -1 : greet(client, error);
+    int result = errno == ENOENT || errno == ECONNREFUSED
+                     ? 0
+                     : error_errno(error, "cannot connect to %s", address.socket.sun_path);
+    fd_close(&client->socket);
+    return result;
+}
+
+int tree_client_open(struct tree_client *client, const char *name, struct error *error)
+{
+    if (tree_client_find(client, name, error) < 0)
+        return -1;
+    return client->socket >= 0
+               ? 0
+               : error_set(error, "no tree named '%s' runs on this host; 'pando boot' starts one",
+                           client->name);
+}
+
+void tree_client_close(struct tree_client *client)
+{
+    fd_close(&client->socket);
+    free(client->frame);
+    client->frame = NULL;
+}
+
+int tree_client_ask(struct tree_client *client, struct query query, struct msg_reader *report,
+                    struct error *error)
+{
+    uint64_t id;
+    if (getrandom(&id, sizeof id, 0) != sizeof id)
+        return error_errno(error, "cannot make a query's id");
+    struct msg msg = msg_begin(MSG_QUERY, id);
+    query_put(&msg, &query);
+    return tree_client_send(client, &msg, error) < 0
+               ? -1
+               : receive_type(client, MSG_REPORT, report, error);
+}

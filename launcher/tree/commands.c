@@ -1,0 +1,186 @@
+/* The command lines of boot, halt, nodes, jobs, kill and ping. */
+#include "launcher/commands.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
+
+#include "launcher/hosts/host_source.h"
+#include "launcher/options/usage.h"
+#include "launcher/tree/boot.h"
+#include "launcher/tree/listing.h"
+#include "launcher/tree/tables.h"
+
+struct choices {
+    const char *name;
+    bool json, as_tree, keep_going;
+    int64_t rounds;
+    int signal;
+};
+
+#define AT(field) offsetof(struct choices, field)
+#define NAME_OPTION                                                                    \
+    {                                                                                  \
+        "--name", "NAME", OPTION_TEXT, AT(name), "which tree [PANDO_TREE, or default]" \
+    }
+#define JSON_OPTION                                         \
+    {                                                       \
+        "--json", NULL, OPTION_FLAG, AT(json), "print JSON" \
+    }
+
+static int boot(const struct tree_options *options, bool keep_going, struct error *error)
+{
+    struct utsname machine;
+    if (uname(&machine) < 0)
+        return error_errno(error, "cannot read this machine's name");
+    struct host_list hosts = host_list_make(machine.nodename);
+    char *origin = NULL;
+    int result = host_source_read(&hosts, options, &origin, error) < 0
+                     ? -1
+                     : tree_boot(options, &hosts, keep_going, error);
+    host_list_release(&hosts);
+    free(origin);
+    return result;
+}
+
+int command_boot(char **words, struct error *error)
+{
+    static const struct option table[] = {
+        {"--keep-going", NULL, OPTION_FLAG, AT(keep_going), "come up without the hosts that fail"},
+        {0}};
+    struct choices choices = {0};
+    struct tree_options tree = {0};
+    struct usage usage = {"pando boot [OPTION...]",
+                          "Starts a tree of daemons that stays, so that later jobs need no "
+                          "login.\n\n  pando boot -f hosts",
+                          {tree_options_group(&tree), {"Failures", table, &choices}}};
+    int result = usage_parse(&usage, words, error);
+    if (result == 0 && !usage.help)
+        result = boot(&tree, choices.keep_going, error);
+    usage_release(&usage);
+    return result;
+}
+
+typedef int action_fn(struct tree_client *client, const struct usage *usage,
+                      const struct choices *choices, struct error *error);
+
+static int act_on_tree(struct usage usage, const struct option *table, char **words,
+                       struct choices choices, action_fn *action, struct error *error)
+{
+    struct tree_client client = {.socket = -1};
+    usage.groups[0] = (struct option_group){"Options", table, &choices};
+    int result = usage_parse(&usage, words, error);
+    if (result == 0 && !usage.help)
+        result = tree_client_open(&client, choices.name, error) < 0
+                     ? -1
+                     : action(&client, &usage, &choices, error);
+    tree_client_close(&client);
+    usage_release(&usage);
+    return result;
+}
+
+/* Errors in writing show when main flushes. */
+static int print(json_t *document, bool as_json, void (*print_table)(const json_t *document))
+{
+    if (!document)
+        return -1;
+    if (!as_json)
+        print_table(document);
+    else if (json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0)
+        putchar('\n');
+    json_decref(document);
+    return EXIT_SUCCESS;
+}
+
+static int halt(struct tree_client *client, const struct usage *usage,
+                const struct choices *choices, struct error *error)
+{
+    return usage->word_count ? tree_retire(client, usage->words[0], error)
+                             : tree_halt(client, error);
+}
+
+static const struct option name_only[] = {NAME_OPTION, {0}};
+
+int command_halt(char **words, struct error *error)
+{
+    struct usage usage = {"pando halt [OPTION...] [HOST]",
+                          "Stops a booted tree and its jobs, or takes one host out of it.",
+                          .most_words = 1};
+    return act_on_tree(usage, name_only, words, (struct choices){0}, halt, error);
+}
+
+static int list_nodes(struct tree_client *client, const struct usage *usage,
+                      const struct choices *choices, struct error *error)
+{
+    return print(listing_nodes(client, error), choices->json,
+                 choices->as_tree ? tables_draw_nodes : tables_print_nodes);
+}
+
+int command_nodes(char **words, struct error *error)
+{
+    static const struct option table[] = {
+        NAME_OPTION,
+        JSON_OPTION,
+        {"--tree", NULL, OPTION_FLAG, AT(as_tree), "draw who is whose parent"},
+        {0}};
+    struct usage usage = {"pando nodes [OPTION...]",
+                          "Lists a booted tree's hosts, with their state and load."};
+    return act_on_tree(usage, table, words, (struct choices){0}, list_nodes, error);
+}
+
+static int list_jobs(struct tree_client *client, const struct usage *usage,
+                     const struct choices *choices, struct error *error)
+{
+    return print(listing_jobs(client, error), choices->json, tables_print_jobs);
+}
+
+int command_jobs(char **words, struct error *error)
+{
+    static const struct option table[] = {NAME_OPTION, JSON_OPTION, {0}};
+    struct usage usage = {"pando jobs [OPTION...]", "Lists the jobs that run on a booted tree."};
+    return act_on_tree(usage, table, words, (struct choices){0}, list_jobs, error);
+}
+
+static int ping(struct tree_client *client, const struct usage *usage,
+                const struct choices *choices, struct error *error)
+{
+    return print(listing_ping(client, choices->rounds, error), choices->json, tables_print_ping);
+}
+
+int command_ping(char **words, struct error *error)
+{
+    static const struct option table[] = {
+        NAME_OPTION,
+        JSON_OPTION,
+        {"-c, --count", "N", OPTION_NUMBER, AT(rounds), "round trips", "10", 1, 1000000},
+        {0}};
+    struct usage usage = {"pando ping [OPTION...]",
+                          "Times messages to every daemon of a booted tree and back."};
+    return act_on_tree(usage, table, words, (struct choices){0}, ping, error);
+}
+
+static int signal_job(struct tree_client *client, const struct usage *usage,
+                      const struct choices *choices, struct error *error)
+{
+    return listing_signal(client, usage->words[0], choices->signal, error);
+}
+
+int command_kill(char **words, struct error *error)
+{
+    struct choices choices = {.signal = SIGTERM};
+    char **kept = words;
+    for (char **word = words; *word; word++) {
+        int signal = **word == '-' ? listing_parse_signal(*word + 1) : 0;
+        if (signal)
+            choices.signal = signal;
+        else
+            *kept++ = *word;
+    }
+    *kept = NULL;
+    struct usage usage = {
+        "pando kill [-SIGNAL] [OPTION...] JOB",
+        "Signals a job, given by its number or alias. TERM, the default, ends it, as do INT, HUP,\n"
+        "QUIT and KILL. Any other signal is only passed to its ranks.",
+        .least_words = 1, .most_words = 1};
+    return act_on_tree(usage, name_only, words, choices, signal_job, error);
+}

@@ -1,0 +1,220 @@
+#include "launcher/tree/listing.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "common/memory.h"
+#include "common/number.h"
+
+static json_t *made(json_t *value)
+{
+    if (!value)
+        mem_exhausted();
+    return value;
+}
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) < 0)
+        mem_exhausted();
+}
+
+static json_t *append(json_t *array, json_t *value)
+{
+    if (json_array_append_new(array, value) < 0)
+        mem_exhausted();
+    return value;
+}
+
+/* JSON is UTF-8, which an argument need not be. */
+static json_t *text_or_null(const char *text)
+{
+    json_t *string = *text ? json_string(text) : json_null();
+    if (string)
+        return string;
+    char *ascii = mem_string(text);
+    for (char *at = ascii; *at; at++)
+        *at = (char)((unsigned char)*at < 0x80 ? *at : '?');
+    string = json_string(ascii);
+    free(ascii);
+    return string;
+}
+
+const char *listing_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+long long listing_number(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+static json_t *describe_host(const struct roster *roster, const struct host_record *host,
+                             const struct status_record *status)
+{
+    static const char *const states[] = {"starting", "up", "down"};
+    bool has_parent = host->id && host->state == HOST_UP;
+    json_t *node =
+        made(json_pack("{s:s, s:i, s:s, s:o, s:s?, s:i}", "host", host->name, "id", host->id,
+                       "state", states[host->state], "reason", text_or_null(host->reason), "parent",
+                       has_parent ? roster->hosts[host->parent].name : NULL, "slots", host->slots));
+    bool answered = status->pid;
+    set(node, "pid", answered ? json_integer(status->pid) : json_null());
+    set(node, "cpus", answered ? json_integer(status->cpus) : json_null());
+    set(node, "load", answered ? json_real(status->load_percent / 100.0) : json_null());
+    set(node, "jobs", answered ? json_integer(status->jobs) : json_null());
+    set(node, "ranks", answered ? json_integer(status->ranks) : json_null());
+    return node;
+}
+
+static json_t *list_nodes(const struct roster *roster, struct msg_reader *report)
+{
+    struct status_record *statuses = mem_array(roster->count, sizeof *statuses);
+    while (msg_has_more(report)) {
+        struct status_record status = status_record_get(report);
+        statuses[status.id % roster->count] = status;
+    }
+    json_t *nodes = made(json_array());
+    for (uint32_t id = 0; id < roster->count; id++)
+        if (roster->hosts[id].state != HOST_RETIRED)
+            append(nodes, describe_host(roster, &roster->hosts[id], &statuses[id]));
+    free(statuses);
+    return nodes;
+}
+
+static int compare_records(const void *one, const void *other)
+{
+    const struct job_record *a = one, *b = other;
+    if (a->number != b->number)
+        return a->number < b->number ? -1 : 1;
+    return a->is_root != b->is_root ? b->is_root - a->is_root
+                                    : (a->daemon > b->daemon) - (a->daemon < b->daemon);
+}
+
+static void add_processes(json_t *job, const char *host, struct bytes ranks)
+{
+    for (struct msg_reader fields = msg_open_fields(ranks); msg_has_more(&fields);) {
+        uint32_t rank = msg_get_u32(&fields);
+        append(json_object_get(job, "processes"), json_pack("{s:i, s:s, s:i}", "rank", rank, "host",
+                                                            host, "pid", msg_get_u32(&fields)));
+    }
+}
+
+static json_t *list_jobs(const struct roster *roster, struct msg_reader *report)
+{
+    struct job_record *records = NULL;
+    size_t count = 0;
+    while (msg_has_more(report)) {
+        records = mem_grow(records, count, sizeof *records);
+        records[count++] = job_record_get(report);
+    }
+    if (count)
+        qsort(records, count, sizeof *records, compare_records);
+    json_t *jobs = made(json_array()), *job = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const struct job_record *record = &records[i];
+        const char *host = roster->hosts[record->daemon % roster->count].name;
+        if (record->is_root)
+            job = append(jobs,
+                         json_pack("{s:i, s:o, s:o, s:s, s:i, s:i, s:[]}", "job", record->number,
+                                   "alias", text_or_null(record->alias), "command",
+                                   text_or_null(record->command), "from", host, "size",
+                                   record->size, "seconds", record->age_s, "processes"));
+        if (job && listing_number(job, "job") == record->number)
+            add_processes(job, host, record->ranks);
+    }
+    free(records);
+    return jobs;
+}
+
+static json_t *gather(struct tree_client *client, enum query_kind kind, struct error *error)
+{
+    struct roster roster;
+    struct msg_reader report;
+    json_t *document = NULL;
+    if (roster_fetch(&roster, client, false, error) == 0 &&
+        tree_client_ask(client, (struct query){kind}, &report, error) == 0)
+        document = made(json_pack(
+            "{s:s, s:o}", "tree", client->name, kind == QUERY_JOBS ? "jobs" : "nodes",
+            kind == QUERY_JOBS ? list_jobs(&roster, &report) : list_nodes(&roster, &report)));
+    roster_release(&roster);
+    return document;
+}
+
+json_t *listing_nodes(struct tree_client *client, struct error *error)
+{
+    return gather(client, QUERY_STATUS, error);
+}
+
+json_t *listing_jobs(struct tree_client *client, struct error *error)
+{
+    return gather(client, QUERY_JOBS, error);
+}
+
+json_t *listing_ping(struct tree_client *client, int64_t rounds, struct error *error)
+{
+    double total = 0, least = 0, most = 0;
+    int daemons = 0;
+    for (int64_t round = 0; round < rounds; round++) {
+        struct msg_reader report;
+        uint64_t start = clock_ns();
+        if (tree_client_ask(client, (struct query){QUERY_PING}, &report, error) < 0)
+            return NULL;
+        double ms = (double)(clock_ns() - start) / 1e6;
+        total += ms;
+        least = round ? MIN(least, ms) : ms;
+        most = MAX(most, ms);
+        for (daemons = 0; msg_has_more(&report); daemons++)
+            msg_get_u32(&report);
+    }
+    return made(json_pack("{s:s, s:i, s:I, s:f, s:f, s:f}", "tree", client->name, "daemons",
+                          daemons, "rounds", (json_int_t)rounds, "min_ms", least, "mean_ms",
+                          total / (double)rounds, "max_ms", most));
+}
+
+static int find_alias(struct tree_client *client, const char *alias, int64_t *number,
+                      struct error *error)
+{
+    json_t *document = listing_jobs(client, error), *jobs = json_object_get(document, "jobs");
+    if (!document)
+        return -1;
+    unsigned found = 0;
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        if (text_is(listing_text(json_array_get(jobs, i), "alias"), alias) && !found++)
+            *number = listing_number(json_array_get(jobs, i), "job");
+    json_decref(document);
+    return found > 1 ? error_set(error, "%u jobs have the alias '%s'; give a number", found,
+                                 error_excerpt(alias).text)
+                     : 0;
+}
+
+int listing_signal(struct tree_client *client, const char *job, int signal, struct error *error)
+{
+    int64_t number = 0;
+    struct msg_reader report;
+    if ((number_is_digits(job) ? number_parse(job, 0, UINT32_MAX, &number, error)
+                               : find_alias(client, job, &number, error)) < 0 ||
+        tree_client_ask(client, (struct query){QUERY_SIGNAL, (uint32_t)number, signal}, &report,
+                        error) < 0)
+        return -1;
+    return msg_has_more(&report)
+               ? 0
+               : error_set(error, "no job %s runs on the tree '%s'; see 'pando jobs'",
+                           error_excerpt(job).text, client->name);
+}
+
+int listing_parse_signal(const char *text)
+{
+    int64_t number;
+    struct error unused;
+    if (number_parse(text, 1, NSIG - 1, &number, &unused) == 0)
+        return (int)number;
+    text += strncasecmp(text, "SIG", 3) == 0 ? 3 : 0;
+    for (int signal = 1; signal <= SIGSYS; signal++)
+        if (sigabbrev_np(signal) && strcasecmp(text, sigabbrev_np(signal)) == 0)
+            return signal;
+    return 0;
+}

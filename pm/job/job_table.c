@@ -1,0 +1,48 @@
+#include "pm/job/job_table.h"
+
+#include <stdlib.h>
+
+static struct job_entry *find(const struct job_table *table, uint64_t id)
+{
+    struct job_entry *entry;
+    HASH_FIND(hh, table->entries, &id, sizeof id, entry);
+    return entry;
+}
+
+static void turn_away(struct peer *from, uint64_t id)
+{
+    struct msg failed = msg_begin(MSG_FAILED, id), done = msg_begin(MSG_DONE, id);
+    msg_put_number(&failed, EXIT_FAILURE);
+    msg_put_text(&failed, "the tree was mending as the job started; run it again");
+    peer_post(from, &failed);
+    peer_post(from, &done);
+}
+
+int job_table_receive(struct job_table *table, const struct job_site *site, struct peer *from,
+                      struct msg_reader *msg, struct error *error)
+{
+    struct job_entry *entry = find(table, msg->job);
+    /* Messages for a job that has just ended are in the nature of things. */
+    if (msg->type != MSG_JOB)
+        return entry ? job_receive(entry->job, from, msg, error) : 0;
+    if (entry) {
+        turn_away(from, msg->job);
+        return 0;
+    }
+    struct job *job = job_create(site, from, msg, error);
+    if (!job)
+        return -1;
+    entry = mem_new(struct job_entry);
+    *entry = (struct job_entry){.id = msg->job, .job = job};
+    HASH_ADD(hh, table->entries, id, sizeof entry->id, entry);
+    return 0;
+}
+
+void job_table_remove(struct job_table *table, struct job *job)
+{
+    struct job_entry *entry = find(table, job_id(job));
+    if (entry)
+        TABLE_REMOVE(table->entries, entry);
+    job_destroy(job);
+    free(entry);
+}

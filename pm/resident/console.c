@@ -1,0 +1,119 @@
+#include "pm/resident/console.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include "common/console_address.h"
+#include "common/memory.h"
+
+enum { RETRY_ACCEPT_MS = 100, DIRECTORY_TRIES = 8 };
+
+struct console {
+    struct console_address address;
+    int socket;
+    /* A shared lock on the directory also keeps systemd-tmpfiles from clearing it out. */
+    int directory;
+    struct event *acceptable, *retry;
+    console_accepted_fn *accepted;
+    void *context;
+};
+
+static void on_acceptable(evutil_socket_t fd, short what, void *context)
+{
+    struct console *console = context;
+    struct error unused;
+    int connection = accept4(fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (connection >= 0 && console_check_peer(connection, &unused) == 0) {
+        console->accepted(console->context, connection);
+    } else if (connection < 0 && !loop_would_block()) {
+        loop_pause(console->acceptable);
+        loop_after(console->retry, RETRY_ACCEPT_MS);
+    } else {
+        fd_close(&connection);
+    }
+}
+
+static void on_retry(evutil_socket_t fd, short what, void *context)
+{
+    struct console *console = context;
+    loop_resume(console->acceptable);
+}
+
+static bool is_stale(const struct sockaddr_un *address)
+{
+    int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    bool refused =
+        probe >= 0 && connect(probe, address, sizeof *address) < 0 && errno == ECONNREFUSED;
+    fd_close(&probe);
+    return refused;
+}
+
+static int claim(struct console *console, const char *name, struct error *error)
+{
+    const struct sockaddr_un *address = &console->address.socket;
+    if (mkdir(console->address.directory, S_IRWXU) < 0 && errno != EEXIST)
+        return error_errno(error, "cannot make %s", console->address.directory);
+    fd_close(&console->directory);
+    console->directory = console_address_open_directory(&console->address, error);
+    if (console->directory < 0)
+        return -1;
+    if (flock(console->directory, LOCK_SH) < 0 ||
+        (is_stale(address) && unlink(address->sun_path) < 0))
+        return error_errno(error, "cannot prepare %s", address->sun_path);
+    if (bind(console->socket, address, sizeof *address) == 0 &&
+        listen(console->socket, SOMAXCONN) == 0)
+        return 0;
+    if (errno == EADDRINUSE)
+        return error_set(
+            error, "a tree named '%s' runs on this host already; halt it, or choose another --name",
+            name);
+    return error_errno(error, "cannot listen at %s", address->sun_path);
+}
+
+static int open_socket(struct console *console, const struct tree_settings *settings,
+                       struct error *error)
+{
+    if (console_address_make(&console->address, settings->console_base, settings->name, error) < 0)
+        return -1;
+    console->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (console->socket < 0)
+        return error_errno(error, "cannot make a socket");
+    /* Another tree that is halting may remove the empty directory under us. */
+    int result = -1;
+    for (int i = 0; i < DIRECTORY_TRIES && result < 0 && (i == 0 || errno == ENOENT); i++)
+        result = claim(console, settings->name, error);
+    return result;
+}
+
+struct console *console_create(struct event_base *loop, const struct tree_settings *settings,
+                               console_accepted_fn *accepted, void *context, struct error *error)
+{
+    struct console *console = mem_new(struct console);
+    *console =
+        (struct console){.socket = -1, .directory = -1, .accepted = accepted, .context = context};
+    if (open_socket(console, settings, error) < 0) {
+        console_destroy(console);
+        return NULL;
+    }
+    console->acceptable = loop_watch(loop, console->socket, EV_READ, on_acceptable, console);
+    console->retry = loop_timer(loop, on_retry, console);
+    loop_resume(console->acceptable);
+    return console;
+}
+
+void console_destroy(struct console *console)
+{
+    if (!console)
+        return;
+    /* A socket that stays is only stale, and the directory stays while other trees use it. */
+    if (console->acceptable && unlink(console->address.socket.sun_path) == 0)
+        (void)rmdir(console->address.directory);
+    loop_free(&console->acceptable);
+    loop_free(&console->retry);
+    fd_close(&console->socket);
+    fd_close(&console->directory);
+    free(console);
+}

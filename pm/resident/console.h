@@ -1,0 +1,18 @@
+/* The socket at which launchers reach a resident daemon. Only its own user gets in. */
+#ifndef PANDO_PM_RESIDENT_CONSOLE_H
+#define PANDO_PM_RESIDENT_CONSOLE_H
+
+#include "common/loop.h"
+#include "common/wire/orders.h"
+
+struct console;
+
+typedef void console_accepted_fn(void *context, int fd);
+
+/* Replaces a socket that nobody listens at. */
+struct console *console_create(struct event_base *loop, const struct tree_settings *settings,
+                               console_accepted_fn *accepted, void *context, struct error *error);
+/* Removes the socket, and its directory if that is then empty. */
+void console_destroy(struct console *console);
+
+#endif

@@ -1,0 +1,86 @@
+#include "pm/resident/roster.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+
+#define MENDING_NS UINT64_C(8000000000)
+
+struct entry {
+    enum host_state state;
+    uint32_t parent;
+    char *reason;
+};
+
+struct roster {
+    const struct orders *orders;
+    struct entry *entries;
+    uint32_t jobs_admitted;
+    uint64_t mending_until_ns;
+};
+
+struct roster *roster_create(const struct orders *orders)
+{
+    struct roster *roster = mem_new(struct roster);
+    *roster = (struct roster){orders, mem_array(orders->host_count, sizeof *roster->entries)};
+    roster->entries[0].state = HOST_UP;
+    return roster;
+}
+
+void roster_destroy(struct roster *roster)
+{
+    if (!roster)
+        return;
+    for (uint32_t id = 0; id < roster->orders->host_count; id++)
+        free(roster->entries[id].reason);
+    free(roster->entries);
+    free(roster);
+}
+
+void roster_update(struct roster *roster, const struct host_record *report)
+{
+    if (report->id >= roster->orders->host_count || report->parent >= report->id)
+        return;
+    struct entry *entry = &roster->entries[report->id];
+    bool is_outdated = report->state == HOST_DOWN && entry->state != HOST_STARTING &&
+                       (entry->state != HOST_UP || entry->parent != report->parent);
+    if (entry->state == HOST_RETIRED || is_outdated)
+        return;
+    if (entry->state == HOST_UP && report->state != HOST_UP)
+        roster->mending_until_ns = clock_ns() + MENDING_NS;
+    free(entry->reason);
+    *entry = (struct entry){report->state, report->parent, mem_string(report->reason)};
+}
+
+bool roster_is_mending(const struct roster *roster)
+{
+    if (clock_ns() >= roster->mending_until_ns)
+        return false;
+    for (const struct entry *entry = roster->entries;
+         entry < roster->entries + roster->orders->host_count; entry++)
+        if (entry->state == HOST_UP && roster->entries[entry->parent].state != HOST_UP)
+            return true;
+    return false;
+}
+
+void roster_write(struct roster *roster, bool admits_job, struct msg *report)
+{
+    const struct orders *orders = roster->orders;
+    bool *reachable = mem_array(orders->host_count, sizeof *reachable);
+    msg_put_number(report, orders->settings.starter);
+    msg_put_number(report, admits_job ? ++roster->jobs_admitted : 0);
+    for (uint32_t id = 0; id < orders->host_count; id++) {
+        const struct entry *entry = &roster->entries[id];
+        const struct orders_host *host = &orders->hosts[id];
+        struct host_record record = {
+            id,         entry->parent, entry->state,    entry->reason ? entry->reason : "",
+            host->name, host->slots,   host->max_slots, host->position};
+        reachable[id] = entry->state == HOST_UP && (id == 0 || reachable[entry->parent]);
+        if (entry->state == HOST_UP && !reachable[id]) {
+            record.state = HOST_DOWN;
+            record.reason = "it lost its parent, and has not attached to another";
+        }
+        host_record_put(report, &record);
+    }
+    free(reachable);
+}

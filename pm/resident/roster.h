@@ -1,0 +1,24 @@
+/* The root's knowledge of which hosts are up. Each daemon reports its own children. A host counts
+ * as up only if its parent does, so the loss of an inner daemon needs no word about those below it.
+ */
+#ifndef PANDO_PM_RESIDENT_ROSTER_H
+#define PANDO_PM_RESIDENT_ROSTER_H
+
+#include "common/wire/orders.h"
+#include "common/wire/query.h"
+
+struct roster;
+
+struct roster *roster_create(const struct orders *orders);
+void roster_destroy(struct roster *roster);
+
+/* A report that a host is down counts only if it comes from the parent that the host last had. */
+void roster_update(struct roster *roster, const struct host_record *report);
+
+/* Whether hosts that have just lost their parent may still turn up elsewhere. */
+bool roster_is_mending(const struct roster *roster);
+
+/* The report of QUERY_ROSTER or QUERY_ADMIT. */
+void roster_write(struct roster *roster, bool admits_job, struct msg *report);
+
+#endif

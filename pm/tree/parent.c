@@ -1,0 +1,54 @@
+/* The link upward. After a loss, a tree that mends tries the same parent first, since it may only
+ * have stalled, and then each ancestor in turn. One at a time, so that at most one takes us. */
+#include "common/memory.h"
+#include "pm/tree/dialer.h"
+#include "pm/tree/internal.h"
+
+enum { REJOIN_MS = 3000 };
+
+static void dial_ancestor(struct tree *tree);
+
+static void on_dialed(void *context, struct handshake *handshake, const char *fault)
+{
+    struct tree *tree = context;
+    struct dialer *dialer = tree->dialer;
+    tree->dialer = NULL;
+    if (!fault) {
+        tree->has_had_parent = true;
+        tree_link_peer(tree->parent, handshake);
+    } else if (tree->mends && ++tree->ancestor < tree->orders->ancestor_count) {
+        dial_ancestor(tree);
+    } else {
+        tree->mends = false;
+        tree_lose(tree->parent, mem_string(fault));
+    }
+    dialer_destroy(dialer);
+}
+
+static void dial_ancestor(struct tree *tree)
+{
+    uint32_t timeout_ms = tree->orders->settings.timeout_ms;
+    bool is_first = !tree->has_had_parent && tree->ancestor == 0;
+    struct dial_plan plan = {.target = &tree->orders->ancestors[tree->ancestor],
+                             .may_use_login = is_first,
+                             .timeout_ms = is_first ? timeout_ms : MIN(timeout_ms, REJOIN_MS)};
+    tree->dialer = dialer_start(tree->loop, tree->orders, &plan, on_dialed, tree);
+}
+
+void parent_seek(struct tree *tree)
+{
+    tree->parent = tree_add_peer(tree, PEER_PARENT, "the parent daemon");
+    tree->ancestor = 0;
+    dial_ancestor(tree);
+}
+
+void parent_note_loss(struct peer *parent)
+{
+    struct tree *tree = parent->tree;
+    if (!tree->mends) {
+        tree->ops->cut_off(tree->context, parent->loss);
+        return;
+    }
+    tree_remove_peer(parent);
+    parent_seek(tree);
+}
