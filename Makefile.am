@@ -17,7 +17,8 @@ PATH_FLAGS = -DDAEMON_FROM_BIN='"$(call relative,$(bindir),$(pkglibexecdir))/pan
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(PATH_FLAGS) $(EVENT_CFLAGS) $(SODIUM_CFLAGS) $(MSGPACK_CFLAGS) \
 	$(JANSSON_CFLAGS) $(RDMA_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARNINGS) $(SANITIZERS)
-AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro -Wl,-z,now
+# Every rank and daemon pays for each segment that the loader maps, so there are two and not four.
+AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro -Wl,-z,now -Wl,-z,noseparate-code
 
 # What the libraries for ranks share with the programs. It needs only libc, and never exits.
 noinst_LTLIBRARIES = libbase.la

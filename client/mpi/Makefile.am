@@ -32,7 +32,8 @@ libmpi_la_LDFLAGS = $(AM_LDFLAGS) -version-info 12:0:0 \
 
 libmpich_la_SOURCES = client/mpi/libmpich.c
 libmpich_la_DEPENDENCIES = libmpi.la
-libmpich_la_LDFLAGS = -version-info 12:0:0 -Wl,--no-as-needed,.libs/libmpi.so,-rpath,'$$ORIGIN'
+libmpich_la_LDFLAGS = -version-info 12:0:0 -Xcompiler -nostdlib -Wl,-z,noseparate-code,-z,norelro \
+	-Wl,--no-as-needed,.libs/libmpi.so,-rpath,'$$ORIGIN'
 
 if WITH_RDMA
 mpilib_LTLIBRARIES += channel-verbs.la

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "common/number.h"
@@ -125,10 +126,22 @@ static int attach_to_pando(struct pmi_client *client, struct error *error)
     return read_kvsname(client, error);
 }
 
+/* The variable alone could have been handed down through another launcher. */
+static bool is_known_to_be_pando(const struct pmi_client *client)
+{
+    const char *pid = getenv(PMI_DAEMON_VARIABLE);
+    struct ucred maker;
+    socklen_t size = sizeof maker;
+    return pid && getsockopt(client->wire.fd, SOL_SOCKET, SO_PEERCRED, &maker, &size) == 0 &&
+           maker.pid == strtol(pid, NULL, 10);
+}
+
 static int greet_launcher(struct pmi_client *client, struct error *error)
 {
     const char *spawned = getenv("PMI_SPAWNED");
     client->spawned = spawned && text_is(spawned, "1");
+    if (is_known_to_be_pando(client))
+        return attach_to_pando(client, error);
     if (exchange(client, "init pmi_version=1 pmi_subversion=1", "response_to_init", error) < 0)
         return -1;
     return pmi_line_find(&client->wire.reply, PMI_EXTENSIONS_FIELD)
@@ -165,11 +178,13 @@ static int join(struct pmi_client *client, struct error *error)
 
 struct pmi_client *pmi_client_create(struct error *error)
 {
-    struct pmi_client *client = calloc(1, sizeof *client);
+    struct pmi_client *client = malloc(sizeof *client);
     if (!client) {
         error_format_errno(error, "cannot join the job");
         return NULL;
     }
+    /* All but the wire's buffer, whose pages most ranks never touch. */
+    memset(client, 0, offsetof(struct pmi_client, wire.input));
     pmi_wire_adopt(&client->wire, -1);
     if (join(client, error) == 0)
         return client;
@@ -181,6 +196,8 @@ int pmi_client_finalize(struct pmi_client *client, struct error *error)
 {
     if (client->launcher == PMI_LAUNCHER_NONE)
         return 0;
+    if (client->launcher == PMI_LAUNCHER_PANDO)
+        return pmi_wire_send(&client->wire, error, "cmd=pando_detach");
     return exchange(client, "finalize", "finalize_ack", error);
 }
 

@@ -21,12 +21,13 @@ struct pmi_client {
     char host[256];          /* by the name that the user gave; empty unless under Pando */
     struct kvs_table *table; /* read-only under Pando; NULL if there is none to read */
     size_t table_size;
-    struct pmi_wire wire;
 
     /* The caller's to set before pmi_client_ask. `value` is NULL if the owner exited without it. */
     void (*answered)(void *context, uint32_t owner, const char *value);
     void *context;
     unsigned asks_in_flight;
+
+    struct pmi_wire wire; /* last */
 };
 
 /* Finds the launcher through the environment. */

@@ -18,6 +18,9 @@ enum { PMI_MAX_LINE = PMI_MAX_VALUE + 1024, PMI_MAX_FIELDS = 16 };
 #define PMI_EXTENSIONS_FIELD "pando"
 #define PMI_EXTENSIONS_VERSION "1"
 
+/* A client whose socket was made by the process with this id need not ask. */
+#define PMI_DAEMON_VARIABLE "PANDO_DAEMON_PID"
+
 #define PMI_MAPPING_KEY "PMI_process_mapping"
 /* The same in one pass, and present however long it is. */
 #define PMI_PLACEMENT_KEY "PANDO_placement"

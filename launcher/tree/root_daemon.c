@@ -22,8 +22,12 @@ static void list_hosts(struct orders *orders, const struct host_list *list, uint
     for (uint32_t i = 0; i < count; i++) {
         const struct host *host = &list->hosts[i];
         uint32_t id = host->is_this_machine ? 0 : orders->host_count++;
-        orders->hosts[id] = (struct orders_host){
-            host->name, host->user ? host->user : "", host->port, host->slots, host->max_slots, i};
+        orders->hosts[id] = (struct orders_host){id ? host->name : list->own_name,
+                                                 host->user ? host->user : "",
+                                                 host->port,
+                                                 host->slots,
+                                                 host->max_slots,
+                                                 i};
     }
 }
 

@@ -212,12 +212,19 @@ static int handle_attach(struct pmi1 *pmi1, const struct pmi_line *line, struct 
 {
     const struct pmi1_job *job = pmi1->job;
     char text[512];
+    pmi1->initialized = true;
     snprintf(text, sizeof text,
              "cmd=pando_attached rc=0 kvsname=%s kvsname_max=%d keylen_max=%d vallen_max=%d "
              "universe_size=%u appnum=%u value=%.253s\n",
              job->kvsname, PMI_MAX_KVSNAME, PMI_MAX_KEY, PMI_MAX_VALUE, job->universe_size,
              pmi1->appnum, job->host);
     pmi1->ops->reply(pmi1->context, bytes_of(text), job->table_fd);
+    return 0;
+}
+
+static int handle_detach(struct pmi1 *pmi1, const struct pmi_line *line, struct error *error)
+{
+    pmi1->initialized = false;
     return 0;
 }
 
@@ -308,6 +315,7 @@ static const struct {
     {"unpublish_name", handle_unpublish},
     {"abort", handle_abort},
     {"pando_attach", handle_attach},
+    {"pando_detach", handle_detach},
     {"pando_segment", handle_segment},
     {"pando_notice", handle_notice},
     {"pando_fail", handle_fail},

@@ -2,14 +2,14 @@
  *
  * It also has the commands that Pando's own clients use once `init` has announced them:
  *
- *   cmd=pando_attach                  all that a client asks at first, and the table's descriptor
- *   cmd=pando_post key=K value=V      files a value under the rank; there is no reply
- *   cmd=pando_ask rank=R key=K        cmd=pando_answer rank=R rc=0 value=V, whenever R has posted;
- *                                     other requests may follow meanwhile
- *   cmd=pando_segment size=N          the descriptor of memory that the host's ranks share
- *   cmd=pando_notice key=K message=M  tells the user, once for each K in the job; there is no reply
- *   cmd=pando_fail message=M          ends the job with this reason
- *   cmd=pando_counters                what this daemon's store has done so far
+ *   cmd=pando_attach                  init, all that a client asks at first, and the table's
+ * descriptor cmd=pando_detach                  finalize, with no reply cmd=pando_post key=K value=V
+ * files a value under the rank; there is no reply cmd=pando_ask rank=R key=K cmd=pando_answer
+ * rank=R rc=0 value=V, whenever R has posted; other requests may follow meanwhile cmd=pando_segment
+ * size=N          the descriptor of memory that the host's ranks share cmd=pando_notice key=K
+ * message=M  tells the user, once for each K in the job; there is no reply cmd=pando_fail message=M
+ * ends the job with this reason cmd=pando_counters                what this daemon's store has done
+ * so far
  */
 #ifndef PANDO_PM_PMI_PMI1_H
 #define PANDO_PM_PMI_PMI1_H

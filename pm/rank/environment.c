@@ -4,30 +4,22 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/wire/pmi_line.h"
 #include "pm/process/clone.h"
 
 /* In these lists, a name that ends in '=' is whole and any other is a prefix. */
 
 /* Ours to set, or an outer job's. */
-static const char *const of_the_job[] = {"PMI_FD=",
-                                         "PMI_RANK=",
-                                         "PMI_SIZE=",
-                                         "PMI_PORT=",
-                                         "PMI_ID=",
-                                         "PMI_SPAWNED=",
-                                         "PMI_JOBID=",
-                                         "PMI_VERSION=",
-                                         "PMI_SUBVERSION=",
-                                         "PMI_HOSTNAME=",
-                                         "PMIX_RANK=",
-                                         "PMIX_NAMESPACE=",
-                                         "PMIX_SERVER_URI",
-                                         "MPI_LOCALRANKID=",
-                                         "MPI_LOCALNRANKS=",
-                                         "OMPI_COMM_WORLD_",
-                                         "MV2_COMM_WORLD_",
-                                         "PWD=",
-                                         NULL};
+static const char *const of_the_job[] = {"PMI_FD=",           "PMI_RANK=",
+                                         "PMI_SIZE=",         "PMI_PORT=",
+                                         "PMI_ID=",           "PMI_SPAWNED=",
+                                         "PMI_JOBID=",        "PMI_VERSION=",
+                                         "PMI_SUBVERSION=",   "PMI_HOSTNAME=",
+                                         "PMIX_RANK=",        "PMIX_NAMESPACE=",
+                                         "PMIX_SERVER_URI",   "MPI_LOCALRANKID=",
+                                         "MPI_LOCALNRANKS=",  "OMPI_COMM_WORLD_",
+                                         "MV2_COMM_WORLD_",   "PWD=",
+                                         "PANDO_DAEMON_PID=", NULL};
 
 /* On another host, ranks get these from the daemon's login. */
 static const char *const of_the_login[] = {"HOSTNAME=",      "HOST=",
@@ -140,6 +132,7 @@ struct environment environment_make(const struct environment_source *source)
     }
     add_made(&environment, mem_format("PWD=%s", source->app->directory));
     add_made(&environment, mem_format("PMI_FD=%d", SPAWN_EXTRA_FD));
+    add_made(&environment, mem_format(PMI_DAEMON_VARIABLE "=%d", getpid()));
     for (size_t i = 0; i < COUNT_OF(size_variables); i++)
         add_made(&environment,
                  mem_format("%s=%u", size_variables[i], source->spec->placement.size));

@@ -33,7 +33,7 @@ struct inbox {
     char doorbell[16];
     uint32_t doorbell_size;
 
-    alignas(4096) char ring[INBOX_RING_SIZE];
+    alignas(2 * CACHE_LINE) char ring[INBOX_RING_SIZE];
 };
 
 /* A writer's view, which spares it reading `consumed` each time. */
