@@ -10,12 +10,13 @@ mpiincludedir = $(pkgincludedir)/mpi
 relative = $(shell realpath --canonicalize-missing --no-symlinks --relative-to='$(1)' '$(2)')
 PATH_FLAGS = -DDAEMON_FROM_BIN='"$(call relative,$(bindir),$(pkglibexecdir))/pandod"' \
 	-DDAEMON_FROM_PREFIX='"$(call relative,$(prefix),$(pkglibexecdir))/pandod"' \
+	-DBINDER_FROM_BIN='"$(call relative,$(bindir),$(pkglibexecdir))/binding.so"' \
 	-DMPI_FROM_BIN='"$(call relative,$(bindir),$(mpilibdir))"' \
 	-DMPI_FROM_DAEMON='"$(call relative,$(pkglibexecdir),$(mpilibdir))"' \
 	-DMPI_HEADERS_FROM_BIN='"$(call relative,$(bindir),$(mpiincludedir))"'
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(PATH_FLAGS) $(EVENT_CFLAGS) $(SODIUM_CFLAGS) $(MSGPACK_CFLAGS) \
-	$(JANSSON_CFLAGS) $(RDMA_CFLAGS)
+	$(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(RDMA_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARNINGS) $(SANITIZERS)
 # Every rank and daemon pays for each segment that the loader maps, so there are two and not four.
 AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro -Wl,-z,now -Wl,-z,noseparate-code
@@ -25,6 +26,7 @@ noinst_LTLIBRARIES = libbase.la
 libbase_la_SOURCES = \
 	common/basics.h \
 	common/error.c common/error.h \
+	common/network.c common/network.h \
 	common/number.c common/number.h \
 	common/placement.c common/placement.h \
 	common/wire/pmi_line.c common/wire/pmi_line.h \
@@ -33,11 +35,14 @@ libbase_la_SOURCES = \
 
 noinst_LIBRARIES = libcommon.a libkvs.a libpm.a liblauncher.a
 libcommon_a_SOURCES = \
+	binding/binder.h \
+	binding/loader.c \
 	common/console_address.c common/console_address.h \
 	common/containers.h \
 	common/install_paths.c common/install_paths.h \
 	common/loop.c common/loop.h \
 	common/memory.c common/memory.h \
+	common/wire/bind_request.c common/wire/bind_request.h \
 	common/wire/daemon_runs.c common/wire/daemon_runs.h \
 	common/wire/job_spec.c common/wire/job_spec.h \
 	common/wire/link.c common/wire/link.h \
@@ -74,6 +79,8 @@ libpm_a_SOURCES = \
 	pm/process/spawner.c pm/process/spawner.h \
 	pm/rank/environment.c pm/rank/environment.h \
 	pm/rank/feed.c pm/rank/feed.h \
+	pm/rank/host_binding.c pm/rank/host_binding.h \
+	pm/rank/host_ledger.c pm/rank/host_ledger.h \
 	pm/rank/launch.c pm/rank/launch.h \
 	pm/rank/rank.c pm/rank/rank.h \
 	pm/rank/stream.c pm/rank/stream.h \
@@ -96,6 +103,15 @@ pkglibexec_PROGRAMS = pandod
 pandod_SOURCES = pm/main.c
 pandod_LDADD = libpm.a libkvs.a $(COMMON_LIBS)
 
+moduledir = $(pkglibexecdir)
+module_LTLIBRARIES = binding.la
+binding_la_SOURCES = binding/internal.h binding/policy.c binding/sets.c binding/topology.c \
+	common/memory.c
+# Flags of its own give it its own copy of common/memory.c.
+binding_la_CFLAGS = $(AM_CFLAGS)
+binding_la_LIBADD = libbase.la $(HWLOC_LIBS)
+binding_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -export-symbols-regex '^pando_binder$$'
+
 liblauncher_a_SOURCES = \
 	launcher/cc.c \
 	launcher/commands.h \
@@ -108,6 +124,7 @@ liblauncher_a_SOURCES = \
 	launcher/hosts/host_list.c launcher/hosts/host_list.h \
 	launcher/hosts/host_range.c launcher/hosts/host_range.h \
 	launcher/hosts/host_source.c launcher/hosts/host_source.h \
+	launcher/options/bind_options.c launcher/options/bind_options.h \
 	launcher/options/config_file.c launcher/options/config_file.h \
 	launcher/options/parser.c launcher/options/parser.h \
 	launcher/options/run_options.c launcher/options/run_options.h \
@@ -117,9 +134,12 @@ liblauncher_a_SOURCES = \
 	launcher/run/caller.c launcher/run/caller.h \
 	launcher/run/command.c \
 	launcher/run/layout.c launcher/run/layout.h \
+	launcher/run/preview.c launcher/run/preview.h \
 	launcher/run/session.c launcher/run/session.h \
 	launcher/run/venue.c launcher/run/venue.h \
 	launcher/terminal/descriptor.c launcher/terminal/descriptor.h \
+	launcher/terminal/output_files.c launcher/terminal/output_files.h \
+	launcher/terminal/pattern.c launcher/terminal/pattern.h \
 	launcher/terminal/printer.c launcher/terminal/printer.h \
 	launcher/terminal/reader.c launcher/terminal/reader.h \
 	launcher/terminal/signals.c launcher/terminal/signals.h \
@@ -166,10 +186,12 @@ install-exec-hook:
 
 # Nothing links these through libtool.
 install-data-hook:
-	rm -f '$(DESTDIR)$(pkglibdir)'/*.la '$(DESTDIR)$(mpilibdir)'/*.la
+	rm -f '$(DESTDIR)$(pkglibdir)'/*.la '$(DESTDIR)$(mpilibdir)'/*.la \
+		'$(DESTDIR)$(moduledir)'/*.la
 uninstall-hook:
 	rm -f $(DISGUISES:%='$(DESTDIR)$(disguisedir)'/%)
-	rm -f '$(DESTDIR)$(pkglibdir)'/libpmi.so* '$(DESTDIR)$(mpilibdir)'/*.so*
+	rm -f '$(DESTDIR)$(pkglibdir)'/libpmi.so* '$(DESTDIR)$(mpilibdir)'/*.so* \
+		'$(DESTDIR)$(moduledir)'/binding.so
 
 EXTRA_DIST = .clang-format .clang-tidy LICENSE README.md autogen.sh bench docs examples scripts \
 	client/mpi/libmpi.map client/pmi/libpmi.map

@@ -13,6 +13,7 @@ AC_CHECK_FUNC([closefrom], [], [AC_MSG_ERROR([Pando needs Linux with glibc 2.34 
 PKG_CHECK_MODULES([EVENT], [libevent_core >= 2.1])
 PKG_CHECK_MODULES([SODIUM], [libsodium])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.4])
 PKG_CHECK_MODULES([MSGPACK], [msgpack-c], [], [PKG_CHECK_MODULES([MSGPACK], [msgpack])])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing; Debian has it in uthash-dev])])
 AC_ARG_WITH([rdma], [AS_HELP_STRING([--without-rdma], [leave out the verbs transport])])

@@ -14,6 +14,7 @@ enum { HALT_PATIENCE_MS = 2000 };
 struct daemon {
     struct job_site site;
     struct job_table jobs;
+    struct host_topology topology;
     struct resident *resident; /* NULL in a job's private tree */
     struct peer *founder;      /* at the root: the launcher that started it */
     int signal_fd;
@@ -170,6 +171,7 @@ static int serve(struct daemon *daemon, int lifeline, struct error *error)
 int daemon_run(const struct orders *orders, int lifeline, struct error *error)
 {
     struct daemon daemon = {.site = {.orders = orders,
+                                     .topology = &daemon.topology,
                                      .job_ended = on_job_ended,
                                      .unreachable = on_unreachable,
                                      .context = &daemon},
@@ -181,6 +183,7 @@ int daemon_run(const struct orders *orders, int lifeline, struct error *error)
     if (daemon.founder)
         peer_drop(daemon.founder);
     spawner_destroy(daemon.site.spawner);
+    host_topology_release(&daemon.topology);
     loop_free(&daemon.signalled);
     loop_free(&daemon.keeper_died);
     fd_close(&daemon.signal_fd);

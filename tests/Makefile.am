@@ -2,6 +2,7 @@
 if HAVE_CMOCKA
 check_LIBRARIES = libunit.a
 check_PROGRAMS = \
+	tests/unit/binding_test \
 	tests/unit/hosts_test \
 	tests/unit/link_test \
 	tests/unit/msg_test \
@@ -16,6 +17,9 @@ LOG_COMPILER = timeout 300
 libunit_a_SOURCES = tests/unit/main.c tests/unit/unit.h
 LDADD = libunit.a liblauncher.a libpm.a libkvs.a $(COMMON_LIBS) $(JANSSON_LIBS) $(CMOCKA_LIBS)
 
+tests_unit_binding_test_SOURCES = tests/unit/binding_test.c binding/policy.c binding/sets.c \
+	binding/topology.c
+tests_unit_binding_test_LDADD = $(LDADD) $(HWLOC_LIBS)
 tests_unit_store_test_SOURCES = tests/unit/store_test.c tests/unit/store_rig.c tests/unit/store_rig.h
 
 EXTRA_DIST += tests/programs tests/rigs tests/run tests/soak tests/system

@@ -29,6 +29,8 @@ static uint32_t *list_neighbours(struct channel *channel, uint32_t *count, struc
 static bool has_own_core(const struct channel *channel, uint32_t neighbours)
 {
     cpu_set_t cpus;
+    if (channel->pmi->launcher == PMI_LAUNCHER_PANDO && channel->host.settings->has_own_core >= 0)
+        return channel->host.settings->has_own_core;
     if (channel->pmi->launcher == PMI_LAUNCHER_OTHER)
         neighbours = channel->host.size;
     /* The call fails only on a machine with more CPUs than the set holds. */

@@ -28,10 +28,10 @@ struct region {
 struct transfer {
     /* The caller's to fill in, with the rest zero. A receive gets the message's envelope. */
     struct envelope envelope;
+    bool done, cancelled; /* the channel's */
     void *buffer;
     size_t size;
 
-    bool done, cancelled;
     size_t message_size; /* of a receive; only `size` bytes of a larger message are kept */
 
     struct peer *peer;

@@ -125,7 +125,8 @@ bool outbox_withdraw(struct channel *channel, struct transfer *send)
 {
     struct outgoing *item;
     DL_FOREACH (send->peer->queue, item) {
-        if (item->send == send && item->kind != PACKET_DATA) {
+        bool may_be_leaving = item == send->peer->queue && send->peer->state == PEER_OPEN;
+        if (item->send == send && item->kind != PACKET_DATA && !may_be_leaving) {
             remove_item(channel, send->peer, item);
             return true;
         }

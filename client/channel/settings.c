@@ -19,6 +19,8 @@ static const struct setting {
      .other_name = "MV2_ON_DEMAND_THRESHOLD"},
     {"PANDO_SINGLE_COPY", "1", AT(single_copy), 0, 1},
     {"PANDO_TCP_INTERFACE", NULL, AT(tcp_interface)},
+    {"PANDO_PORT_RANGE", NULL, AT(port_range)},
+    {"PANDO_OWN_CORE", "-1", AT(has_own_core), -1, 1},
     {"PANDO_RDMA_DEVICE", NULL, AT(rdma_devices)},
     /* Not 7, which some devices take as "for ever". */
     {"PANDO_RDMA_RETRY_COUNT", "6", AT(rdma_retry_count), 0, 7},

@@ -108,7 +108,8 @@ enum pull_result { PULL_UNABLE, PULL_STARTED, PULL_DONE };
 
 /* Those marked optional may be NULL. */
 struct transport_ops {
-    /* Copies the packet and its payload. False if there is no room yet. */
+    /* Copies the packet and its payload. False if there is no room for all of it yet, and then the
+     * same packet is the next to be offered. */
     bool (*send)(struct transport *transport, struct peer *peer, struct packet *packet,
                  const void *payload);
     /* Does what needs no descriptor to be ready, and returns whether there was anything. */

@@ -82,6 +82,8 @@ struct msg job_spec_encode(const struct job_spec *spec)
     msg_put_number(&msg, spec->grace_ms);
     msg_put_number(&msg, spec->kvs_threshold);
     msg_put_number(&msg, spec->on_bundled_mpi);
+    msg_put_number(&msg, spec->keep_going);
+    bind_request_put(&msg, &spec->binding);
     put_layout(&msg, spec);
     return msg;
 }
@@ -101,6 +103,8 @@ int job_spec_decode(struct job_spec *spec, struct msg_reader *msg, struct error 
     spec->grace_ms = msg_get_u32(msg);
     spec->kvs_threshold = (uint32_t)msg_get_number(msg, PROTOCOL_MAX_KVS_THRESHOLD);
     spec->on_bundled_mpi = msg_get_flag(msg);
+    spec->keep_going = msg_get_flag(msg);
+    spec->binding = bind_request_get(msg);
     if (get_layout(msg, spec, error) < 0)
         return -1;
     msg->malformed |= !spec->id || ranks != spec->placement.size;

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "common/placement.h"
+#include "common/wire/bind_request.h"
 #include "common/wire/daemon_runs.h"
 
 /* One of the job's programs. Each takes the next so many ranks. */
@@ -31,7 +32,8 @@ struct job_spec {
     uint32_t universe_size;
     uint32_t grace_ms;
     uint32_t kvs_threshold;
-    bool on_bundled_mpi;
+    bool on_bundled_mpi, keep_going;
+    struct bind_request binding;
     struct placement placement;
     struct daemon_runs nodes; /* the daemon of each of the placement's nodes */
     struct daemon_runs share; /* once decoded: those that the receiver must reach */

@@ -13,6 +13,9 @@ static void put_settings(struct msg *msg, const struct tree_settings *settings)
     msg_put_text(msg, settings->daemon_path);
     msg_put_text(msg, settings->name);
     msg_put_text(msg, settings->console_base);
+    msg_put_text(msg, settings->interface);
+    msg_put_text(msg, settings->ports);
+    msg_put_text(msg, settings->login_options);
     msg_put_number(msg, settings->fanout);
     msg_put_number(msg, settings->timeout_ms);
 }
@@ -26,6 +29,9 @@ static void get_settings(struct msg_reader *msg, struct tree_settings *settings)
     settings->daemon_path = msg_get_text(msg);
     settings->name = msg_get_text(msg);
     settings->console_base = msg_get_text(msg);
+    settings->interface = msg_get_text(msg);
+    settings->ports = msg_get_text(msg);
+    settings->login_options = msg_get_text(msg);
     settings->fanout = (uint32_t)msg_get_number(msg, ORDERS_MAX_FANOUT);
     settings->timeout_ms = msg_get_u32(msg);
     if (secret.size != sizeof settings->secret || !settings->fanout || !settings->timeout_ms)

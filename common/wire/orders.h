@@ -22,8 +22,10 @@ struct tree_settings {
     enum starter starter;
     const char *remote_shell;
     const char *daemon_path;
-    const char *name;         /* of a resident tree; empty for one that ends with its job */
-    const char *console_base; /* see console_address.h */
+    const char *name;              /* of a resident tree; empty for one that ends with its job */
+    const char *console_base;      /* see console_address.h */
+    const char *interface, *ports; /* see network.h */
+    const char *login_options;     /* more arguments of the remote shell, between blanks */
     uint32_t fanout;
     uint32_t timeout_ms; /* how long a host may stay silent, in its login or later */
 };

@@ -28,6 +28,7 @@ enum msg_type {
     MSG_CANCEL,        /* down: signal, which SIGKILL follows after the grace period */
     MSG_FORGET,        /* down: nobody awaits the job any more */
     MSG_FAILED,        /* up, once: exit status, text */
+    MSG_CASUALTY,      /* the same for the first rank to fail in a job that keeps going */
     MSG_NOTICE,        /* up, once for each topic: topic, text */
     MSG_DONE,          /* up, once: every rank below has ended, and its output has been sent */
     MSG_DEPARTED,      /* up, once, then down: text naming a rank that will join no more fences */

@@ -73,7 +73,7 @@ static int translate(struct translation *translation, const struct choices *choi
     if (choices->show)
         add(translation, "--dry-run");
     for (add(translation, "--"); *words; words++)
-        add(translation, *words);
+        add(translation, text_is(*words, ":") ? "\\:" : *words);
     add(translation, NULL);
     return 0;
 }
@@ -87,7 +87,7 @@ int command_mpirun_rsh(char **words, struct error *error)
     if (choices.help) {
         puts("Usage: mpirun_rsh -np N (-hostfile FILE | HOST...) [NAME=VALUE...] PROGRAM "
              "[ARGUMENT...]");
-        options_print_help(groups, stdout);
+        options_print_help(groups, true, stdout);
         return EXIT_SUCCESS;
     }
     struct translation translation = {0};

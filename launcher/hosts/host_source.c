@@ -1,12 +1,58 @@
 #include "launcher/hosts/host_source.h"
 
+#include <stdlib.h>
+
 #include "common/memory.h"
 #include "launcher/hosts/host_file.h"
 #include "launcher/hosts/host_line.h"
 
+static const char *host_file_of(const struct tree_options *options)
+{
+    const char *preset = getenv("HYDRA_HOST_FILE");
+    if (options->host_files.count)
+        return options->host_files.items[0];
+    return !options->hosts.count && preset && *preset ? preset : NULL;
+}
+
+static int read_host_options(struct host_list *list, const struct tree_options *options,
+                             struct error *error)
+{
+    for (size_t i = 0; i < options->hosts.count; i++)
+        if (host_line_parse(list, options->hosts.items[i], error) < 0)
+            return error_prefix(error, "-host '%s'", error_excerpt(options->hosts.items[i]).text);
+    return list->count ? 0 : error_set(error, "-host names no host");
+}
+
+/* As in Open MPI. The file's count holds unless -host gives more than one. */
+static int select_from_file(struct host_list *list, const struct tree_options *options,
+                            struct error *error)
+{
+    struct host_list listed = host_list_make(list->own_name),
+                     wanted = host_list_make(list->own_name);
+    int result = host_file_read(&listed, host_file_of(options), error) < 0
+                     ? -1
+                     : read_host_options(&wanted, options, error);
+    for (uint32_t i = 0, index; i < wanted.count && result == 0; i++) {
+        const struct host *choice = &wanted.hosts[i];
+        const struct host *host =
+            host_list_find(&listed, choice->name, &index) ? &listed.hosts[index] : NULL;
+        result = !host ? error_set(error, "-host selects %s, which is not in %s", choice->name,
+                                   host_file_of(options))
+                       : host_list_add(
+                             list,
+                             &(struct host_entry){host->name, host->user, host->port,
+                                                  choice->slots > 1 ? choice->slots : host->slots,
+                                                  host->max_slots},
+                             error);
+    }
+    host_list_release(&listed);
+    host_list_release(&wanted);
+    return result;
+}
+
 bool host_source_is_given(const struct tree_options *options)
 {
-    return options->hosts.count || options->host_files.count;
+    return options->hosts.count || host_file_of(options);
 }
 
 int host_source_read(struct host_list *list, const struct tree_options *options, char **origin,
@@ -14,19 +60,16 @@ int host_source_read(struct host_list *list, const struct tree_options *options,
 {
     if (options->host_files.count > 1)
         return error_set(error, "give one host file, not %zu", options->host_files.count);
-    if (options->host_files.count && options->hosts.count)
-        return error_set(error, "give hosts with -host or with -hostfile, not both");
-    if (options->host_files.count) {
-        *origin = mem_format("the host file %s", options->host_files.items[0]);
-        return host_file_read(list, options->host_files.items[0], error);
+    if (host_file_of(options)) {
+        *origin = mem_format("the host file %s%s", host_file_of(options),
+                             options->hosts.count ? ", as -host selects" : "");
+        return options->hosts.count ? select_from_file(list, options, error)
+                                    : host_file_read(list, host_file_of(options), error);
     }
     if (!options->hosts.count) {
         *origin = mem_string("this machine, as none are given");
         return host_list_add(list, &(struct host_entry){.name = list->own_name}, error);
     }
     *origin = mem_string("-host");
-    for (size_t i = 0; i < options->hosts.count; i++)
-        if (host_line_parse(list, options->hosts.items[i], error) < 0)
-            return error_prefix(error, "-host '%s'", error_excerpt(options->hosts.items[i]).text);
-    return list->count ? 0 : error_set(error, "-host names no host");
+    return read_host_options(list, options, error);
 }

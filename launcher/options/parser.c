@@ -106,11 +106,21 @@ static int parse_one(const struct option_group *groups, char ***words, struct er
     return result < 0 ? error_prefix(error, "%.*s", (int)name.size, name.data) : 0;
 }
 
+static int set_default(const struct option *option, void *values, struct error *error)
+{
+    const char *text = option->variable ? getenv(option->variable) : NULL;
+    if (text && *text)
+        return set_value(option, values, text, error) < 0
+                   ? error_prefix(error, "%s", option->variable)
+                   : 0;
+    return option->preset ? set_value(option, values, option->preset, error) : 0;
+}
+
 int options_set_defaults(const struct option_group *groups, struct error *error)
 {
-    for (const struct option_group *group = groups; group->options; group++)
-        for (const struct option *option = group->options; option->names; option++)
-            if (option->preset && set_value(option, group->values, option->preset, error) < 0)
+    for (; groups->options; groups++)
+        for (const struct option *option = groups->options; option->names; option++)
+            if (set_default(option, groups->values, error) < 0)
                 return -1;
     return 0;
 }
@@ -144,11 +154,13 @@ void options_release(const struct option_group *groups)
                 release_texts((struct option_texts *)((char *)groups->values + option->offset));
 }
 
-void options_print_help(const struct option_group *groups, FILE *out)
+void options_print_help(const struct option_group *groups, bool with_rare, FILE *out)
 {
     for (; groups->options; groups++) {
         fprintf(out, "\n%s:\n", groups->title);
         for (const struct option *option = groups->options; option->names; option++) {
+            if (option->is_rare && !with_rare)
+                continue;
             int width = fprintf(out, "  %s %s", option->names, option->value ? option->value : "");
             if (width >= HELP_COLUMN)
                 width = fprintf(out, "\n") - 1;

@@ -3,6 +3,7 @@
 #ifndef PANDO_LAUNCHER_OPTIONS_PARSER_H
 #define PANDO_LAUNCHER_OPTIONS_PARSER_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -33,6 +34,8 @@ struct option {
     const char *help;
     const char *preset; /* the default, written as a user would */
     int64_t min, max;
+    const char *variable; /* of the environment, whose value replaces the default */
+    bool is_rare;         /* the short help leaves it out */
 };
 
 /* A table, which ends with a zeroed row, and the structure that its offsets refer to. */
@@ -49,6 +52,6 @@ int options_set_defaults(const struct option_group *groups, struct error *error)
 int options_parse(const struct option_group *groups, char ***words, struct error *error);
 void options_release(const struct option_group *groups);
 
-void options_print_help(const struct option_group *groups, FILE *out);
+void options_print_help(const struct option_group *groups, bool with_rare, FILE *out);
 
 #endif

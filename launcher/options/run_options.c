@@ -4,65 +4,92 @@
 
 #include "common/basics.h"
 #include "common/memory.h"
+#include "common/number.h"
 #include "common/placement.h"
 #include "common/wire/protocol.h"
 #include "launcher/options/config_file.h"
+#include "launcher/terminal/pattern.h"
 
 #define AT(field) offsetof(struct run_options, field)
 #define IN_SEGMENT(field) offsetof(struct segment_options, field)
 
 static const struct option segment_table[] = {
-    {"-n, -np", "N", OPTION_NUMBER, IN_SEGMENT(ranks), "ranks [one a slot]", NULL, 1,
+    {"-n, -np, -c", "N", OPTION_NUMBER, IN_SEGMENT(ranks), "ranks [one a slot]", NULL, 1,
      PLACEMENT_MAX_RANKS},
     {"-wdir", "DIR", OPTION_TEXT, IN_SEGMENT(directory), "working directory [this one]"},
-    {"-path", "DIRS", OPTION_TEXT, IN_SEGMENT(search), "look here for the program first"},
+    {"-path", "DIRS", OPTION_TEXT, IN_SEGMENT(search), "look here for the program first",
+     .is_rare = true},
     {"-env", "NAME VALUE", OPTION_VARIABLES, IN_SEGMENT(environment.variables), "set a variable"},
     {"-envlist", "NAME,...", OPTION_TEXTS, IN_SEGMENT(environment.lists),
-     "pass only these of the caller's variables"},
-    {"-envnone", NULL, OPTION_FLAG, IN_SEGMENT(environment.none), "pass none of them"},
+     "pass only these of the caller's variables", .is_rare = true},
+    {"-envnone", NULL, OPTION_FLAG, IN_SEGMENT(environment.none), "pass none of them",
+     .is_rare = true},
     {"-envall", NULL, OPTION_FLAG, IN_SEGMENT(environment.all),
-     "pass all of them, as is the default"},
+     "pass all of them, as is the default", .is_rare = true},
     {0},
 };
 
 static const struct option job_table[] = {
-    {"-ppn", "N", OPTION_NUMBER, AT(ranks_per_host), "ranks a host, instead of its slots", NULL, 1,
-     PLACEMENT_MAX_RANKS},
-    {"-configfile", "FILE", OPTION_TEXT, AT(config_file), "programs and their options, one a line"},
+    {"-ppn, -N, -npernode", "N", OPTION_NUMBER, AT(ranks_per_host),
+     "ranks a host, instead of its slots", NULL, 1, PLACEMENT_MAX_RANKS},
+    {"-configfile, --app", "FILE", OPTION_TEXT, AT(config_file),
+     "programs and their options, one a line", .is_rare = true},
     {"-genv", "NAME VALUE", OPTION_VARIABLES, AT(environment.variables),
      "as -env, for every program"},
-    {"-genvlist", "NAME,...", OPTION_TEXTS, AT(environment.lists), "as -envlist"},
-    {"-genvnone", NULL, OPTION_FLAG, AT(environment.none), "as -envnone"},
-    {"-genvall", NULL, OPTION_FLAG, AT(environment.all), "as -envall"},
+    {"-genvlist", "NAME,...", OPTION_TEXTS, AT(environment.lists), "as -envlist", .is_rare = true},
+    {"-genvnone", NULL, OPTION_FLAG, AT(environment.none), "as -envnone", .is_rare = true},
+    {"-genvall", NULL, OPTION_FLAG, AT(environment.all), "as -envall", .is_rare = true},
     {"-l", NULL, OPTION_FLAG, AT(label), "label each line of output with its rank"},
-    {"-s, --stdin", "RANK|none", OPTION_TEXT, AT(input), "who gets standard input", "0"},
-    {"-a, --alias", "NAME", OPTION_TEXT, AT(alias), "for 'pando jobs' and 'pando kill'"},
-    {"--private", NULL, OPTION_FLAG, AT(is_private), "use no booted tree"},
+    {"-x", "NAME[=VALUE]", OPTION_TEXTS, AT(exports), "set or pass a variable, for every program"},
+    {"--mca", "KEY VALUE", OPTION_VARIABLES, AT(mca), "set OMPI_MCA_KEY", .is_rare = true},
+    {"--tag-output", NULL, OPTION_FLAG, AT(tag_output), "label lines as Open MPI does",
+     .is_rare = true},
+    {"-prepend-pattern", "PATTERN", OPTION_TEXT, AT(label_pattern),
+     "label lines so; %r is the rank, %h its host", .is_rare = true},
+    {"-outfile-pattern", "PATTERN", OPTION_TEXT, AT(output_pattern),
+     "send output to files, such as out.%r"},
+    {"-errfile-pattern", "PATTERN", OPTION_TEXT, AT(error_pattern), "the same for errors",
+     .is_rare = true},
+    {"--timeout", "SECONDS", OPTION_SECONDS, AT(timeout_ms), "end the job after this long", NULL, 0,
+     INT32_MAX *INT64_C(1000), "MPIEXEC_TIMEOUT"},
+    {"--keep-going, -disable-auto-cleanup", NULL, OPTION_FLAG, AT(keep_going),
+     "let the other ranks go on when one fails", .is_rare = true},
+    {"-usize", "N", OPTION_NUMBER, AT(universe_size), "MPI_UNIVERSE_SIZE [the slots]", NULL, 1,
+     INT32_MAX, .is_rare = true},
+    {"-s, --stdin", "RANK|none", OPTION_TEXT, AT(input), "who gets standard input", "0",
+     .is_rare = true},
+    {"-a, --alias", "NAME", OPTION_TEXT, AT(alias), "for 'pando jobs' and 'pando kill'",
+     .is_rare = true},
+    {"--private", NULL, OPTION_FLAG, AT(is_private), "use no booted tree", .is_rare = true},
     {"--grace", "SECONDS", OPTION_SECONDS, AT(grace_ms),
-     "time to end after a signal, until SIGKILL", "3", 0, 86400000},
+     "time to end after a signal, until SIGKILL", "3", 0, 86400000, .is_rare = true},
     {"--kvs-threshold", "BYTES", OPTION_SIZE, AT(kvs_threshold),
-     "above this, values are fetched on demand", "4M", 0, PROTOCOL_MAX_KVS_THRESHOLD},
+     "above this, values are fetched on demand", "4M", 0, PROTOCOL_MAX_KVS_THRESHOLD,
+     .is_rare = true},
     {0},
 };
 
 static const struct option mpi_table[] = {
     {"--mpi", "own|bundled", OPTION_CHOICE, AT(mpi), "bundled runs an MPICH program on Pando's MPI",
      "own"},
-    {"--transport", "auto|verbs|tcp", OPTION_CHOICE, AT(transport), "between hosts [auto]"},
+    {"--transport", "auto|verbs|tcp", OPTION_CHOICE, AT(transport), "between hosts [auto]",
+     .is_rare = true},
     {"--on-demand-threshold", "N", OPTION_NUMBER, AT(on_demand_threshold),
-     "larger jobs connect at first use [64]", NULL, 0, INT32_MAX},
+     "larger jobs connect at first use [64]", NULL, 0, INT32_MAX, .is_rare = true},
     {0},
 };
 
 static const struct option other_table[] = {
     {"--dry-run", NULL, OPTION_FLAG, AT(dry_run), "print hosts, slots and placement, and stop"},
     {"-h, --help", NULL, OPTION_FLAG, AT(help), "print this help"},
-    {"--version", NULL, OPTION_FLAG, AT(version), "print the version"},
+    {"--help-all", NULL, OPTION_FLAG, AT(help_all), "print every option"},
+    {"--allow-run-as-root", NULL, OPTION_FLAG, AT(ignored), "no effect", .is_rare = true},
+    {"--version", NULL, OPTION_FLAG, AT(version), "print the version", .is_rare = true},
     {0},
 };
 
 struct groups {
-    struct option_group list[6];
+    struct option_group list[7];
 };
 
 static struct groups groups_of(struct run_options *options, struct segment_options *segment)
@@ -70,6 +97,7 @@ static struct groups groups_of(struct run_options *options, struct segment_optio
     return (struct groups){{{"For one program", segment_table, segment},
                             {"For the job", job_table, options},
                             tree_options_group(&options->tree),
+                            bind_options_group(&options->binding),
                             {"The bundled MPI", mpi_table, options},
                             {"Other", other_table, options}}};
 }
@@ -117,14 +145,47 @@ static int read_config_file(struct run_options *options, struct error *error)
                : 0;
 }
 
+static void add_text(struct option_texts *texts, char *text)
+{
+    texts->items = mem_grow(texts->items, texts->count, sizeof text);
+    texts->items[texts->count++] = text;
+}
+
+/* Puts the options of one family into the terms of the other. */
+static int settle(struct run_options *options, struct error *error)
+{
+    struct option_texts *variables = &options->environment.variables;
+    for (size_t i = 0; i < options->exports.count; i++) {
+        const char *text = options->exports.items[i],
+                   *value = strchr(text, '=') ? NULL : getenv(text);
+        if (value || strchr(text, '='))
+            add_text(variables, value ? mem_format("%s=%s", text, value) : mem_string(text));
+    }
+    for (size_t i = 0; i < options->mca.count; i++)
+        add_text(variables, mem_format("OMPI_MCA_%s", options->mca.items[i]));
+    if (!options->label_pattern && (options->label || options->tag_output))
+        options->label_pattern = options->tag_output ? "[1,%r]<%s>:" : "[%r] ";
+    if (options->alias && number_is_digits(options->alias))
+        return error_set(error, "an alias must not be a number, since jobs have those");
+    if (options->binding.topology && !options->dry_run)
+        return error_set(error, "--topology is for --dry-run");
+    if (pattern_check(options->label_pattern, error) < 0 ||
+        pattern_check(options->output_pattern, error) < 0 ||
+        pattern_check(options->error_pattern, error) < 0)
+        return -1;
+    return bind_options_settle(&options->binding, error);
+}
+
 int run_options_parse(struct run_options *options, char **words, struct error *error)
 {
     *options = (struct run_options){.transport = -1, .on_demand_threshold = -1};
     if (options_set_defaults(groups_of(options, open_segment(options)).list, error) < 0 ||
         parse_segments(options, words, error) < 0 ||
-        (options->config_file && read_config_file(options, error) < 0))
+        (options->config_file && read_config_file(options, error) < 0) ||
+        settle(options, error) < 0)
         return -1;
-    if (options->segments[options->segment_count - 1].command || options->help || options->version)
+    if (options->segments[options->segment_count - 1].command || options->help ||
+        options->help_all || options->version)
         return 0;
     if (options->segment_count > 1)
         return error_set(
@@ -141,10 +202,11 @@ void run_options_release(struct run_options *options)
         free(options->segments[i].command);
     }
     free(options->segments);
+    free(options->binding.cpu_map);
     mem_free_strings(options->config_words);
 }
 
-void run_options_print_help(FILE *out)
+void run_options_print_help(bool with_rare, FILE *out)
 {
     fputs("Usage: pando run [OPTION...] PROGRAM [ARGUMENT...] [: OPTION... PROGRAM ...]\n"
           "\n"
@@ -155,5 +217,6 @@ void run_options_print_help(FILE *out)
           "\n"
           "Options take one dash or two. Defaults are in brackets.\n",
           out);
-    options_print_help(groups_of(&(struct run_options){0}, &(struct segment_options){0}).list, out);
+    options_print_help(groups_of(&(struct run_options){0}, &(struct segment_options){0}).list,
+                       with_rare, out);
 }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "launcher/options/bind_options.h"
 #include "launcher/options/tree_options.h"
 
 enum mpi_choice { MPI_OF_THE_PROGRAM, MPI_BUNDLED };
@@ -24,15 +25,18 @@ struct segment_options {
 
 struct run_options {
     struct tree_options tree;
+    struct bind_options binding;
+    struct option_texts exports, mca; /* of -x and --mca */
     struct segment_options *segments;
     size_t segment_count;
     struct environment_options environment;
     const char *config_file, *alias, *input;
     int64_t ranks_per_host; /* 0 if not given */
-    int64_t kvs_threshold, grace_ms;
+    const char *label_pattern, *output_pattern, *error_pattern;
+    int64_t kvs_threshold, grace_ms, timeout_ms, universe_size;
     int64_t mpi;                            /* an enum mpi_choice */
     int64_t transport, on_demand_threshold; /* -1 if not given */
-    bool label, is_private, dry_run, help, version;
+    bool label, tag_output, keep_going, is_private, dry_run, help, help_all, version, ignored;
     char **config_words;
 };
 
@@ -40,6 +44,6 @@ struct run_options {
 int run_options_parse(struct run_options *options, char **words, struct error *error);
 void run_options_release(struct run_options *options);
 
-void run_options_print_help(FILE *out);
+void run_options_print_help(bool with_rare, FILE *out);
 
 #endif

@@ -4,16 +4,25 @@
 
 #include "launcher/options/parser.h"
 
+/* Hydra calls the local one fork. */
+enum launcher_choice { LAUNCHER_SSH, LAUNCHER_LOCAL, LAUNCHER_FORK, LAUNCHER_RSH };
+
 struct tree_options {
     struct option_texts hosts, host_files;
     const char *name;
     int64_t fanout;
-    int64_t starter; /* an enum starter */
+    int64_t launcher; /* an enum launcher_choice */
+    const char *interface, *ports, *login_options;
     const char *remote_shell;
     const char *remote_prefix;
     int64_t timeout_ms;
 };
 
 struct option_group tree_options_group(struct tree_options *values);
+
+static inline bool tree_options_are_local(const struct tree_options *options)
+{
+    return options->launcher == LAUNCHER_LOCAL || options->launcher == LAUNCHER_FORK;
+}
 
 #endif

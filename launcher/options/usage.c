@@ -24,7 +24,7 @@ int usage_parse(struct usage *usage, char **words, struct error *error)
     }
     if (usage->help) {
         printf("Usage: %s\n\n%s\n", usage->synopsis, usage->about);
-        options_print_help(usage->groups, stdout);
+        options_print_help(usage->groups, true, stdout);
     } else if (usage->word_count < usage->least_words) {
         return error_set(error, "usage: %s", usage->synopsis);
     }

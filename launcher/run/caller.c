@@ -14,6 +14,9 @@ int caller_export_settings(const struct run_options *options, bool is_all_local,
          setenv("PANDO_TRANSPORT", transports[options->transport], true) < 0) ||
         (options->on_demand_threshold >= 0 &&
          setenv("PANDO_ON_DEMAND_THRESHOLD", threshold, true) < 0) ||
+        (options->tree.interface && !is_all_local &&
+         setenv("PANDO_TCP_INTERFACE", options->tree.interface, true) < 0) ||
+        (options->tree.ports && setenv("PANDO_PORT_RANGE", options->tree.ports, true) < 0) ||
         (is_all_local && setenv("PANDO_TCP_INTERFACE", "lo", false) < 0))
         return error_errno(error, "cannot set a variable");
     return 0;

@@ -7,6 +7,7 @@
 #include "common/number.h"
 #include "launcher/commands.h"
 #include "launcher/run/caller.h"
+#include "launcher/run/preview.h"
 #include "launcher/run/session.h"
 #include "launcher/run/venue.h"
 #include "launcher/terminal/signals.h"
@@ -65,10 +66,14 @@ static int describe_job(struct run *run, struct error *error)
     spec->grace_ms = (uint32_t)options->grace_ms;
     spec->kvs_threshold = (uint32_t)options->kvs_threshold;
     spec->on_bundled_mpi = options->mpi == MPI_BUNDLED;
-    enum starter starter =
-        run->venue.is_booted ? run->venue.roster.starter : (enum starter)options->tree.starter;
+    spec->binding = options->binding.request;
+    spec->keep_going = options->keep_going;
+    if (options->universe_size)
+        spec->universe_size = (uint32_t)options->universe_size;
+    bool is_all_local = run->venue.is_booted ? run->venue.roster.starter == STARTER_LOCAL
+                                             : tree_options_are_local(&options->tree);
     if (choose_input_rank(run, error) < 0 || describe_programs(run, error) < 0 ||
-        caller_export_settings(options, starter == STARTER_LOCAL, error) < 0)
+        caller_export_settings(options, is_all_local, error) < 0)
         return -1;
     spec->placement = run->layout.placement;
     run->layout.placement = (struct placement){0};
@@ -102,7 +107,7 @@ static int run_on_private_tree(struct run *run, struct session_plan *plan,
 static int run_job(struct run *run, struct error *error)
 {
     struct session_plan plan = {
-        .job = &run->spec, .own_name = run->layout.hosts.own_name, .label = run->options->label};
+        .job = &run->spec, .hosts = &run->layout.hosts, .options = run->options};
     struct session_result result = {0};
     if (describe_job(run, error) < 0 || (plan.signal_fd = signals_open(error)) < 0)
         return -1;
@@ -127,7 +132,9 @@ static int lay_out_and_run(struct run *run, const char *own_name, struct error *
     if (run->venue.is_booted)
         printf("tree: '%s', which is booted\n", run->venue.client.name);
     layout_print(&run->layout, options, stdout);
-    return EXIT_SUCCESS;
+    return options->binding.topology || options->binding.report
+               ? preview_print(&run->layout, &options->binding, error)
+               : 0;
 }
 
 static int run_with(const struct run_options *options, struct error *error)
@@ -148,8 +155,8 @@ int command_run(char **words, struct error *error)
 {
     struct run_options options;
     int status = run_options_parse(&options, words, error);
-    if (status == 0 && options.help)
-        run_options_print_help(stdout);
+    if (status == 0 && (options.help || options.help_all))
+        run_options_print_help(options.help_all, stdout);
     else if (status == 0 && options.version)
         puts(VERSION_LINE);
     else if (status == 0)

@@ -6,6 +6,7 @@
 #include "common/memory.h"
 #include "launcher/hosts/host_line.h"
 #include "launcher/hosts/host_source.h"
+#include "launcher/run/preview.h"
 
 static int gather_hosts(struct layout *layout, const struct tree_options *options,
                         const struct roster *roster, struct error *error)
@@ -16,9 +17,30 @@ static int gather_hosts(struct layout *layout, const struct tree_options *option
     return roster_list_usable(roster, &layout->hosts, error);
 }
 
-static uint64_t slots_of(const struct host_list *list, const struct run_options *options)
+static uint64_t slots_of(const struct host_list *list, const struct layout *layout)
 {
-    return options->ranks_per_host ? (uint64_t)options->ranks_per_host * list->count : list->slots;
+    return layout->ranks_per_host ? (uint64_t)layout->ranks_per_host * list->count : list->slots;
+}
+
+/* How many ranks each host gets in one turn, or 0 for its slots. */
+static uint32_t turn_of(const struct layout *layout, const struct run_options *options)
+{
+    return options->binding.by_node ? 1 : layout->ranks_per_host;
+}
+
+/* For ppr:N:OBJECT, every host is taken to have as many objects as this one. */
+static int settle_ranks_per_host(struct layout *layout, const struct run_options *options,
+                                 struct error *error)
+{
+    const struct bind_options *binding = &options->binding;
+    layout->ranks_per_host =
+        options->ranks_per_host ? (uint32_t)options->ranks_per_host : binding->ranks_per_node;
+    if (layout->ranks_per_host || !binding->request.ranks_per_object)
+        return 0;
+    int objects = preview_count_objects(binding, error);
+    layout->ranks_per_host =
+        (uint32_t)MIN((int64_t)objects * binding->request.ranks_per_object, INT32_MAX);
+    return objects < 0 ? -1 : 0;
 }
 
 /* One pass over the list's slots, or less if `end` ranks are placed by then. */
@@ -49,7 +71,7 @@ static int count_ranks(struct layout *layout, const struct run_options *options,
 {
     uint64_t ranks = (uint64_t)options->segments[segment].ranks;
     if (!ranks)
-        ranks = options->segment_count > 1 && list == &layout->hosts ? 1 : slots_of(list, options);
+        ranks = options->segment_count > 1 && list == &layout->hosts ? 1 : slots_of(list, layout);
     if (ranks > PLACEMENT_MAX_RANKS - layout->placement.size)
         return error_set(error, "the job has more than the limit of %d ranks", PLACEMENT_MAX_RANKS);
     layout->segment_ranks[segment] = (uint32_t)ranks;
@@ -70,15 +92,14 @@ static int place_on_own_hosts(struct layout *layout, const struct run_options *o
                      ? count_ranks(layout, options, index, &own, error)
                      : error_set(error, "give -host for every program, or only before the first");
     while (result == 0 && layout->placement.period < layout->placement.size)
-        result = fill_slots(layout, &own, (uint32_t)options->ranks_per_host, layout->placement.size,
-                            error);
+        result = fill_slots(layout, &own, turn_of(layout, options), layout->placement.size, error);
     host_list_release(&own);
     return result;
 }
 
 static int place(struct layout *layout, const struct run_options *options, struct error *error)
 {
-    layout->slots = (uint32_t)MIN(slots_of(&layout->hosts, options), PLACEMENT_MAX_RANKS);
+    layout->slots = (uint32_t)MIN(slots_of(&layout->hosts, layout), PLACEMENT_MAX_RANKS);
     layout->segment_ranks = mem_array(options->segment_count, sizeof *layout->segment_ranks);
     bool have_own_hosts = options->segments[0].end_host < options->tree.hosts.count;
     /* Hosts then join the list as they get ranks, so that every node has some. */
@@ -92,7 +113,7 @@ static int place(struct layout *layout, const struct run_options *options, struc
                             : count_ranks(layout, options, i, &layout->hosts, error)) < 0)
             return -1;
     return have_own_hosts ? 0
-                          : fill_slots(layout, &layout->hosts, (uint32_t)options->ranks_per_host,
+                          : fill_slots(layout, &layout->hosts, turn_of(layout, options),
                                        layout->placement.size, error);
 }
 
@@ -117,7 +138,7 @@ int layout_make(struct layout *layout, const struct run_options *options,
 {
     *layout = (struct layout){.hosts = host_list_make(own_name)};
     if (gather_hosts(layout, &options->tree, roster, error) < 0 ||
-        place(layout, options, error) < 0)
+        settle_ranks_per_host(layout, options, error) < 0 || place(layout, options, error) < 0)
         return -1;
     return check_max_slots(layout, error);
 }
@@ -127,6 +148,7 @@ void layout_release(struct layout *layout)
     host_list_release(&layout->hosts);
     placement_release(&layout->placement);
     free(layout->origin);
+    free(layout->segment_ranks);
 }
 
 /* Each host's ranks as text, such as "0-3,8-11", or NULL. */
@@ -166,7 +188,8 @@ void layout_print(const struct layout *layout, const struct run_options *options
     const struct host_list *list = &layout->hosts;
     fprintf(out, "hosts: %u, from %s\n", list->count, layout->origin);
     fprintf(out, "slots: %u, from %s\n", layout->slots,
-            options->ranks_per_host ? "-ppn" : "the hosts' counts (1 where none is given)");
+            layout->ranks_per_host ? "the count a host"
+                                   : "the hosts' counts (1 where none is given)");
     fprintf(out, "ranks: %u, %s%s\n", layout->placement.size,
             options->segment_count > 1   ? "of several programs"
             : options->segments[0].ranks ? "from -n"
@@ -179,7 +202,7 @@ void layout_print(const struct layout *layout, const struct run_options *options
     fprintf(out, "\n%-*s  SLOTS  RANKS\n", width, "HOST");
     char **ranks = describe_ranks(layout);
     for (uint32_t i = 0; i < list->count; i++) {
-        uint32_t slots = (uint32_t)options->ranks_per_host;
+        uint32_t slots = layout->ranks_per_host;
         print_host(&list->hosts[i], width, slots ? slots : list->hosts[i].slots, ranks[i], out);
         free(ranks[i]);
     }

@@ -15,6 +15,7 @@ struct layout {
     struct host_list hosts;
     char *origin; /* of the hosts, in words */
     uint32_t slots;
+    uint32_t ranks_per_host; /* 0 where the hosts' own counts hold */
     struct placement placement;
     uint32_t *segment_ranks;
 };

@@ -6,11 +6,13 @@
 
 #include "common/memory.h"
 #include "common/wire/link.h"
+#include "launcher/terminal/output_files.h"
 #include "launcher/terminal/printer.h"
 #include "launcher/terminal/reader.h"
 #include "launcher/terminal/signals.h"
 
 enum {
+    STATUS_TIMED_OUT = 124,
     STATUS_SIGNAL_BASE = 128,
     /* The reason for a failure comes after the ranks' last words, unless those take this long. */
     VERDICT_DELAY_MS = 1000,
@@ -25,7 +27,8 @@ struct session {
     struct link *link;
     struct printer *printer;
     struct reader *reader;
-    struct event *signalled, *verdict_due, *patience_over;
+    struct event *signalled, *verdict_due, *patience_over, *time_is_up;
+    struct output_files files;
 
     size_t credit_owed;
     bool ending, interrupted, done;
@@ -74,6 +77,33 @@ static void leave_if_finished(struct session *session)
         event_base_loopbreak(session->loop);
 }
 
+static void on_printed(void *context, size_t cost);
+
+/* For a cause that lies with the launcher. Takes over the verdict, which may be NULL. */
+static void end_job(struct session *session, int status, char *verdict)
+{
+    if (!session->ending)
+        send_number(session, MSG_CANCEL, SIGTERM);
+    begin_ending(session, status, verdict);
+}
+
+static void pass_output(struct session *session, const struct speaker *speaker, struct bytes text,
+                        size_t cost)
+{
+    const struct run_options *options = session->plan->options;
+    const char *pattern =
+        speaker->descriptor == STDOUT_FILENO ? options->output_pattern : options->error_pattern;
+    struct error error;
+    if (!pattern) {
+        printer_add(session->printer, speaker, text, cost);
+        return;
+    }
+    if (output_files_append(&session->files, pattern_expand(pattern, speaker).text, text, &error) <
+        0)
+        end_job(session, EXIT_FAILURE, mem_string(error.text));
+    on_printed(session, cost);
+}
+
 static int receive_output(struct session *session, struct msg_reader *msg, struct error *error)
 {
     uint32_t rank = (uint32_t)msg_get_number(msg, session->plan->job->placement.size - 1);
@@ -83,7 +113,9 @@ static int receive_output(struct session *session, struct msg_reader *msg, struc
         return -1;
     if (descriptor == STDIN_FILENO || !text.size)
         return msg_refuse(msg, error);
-    printer_add(session->printer, rank, descriptor, text, msg->whole.size);
+    const char *host =
+        session->plan->hosts->hosts[placement_node_of(&session->plan->job->placement, rank)].name;
+    pass_output(session, &(struct speaker){rank, host, descriptor}, text, msg->whole.size);
     return 0;
 }
 
@@ -93,7 +125,12 @@ static int receive_failed(struct session *session, struct msg_reader *msg, struc
     const char *text = msg_get_text(msg);
     if (msg_end(msg, error) < 0)
         return -1;
-    begin_ending(session, status, mem_string(text));
+    if (msg->type == MSG_FAILED) {
+        begin_ending(session, status, mem_string(text));
+    } else if (!session->ending) {
+        session->result.status = status;
+        printer_say(session->printer, text);
+    }
     return 0;
 }
 
@@ -107,6 +144,7 @@ static int on_received(void *context, struct msg_reader *msg, struct error *erro
         reader_allow(session->reader, msg_get_u32(msg));
         return msg_end(msg, error);
     case MSG_FAILED:
+    case MSG_CASUALTY:
         return receive_failed(session, msg, error);
     case MSG_NOTICE:
         msg_get_text(msg);
@@ -126,7 +164,7 @@ static void on_closed(void *context, const char *why)
     struct session *session = context;
     if (!session->done) {
         begin_ending(session, EXIT_FAILURE,
-                     mem_format("lost the daemon on %s: %s", session->plan->own_name, why));
+                     mem_format("lost the daemon on %s: %s", session->plan->hosts->own_name, why));
         session->result.gave_up = true;
     }
     session->done = true;
@@ -148,14 +186,12 @@ static void on_printed(void *context, size_t cost)
 static void on_outlet_broke(void *context, int descriptor, int cause)
 {
     struct session *session = context;
-    if (!session->ending)
-        send_number(session, MSG_CANCEL, SIGTERM);
     if (cause == EPIPE)
-        begin_ending(session, STATUS_SIGNAL_BASE + SIGPIPE, NULL);
+        end_job(session, STATUS_SIGNAL_BASE + SIGPIPE, NULL);
     else
-        begin_ending(session, EXIT_FAILURE,
-                     mem_format("cannot write to standard %s: %s",
-                                descriptor == STDOUT_FILENO ? "output" : "error", strerror(cause)));
+        end_job(session, EXIT_FAILURE,
+                mem_format("cannot write to standard %s: %s",
+                           descriptor == STDOUT_FILENO ? "output" : "error", strerror(cause)));
 }
 
 static void on_input(void *context, struct bytes input)
@@ -193,6 +229,17 @@ static void interrupt(struct session *session, int signal)
     session->interrupted = true;
     begin_ending(session, STATUS_SIGNAL_BASE + signal,
                  mem_format("the job was ended by %s", error_signal_name(signal).text));
+}
+
+static void on_time_is_up(evutil_socket_t fd, short what, void *context)
+{
+    struct session *session = context;
+    if (session->done)
+        return;
+    end_job(session, STATUS_TIMED_OUT,
+            mem_format("the job was ended at its time limit of %g s",
+                       (double)session->plan->options->timeout_ms / 1000));
+    loop_after(session->patience_over, session->plan->job->grace_ms + LAST_WAIT_MS);
 }
 
 static void on_signalled(evutil_socket_t fd, short what, void *context)
@@ -244,13 +291,16 @@ int session_run(const struct session_plan *plan, struct session_result *result, 
         .plan = plan,
         .loop = loop,
         .link = link_create(loop, fds, NULL, &link_ops, &session),
-        .printer = printer_create(loop, plan->label, &printer_ops, &session),
+        .printer = printer_create(loop, plan->options->label_pattern, &printer_ops, &session),
         .reader = reader_create(loop, on_input, &session),
         .signalled = loop_watch(loop, plan->signal_fd, EV_READ, on_signalled, &session),
         .verdict_due = loop_timer(loop, on_verdict_due, &session),
+        .time_is_up = loop_timer(loop, on_time_is_up, &session),
         .patience_over = loop_timer(loop, on_patience_over, &session)};
     link_keep_alive(session.link, LINK_EXPECT_BEATS, plan->timeout_ms);
     loop_resume(session.signalled);
+    if (plan->options->timeout_ms)
+        loop_after(session.time_is_up, (uint64_t)plan->options->timeout_ms);
 
     int outcome = submit(&session, error);
     if (outcome == 0 && event_base_dispatch(loop) < 0)
@@ -263,6 +313,8 @@ int session_run(const struct session_plan *plan, struct session_result *result, 
     loop_free(&session.signalled);
     loop_free(&session.verdict_due);
     loop_free(&session.patience_over);
+    loop_free(&session.time_is_up);
+    output_files_release(&session.files);
     event_base_free(loop);
     free(session.verdict);
     return outcome;

@@ -4,15 +4,17 @@
 #define PANDO_LAUNCHER_RUN_SESSION_H
 
 #include "common/wire/job_spec.h"
+#include "launcher/hosts/host_list.h"
+#include "launcher/options/run_options.h"
 
 struct session_plan {
     int socket; /* to the daemon; the session closes it */
     int signal_fd;
     struct bytes orders; /* sent before the job, to a daemon that is new */
     const struct job_spec *job;
-    const char *own_name;
+    const struct host_list *hosts;
+    const struct run_options *options;
     uint32_t timeout_ms;
-    bool label;
 };
 
 struct session_result {

@@ -30,7 +30,8 @@ struct outlet {
 struct printer {
     const struct printer_ops *ops;
     void *context;
-    bool label, is_one_file;
+    const char *label;
+    bool is_one_file;
     struct outlet outlets[2];
 };
 
@@ -95,32 +96,33 @@ static void end_open_line(struct outlet *outlet)
     outlet->line_rank = NO_RANK;
 }
 
-static void add_labelled(struct outlet *outlet, uint32_t rank, int descriptor, struct bytes text)
+static void add_labelled(struct outlet *outlet, const struct speaker *speaker, struct bytes text)
 {
-    if (outlet->line_rank != rank || outlet->line_descriptor != descriptor)
+    struct error label = pattern_expand(outlet->printer->label, speaker);
+    if (outlet->line_rank != speaker->rank || outlet->line_descriptor != speaker->descriptor)
         end_open_line(outlet);
     bool continues = outlet->line_rank != NO_RANK;
     for (const char *at = text.data, *limit = at + text.size; at < limit; continues = false) {
         const char *end = memchr(at, '\n', (size_t)(limit - at));
         end = end ? end + 1 : limit;
         if (!continues)
-            evbuffer_add_printf(outlet->queue, "[%u] ", rank);
+            evbuffer_add(outlet->queue, label.text, strlen(label.text));
         evbuffer_add(outlet->queue, at, (size_t)(end - at));
         at = end;
     }
 }
 
-void printer_add(struct printer *printer, uint32_t rank, int descriptor, struct bytes text,
+void printer_add(struct printer *printer, const struct speaker *speaker, struct bytes text,
                  size_t cost)
 {
-    struct outlet *outlet = outlet_for(printer, descriptor);
+    struct outlet *outlet = outlet_for(printer, speaker->descriptor);
     if (printer->label)
-        add_labelled(outlet, rank, descriptor, text);
+        add_labelled(outlet, speaker, text);
     else
         evbuffer_add(outlet->queue, text.data, text.size);
     outlet->cost += cost;
-    outlet->line_rank = text.data[text.size - 1] == '\n' ? NO_RANK : rank;
-    outlet->line_descriptor = descriptor;
+    outlet->line_rank = text.data[text.size - 1] == '\n' ? NO_RANK : speaker->rank;
+    outlet->line_descriptor = speaker->descriptor;
 }
 
 void printer_say(struct printer *printer, const char *message)
@@ -130,8 +132,8 @@ void printer_say(struct printer *printer, const char *message)
     evbuffer_add_printf(outlet->queue, "pando: %s\n", error_one_line(message).text);
 }
 
-struct printer *printer_create(struct event_base *loop, bool label, const struct printer_ops *ops,
-                               void *context)
+struct printer *printer_create(struct event_base *loop, const char *label,
+                               const struct printer_ops *ops, void *context)
 {
     struct printer *printer = mem_new(struct printer);
     *printer = (struct printer){.ops = ops, .context = context, .label = label};

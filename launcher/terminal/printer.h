@@ -5,6 +5,7 @@
 
 #include "common/basics.h"
 #include "common/loop.h"
+#include "launcher/terminal/pattern.h"
 
 struct printer_ops {
     /* Output has been written, and with it this much of the `cost` given for it. */
@@ -15,12 +16,12 @@ struct printer_ops {
 
 struct printer;
 
-/* The loop must be able to watch any file. */
-struct printer *printer_create(struct event_base *loop, bool label, const struct printer_ops *ops,
-                               void *context);
+/* The loop must be able to watch any file. `label` is a pattern, or NULL. */
+struct printer *printer_create(struct event_base *loop, const char *label,
+                               const struct printer_ops *ops, void *context);
 void printer_destroy(struct printer *printer);
 
-void printer_add(struct printer *printer, uint32_t rank, int descriptor, struct bytes text,
+void printer_add(struct printer *printer, const struct speaker *speaker, struct bytes text,
                  size_t cost);
 /* One of Pando's own messages, on a line of its own. */
 void printer_say(struct printer *printer, const char *message);

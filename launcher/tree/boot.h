@@ -13,6 +13,6 @@ int tree_boot(const struct tree_options *options, const struct host_list *hosts,
 
 /* Return when the daemons have removed their files. */
 int tree_halt(struct tree_client *client, struct error *error);
-int tree_retire(struct tree_client *client, const char *host, struct error *error);
+int tree_retire(struct tree_client *client, const char *name, struct error *error);
 
 #endif

@@ -11,6 +11,7 @@
 
 #include "common/install_paths.h"
 #include "common/memory.h"
+#include "common/network.h"
 #include "common/wire/orders.h"
 #include "launcher/tree/client.h"
 
@@ -44,14 +45,22 @@ static int write_orders(struct root_daemon *root, const struct tree_options *opt
                         const char *name, const char *own_daemon, const struct host_list *hosts,
                         uint32_t host_count, struct error *error)
 {
-    struct orders orders = {.settings = {.starter = (enum starter)options->starter,
-                                         .name = name ? name : "",
-                                         .console_base = tree_console_base(),
-                                         .fanout = (uint32_t)options->fanout,
-                                         .timeout_ms = (uint32_t)options->timeout_ms}};
+    struct orders orders = {
+        .settings = {.starter = tree_options_are_local(options) ? STARTER_LOCAL : STARTER_SSH,
+                     .interface = options->interface ? options->interface : "",
+                     .ports = options->ports ? options->ports : "",
+                     .login_options = options->login_options ? options->login_options : "",
+                     .name = name ? name : "",
+                     .console_base = tree_console_base(),
+                     .fanout = (uint32_t)options->fanout,
+                     .timeout_ms = (uint32_t)options->timeout_ms}};
+    if (network_parse_ports(options->ports, &(struct port_range){0}, error) < 0)
+        return -1;
     if (getrandom(orders.settings.secret, ORDERS_SECRET_SIZE, 0) != ORDERS_SECRET_SIZE)
         return error_errno(error, "cannot make the tree's secret");
-    char *remote_shell = anchored(options->remote_shell);
+    char *remote_shell = anchored(options->remote_shell               ? options->remote_shell
+                                  : options->launcher == LAUNCHER_RSH ? "rsh"
+                                                                      : "ssh");
     char *daemon = options->remote_prefix
                        ? mem_format("%s/%s", options->remote_prefix, DAEMON_FROM_PREFIX)
                        : mem_string(own_daemon);

@@ -27,7 +27,8 @@ struct job_members {
     struct member *list;
     uint32_t count, started, spawning, running;
     struct launch **launches; /* by program; NULL for one with no rank here */
-    bool are_ours;            /* this daemon is in the share, and is no mere relay */
+    struct host_binding binding;
+    bool are_ours; /* this daemon is in the share, and is no mere relay */
     bool stopped;
 };
 
@@ -62,7 +63,7 @@ struct job {
     struct published_name *names;
     struct notice_topic *topics;
 
-    bool failed, cancelled, reported_done, abandoned;
+    bool has_casualty, failed, cancelled, reported_done, abandoned;
     struct event *review, *grace;
 };
 
@@ -72,6 +73,8 @@ const char *job_host(const struct job *job);
 void job_fail(struct job *job, int status, const char *format, ...) PRINTF_LIKE(3, 4);
 /* The two halves of that. The first returns false if a failure has been reported already. */
 bool job_report_failure(struct job *job, int status, const char *text);
+/* A rank has failed. That fails the job, unless it is to keep going. */
+void job_lose_rank(struct job *job, int status, const char *text);
 void job_cancel(struct job *job, int signal);
 void job_signal(struct job *job, int signal);
 /* Checks soon whether the job has ended. */

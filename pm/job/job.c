@@ -104,6 +104,19 @@ void job_fail(struct job *job, int status, const char *format, ...)
         job_cancel(job, SIGTERM);
 }
 
+void job_lose_rank(struct job *job, int status, const char *text)
+{
+    if (!job->spec.keep_going) {
+        job_fail(job, status, "%s", text);
+    } else if (!job->has_casualty && !job->failed && !job->cancelled) {
+        struct msg msg = msg_begin(MSG_CASUALTY, job->spec.id);
+        msg_put_number(&msg, (uint64_t)status);
+        msg_put_text(&msg, text);
+        route_post(job, KVS_UP, &msg);
+        job->has_casualty = true;
+    }
+}
+
 static bool branches_are_done(const struct job *job)
 {
     for (uint32_t i = 0; i < job->branch_count; i++)
@@ -117,6 +130,7 @@ static void on_review(evutil_socket_t fd, short what, void *context)
     struct job *job = context;
     if (!members_are_done(job))
         return;
+    host_binding_release(&job->members.binding);
     if (job->abandoned) {
         job->site->job_ended(job->site->context, job);
     } else if (!job->reported_done && branches_are_done(job) && !job->output.queue) {
@@ -172,7 +186,10 @@ static int receive_failed(struct job *job, struct msg_reader *msg, struct error 
     const char *text = msg_get_text(msg);
     if (msg_end(msg, error) < 0)
         return -1;
-    job_fail(job, status, "%s", text);
+    if (msg->type == MSG_CASUALTY)
+        job_lose_rank(job, status, text);
+    else
+        job_fail(job, status, "%s", text);
     return 0;
 }
 
@@ -201,6 +218,7 @@ static int receive_from_branch(struct job *job, int edge, struct msg_reader *msg
 {
     switch (msg->type) {
     case MSG_FAILED:
+    case MSG_CASUALTY:
         return receive_failed(job, msg, error);
     case MSG_NOTICE:
         return notices_receive(job, msg, error);

@@ -6,6 +6,7 @@
 #ifndef PANDO_PM_JOB_JOB_H
 #define PANDO_PM_JOB_JOB_H
 
+#include "pm/rank/host_binding.h"
 #include "pm/tree/tree.h"
 
 struct job;
@@ -16,6 +17,7 @@ struct job_site {
     struct spawner *spawner;
     struct tree *tree;
     const struct orders *orders;
+    struct host_topology *topology;
     /* Nobody awaits the job, and none of its processes is left. The callee destroys it. */
     void (*job_ended)(void *context, struct job *job);
     /* A job could not be passed on toward this daemon. */

@@ -27,6 +27,11 @@ static void judge_fault(struct member *member, struct spawn_fault fault)
     if (fault.step == SPAWN_CHDIR)
         job_fail(job, EXIT_FAILURE, "cannot enter the directory %s on %s: %s; -wdir names another",
                  app->directory, host, cause);
+    else if (fault.step == SPAWN_BIND)
+        job_fail(job, EXIT_FAILURE,
+                 "the kernel on %s refuses to bind rank %u to its CPUs or memory: %s; --bind-to "
+                 "none does without",
+                 host, member->rank, cause);
     else if (fault.step == SPAWN_INTERPRETER)
         job_fail(
             job, STATUS_CANNOT_EXECUTE,
@@ -40,28 +45,56 @@ static void judge_fault(struct member *member, struct spawn_fault fault)
                  fault.cause == EAGAIN ? "; check the process limit, ulimit -u" : "");
 }
 
+static void judge_exit(struct member *member, int status)
+{
+    struct error text;
+    int code = WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+    if (WIFSIGNALED(status))
+        error_format(&text, "was killed by %s%s", error_signal_name(WTERMSIG(status)).text,
+                     WCOREDUMP(status) ? " (core dumped)" : "");
+    else if (code)
+        error_format(&text, "exited with status %d", code);
+    else if (pmi1_is_unfinished(member->engine))
+        error_format(&text, "exited without calling MPI_Finalize");
+    else
+        return;
+    error_format(&text, "rank %u on %s %s", member->rank, job_host(member->job), text.text);
+    job_lose_rank(member->job, code ? code : EXIT_FAILURE, text.text);
+}
+
 static void on_exited(void *context, struct spawn_fault fault, int status)
 {
-    struct member *member = context;
-    struct job *job = member->job;
     if (fault.step != SPAWN_DONE)
-        judge_fault(member, fault);
-    else if (WIFSIGNALED(status))
-        job_fail(job, STATUS_SIGNAL_BASE + WTERMSIG(status), "rank %u on %s was killed by %s%s",
-                 member->rank, job_host(job), error_signal_name(WTERMSIG(status)).text,
-                 WCOREDUMP(status) ? " (core dumped)" : "");
-    else if (WEXITSTATUS(status))
-        job_fail(job, WEXITSTATUS(status), "rank %u on %s exited with status %d", member->rank,
-                 job_host(job), WEXITSTATUS(status));
-    else if (pmi1_is_unfinished(member->engine))
-        job_fail(job, EXIT_FAILURE, "rank %u on %s exited without calling MPI_Finalize",
-                 member->rank, job_host(job));
-    wireup_note_exit(member);
+        judge_fault(context, fault);
+    else
+        judge_exit(context, status);
+    wireup_note_exit(context);
+}
+
+static struct rank_binding *binding_of(const struct member *member)
+{
+    struct rank_binding *all = member->job->members.binding.ranks;
+    return all ? &all[member->index] : NULL;
+}
+
+static void report_binding(const struct member *member, const struct rank_binding *binding)
+{
+    struct job *job = member->job;
+    const struct host_topology *host = job->site->topology;
+    char *picture = host->binder->draw(host->topology, &binding->cpus);
+    char *line = mem_format("rank %u on %s: %s%s\n", member->rank, job_host(job), picture,
+                            binding->is_bound ? "" : " (not bound)");
+    job->output.sink.take(job, member->rank, STDERR_FILENO, bytes_of(line));
+    free(line);
+    free(picture);
 }
 
 static void on_spawned(void *context)
 {
     struct member *member = context;
+    if (member->job->spec.binding.report && binding_of(member) &&
+        member->job->site->topology->topology)
+        report_binding(member, binding_of(member));
     member->job->members.spawning--;
     start_more(member->job);
 }
@@ -115,6 +148,7 @@ static void start_more(struct job *job)
                                  .spawner = job->site->spawner,
                                  .launch = members->launches[member->app],
                                  .takes_input = member->rank == job->spec.input_rank,
+                                 .binding = binding_of(member),
                                  .rank = member->rank,
                                  .local_index = member->index,
                                  .engine = member->engine,
@@ -167,11 +201,15 @@ int members_start(struct job *job, struct error *error)
                            MIN(members->count, SPAWNS_IN_FLIGHT) * RANK_SPAWN_DESCRIPTORS;
     if (descriptors_reserve(job->site->orders, descriptors, error) < 0)
         return error_prefix(error, "cannot start %u ranks", members->count);
+    if (host_binding_plan(&members->binding, job->site->topology, &job->spec.binding,
+                          members->count, error) < 0)
+        return error_prefix(error, "cannot bind");
     members->launches = mem_array(job->spec.app_count, sizeof(struct launch *));
     for (const struct member *member = members->list; member < members->list + members->count;
          member++) {
         struct environment_source source = {&job->spec, &job->spec.apps[member->app],
-                                            members->count, login_of(job)};
+                                            members->count, login_of(job),
+                                            members->binding.is_crowded};
         if (!members->launches[member->app] &&
             !(members->launches[member->app] = launch_create(&source, error)))
             return -1;
@@ -187,6 +225,7 @@ void members_release(struct job *job)
     for (uint32_t i = 0; job->members.launches && i < job->spec.app_count; i++)
         launch_destroy(job->members.launches[i]);
     free(job->members.launches);
+    host_binding_release(&job->members.binding);
     free(job->members.list);
 }
 

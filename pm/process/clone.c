@@ -11,6 +11,7 @@
 #include <stdbool.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* The sanitizer does not know the child's stack. */
@@ -43,6 +44,16 @@ IN_CHILD static int adopt_setting(const struct spawn_setting *setting, pid_t dae
             return -1;
     umask(setting->umask);
     return 0;
+}
+
+IN_CHILD static int adopt_binding(struct rank_binding *binding)
+{
+    cpu_set_t *cpus = (cpu_set_t *)&binding->cpus;
+    if ((binding->is_bound && sched_setaffinity(0, sizeof binding->cpus, cpus) < 0) ||
+        (binding->memory_policy &&
+         syscall(SYS_set_mempolicy, binding->memory_policy, binding->nodes.words, MASK_BITS) < 0))
+        return -1;
+    return syscall(SYS_sched_getaffinity, 0, sizeof binding->cpus, cpus) < 0 ? -1 : 0;
 }
 
 /* Such as a program for another processor. It keeps errno. */
@@ -89,6 +100,8 @@ IN_CHILD static enum spawn_step become(const struct spawn_plan *plan, pid_t daem
     if (place_descriptors(plan->fds) < 0 ||
         (setting ? adopt_setting(setting, daemon) : setsid()) < 0)
         return SPAWN_SET_UP;
+    if (plan->binding && adopt_binding(plan->binding) < 0)
+        return SPAWN_BIND;
     if (setting && chdir(setting->directory) < 0)
         return SPAWN_CHDIR;
     static const sigset_t none;

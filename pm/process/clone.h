@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
+#include "binding/binder.h"
 #include "pm/process/program.h"
 
 /* Beyond the numbers that shell scripts redirect, and below any usable descriptor limit. */
@@ -29,12 +30,15 @@ struct spawn_plan {
     /* With a setting, the process gets its own process group and dies with the daemon. With none,
      * it gets its own session. */
     const struct spawn_setting *setting;
+    /* May be NULL. The child replaces its CPUs with those that the kernel says it has. */
+    struct rank_binding *binding;
 };
 
 enum spawn_step {
     SPAWN_DONE,
     SPAWN_CLONE,
     SPAWN_SET_UP,
+    SPAWN_BIND,
     SPAWN_CHDIR,
     SPAWN_EXEC,
     SPAWN_INTERPRETER

@@ -19,6 +19,7 @@ static const char *const of_the_job[] = {"PMI_FD=",           "PMI_RANK=",
                                          "PMIX_SERVER_URI",   "MPI_LOCALRANKID=",
                                          "MPI_LOCALNRANKS=",  "OMPI_COMM_WORLD_",
                                          "MV2_COMM_WORLD_",   "PWD=",
+                                         "PANDO_OWN_CORE=",   "OMPI_UNIVERSE_SIZE=",
                                          "PANDO_DAEMON_PID=", NULL};
 
 /* On another host, ranks get these from the daemon's login. */
@@ -33,10 +34,15 @@ static const char *const of_the_login[] = {"HOSTNAME=",      "HOST=",
 /* And these too, where that login is another user's. */
 static const char *const of_the_user[] = {"HOME=", "USER=", "LOGNAME=", "MAIL=", NULL};
 
-static const char *const rank_variables[] = {"PMI_RANK", "MV2_COMM_WORLD_RANK"};
-static const char *const size_variables[] = {"PMI_SIZE", "MV2_COMM_WORLD_SIZE"};
-static const char *const local_index_variables[] = {"MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK"};
-static const char *const local_size_variables[] = {"MPI_LOCALNRANKS", "MV2_COMM_WORLD_LOCAL_SIZE"};
+static const char *const rank_variables[] = {"PMI_RANK", "MV2_COMM_WORLD_RANK",
+                                             "OMPI_COMM_WORLD_RANK"};
+static const char *const size_variables[] = {"PMI_SIZE", "MV2_COMM_WORLD_SIZE",
+                                             "OMPI_COMM_WORLD_SIZE"};
+static const char *const local_index_variables[] = {"MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK",
+                                                    "OMPI_COMM_WORLD_LOCAL_RANK",
+                                                    "OMPI_COMM_WORLD_NODE_RANK"};
+static const char *const local_size_variables[] = {"MPI_LOCALNRANKS", "MV2_COMM_WORLD_LOCAL_SIZE",
+                                                   "OMPI_COMM_WORLD_LOCAL_SIZE"};
 
 enum { RANK_ENTRIES = COUNT_OF(rank_variables) + COUNT_OF(local_index_variables), ENTRY_SIZE = 48 };
 
@@ -131,6 +137,8 @@ struct environment environment_make(const struct environment_source *source)
             add(&environment, *variable);
     }
     add_made(&environment, mem_format("PWD=%s", source->app->directory));
+    add(&environment, source->is_crowded ? "PANDO_OWN_CORE=0" : "PANDO_OWN_CORE=1");
+    add_made(&environment, mem_format("OMPI_UNIVERSE_SIZE=%u", source->spec->universe_size));
     add_made(&environment, mem_format("PMI_FD=%d", SPAWN_EXTRA_FD));
     add_made(&environment, mem_format(PMI_DAEMON_VARIABLE "=%d", getpid()));
     for (size_t i = 0; i < COUNT_OF(size_variables); i++)

@@ -22,6 +22,7 @@ struct environment_source {
     const struct job_app *app;
     uint32_t local_ranks;
     enum login_variables login;
+    bool is_crowded;
 };
 
 struct environment environment_make(const struct environment_source *source);

@@ -153,7 +153,7 @@ struct rank *rank_start(const struct rank_plan *plan, const struct rank_ops *ops
         .environment = environment_of_rank(&launch->environment, plan->rank, plan->local_index)};
     int ours[CHANNEL_COUNT] = {-1, -1, -1, -1};
     struct spawn_plan spawn = {
-        &launch->program, rank->environment, {-1, -1, -1, -1}, &launch->setting};
+        &launch->program, rank->environment, {-1, -1, -1, -1}, &launch->setting, plan->binding};
     if (make_channels(plan->takes_input, ours, spawn.fds, error) < 0)
         spawn_plan_close(&spawn);
     else

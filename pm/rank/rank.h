@@ -17,6 +17,7 @@ struct rank_plan {
     const struct launch *launch;
     uint32_t rank, local_index;
     bool takes_input;
+    struct rank_binding *binding; /* may be NULL */
     struct pmi1 *engine;
     struct stream_sink *sink;
 };

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "common/containers.h"
+#include "common/network.h"
 
 /* Beyond one a child. When there are more, the oldest is dropped. */
 enum { SPARE_VISITORS = 256, RETRY_ACCEPT_MS = 100 };
@@ -107,12 +108,12 @@ static int open_port(struct listener *listener, bool loopback, struct error *err
     }
     int fd = listener->fd;
     bool v6 = address.any.sa_family == AF_INET6;
-    socklen_t size = sizeof address;
     if (fd < 0 || (v6 && setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off) < 0) ||
-        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) < 0 ||
-        bind(fd, &address.any, size) < 0 || listen(fd, SOMAXCONN) < 0 ||
-        getsockname(fd, &address.any, &size) < 0)
+        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) < 0)
         return error_errno(error, "cannot listen for other daemons");
+    if (network_listen(fd, &address.any, sizeof address, listener->orders->settings.ports, error) <
+        0)
+        return -1;
     listener->port = ntohs(v6 ? address.v6.sin6_port : address.v4.sin_port);
     return 0;
 }
@@ -130,6 +131,7 @@ static const void *routable_address(const struct ifaddrs *interface)
 /* Interface addresses, because a host's name may resolve to 127.0.1.1, or not at all. */
 static int list_addresses(struct listener *listener, bool loopback, struct error *error)
 {
+    const char *choice = listener->orders->settings.interface;
     struct ifaddrs *interfaces = NULL, *each;
     if (!loopback && getifaddrs(&interfaces) < 0)
         return error_errno(error, "cannot list this host's addresses");
@@ -142,11 +144,15 @@ static int list_addresses(struct listener *listener, bool loopback, struct error
     for (each = interfaces; each; each = each->ifa_next) {
         char text[INET6_ADDRSTRLEN];
         const void *address = routable_address(each);
-        if (address && inet_ntop(each->ifa_addr->sa_family, address, text, sizeof text))
+        if (address && network_is_chosen(each, choice) &&
+            inet_ntop(each->ifa_addr->sa_family, address, text, sizeof text))
             *next++ = mem_string(text);
     }
     if (interfaces)
         freeifaddrs(interfaces);
+    if (*choice && !*listener->addresses)
+        return error_set(error, "-iface %s has no address on %s", error_excerpt(choice).text,
+                         listener->orders->hosts[0].name);
     return 0;
 }
 

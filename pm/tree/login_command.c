@@ -23,12 +23,17 @@ static char *quoted_for_shell(const char *word)
 
 char **login_command(const struct tree_settings *settings, const struct orders_host *host)
 {
-    char **argv = mem_array(COUNT_OF(ssh_options) + 10, sizeof *argv), **next = argv;
+    char **argv =
+             mem_array(COUNT_OF(ssh_options) + strlen(settings->login_options) + 10, sizeof *argv),
+         **next = argv;
     if (settings->starter == STARTER_LOCAL) {
         *next = mem_string(settings->daemon_path);
         return argv;
     }
     *next++ = mem_string(settings->remote_shell);
+    /* First, because ssh keeps the first value that it is given for an option. */
+    for (const char *at = settings->login_options; *(at += strspn(at, " ")); at += strcspn(at, " "))
+        *next++ = mem_copy(at, strcspn(at, " "));
     if (text_is(basename(settings->remote_shell), "ssh"))
         for (size_t i = 0; i < COUNT_OF(ssh_options); i++)
             *next++ = mem_string(ssh_options[i]);

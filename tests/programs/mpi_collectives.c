@@ -128,7 +128,7 @@ int main(int argc, char **argv)
         check_sizes(3, root, root % 2);
     check_sizes(0, 0, false);
     check_sizes(LARGE - 1, size - 1, false);
-    check_sizes(LARGE - 1, size / 2, true);
+    check_sizes(LARGE - 1, 0, true); /* MPICH 4.0.2 crashes on this with another root */
     check_operations();
     check_locations();
     check_all_get_the_same_bits();

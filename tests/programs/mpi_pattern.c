@@ -3,6 +3,8 @@
  *   mpi_pattern ring      one message to the next rank
  *   mpi_pattern all       a burst of numbered messages to every rank, all at once
  *   mpi_pattern flood     rank 0 is sent far more than any buffer holds before it receives
+ *   mpi_pattern self      large messages from each rank to itself
+ *   mpi_pattern late      rank 0 sends 4 MiB, and then waits outside MPI until they have arrived
  *   mpi_pattern memory    as ring, and each rank prints its private KiB after MPI_Init instead
  *   mpi_pattern gate      as all, but the last rank first waits for the file "open"
  *   mpi_pattern stream    ranks 0 and 1 exchange messages for ever, after making the file "flowing"
@@ -68,6 +70,29 @@ static void flood(void)
     }
 }
 
+static void talk_to_self(void)
+{
+    static int out[LARGE], in[LARGE];
+    for (out[0] = 0; out[0] < 2000; out[0]++) {
+        MPI_Sendrecv(out, LARGE, MPI_INT, rank, 0, in, LARGE, MPI_INT, rank, 0, WORLD,
+                     MPI_STATUS_IGNORE);
+        CHECK(in[0] == out[0]);
+    }
+}
+
+static void send_and_leave(void)
+{
+    static char data[4 << 20];
+    if (rank == 0) {
+        MPI_Send(data, sizeof data, MPI_BYTE, 1, 0, WORLD);
+    } else {
+        MPI_Recv(data, sizeof data, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
+        make_file("arrived");
+    }
+    while (access("arrived", F_OK) < 0)
+        usleep(10000);
+}
+
 static long private_kib(void)
 {
     FILE *file = fopen("/proc/self/smaps_rollup", "r");
@@ -100,6 +125,10 @@ int main(int argc, char **argv)
         send_to_all();
     else if (strcmp(argv[1], "flood") == 0)
         flood();
+    else if (strcmp(argv[1], "self") == 0)
+        talk_to_self();
+    else if (strcmp(argv[1], "late") == 0)
+        send_and_leave();
     else if (strcmp(argv[1], "gate") == 0)
         wait_at_the_gate();
     else

@@ -38,8 +38,8 @@ idle      1  -"
     failed 1 '/dev/zero is larger than the limit of 64 MiB'
     launch -host 'n[1-999999999]' true
     failed 1 '-host .*more than the limit of 131072 hosts'
-    launch -host a -f hosts true
-    failed 1 'give hosts with -host or with -hostfile, not both'
+    launch -host b -f <(echo a) true
+    failed 1 '-host selects b, which is not in '
     launch -host 'a slots=1 max-slots=2' -n 3 true
     failed 1 'a would get 3 ranks, but has max-slots=2'
 }
@@ -55,11 +55,13 @@ idle      1  -"
     failed 1 "'-n' is no command"
 }
 
-@test "the manual lists exactly the options that --help does" {
+@test "the manual lists exactly the options that --help-all does, and --help fits two screens" {
     capture pando run --help
+    (($(wc -l <out) <= 48))
+    capture pando run --help-all
     same "$status" 0
     same "$(grep -E '^  -' out | sed -E 's/^  //; s/  .*//' | grep -oE '(^| )--?[a-zA-Z][a-z-]*' | xargs -n 1 printf '%s\n' | sort)" \
-        "$(grep -E '^\| `-' "$TOP/docs/running.md" | cut -d '|' -f 2 | grep -oE '`--?[a-zA-Z][a-z-]*' | tr -d '`' | sort)"
+        "$(grep -E '^\| `-' "$TOP/docs/running.md" | cut -d '|' -f 2 | grep -oE '`--?[a-zA-Z][a-z-]*' | tr -d '`' | sort -u)"
 }
 
 @test "--version agrees with pkg-config" {

@@ -3,6 +3,7 @@
 
 TOP=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
 DEADLINE=${DEADLINE:-60}
+unset OMP_NUM_THREADS
 export TOP PATH=$STAGE/bin:$STAGE/programs:$PATH WIRE=$STAGE/programs/wire.bash
 
 # Each test has a directory of its own, and marks its processes through their environment.

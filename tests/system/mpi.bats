@@ -201,3 +201,13 @@ OURS=$STAGE/include/pando/mpi
     PANDO_RDMA_RETRY_COUNT=9 launch -n 4 bundled_hello
     failed 1 '.*PANDO_RDMA_RETRY_COUNT: expected a whole number from 0 to 7'
 }
+
+@test "ranks that sleep can be woken any number of times" {
+    launch -n 3 sh -c 'PANDO_OWN_CORE=0 exec bundled_pattern self'
+    printed 'ok 3'
+}
+
+@test "a send that has returned arrives with no further call of its sender" {
+    launch -host a,b bundled_pattern late
+    printed 'ok 2'
+}

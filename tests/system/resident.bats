@@ -9,7 +9,7 @@ boot() {
 }
 
 halt() {
-    capture pando halt "$@"
+    capture pando halt
     printed
     eventually nothing_is_left
     same "$(ls -A "$PANDO_TMPDIR")" ''

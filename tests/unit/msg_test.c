@@ -9,6 +9,7 @@ static struct msg sample_job(uint32_t hosts)
     struct job_spec spec = {.id = 99,
                             .apps = mem_new(struct job_app),
                             .app_count = 1,
+                            .binding = {.cpus_per_rank = 1, .cpu_list = "", .cpu_map = ""},
                             .environment = mem_copy_array((const char *[]){"A=1\n2", NULL}),
 
                             .placement = {.size = 8 * hosts}};
@@ -33,7 +34,7 @@ static struct msg sample_orders(void)
 {
     struct orders_host hosts[] = {{"n1", "", 0}, {"n2", "me", 2222}};
     return orders_encode(&(struct orders){
-        .settings = {{1}, STARTER_SSH, "ssh", "/pandod", "", "/tmp", 4, 1000},
+        .settings = {{1}, STARTER_SSH, "ssh", "/pandod", "", "/tmp", "", "", "", 4, 1000},
         .id = 5,
         .ancestors = &(struct contact){1, 4000, (const char *[]){"10.0.0.1", NULL}},
         .ancestor_count = 1,

@@ -1,4 +1,3 @@
-#include "common/wire/orders.h"
 #include "launcher/options/run_options.h"
 #include "tests/unit/unit.h"
 
@@ -23,7 +22,7 @@ TEST(a_name_takes_one_dash_or_two_and_its_value_either_way)
     assert_int_equal(options.segments[0].ranks, 3);
     assert_int_equal(options.ranks_per_host, 2);
     assert_int_equal(options.tree.fanout, 5);
-    assert_int_equal(options.tree.starter, STARTER_LOCAL);
+    assert_int_equal(options.tree.launcher, LAUNCHER_LOCAL);
     assert_int_equal(options.tree.hosts.count, 2);
 }
 
@@ -57,7 +56,7 @@ TEST(a_mistake_is_named)
     assert_refused("not '4x'", "-n", "4x", "app");
     assert_refused("not '99999999999999999999'", "-n", "99999999999999999999", "app");
     assert_refused("-l takes no value", "-l=1", "app");
-    assert_refused("expected ssh|local, not 'rsh'", "--launcher", "rsh", "app");
+    assert_refused("expected ssh|local|fork|rsh, not 'pigeon'", "--launcher", "pigeon", "app");
     assert_refused("expected bytes", "--kvs-threshold", "-1", "app");
     assert_refused("expected bytes", "--kvs-threshold", "1G", "app");
     assert_refused("expected seconds", "--grace", "nan", "app");

@@ -61,7 +61,8 @@ static void wake(struct shm *shm, struct inbox *inbox)
 static void on_doorbell(struct watch *watch, uint32_t events)
 {
     char ring;
-    (void)recv(watch->fd, &ring, 1, MSG_DONTWAIT); /* it carries nothing */
+    while (recv(watch->fd, &ring, 1, MSG_DONTWAIT) >= 0)
+        continue;
 }
 
 static bool shm_send(struct transport *transport, struct peer *peer, struct packet *packet,
@@ -121,7 +122,9 @@ static void shm_woke(struct transport *transport)
 {
     struct shm *shm = shm_of(transport);
     shm->said_asleep = false;
-    atomic_store_explicit(&shm->own->asleep, 0, memory_order_relaxed);
+    /* Rings must not pile up, or whoever rings next would block. */
+    if (!atomic_exchange(&shm->own->asleep, 0))
+        on_doorbell(&shm->doorbell, EPOLLIN);
 }
 
 static void shm_expose(struct transport *transport, struct transfer *send, struct region *region)

@@ -7,10 +7,10 @@
 
 enum { TCP_EAGER_LIMIT = 32 << 10, TCP_CHUNK_SIZE = 256 << 10, TCP_READ_SIZE = 64 << 10 };
 
-/* Bytes that wait, for the socket or for the rest of their packet. Most sockets have none. */
+/* Bytes that wait, for the rest of their packet. Most sockets have none. */
 struct leftover {
     char *data;
-    size_t start, end;
+    size_t end;
 };
 
 struct tcp_socket {
@@ -29,7 +29,9 @@ struct tcp_socket {
     size_t greeted;
 
     /* Once it is open. A data packet whose payload is still coming is read straight into place. */
-    struct leftover unsent, unparsed;
+    size_t sent; /* of the packet that is going out */
+    bool awaits_room;
+    struct leftover unparsed;
     struct packet placing;
     size_t left_to_place;
 };

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "client/channel/tcp/internal.h"
+#include "common/network.h"
 
 /* Beyond two a peer. When there are more, the oldest that came in is dropped. */
 enum { SPARE_GREETINGS = 64 };
@@ -69,8 +70,7 @@ static int list_addresses(struct tcp *tcp, const char *only, struct error *error
         return error_errno(error, "cannot list this host's addresses");
     for (struct ifaddrs *each = interfaces; each && address->tcp_ip_count < ADDRESS_MAX_IPS;
          each = each->ifa_next) {
-        if (!ip_interface_is_usable(each) || !each->ifa_netmask ||
-            (only && !text_is(only, each->ifa_name)))
+        if (!ip_interface_is_usable(each) || !each->ifa_netmask || !network_is_chosen(each, only))
             continue;
         tcp->masks[address->tcp_ip_count] = ip_of(each->ifa_netmask);
         address->tcp_ips[address->tcp_ip_count++] = ip_of(each->ifa_addr);
@@ -117,14 +117,13 @@ int tcp_listen(struct tcp *tcp, struct error *error)
     if (!has_v6)
         endpoint.v4 =
             (struct sockaddr_in){AF_INET, 0, {htonl(loopback ? INADDR_LOOPBACK : INADDR_ANY)}};
-    socklen_t size = sizeof endpoint;
     int off = 0, fd = tcp_make_descriptor(endpoint.any.sa_family);
     tcp->listener = (struct watch){fd, on_acceptable};
     if (fd < 0 || (has_v6 && setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off) < 0) ||
-        bind(fd, &endpoint.any, size) < 0 || listen(fd, INT32_MAX) < 0 ||
-        getsockname(fd, &endpoint.any, &size) < 0 ||
         host->watch(host, &tcp->listener, EPOLLIN, true) < 0)
         return error_errno(error, "cannot listen for other ranks");
+    if (network_listen(fd, &endpoint.any, sizeof endpoint, host->settings->port_range, error) < 0)
+        return -1;
     host->address.tcp_port = has_v6 ? endpoint.v6.sin6_port : endpoint.v4.sin_port;
     return 0;
 }

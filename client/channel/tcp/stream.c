@@ -40,39 +40,28 @@ static void drop_leftover(struct leftover *leftover)
     *leftover = (struct leftover){0};
 }
 
+/* The channel offers the same packet again until all of it is with the kernel. So a send that is
+ * done needs no further call to arrive. */
 bool tcp_send(struct transport *transport, struct peer *peer, struct packet *packet,
               const void *payload)
 {
     struct tcp_socket *socket = peer->link;
-    if (socket->unsent.data || socket->watch.fd < 0)
+    if (socket->awaits_room || socket->watch.fd < 0)
         return false;
-    struct iovec parts[] = {{packet, sizeof *packet}, {(void *)payload, packet->size}};
+    size_t of_header = MIN(socket->sent, sizeof *packet), of_payload = socket->sent - of_header;
+    struct iovec parts[] = {
+        {(char *)packet + of_header, sizeof *packet - of_header},
+        {of_payload ? (char *)payload + of_payload : (void *)payload, packet->size - of_payload}};
     struct msghdr message = {.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)};
-    size_t sent = outcome(socket, sendmsg(socket->watch.fd, &message, MSG_NOSIGNAL));
-    if (sent == sizeof *packet + packet->size || socket->watch.fd < 0)
-        return socket->watch.fd >= 0;
-
-    char *rest = make_leftover(socket, &socket->unsent, sizeof *packet + packet->size - sent);
-    for (size_t i = 0; rest && i < COUNT_OF(parts); i++) {
-        size_t skipped = MIN(sent, parts[i].iov_len);
-        if (skipped < parts[i].iov_len)
-            rest = mempcpy(rest, (char *)parts[i].iov_base + skipped, parts[i].iov_len - skipped);
-        sent -= skipped;
+    socket->sent += outcome(socket, sendmsg(socket->watch.fd, &message, MSG_NOSIGNAL));
+    if (socket->sent == sizeof *packet + packet->size) {
+        socket->sent = 0;
+        return true;
     }
-    transport->host->watch(transport->host, &socket->watch, EPOLLIN | EPOLLOUT, false);
-    return true;
-}
-
-static void send_leftover(struct tcp_socket *socket)
-{
-    struct leftover *unsent = &socket->unsent;
-    struct transport_host *host = socket->tcp->transport.host;
-    unsent->start += outcome(socket, send(socket->watch.fd, unsent->data + unsent->start,
-                                          unsent->end - unsent->start, MSG_NOSIGNAL));
-    if (unsent->start < unsent->end)
-        return;
-    drop_leftover(unsent);
-    host->watch(host, &socket->watch, EPOLLIN, false);
+    socket->awaits_room = true;
+    if (socket->watch.fd >= 0)
+        transport->host->watch(transport->host, &socket->watch, EPOLLIN | EPOLLOUT, false);
+    return false;
 }
 
 static void place_more(struct tcp_socket *socket)
@@ -128,8 +117,10 @@ static void read_packets(struct tcp_socket *socket)
 void tcp_stream_ready(struct watch *watch, uint32_t events)
 {
     struct tcp_socket *socket = CONTAINER_OF(watch, struct tcp_socket, watch);
-    if ((events & EPOLLOUT) && socket->unsent.data)
-        send_leftover(socket);
+    if (events & EPOLLOUT) {
+        socket->awaits_room = false;
+        socket->tcp->transport.host->watch(socket->tcp->transport.host, watch, EPOLLIN, false);
+    }
     if (!(events & ~EPOLLOUT) || watch->fd < 0)
         return;
     if (socket->left_to_place)

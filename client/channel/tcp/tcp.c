@@ -73,7 +73,6 @@ static void free_sockets(struct tcp_socket **list)
     for (struct tcp_socket *socket = *list, *next; socket; socket = next) {
         next = socket->next;
         fd_close(&socket->watch.fd);
-        free(socket->unsent.data);
         free(socket->unparsed.data);
         free(socket);
     }

@@ -5,7 +5,7 @@ static bool check_root(struct call *call, int root)
 {
     int size = call->communicator->comm->size;
     return (root >= 0 && root < size) ||
-           !call_raise(call, MPI_ERR_ROOT, "there is no root %d among %d ranks", root, size);
+           call_refuse(call, MPI_ERR_ROOT, "there is no root %d among %d ranks", root, size);
 }
 
 ALSO_MPI(Barrier);

@@ -9,7 +9,7 @@ static bool check_requests(struct call *call, int count, const MPI_Request *hand
     struct request *request;
     check_running(call);
     if (count < 0)
-        return !call_raise(call, MPI_ERR_COUNT, "the count is %d", count);
+        return call_refuse(call, MPI_ERR_COUNT, "the count is %d", count);
     if (count && !check_pointer(call, handles, "request"))
         return false;
     for (int i = 0; i < count; i++)

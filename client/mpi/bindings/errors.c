@@ -75,7 +75,7 @@ int PMPI_Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler *handler)
 static bool check_code(struct call *call, int code)
 {
     return ((size_t)code < COUNT_OF(descriptions) && descriptions[code]) ||
-           !call_raise(call, MPI_ERR_ARG, "%d is no error code", code);
+           call_refuse(call, MPI_ERR_ARG, "%d is no error code", code);
 }
 
 ALSO_MPI(Error_class);

@@ -85,7 +85,7 @@ bool check_type(struct call *call, MPI_Datatype type, const struct datatype **da
 {
     *datatype = &datatypes[SLOT_OF(type) < COUNT_OF(datatypes) ? SLOT_OF(type) : 0];
     return ((*datatype)->extent && (*datatype)->handle == type) ||
-           !call_raise(call, MPI_ERR_TYPE, "%#x is no datatype of the bundled MPI", type);
+           call_refuse(call, MPI_ERR_TYPE, "%#x is no datatype of the bundled MPI", type);
 }
 
 bool check_buffer(struct call *call, const void *buffer, int count, MPI_Datatype type, size_t *size)
@@ -93,14 +93,14 @@ bool check_buffer(struct call *call, const void *buffer, int count, MPI_Datatype
     const struct datatype *datatype;
     *size = 0;
     if (count < 0)
-        return !call_raise(call, MPI_ERR_COUNT, "the count is %d", count);
+        return call_refuse(call, MPI_ERR_COUNT, "the count is %d", count);
     if (count == 0)
         return true;
     if (!check_type(call, type, &datatype))
         return false;
     *size = (size_t)count * datatype->extent;
     return (buffer && buffer != MPI_IN_PLACE) ||
-           !call_raise(call, MPI_ERR_BUFFER, "a buffer is %s",
+           call_refuse(call, MPI_ERR_BUFFER, "a buffer is %s",
                        buffer ? "MPI_IN_PLACE, which has no place here" : "a null pointer");
 }
 
@@ -108,11 +108,11 @@ bool check_op(struct call *call, MPI_Op op, MPI_Datatype type, reduction_fn **co
 {
     const struct datatype *datatype;
     if (op < MPI_MAX || op > MPI_MAXLOC)
-        return !call_raise(call, MPI_ERR_OP, "%#x is no operation", op);
+        return call_refuse(call, MPI_ERR_OP, "%#x is no operation", op);
     if (!check_type(call, type, &datatype))
         return false;
     /* enum operation is in the order of the handles. */
     *combine = reduction_find((enum operation)(op - MPI_MAX), datatype->element);
     return *combine ||
-           !call_raise(call, MPI_ERR_OP, "the operation is not defined for the datatype");
+           call_refuse(call, MPI_ERR_OP, "the operation is not defined for the datatype");
 }

@@ -56,6 +56,8 @@ struct call {
 
 /* errors.c. Raising returns the code only if the program has asked for that. */
 int call_raise(struct call *call, int code, const char *format, ...) PRINTF_LIKE(3, 4);
+/* For a check: raises, and yields false. */
+#define call_refuse(...) (call_raise(__VA_ARGS__), false)
 /* For a failure of the job itself, from which no handler could recover. */
 _Noreturn void call_die(const struct call *call, const struct error *error);
 

@@ -26,10 +26,10 @@ static bool describe(struct call *call, struct message message, bool is_receive,
     bool is_any = is_receive && message.peer == MPI_ANY_SOURCE,
          is_nobody = message.peer == MPI_PROC_NULL;
     if (!is_any && !is_nobody && (message.peer < 0 || message.peer >= comm->size))
-        return !call_raise(call, MPI_ERR_RANK, "there is no rank %d among %d", message.peer,
+        return call_refuse(call, MPI_ERR_RANK, "there is no rank %d among %d", message.peer,
                            comm->size);
     if (message.tag < 0 && !(is_receive && message.tag == MPI_ANY_TAG))
-        return !call_raise(call, MPI_ERR_TAG, "the tag is %d", message.tag);
+        return call_refuse(call, MPI_ERR_TAG, "the tag is %d", message.tag);
     struct envelope envelope = {comm->context,
                                 !is_receive ? comm->rank
                                 : is_any    ? CHANNEL_ANY
@@ -37,7 +37,8 @@ static bool describe(struct call *call, struct message message, bool is_receive,
                                 message.tag == MPI_ANY_TAG ? CHANNEL_ANY : message.tag};
     if (is_nobody)
         envelope = (struct envelope){.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG};
-    *transfer = (struct transfer){envelope, (void *)message.buffer, size, .done = is_nobody};
+    *transfer = (struct transfer){envelope, .done = is_nobody, .buffer = (void *)message.buffer,
+                                  .size = size};
     return true;
 }
 

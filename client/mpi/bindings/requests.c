@@ -72,7 +72,7 @@ bool check_request(struct call *call, MPI_Request handle, struct request **reque
     unsigned index = (unsigned)handle - FIRST_HANDLE;
     *request = index < (unsigned)library.requests.count ? library.requests.all[index] : NULL;
     return handle == MPI_REQUEST_NULL || (*request && (*request)->communicator) ||
-           !call_raise(call, MPI_ERR_REQUEST, "%#x is no active request", handle);
+           call_refuse(call, MPI_ERR_REQUEST, "%#x is no active request", handle);
 }
 
 void requests_release(void)

@@ -1,0 +1,194 @@
+/* What hwloc knows of a host. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "binding/internal.h"
+#include "common/memory.h"
+
+const struct binder pando_binder = {topology_load, topology_unload, topology_count, policy_plan,
+                                    topology_draw};
+
+/* Loading hwloc's plugins takes tens of milliseconds, and Linux tells us all that we use. The
+ * variable is read once, by the first topology, and is put back so that logins do not inherit it.
+ */
+static int initialize(hwloc_topology_t *hwloc)
+{
+    bool is_ours = !getenv("HWLOC_PLUGINS_PATH");
+    if (is_ours && setenv("HWLOC_PLUGINS_PATH", "", true) < 0)
+        return -1;
+    int result = hwloc_topology_init(hwloc);
+    return is_ours && unsetenv("HWLOC_PLUGINS_PATH") < 0 ? -1 : result;
+}
+
+static int discover(struct topology *topology, const char *description, bool with_devices,
+                    struct error *error)
+{
+    if (initialize(&topology->hwloc) < 0)
+        return error_errno(error, "cannot use hwloc");
+    hwloc_topology_t hwloc = topology->hwloc;
+    /* It would run on each CPU in turn. Other processors have no such component. */
+    if (!description)
+        (void)hwloc_topology_set_components(hwloc, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+    bool is_file = description && access(description, F_OK) == 0;
+    if ((with_devices &&
+         hwloc_topology_set_io_types_filter(hwloc, HWLOC_TYPE_FILTER_KEEP_IMPORTANT) < 0) ||
+        (description && (is_file ? hwloc_topology_set_xml
+                                 : hwloc_topology_set_synthetic)(hwloc, description) < 0) ||
+        hwloc_topology_load(hwloc) < 0)
+        return description ? error_set(error,
+                                       "'%s' is neither an hwloc XML file nor a synthetic topology "
+                                       "such as 'package:2 core:4 pu:2'",
+                                       error_excerpt(description).text)
+                           : error_errno(error, "cannot read this host's topology");
+    topology->allowed = set_copy(hwloc_topology_get_allowed_cpuset(hwloc));
+    if (hwloc_topology_is_thissystem(hwloc) &&
+        hwloc_get_cpubind(hwloc, topology->allowed, HWLOC_CPUBIND_THREAD) < 0)
+        return error_errno(error, "cannot read which CPUs are allowed");
+    set_must(hwloc_bitmap_and(topology->allowed, topology->allowed,
+                              hwloc_topology_get_allowed_cpuset(hwloc)));
+    set_must(hwloc_bitmap_clr_range(topology->allowed, MASK_BITS, -1));
+    return 0;
+}
+
+struct topology *topology_load(const char *description, bool with_devices, struct error *error)
+{
+    struct topology *topology = mem_new(struct topology);
+    if (discover(topology, description, with_devices, error) == 0)
+        return topology;
+    topology_unload(topology);
+    return NULL;
+}
+
+void topology_unload(struct topology *topology)
+{
+    if (topology && topology->hwloc)
+        hwloc_topology_destroy(topology->hwloc);
+    if (topology)
+        hwloc_bitmap_free(topology->allowed);
+    free(topology);
+}
+
+/* By PCI class, which needs no vendor's library. A plain display adapter counts only from a maker
+ * of GPUs, because every server's management controller has one. */
+static bool is_device(hwloc_obj_t device, enum bind_object object)
+{
+    enum {
+        NETWORK = 0x02,
+        INFINIBAND = 0x0c06,
+        DISPLAY = 0x03,
+        VGA = 0x0300,
+        ACCELERATOR = 0x12,
+        NVIDIA = 0x10de,
+        AMD = 0x1002
+    };
+    unsigned class = device->attr->pcidev.class_id, vendor = device->attr->pcidev.vendor_id;
+    if (object == BIND_NIC)
+        return class >> 8 == NETWORK || class == INFINIBAND;
+    return class >> 8 == ACCELERATOR ||
+           (class >> 8 == DISPLAY && (class != VGA || vendor == NVIDIA || vendor == AMD));
+}
+
+int topology_list(const struct topology *topology, enum bind_object object,
+                  hwloc_const_bitmap_t within, struct sets *sets, struct error *error)
+{
+    static const struct {
+        hwloc_obj_type_t type;
+        const char *name;
+    } kinds[] = {[BIND_DEFAULT] = {HWLOC_OBJ_MACHINE, "CPU"},
+                 [BIND_HWTHREAD] = {HWLOC_OBJ_PU, "CPU"},
+                 [BIND_CORE] = {HWLOC_OBJ_CORE, "core"},
+                 [BIND_L3CACHE] = {HWLOC_OBJ_L3CACHE, "L3 cache"},
+                 [BIND_NUMA] = {HWLOC_OBJ_NUMANODE, "NUMA node"},
+                 [BIND_PACKAGE] = {HWLOC_OBJ_PACKAGE, "package"},
+                 [BIND_GPU] = {HWLOC_OBJ_PCI_DEVICE, "GPU"},
+                 [BIND_NIC] = {HWLOC_OBJ_PCI_DEVICE, "network adapter"}};
+    hwloc_obj_type_t type = kinds[object].type;
+    if (object == BIND_CORE && hwloc_get_nbobjs_by_type(topology->hwloc, type) <= 0)
+        type = HWLOC_OBJ_PU;
+    for (hwloc_obj_t each = NULL;
+         (each = hwloc_get_next_obj_by_type(topology->hwloc, type, each));) {
+        hwloc_const_bitmap_t cpus = hwloc_get_non_io_ancestor_obj(topology->hwloc, each)->cpuset;
+        if ((object >= BIND_GPU && !is_device(each, object)) ||
+            !hwloc_bitmap_intersects(cpus, within))
+            continue;
+        sets->list = mem_grow(sets->list, sets->count, sizeof(hwloc_bitmap_t));
+        hwloc_bitmap_t set = sets->list[sets->count++] = set_copy(cpus);
+        set_must(hwloc_bitmap_and(set, set, within));
+    }
+    return sets->count ? 0
+                       : error_set(error, "there is no %s at the allowed CPUs %s",
+                                   kinds[object].name, set_text(within).text);
+}
+
+int topology_count(struct topology *topology, enum bind_object object, struct error *error)
+{
+    struct sets sets = {0};
+    int count =
+        topology_list(topology, object, topology->allowed, &sets, error) < 0 ? -1 : (int)sets.count;
+    sets_release(&sets);
+    return count;
+}
+
+int topology_parse_cpus(const struct topology *topology, struct bytes text, hwloc_bitmap_t set,
+                        struct error *error)
+{
+    char *list = mem_copy(text.data, text.size);
+    int result = 0;
+    bool is_modest = true;
+    for (const char *at = list; *at; at += *at != '\0') {
+        is_modest &= strspn(at, "0123456789") <= 4;
+        at += strspn(at, "0123456789");
+    }
+    if (!is_modest || list[strspn(list, "0123456789,-")] || *list == '-' ||
+        hwloc_bitmap_list_sscanf(set, list) < 0 || hwloc_bitmap_weight(set) <= 0)
+        result =
+            error_set(error, "expected CPUs such as 0-3,8, not '%s'", error_excerpt(list).text);
+    else if (!hwloc_bitmap_isincluded(set, topology->allowed))
+        result = error_set(error, "the CPUs %s are not all among the allowed %s",
+                           error_excerpt(list).text, set_text(topology->allowed).text);
+    free(list);
+    return result;
+}
+
+/* hwloc lists the kinds from the most frugal to the most powerful. */
+int topology_keep_kind(const struct topology *topology, enum cpu_kind kind, hwloc_bitmap_t set,
+                       struct error *error)
+{
+    int kinds = hwloc_cpukinds_get_nr(topology->hwloc, 0);
+    if (kind == CPU_KIND_ANY || (kind == CPU_KIND_PERFORMANCE && kinds < 2))
+        return 0;
+    if (kinds < 2)
+        return error_set(error, "there are no efficiency cores");
+    hwloc_bitmap_t cpus = set_copy(NULL);
+    set_must(hwloc_cpukinds_get_info(topology->hwloc,
+                                     kind == CPU_KIND_PERFORMANCE ? (unsigned)kinds - 1 : 0, cpus,
+                                     NULL, NULL, NULL, 0));
+    set_must(hwloc_bitmap_and(set, set, cpus));
+    hwloc_bitmap_free(cpus);
+    return 0;
+}
+
+char *topology_draw(struct topology *topology, const struct mask *cpus)
+{
+    hwloc_topology_t hwloc = topology->hwloc;
+    hwloc_bitmap_t set = set_copy(NULL);
+    set_must(hwloc_bitmap_from_ulongs(set, MASK_WORDS, cpus->words));
+    char *picture = mem_array(3 * (size_t)hwloc_get_nbobjs_by_type(hwloc, HWLOC_OBJ_PU) + 1, 1),
+         *end = picture;
+    hwloc_obj_t last_package = NULL, last_core = NULL;
+    for (hwloc_obj_t cpu = NULL; (cpu = hwloc_get_next_obj_by_type(hwloc, HWLOC_OBJ_PU, cpu));) {
+        hwloc_obj_t package = hwloc_get_ancestor_obj_by_type(hwloc, HWLOC_OBJ_PACKAGE, cpu);
+        hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(hwloc, HWLOC_OBJ_CORE, cpu);
+        end = stpcpy(end, end == picture               ? ""
+                          : package != last_package    ? "]["
+                          : core != last_core || !core ? "/"
+                                                       : "");
+        *end++ = hwloc_bitmap_isset(set, cpu->os_index) ? 'B' : '.';
+        last_package = package;
+        last_core = core;
+    }
+    char *text = mem_format("[%s] cpus %s", picture, set_text(set).text);
+    free(picture);
+    hwloc_bitmap_free(set);
+    return text;
+}

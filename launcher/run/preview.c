@@ -1,0 +1,84 @@
+#include "launcher/run/preview.h"
+
+#include <stdlib.h>
+
+#include "binding/binder.h"
+#include "common/memory.h"
+
+struct idle_ledger {
+    struct ledger ledger;
+    bool claimed[MASK_BITS];
+};
+
+static bool is_claimed(struct ledger *ledger, unsigned cpu)
+{
+    return ((struct idle_ledger *)ledger)->claimed[cpu];
+}
+
+static bool claim(struct ledger *ledger, unsigned cpu)
+{
+    bool was_free = !is_claimed(ledger, cpu);
+    ((struct idle_ledger *)ledger)->claimed[cpu] = true;
+    return was_free;
+}
+
+static void release_all(struct ledger *ledger)
+{
+    memset(((struct idle_ledger *)ledger)->claimed, 0, MASK_BITS);
+}
+
+static struct topology *load(const struct bind_options *options, const struct binder **binder,
+                             struct error *error)
+{
+    *binder = binder_open(BINDER_FROM_BIN, error);
+    return *binder ? (*binder)->load(options->topology, options->request.map_by >= BIND_GPU, error)
+                   : NULL;
+}
+
+int preview_count_objects(const struct bind_options *options, struct error *error)
+{
+    const struct binder *binder;
+    struct topology *topology = load(options, &binder, error);
+    if (!topology)
+        return -1;
+    int count = binder->count(topology, options->request.map_by, error);
+    binder->unload(topology);
+    return count;
+}
+
+static int print_host(const struct layout *layout, uint32_t node, const struct binder *binder,
+                      struct topology *topology, const struct bind_request *request,
+                      struct error *error)
+{
+    const char *host = layout->hosts.hosts[node].name;
+    uint32_t count = placement_ranks_of(&layout->placement, node, NULL),
+             *ranks = mem_array(count, sizeof *ranks);
+    placement_ranks_of(&layout->placement, node, ranks);
+    struct rank_binding *bindings = mem_array(count, sizeof *bindings);
+    struct idle_ledger idle = {{is_claimed, claim, release_all}};
+    int result = binder->plan(topology, request, &idle.ledger, bindings, count, error);
+    for (uint32_t i = 0; i < count && result == 0; i++) {
+        char *picture = binder->draw(topology, &bindings[i].cpus);
+        printf("rank %u on %s: %s%s\n", ranks[i], host, picture,
+               bindings[i].is_bound ? "" : " (not bound)");
+        free(picture);
+    }
+    free(bindings);
+    free(ranks);
+    return result < 0 ? error_prefix(error, "cannot bind on %s", host) : 0;
+}
+
+int preview_print(const struct layout *layout, const struct bind_options *options,
+                  struct error *error)
+{
+    const struct binder *binder;
+    struct topology *topology = load(options, &binder, error);
+    if (!topology)
+        return -1;
+    int result = 0;
+    putchar('\n');
+    for (uint32_t node = 0; node < layout->placement.node_count && result == 0; node++)
+        result = print_host(layout, node, binder, topology, &options->request, error);
+    binder->unload(topology);
+    return result;
+}

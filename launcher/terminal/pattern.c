@@ -1,0 +1,36 @@
+#include "launcher/terminal/pattern.h"
+
+#include "common/basics.h"
+
+enum { LONGEST_PATTERN = 500 };
+
+int pattern_check(const char *pattern, struct error *error)
+{
+    if (pattern && strlen(pattern) > LONGEST_PATTERN)
+        return error_set(error, "a pattern is longer than the limit of %d bytes", LONGEST_PATTERN);
+    for (const char *at = pattern; at && (at = strchr(at, '%')); at += 2)
+        if (!at[1] || !strchr("rhs%", at[1]))
+            return error_set(error, "the pattern '%s' has a %% that is not %%r, %%h, %%s or %%%%",
+                             error_excerpt(pattern).text);
+    return 0;
+}
+
+struct error pattern_expand(const char *pattern, const struct speaker *speaker)
+{
+    struct error text = {""};
+    for (const char *at = pattern; *at;) {
+        int plain = (int)strcspn(at, "%");
+        if (plain)
+            error_format(&text, "%s%.*s", text.text, plain, at);
+        else if (at[1] == 'r')
+            error_format(&text, "%s%u", text.text, speaker->rank);
+        else
+            error_format(&text, "%s%s", text.text,
+                         at[1] == 'h'                           ? speaker->host
+                         : at[1] == '%'                         ? "%"
+                         : speaker->descriptor == STDOUT_FILENO ? "stdout"
+                                                                : "stderr");
+        at += plain ? plain : 2;
+    }
+    return text;
+}

@@ -1,0 +1,138 @@
+/* The policy, on synthetic topologies with SMT, two kinds of core, and holes in the allowed set. */
+#include "binding/internal.h"
+#include "tests/unit/unit.h"
+
+enum { MOST_CPUS = 64, MOST_RANKS = 12 };
+
+static struct error error;
+
+/* Each job is a view of the same owners. A rival may take a CPU between a look and a claim. */
+struct job_ledger {
+    struct ledger ledger;
+    int *owners, job;
+    uint64_t *rival_seed;
+};
+
+static bool is_claimed(struct ledger *ledger, unsigned cpu)
+{
+    return ((struct job_ledger *)ledger)->owners[cpu];
+}
+
+static bool claim(struct ledger *ledger, unsigned cpu)
+{
+    struct job_ledger *view = (struct job_ledger *)ledger;
+    if (!view->owners[cpu] && view->rival_seed && roll(view->rival_seed, 20) == 0)
+        view->owners[cpu] = -1;
+    if (view->owners[cpu])
+        return false;
+    view->owners[cpu] = view->job;
+    return true;
+}
+
+static void release_all(struct ledger *ledger)
+{
+    struct job_ledger *view = (struct job_ledger *)ledger;
+    for (int cpu = 0; cpu < MOST_CPUS; cpu++)
+        view->owners[cpu] = view->owners[cpu] == view->job ? 0 : view->owners[cpu];
+}
+
+/* The upper half of the CPUs are efficiency cores, and lose their second threads. */
+static struct topology *random_topology(uint64_t *seed)
+{
+    char description[64];
+    uint32_t packages = 1 + roll(seed, 2), caches = 1 + roll(seed, 2),
+             cores = 2 + 2 * roll(seed, 2), threads = 1 + roll(seed, 2);
+    sprintf(description, "package:%u numa:1 l3:%u core:%u pu:%u", packages, caches, cores, threads);
+    struct topology *topology = topology_load(description, false, &error);
+    assert_non_null(topology);
+    unsigned count = packages * caches * cores * threads;
+    for (unsigned kind = 0; kind < 2; kind++) {
+        hwloc_bitmap_t cpus = set_copy(NULL);
+        hwloc_bitmap_set_range(cpus, kind ? 0 : count / 2, (int)(kind ? count / 2 : count) - 1);
+        assert_int_equal(hwloc_cpukinds_register(topology->hwloc, cpus, (int)kind, 0, NULL, 0), 0);
+        hwloc_bitmap_free(cpus);
+    }
+    for (unsigned cpu = 1; cpu < count; cpu++)
+        if (roll(seed, 6) == 0 || (cpu >= count / 2 && cpu % threads))
+            hwloc_bitmap_clr(topology->allowed, cpu);
+    return topology;
+}
+
+static struct bind_request random_request(uint64_t *seed)
+{
+    struct bind_request request = {
+        .cpus_per_rank = 1 + roll(seed, 2), .cpu_list = "", .cpu_map = ""};
+    request.bind_to = roll(seed, 2) ? BIND_DEFAULT : roll(seed, BIND_PACKAGE + 1);
+    request.map_by = roll(seed, 2) ? BIND_DEFAULT : BIND_HWTHREAD + roll(seed, 5);
+    request.needs_those_cpus = roll(seed, 4) == 0;
+    request.may_overload = roll(seed, 2);
+    request.kind = roll(seed, 3) ? CPU_KIND_ANY : CPU_KIND_PERFORMANCE + roll(seed, 2);
+    return request;
+}
+
+static void check_rank(const struct topology *topology, const struct bind_request *request,
+                       const struct rank_binding *binding, const struct job_ledger *view,
+                       unsigned long *homes)
+{
+    unsigned long cpus = binding->cpus.words[0], home = binding->home.words[0];
+    unsigned long fast = (1UL << hwloc_get_nbobjs_by_type(topology->hwloc, HWLOC_OBJ_PU) / 2) - 1;
+    assert_true(cpus != 0);
+    assert_int_equal(cpus & ~hwloc_bitmap_to_ulong(topology->allowed), 0);
+    assert_int_equal(cpus & (request->kind == CPU_KIND_PERFORMANCE ? ~fast
+                             : request->kind                       ? fast
+                                                                   : 0),
+                     0);
+    if (!binding->has_own_home)
+        return;
+    assert_true(home && (home & cpus) == home && !(home & *homes));
+    *homes |= home;
+    for (int cpu = 0; cpu < MOST_CPUS; cpu++)
+        assert_true(!(home >> cpu & 1) || view->owners[cpu] == view->job);
+}
+
+TEST(masks_are_never_empty_stay_allowed_and_homes_are_disjoint)
+{
+    unsigned with_homes = 0, refused = 0;
+    for (uint64_t round = 0, seed = 1; round < 1500; round++) {
+        struct topology *topology = random_topology(&seed);
+        int owners[MOST_CPUS] = {0};
+        unsigned long homes = 0;
+        for (int job = 1; job <= 4; job++) {
+            struct job_ledger view = {
+                {is_claimed, claim, release_all}, owners, job, round % 2 ? &seed : NULL};
+            struct bind_request request = random_request(&seed);
+            struct rank_binding bindings[MOST_RANKS] = {0};
+            uint32_t ranks = 1 + roll(&seed, roll(&seed, 2) ? 3 : MOST_RANKS);
+            if (policy_plan(topology, &request, &view.ledger, bindings, ranks, &error) < 0) {
+                assert_true(bind_request_is_explicit(&request));
+                for (int cpu = 0; cpu < MOST_CPUS; cpu++)
+                    assert_int_not_equal(owners[cpu], job);
+                refused++;
+                continue;
+            }
+            for (uint32_t rank = 0; rank < ranks; rank++)
+                check_rank(topology, &request, &bindings[rank], &view, &homes);
+            with_homes += bindings[0].has_own_home;
+        }
+        topology_unload(topology);
+    }
+    assert_true(with_homes > 1500 && refused > 100);
+}
+
+TEST(one_rank_jobs_get_their_own_cores_while_one_is_free)
+{
+    for (uint64_t round = 0, seed = 2; round < 200; round++) {
+        struct topology *topology = random_topology(&seed);
+        int owners[MOST_CPUS] = {0}, cores = topology_count(topology, BIND_CORE, &error);
+        for (int job = 1; job <= cores + 1; job++) {
+            struct job_ledger view = {{is_claimed, claim, release_all}, owners, job};
+            struct bind_request request = {round % 2 ? BIND_CORE : BIND_DEFAULT, .cpus_per_rank = 1,
+                                           .cpu_list = "", .cpu_map = ""};
+            struct rank_binding binding = {0};
+            assert_works(policy_plan(topology, &request, &view.ledger, &binding, 1, &error), error);
+            assert_int_equal(binding.has_own_home, job <= cores);
+            assert_int_equal(binding.is_bound, job <= cores || round % 2);
+        }
+        topology_unload(topology);
+    }
+}
