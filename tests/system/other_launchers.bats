@@ -8,6 +8,7 @@ compare_with() {
     chmod +x show && mkdir sub
     printf 'n1:2\nn2:3\n' >hydra.hosts && printf 'n1 slots=2\nn2 slots=3\n' >ompi.hosts
     printf -- '-n 1 ./show first\n-n 2 ./show second\n' >programs
+    printf -- '-H n1 -n 1 ./show first\n-H n2:2 -n 2 ./show second\n' >apps
     DEADLINE=$((3 * DEADLINE)) in_cluster --hosts 2 <<END
 export OMPI_MCA_plm_rsh_no_tree_spawn=1
 while read -r line; do
@@ -26,7 +27,7 @@ END
 -hosts n1:2,n2:2 ./show
 -f hydra.hosts -n 7 ./show
 -machinefile hydra.hosts -ppn 1 -np 4 ./show
--host n1,n2,n1 -prepend-pattern '%r/%h:' ./show
+-host n1,n2 -n 3 -prepend-pattern '%r/%h:' ./show
 -hosts n1,n2 -genv A a -genv B=b -n 1 -env B own ./show one : -n 2 ./show two
 -hosts n1,n2 -n 1 -wdir $PWD/sub $PWD/show one : -n 1 ./show two
 -f hydra.hosts -configfile programs
@@ -46,7 +47,7 @@ END
 -hostfile ompi.hosts -H n2 -n 1 ./show
 -H n1,n2 -x A=a --mca btl self,tcp --oversubscribe ./show
 -H n1 -n 1 ./show one : -H n2:2 -n 2 -wdir $PWD/sub $PWD/show two
--hostfile ompi.hosts --app programs
+--app apps
 END
 }
 
@@ -80,6 +81,7 @@ END
     printf 'a\nb\n' >hosts
     export HYDRA_HOST_FILE=hosts HYDRA_LAUNCHER=fork
     MPIEXEC_PORT_RANGE=21000-21003 TEST_MARK=$SCRATCH pando run --on-demand-threshold 0 bundled_pattern gate >out 2>err 3>&- &
+    # shellcheck disable=SC2034 # for finish
     launcher=$!
     eventually has_lines 2 initialized
     same "$(ss -Hltnp | grep -E "pid=($(marked_processes | paste -sd '|'))," | grep -c ':2100[0-3] ')" 2

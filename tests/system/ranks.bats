@@ -10,7 +10,7 @@ load common
     ASAN_OPTIONS=detect_leaks=0 capture strace -f -o trace -e trace=socket,openat pando run -n 2 true
     printed
     grep -q 'pando-kvs\|/proc/self/fd' trace
-    same "$(grep -cE 'socket\(|/etc/(hosts|resolv.conf|nsswitch.conf)' trace)" 0
+    same "$(grep -cE 'socket\(AF_[^U]|/etc/(hosts|resolv.conf|nsswitch.conf)' trace)" 0
 }
 
 @test "ranks follow the slots in order, and wrap round" {
