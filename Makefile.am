@@ -29,6 +29,7 @@ libbase_la_SOURCES = \
 	common/network.c common/network.h \
 	common/number.c common/number.h \
 	common/placement.c common/placement.h \
+	common/wire/pmi2_message.c common/wire/pmi2_message.h \
 	common/wire/pmi_line.c common/wire/pmi_line.h \
 	kvs/table.c kvs/table.h \
 	kvs/table_writer.c kvs/table_writer.h
@@ -39,13 +40,16 @@ libcommon_a_SOURCES = \
 	binding/loader.c \
 	common/console_address.c common/console_address.h \
 	common/containers.h \
+	common/host_range.c common/host_range.h \
 	common/install_paths.c common/install_paths.h \
 	common/loop.c common/loop.h \
 	common/memory.c common/memory.h \
 	common/wire/bind_request.c common/wire/bind_request.h \
 	common/wire/daemon_runs.c common/wire/daemon_runs.h \
+	common/wire/job_name.c common/wire/job_name.h \
 	common/wire/job_spec.c common/wire/job_spec.h \
 	common/wire/link.c common/wire/link.h \
+	common/wire/mail.c common/wire/mail.h \
 	common/wire/msg.c common/wire/msg.h \
 	common/wire/orders.c common/wire/orders.h \
 	common/wire/protocol.h \
@@ -54,28 +58,43 @@ COMMON_LIBS = libcommon.a libbase.la $(EVENT_LIBS) $(SODIUM_LIBS) $(MSGPACK_LIBS
 
 libkvs_a_SOURCES = \
 	kvs/fence.c kvs/fetch.c kvs/internal.h kvs/log.c kvs/post.c \
+	kvs/meeting.c \
+	kvs/ring.c \
 	kvs/store.c kvs/store.h
 
 libpm_a_SOURCES = \
 	pm/daemon.c pm/daemon.h \
+	pm/job/attributes.c \
 	pm/job/control.c \
+	pm/job/departure.c \
 	pm/job/internal.h \
 	pm/job/job.c pm/job/job.h \
 	pm/job/job_table.c pm/job/job_table.h \
+	pm/job/mailbox.c \
 	pm/job/members.c \
-	pm/job/names.c \
 	pm/job/notices.c \
 	pm/job/output.c \
+	pm/job/pids.c \
+	pm/job/pmix_link.c \
 	pm/job/route.c \
 	pm/job/segment.c pm/job/segment.h \
 	pm/job/shared_table.c pm/job/shared_table.h \
 	pm/job/wireup.c \
-	pm/pmi/pmi1.c pm/pmi/pmi1.h \
+	pm/mail/directory.c pm/mail/directory.h \
+	pm/mail/office.c pm/mail/office.h \
+	pm/pmi/engine.c pm/pmi/engine.h \
+	pm/pmi/extensions.c \
+	pm/pmi/internal.h \
+	pm/pmi/pmi1.c \
+	pm/pmi/pmi2.c \
 	pm/pmi/socket.c pm/pmi/socket.h \
+	pm/pmi/spawn.c \
+	pm/pmix/event.h \
 	pm/process/clone.c pm/process/clone.h \
 	pm/process/descriptors.c pm/process/descriptors.h \
 	pm/process/keeper.c pm/process/keeper.h \
 	pm/process/program.c pm/process/program.h \
+	pm/process/scratch.c pm/process/scratch.h \
 	pm/process/spawner.c pm/process/spawner.h \
 	pm/rank/environment.c pm/rank/environment.h \
 	pm/rank/feed.c pm/rank/feed.h \
@@ -88,6 +107,7 @@ libpm_a_SOURCES = \
 	pm/resident/queries.c pm/resident/queries.h \
 	pm/resident/resident.c pm/resident/resident.h \
 	pm/resident/roster.c pm/resident/roster.h \
+	pm/tree/check_in.c pm/tree/check_in.h \
 	pm/tree/children.c \
 	pm/tree/dialer.c pm/tree/dialer.h \
 	pm/tree/handshake.c pm/tree/handshake.h \
@@ -97,11 +117,21 @@ libpm_a_SOURCES = \
 	pm/tree/login_command.c pm/tree/login_command.h \
 	pm/tree/parent.c \
 	pm/tree/peer.c pm/tree/peer.h \
+	pm/tree/slurm.c pm/tree/slurm.h \
 	pm/tree/tree.c pm/tree/tree.h
 
 pkglibexec_PROGRAMS = pandod
 pandod_SOURCES = pm/main.c
 pandod_LDADD = libpm.a libkvs.a $(COMMON_LIBS)
+
+if WITH_PMIX
+pkglibexec_PROGRAMS += pando-pmix
+pando_pmix_SOURCES = pm/pmix/events.c pm/pmix/fetches.c pm/pmix/jobs.c pm/pmix/main.c \
+	pm/pmix/meetings.c pm/pmix/names.c pm/pmix/relay.c pm/pmix/relay.h pm/pmix/requests.c \
+	pm/pmix/server.h pm/pmix/spawn.c
+pando_pmix_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS:-I%=-isystem %)
+pando_pmix_LDADD = libkvs.a $(COMMON_LIBS) $(PMIX_LIBS)
+endif
 
 moduledir = $(pkglibexecdir)
 module_LTLIBRARIES = binding.la
@@ -119,10 +149,11 @@ liblauncher_a_SOURCES = \
 	launcher/compat/mpd.c \
 	launcher/compat/mpdboot.c \
 	launcher/compat/mpirun_rsh.c \
+	launcher/compat/singleton.c \
+	launcher/hosts/allocation.c launcher/hosts/allocation.h \
 	launcher/hosts/host_file.c launcher/hosts/host_file.h \
 	launcher/hosts/host_line.c launcher/hosts/host_line.h \
 	launcher/hosts/host_list.c launcher/hosts/host_list.h \
-	launcher/hosts/host_range.c launcher/hosts/host_range.h \
 	launcher/hosts/host_source.c launcher/hosts/host_source.h \
 	launcher/options/bind_options.c launcher/options/bind_options.h \
 	launcher/options/config_file.c launcher/options/config_file.h \
@@ -133,9 +164,12 @@ liblauncher_a_SOURCES = \
 	launcher/options/usage.c launcher/options/usage.h \
 	launcher/run/caller.c launcher/run/caller.h \
 	launcher/run/command.c \
+	launcher/run/family.c launcher/run/family.h \
 	launcher/run/layout.c launcher/run/layout.h \
 	launcher/run/preview.c launcher/run/preview.h \
+	launcher/run/seating.c launcher/run/seating.h \
 	launcher/run/session.c launcher/run/session.h \
+	launcher/run/spawn.c launcher/run/spawn.h \
 	launcher/run/venue.c launcher/run/venue.h \
 	launcher/terminal/descriptor.c launcher/terminal/descriptor.h \
 	launcher/terminal/output_files.c launcher/terminal/output_files.h \
@@ -153,7 +187,10 @@ liblauncher_a_SOURCES = \
 	launcher/tree/tables.c launcher/tree/tables.h
 
 bin_PROGRAMS = pando
-pando_SOURCES = launcher/main.c
+pando_SOURCES = launcher/main.c launcher/run/mpir.c launcher/run/mpir.h
+# Debuggers need the type of the process table, and the names even if the program is stripped.
+pando_CFLAGS = $(AM_CFLAGS) -g
+pando_LDFLAGS = $(AM_LDFLAGS) '-Wl,--export-dynamic-symbol=MPIR_*'
 pando_LDADD = liblauncher.a $(COMMON_LIBS) $(JANSSON_LIBS)
 
 noinst_LTLIBRARIES += libpmiclient.la
@@ -167,12 +204,17 @@ libpmi_la_SOURCES = client/pmi/api.c client/pmi/api_legacy.c client/pmi/spawn.c 
 libpmi_la_LIBADD = libpmiclient.la libbase.la
 libpmi_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 \
 	-Wl,--version-script=$(srcdir)/client/pmi/libpmi.map
-pkginclude_HEADERS = client/pmi/pmi.h
+pkglib_LTLIBRARIES += libpmi2.la
+libpmi2_la_SOURCES = client/pmi2/api.c client/pmi2/client.c client/pmi2/client.h
+libpmi2_la_LIBADD = $(libpmi_la_LIBADD)
+libpmi2_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 \
+	-Wl,--version-script=$(srcdir)/client/pmi2/libpmi2.map
+pkginclude_HEADERS = client/pmi/pmi.h client/pmi2/pmi2.h
 
 include client/mpi/Makefile.am
 
 pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = client/pmi/pando-pmi.pc
+pkgconfig_DATA = client/pmi/pando-pmi.pc client/pmi2/pando-pmi2.pc
 
 # The names of other launchers' commands, off the default PATH.
 disguisedir = $(pkglibdir)/bin
@@ -190,10 +232,10 @@ install-data-hook:
 		'$(DESTDIR)$(moduledir)'/*.la
 uninstall-hook:
 	rm -f $(DISGUISES:%='$(DESTDIR)$(disguisedir)'/%)
-	rm -f '$(DESTDIR)$(pkglibdir)'/libpmi.so* '$(DESTDIR)$(mpilibdir)'/*.so* \
+	rm -f '$(DESTDIR)$(pkglibdir)'/libpmi*.so* '$(DESTDIR)$(mpilibdir)'/*.so* \
 		'$(DESTDIR)$(moduledir)'/binding.so
 
 EXTRA_DIST = .clang-format .clang-tidy LICENSE README.md autogen.sh bench docs examples scripts \
-	client/mpi/libmpi.map client/pmi/libpmi.map
+	client/mpi/libmpi.map client/pmi/libpmi.map client/pmi2/libpmi2.map
 
 include tests/Makefile.am

@@ -22,6 +22,12 @@ AS_IF([test "$with_rdma" = yes], [PKG_CHECK_MODULES([RDMA], [librdmacm libibverb
       [PKG_CHECK_MODULES([RDMA], [librdmacm libibverbs], [with_rdma=yes],
                          [AC_MSG_WARN([rdma-core is missing, so the bundled MPI will use only TCP between hosts])])])
 AM_CONDITIONAL([WITH_RDMA], [test "$with_rdma" = yes])
+AC_ARG_WITH([pmix], [AS_HELP_STRING([--without-pmix], [leave out the PMIx server, and so Open MPI])])
+AS_IF([test "$with_pmix" = yes], [PKG_CHECK_MODULES([PMIX], [pmix >= 4.1])],
+      [test "$with_pmix" != no],
+      [PKG_CHECK_MODULES([PMIX], [pmix >= 4.1], [with_pmix=yes],
+                         [AC_MSG_WARN([OpenPMIx is missing, so programs of Open MPI will not start])])])
+AM_CONDITIONAL([WITH_PMIX], [test "$with_pmix" = yes])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
@@ -37,5 +43,5 @@ AS_IF([test "$enable_sanitizers" = yes],
       [SANITIZERS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
 AC_SUBST([SANITIZERS])
 
-AC_CONFIG_FILES([Makefile client/pmi/pando-pmi.pc])
+AC_CONFIG_FILES([Makefile client/pmi/pando-pmi.pc client/pmi2/pando-pmi2.pc])
 AC_OUTPUT

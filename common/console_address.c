@@ -10,7 +10,7 @@
 #include "common/basics.h"
 
 int console_address_make(struct console_address *address, const char *base, const char *name,
-                         struct error *error)
+                         const char *allocation, struct error *error)
 {
     static const char allowed[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
@@ -25,9 +25,9 @@ int console_address_make(struct console_address *address, const char *base, cons
         return error_errno(error, "cannot read this machine's name");
     address->socket = (struct sockaddr_un){.sun_family = AF_UNIX};
     snprintf(address->directory, sizeof address->directory, "%s/pando-%u", base, geteuid());
-    int length =
-        snprintf(address->socket.sun_path, sizeof address->socket.sun_path, "%s/%s@%.*s",
-                 address->directory, name, (int)strcspn(machine.nodename, "."), machine.nodename);
+    int length = snprintf(address->socket.sun_path, sizeof address->socket.sun_path,
+                          "%s/%s%s%s@%.*s", address->directory, name, *allocation ? "+" : "",
+                          allocation, (int)strcspn(machine.nodename, "."), machine.nodename);
     if ((size_t)length >= sizeof address->socket.sun_path)
         return error_set(error,
                          "the path of the tree's socket under %s would be longer than %zu bytes",

@@ -1,5 +1,6 @@
 /* Where a booted tree's daemon on this host takes commands: BASE/pando-UID/NAME@HOST. The directory
- * is private to its user. It is not under XDG_RUNTIME_DIR, which goes at logout. */
+ * is private to its user. It is not under XDG_RUNTIME_DIR, which goes at logout. A tree that
+ * was booted inside a batch allocation is NAME+ALLOCATION@HOST, and is found only from there. */
 #ifndef PANDO_COMMON_CONSOLE_ADDRESS_H
 #define PANDO_COMMON_CONSOLE_ADDRESS_H
 
@@ -14,7 +15,7 @@ struct console_address {
 };
 
 int console_address_make(struct console_address *address, const char *base, const char *name,
-                         struct error *error);
+                         const char *allocation, struct error *error);
 
 /* Opens the directory, unless it is not this user's alone. errno is ENOENT if there is none. */
 int console_address_open_directory(const struct console_address *address, struct error *error);

@@ -74,3 +74,17 @@ void mem_free_strings(char **strings)
         free(*each);
     free(strings);
 }
+
+FILE *mem_stream_open(char **text, size_t *size)
+{
+    FILE *stream = open_memstream(text, size);
+    if (!stream)
+        mem_exhausted();
+    return stream;
+}
+
+void mem_stream_close(FILE *stream)
+{
+    if (ferror(stream) || fclose(stream) != 0)
+        mem_exhausted();
+}

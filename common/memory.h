@@ -4,6 +4,7 @@
 #define PANDO_COMMON_MEMORY_H
 
 #include <stddef.h>
+#include <stdio.h>
 
 #include "common/error.h"
 
@@ -24,6 +25,10 @@ NEVER_NULL void *mem_grow(void *array, size_t count, size_t size);
 NEVER_NULL char *mem_copy(const void *data, size_t size);
 NEVER_NULL char *mem_string(const char *text);
 NEVER_NULL char *mem_format(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* A stream into a text, which is the caller's to free once the stream is closed. */
+NEVER_NULL FILE *mem_stream_open(char **text, size_t *size);
+void mem_stream_close(FILE *stream);
 
 /* A NULL-terminated array that shares its strings with the original. */
 NEVER_NULL const char **mem_copy_array(const char *const *strings);

@@ -59,3 +59,15 @@ int number_parse_seconds(const char *text, int64_t min_ms, int64_t max_ms, int64
     *ms = (int64_t)value;
     return 0;
 }
+
+int number_parse_field(const char *name, const char *text, int64_t min, int64_t max, int *number,
+                       struct error *error)
+{
+    int64_t value;
+    if (!text)
+        return error_set(error, "the field '%s' is missing", name);
+    if (number_parse(text, min, max, &value, error) < 0)
+        return error_prefix(error, "the field '%s'", name);
+    *number = (int)value;
+    return 0;
+}

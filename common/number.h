@@ -13,6 +13,10 @@ bool number_is_digits(const char *text);
 /* A decimal integer from min to max. */
 int number_parse(const char *text, int64_t min, int64_t max, int64_t *number, struct error *error);
 
+/* The same for a field of a PMI message, whose text is NULL if it is missing. */
+int number_parse_field(const char *name, const char *text, int64_t min, int64_t max, int *number,
+                       struct error *error);
+
 /* The index of the text, in any letter case, among choices such as "ssh|local". */
 int number_parse_choice(const char *text, const char *choices, int64_t *index, struct error *error);
 

@@ -44,6 +44,11 @@ struct kvs_posts {
     uint64_t bytes;
 };
 
+struct kvs_ring {
+    struct kvs_arc *arcs; /* of the clients, and then of the branches */
+    uint32_t arrived, length;
+};
+
 struct kvs {
     struct kvs_config config;
     const struct kvs_ops *ops;
@@ -52,6 +57,8 @@ struct kvs {
     struct kvs_fence fence;
     struct kvs_fetcher fetcher;
     struct kvs_posts posts;
+    struct kvs_ring ring;
+    struct kvs_pending_meeting *meetings;
     struct kvs_counters counters;
 };
 
@@ -88,5 +95,14 @@ void kvs_fetcher_release(struct kvs *kvs);
 int kvs_receive_ask(struct kvs *kvs, int edge, struct msg_reader *msg, struct error *error);
 int kvs_receive_answer(struct kvs *kvs, struct msg_reader *msg, struct error *error);
 void kvs_posts_release(struct kvs *kvs);
+
+/* ring.c */
+int kvs_receive_ring(struct kvs *kvs, int edge, struct msg_reader *msg, struct error *error);
+void kvs_ring_release(struct kvs *kvs);
+
+/* meeting.c */
+int kvs_receive_meeting(struct kvs *kvs, int edge, struct msg_reader *msg, struct error *error);
+bool kvs_meeting_awaits_all(const struct kvs *kvs);
+void kvs_meetings_release(struct kvs *kvs);
 
 #endif

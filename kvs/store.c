@@ -18,6 +18,8 @@ void kvs_destroy(struct kvs *kvs)
         return;
     kvs_fetcher_release(kvs);
     kvs_posts_release(kvs);
+    kvs_ring_release(kvs);
+    kvs_meetings_release(kvs);
     msg_release(&kvs->fence.pairs);
     free(kvs->log.records);
     free(kvs);
@@ -37,7 +39,7 @@ void kvs_waiters_add(struct kvs_waiters *waiters, struct kvs_waiter waiter)
 
 bool kvs_handles(enum msg_type type)
 {
-    return type >= MSG_KVS_ARRIVE && type <= MSG_KVS_ANSWER;
+    return type >= MSG_KVS_ARRIVE && type <= MSG_KVS_MEETING;
 }
 
 static int receive_from_above(struct kvs *kvs, struct msg_reader *msg, struct error *error)
@@ -73,6 +75,10 @@ int kvs_receive(struct kvs *kvs, int edge, struct msg_reader *msg, struct error 
 {
     if (edge == KVS_UP && kvs->config.is_root)
         return msg_refuse(msg, error);
+    if (msg->type == MSG_KVS_RING)
+        return kvs_receive_ring(kvs, edge, msg, error);
+    if (msg->type == MSG_KVS_MEETING)
+        return kvs_receive_meeting(kvs, edge, msg, error);
     if (msg->type == MSG_KVS_ASK)
         return kvs_receive_ask(kvs, edge, msg, error);
     if (msg->type == MSG_KVS_ANSWER)

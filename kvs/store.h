@@ -15,6 +15,19 @@
 /* An edge is one of these, or the number of a branch. */
 enum { KVS_UP = -1, KVS_HERE = -2 };
 
+/* A named fence over some ranks, for PMIx. A daemon's clients arrive together, as one
+ * MSG_KVS_MEETING from the edge KVS_HERE. All get the payloads joined, less any that would take
+ * them over the threshold. */
+struct kvs_meeting {
+    uint64_t name;
+    struct bytes ranks;      /* fields; none for all of the job's */
+    struct bytes other_jobs; /* fields: the root daemon and the id of each that takes part too */
+    struct bytes payload;
+};
+
+struct msg kvs_meeting_encode(uint64_t job, const struct kvs_meeting *meeting);
+int kvs_meeting_decode(struct kvs_meeting *meeting, struct msg_reader *msg, struct error *error);
+
 /* A callback may come before the call that causes it returns, and must not call the store. */
 struct kvs_ops {
     void (*send)(void *context, int edge, struct bytes message);
@@ -24,6 +37,12 @@ struct kvs_ops {
     /* Answer kvs_get and kvs_ask. `value` is NULL if there is none. */
     void (*got)(void *context, uint32_t client, const struct bytes *value);
     void (*answered)(void *context, uint32_t client, uint32_t owner, const struct bytes *value);
+    void (*ring_closed)(void *context, uint32_t client, uint32_t position, const char *left,
+                        const char *right);
+    /* At the root, where other jobs take part: this job's ranks have all arrived. After false, the
+     * callee calls kvs_end_meeting when the others' have too. */
+    bool (*may_end_meeting)(void *context, const struct kvs_meeting *meeting);
+    void (*meeting_ended)(void *context, struct bytes message);
 };
 
 struct kvs_config {
@@ -52,7 +71,12 @@ int kvs_preset(struct kvs *kvs, struct bytes key, struct bytes value, struct err
 int kvs_put(struct kvs *kvs, struct bytes key, struct bytes value, struct error *error);
 /* Each client calls this once a fence. */
 int kvs_enter_fence(struct kvs *kvs, struct error *error);
+/* Like a fence, this takes all ranks. Each learns its position in a ring, and its neighbours'
+ * values. */
+void kvs_enter_ring(struct kvs *kvs, uint32_t client, const char *value);
+/* Whether someone here waits for all ranks, in a fence, a ring or a meeting. */
 bool kvs_in_fence(const struct kvs *kvs);
+void kvs_end_meeting(struct kvs *kvs, uint64_t name);
 /* As of the last fence. It never waits for a put. */
 void kvs_get(struct kvs *kvs, uint32_t client, struct bytes key);
 

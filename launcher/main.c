@@ -66,6 +66,10 @@ static int open_standard_streams(struct error *error)
 
 static int dispatch(const char *program, char **words, struct error *error)
 {
+    if (*words && text_is(*words, "-pmi_args"))
+        return command_singleton(words + 1, error);
+    if (*words && text_is(*words, STAND_IN_COMMAND))
+        return command_stand_in(words + 1, error);
     for (size_t i = 0; i < COUNT_OF(disguises); i++)
         if (text_is(basename(program), disguises[i].name))
             return disguises[i].run(words, error);

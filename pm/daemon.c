@@ -3,7 +3,9 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 
+#include "pm/mail/office.h"
 #include "pm/process/descriptors.h"
 #include "pm/resident/resident.h"
 #include "pm/tree/dialer.h"
@@ -15,10 +17,11 @@ struct daemon {
     struct job_site site;
     struct job_table jobs;
     struct host_topology topology;
+    struct office office;
     struct resident *resident; /* NULL in a job's private tree */
     struct peer *founder;      /* at the root: the launcher that started it */
-    int signal_fd;
-    struct event *signalled, *keeper_died;
+    int signal_fd, anchor_fd;
+    struct event *signalled, *keeper_died, *anchor_ended;
     bool halting, has_joined, failed;
     struct error *error;
 };
@@ -73,6 +76,8 @@ static int on_received(void *context, struct peer *peer, struct msg_reader *msg,
     daemon->has_joined = true;
     if (daemon->resident && resident_handles(peer, msg->type))
         return resident_receive(daemon->resident, peer, msg, error);
+    if (msg->type == MSG_MAIL)
+        return office_receive(&daemon->office, peer, msg, error);
     return job_table_receive(&daemon->jobs, &daemon->site, peer, msg, error);
 }
 
@@ -97,7 +102,7 @@ static void on_lost(void *context, struct peer *peer)
 static void on_cut_off(void *context, const char *why)
 {
     struct daemon *daemon = context;
-    daemon->failed = !daemon->has_joined;
+    daemon->failed = !daemon->has_joined || daemon->founder;
     error_format(daemon->error, "%s", why);
     halt(daemon, SIGTERM);
 }
@@ -116,6 +121,25 @@ static void on_keeper_died(evutil_socket_t fd, short what, void *context)
     halt(daemon, SIGKILL);
 }
 
+static void on_anchor_ended(evutil_socket_t fd, short what, void *context)
+{
+    struct daemon *daemon = context;
+    loop_pause(daemon->anchor_ended);
+    halt(daemon, SIGTERM);
+}
+
+/* Where that cannot be watched, as from inside a container, the batch system's own clean-up must
+ * do. */
+static void watch_anchor(struct daemon *daemon, uint32_t pid)
+{
+    daemon->anchor_fd = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
+    if (daemon->anchor_fd < 0)
+        return;
+    daemon->anchor_ended =
+        loop_watch(daemon->site.loop, daemon->anchor_fd, EV_READ, on_anchor_ended, daemon);
+    loop_resume(daemon->anchor_ended);
+}
+
 static int watch_for_the_end(struct daemon *daemon, int lifeline, struct error *error)
 {
     sigset_t endings;
@@ -130,6 +154,7 @@ static int watch_for_the_end(struct daemon *daemon, int lifeline, struct error *
     daemon->keeper_died = loop_watch(loop, lifeline, EV_READ, on_keeper_died, daemon);
     loop_resume(daemon->signalled);
     loop_resume(daemon->keeper_died);
+    watch_anchor(daemon, daemon->site.orders->anchor);
     return 0;
 }
 
@@ -156,6 +181,7 @@ static int serve(struct daemon *daemon, int lifeline, struct error *error)
         !(site->spawner = spawner_create(site->loop, error)) ||
         watch_for_the_end(daemon, lifeline, error) < 0)
         return -1;
+    office_open(&daemon->office, site, &daemon->jobs);
     site->tree = tree_create(site->loop, site->spawner, site->orders, &tree_ops, daemon);
     if (site->orders->id == 0 && meet_founder(daemon, error) < 0)
         return -1;
@@ -172,13 +198,16 @@ int daemon_run(const struct orders *orders, int lifeline, struct error *error)
 {
     struct daemon daemon = {.site = {.orders = orders,
                                      .topology = &daemon.topology,
+                                     .office = &daemon.office,
                                      .job_ended = on_job_ended,
                                      .unreachable = on_unreachable,
                                      .context = &daemon},
                             .signal_fd = -1,
+                            .anchor_fd = -1,
                             .error = error};
     int result = serve(&daemon, lifeline, error);
     resident_destroy(daemon.resident);
+    office_close(&daemon.office);
     tree_destroy(daemon.site.tree);
     if (daemon.founder)
         peer_drop(daemon.founder);
@@ -186,7 +215,9 @@ int daemon_run(const struct orders *orders, int lifeline, struct error *error)
     host_topology_release(&daemon.topology);
     loop_free(&daemon.signalled);
     loop_free(&daemon.keeper_died);
+    loop_free(&daemon.anchor_ended);
     fd_close(&daemon.signal_fd);
+    fd_close(&daemon.anchor_fd);
     if (daemon.site.loop)
         event_base_free(daemon.site.loop);
     return result;

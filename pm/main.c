@@ -10,6 +10,7 @@
 #include "common/wire/link.h"
 #include "pm/daemon.h"
 #include "pm/process/keeper.h"
+#include "pm/tree/check_in.h"
 
 /* Signals are blocked, never ignored or handled, so a child only has to unblock them. */
 static int reset_signals(struct error *error)
@@ -48,16 +49,31 @@ static int run_under_keeper(const struct orders *orders, struct error *error)
     /* So that it keeps no file system busy. */
     if (is_resident && chdir("/") < 0)
         return error_errno(error, "cannot enter /");
-    int lifeline = keeper_fork(spares_keepers, error);
+    int lifeline = keeper_fork(orders, spares_keepers, error);
     if (lifeline < 0)
         return -1;
     /* So that one signal to a process group cannot take both the daemon and its keeper. */
     if (setpgid(0, 0) < 0)
         return error_errno(error, "cannot make a process group");
-    if (sodium_init() < 0)
-        return error_set(error, "cannot initialize libsodium");
     int result = daemon_run(orders, lifeline, error);
     keeper_sweep(spares_keepers);
+    return result;
+}
+
+static int obey(struct bytes message, struct error *error)
+{
+    struct msg_reader msg;
+    struct orders orders = {0};
+    struct msg own_orders = {0};
+    int result = -1;
+    if (msg_open(&msg, message, error) == 0 && orders_decode(&orders, &msg, error) == 0) {
+        if (!orders.is_ticket)
+            result = run_under_keeper(&orders, error);
+        else if (check_in(&orders, &own_orders, error) == 0)
+            result = obey(msg_bytes(&own_orders), error);
+    }
+    msg_release(&own_orders);
+    orders_release(&orders);
     return result;
 }
 
@@ -66,17 +82,14 @@ static int run(struct error *error)
     closefrom(STDERR_FILENO + 1);
     if (reset_signals(error) < 0 || raise_limits(error) < 0)
         return -1;
+    if (sodium_init() < 0)
+        return error_set(error, "cannot initialize libsodium");
+
     size_t size;
     char *frame = link_read_frame(STDIN_FILENO, &size, error);
     if (!frame)
         return error_prefix(error, "the daemon got no orders");
-    struct msg_reader msg;
-    struct orders orders = {0};
-    int result = -1;
-    if (msg_open(&msg, (struct bytes){frame, size}, error) == 0 &&
-        orders_decode(&orders, &msg, error) == 0)
-        result = run_under_keeper(&orders, error);
-    orders_release(&orders);
+    int result = obey((struct bytes){frame, size}, error);
     free(frame);
     return result;
 }

@@ -8,7 +8,7 @@ check_PROGRAMS = \
 	tests/unit/msg_test \
 	tests/unit/options_test \
 	tests/unit/placement_test \
-	tests/unit/pmi1_test \
+	tests/unit/pmi_test \
 	tests/unit/store_test \
 	tests/unit/table_test
 endif
@@ -22,4 +22,9 @@ tests_unit_binding_test_SOURCES = tests/unit/binding_test.c binding/policy.c bin
 tests_unit_binding_test_LDADD = $(LDADD) $(HWLOC_LIBS)
 tests_unit_store_test_SOURCES = tests/unit/store_test.c tests/unit/store_rig.c tests/unit/store_rig.h
 
-EXTRA_DIST += tests/programs tests/rigs tests/run tests/soak tests/system
+# Pando with the MPI libraries of conda-forge. It is no part of `make check`, as it fetches those.
+.PHONY: check-peers
+check-peers:
+	$(srcdir)/tests/peers/run
+
+EXTRA_DIST += tests/peers tests/programs tests/rigs tests/run tests/soak tests/system

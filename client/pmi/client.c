@@ -77,7 +77,7 @@ static int read_kvsname(struct pmi_client *client, struct error *error)
 }
 
 /* The table only saves time, so without it, as under a low `ulimit -v`, gets use the wire. */
-static void map_table(struct pmi_client *client)
+void pmi_client_map_table(struct pmi_client *client)
 {
     struct stat file;
     struct kvs_table *table = MAP_FAILED;
@@ -99,7 +99,6 @@ static void map_table(struct pmi_client *client)
 static int question_launcher(struct pmi_client *client, struct error *error)
 {
     const struct pmi_line *reply = &client->wire.reply;
-    client->launcher = PMI_LAUNCHER_OTHER;
     if (exchange(client, "get_maxes", "maxes", error) < 0 || read_maxes(client, error) < 0 ||
         exchange(client, "get_my_kvsname", "my_kvsname", error) < 0 ||
         read_kvsname(client, error) < 0 ||
@@ -122,7 +121,7 @@ static int attach_to_pando(struct pmi_client *client, struct error *error)
         pmi_line_text(reply, "value", &host, error) < 0)
         return -1;
     snprintf(client->host, sizeof client->host, "%s", host);
-    map_table(client);
+    pmi_client_map_table(client);
     return read_kvsname(client, error);
 }
 
@@ -166,17 +165,16 @@ static int stand_alone(struct pmi_client *client, struct error *error)
     return pmi_client_put(client, NULL, PMI_MAPPING_KEY, "(vector,(0,1,1))", error);
 }
 
-static int join(struct pmi_client *client, struct error *error)
+static int find_launcher(struct pmi_client *client, struct error *error)
 {
     const char *port = getenv("PMI_PORT");
-    if (getenv("PMI_FD"))
-        return open_inherited(client, error) < 0 ? -1 : greet_launcher(client, error);
-    if (port)
-        return open_port(client, port, error) < 0 ? -1 : greet_launcher(client, error);
-    return stand_alone(client, error);
+    if (!getenv("PMI_FD") && !port)
+        return stand_alone(client, error);
+    client->launcher = PMI_LAUNCHER_OTHER;
+    return getenv("PMI_FD") ? open_inherited(client, error) : open_port(client, port, error);
 }
 
-struct pmi_client *pmi_client_create(struct error *error)
+struct pmi_client *pmi_client_connect(struct error *error)
 {
     struct pmi_client *client = malloc(sizeof *client);
     if (!client) {
@@ -186,7 +184,16 @@ struct pmi_client *pmi_client_create(struct error *error)
     /* All but the wire's buffer, whose pages most ranks never touch. */
     memset(client, 0, offsetof(struct pmi_client, wire.input));
     pmi_wire_adopt(&client->wire, -1);
-    if (join(client, error) == 0)
+    if (find_launcher(client, error) == 0)
+        return client;
+    pmi_client_destroy(client);
+    return NULL;
+}
+
+struct pmi_client *pmi_client_create(struct error *error)
+{
+    struct pmi_client *client = pmi_client_connect(error);
+    if (!client || client->launcher == PMI_LAUNCHER_NONE || greet_launcher(client, error) == 0)
         return client;
     pmi_client_destroy(client);
     return NULL;

@@ -32,6 +32,9 @@ struct pmi_client {
 
 /* Finds the launcher through the environment. */
 struct pmi_client *pmi_client_create(struct error *error);
+/* For PMI-2: the same without a greeting, and the use of a table whose descriptor has just come. */
+struct pmi_client *pmi_client_connect(struct error *error);
+void pmi_client_map_table(struct pmi_client *client);
 int pmi_client_finalize(struct pmi_client *client, struct error *error);
 void pmi_client_destroy(struct pmi_client *client);
 

@@ -1,4 +1,4 @@
-/* What the channel needs beyond PMI-1's own requests. pm/pmi/pmi1.h lists the commands. */
+/* What the channel needs beyond PMI-1's own requests. pm/pmi/extensions.c lists the commands. */
 #include <stdio.h>
 #include <stdlib.h>
 

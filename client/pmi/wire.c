@@ -59,8 +59,14 @@ int pmi_wire_send(struct pmi_wire *wire, struct error *error, const char *format
     if (size >= sizeof line || memchr(line, '\n', size))
         return error_set(error, "'%s' does not fit on one PMI line", error_excerpt(line).text);
     line[size++] = '\n';
-    for (size_t done = 0; done < size;) {
-        ssize_t sent = TEMP_FAILURE_RETRY(send(wire->fd, line + done, size - done, MSG_NOSIGNAL));
+    return pmi_wire_write(wire, (struct bytes){line, size}, error);
+}
+
+int pmi_wire_write(struct pmi_wire *wire, struct bytes bytes, struct error *error)
+{
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t sent =
+            TEMP_FAILURE_RETRY(send(wire->fd, bytes.data + done, bytes.size - done, MSG_NOSIGNAL));
         if (sent < 0)
             return error_errno(error, "cannot write to the launcher");
         done += (size_t)sent;
@@ -93,6 +99,19 @@ static int read_more(struct pmi_wire *wire, struct error *error)
         fd_close(&wire->passed_fd);
         memcpy(&wire->passed_fd, CMSG_DATA(header), sizeof wire->passed_fd);
     }
+    return 0;
+}
+
+int pmi_wire_next_message(struct pmi_wire *wire, struct pmi2_message *message, struct error *error)
+{
+    int size;
+    while (!(size = pmi2_message_size(
+                 (struct bytes){wire->input + wire->start, wire->end - wire->start}, error)))
+        if (read_more(wire, error) < 0)
+            return -1;
+    if (size < 0 || pmi2_message_parse(message, wire->input + wire->start, (size_t)size, error) < 0)
+        return error_prefix(error, "bad reply from the launcher");
+    wire->start += (size_t)size;
     return 0;
 }
 

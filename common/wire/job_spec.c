@@ -67,9 +67,34 @@ static uint64_t get_apps(struct msg_reader *msg, struct job_spec *spec)
     return ranks;
 }
 
+static void put_kin(struct msg *msg, const struct job_spec *spec)
+{
+    msg_put_number(msg, spec->name.family);
+    msg_put_number(msg, spec->name.origin);
+    msg_put_number(msg, spec->name.secret);
+    msg_put_number(msg, spec->name.spawn);
+    msg_put_number(msg, spec->parent.spawn);
+    msg_put_number(msg, spec->parent.rank);
+    msg_put_number(msg, spec->parent.waits);
+    msg_put_texts(msg, spec->presets ? spec->presets : (const char *[]){NULL});
+}
+
+static void get_kin(struct msg_reader *msg, struct job_spec *spec)
+{
+    spec->name.family = msg_get_number(msg, UINT64_MAX);
+    spec->name.origin = msg_get_u32(msg);
+    spec->name.secret = msg_get_number(msg, UINT64_MAX);
+    spec->name.spawn = msg_get_u32(msg);
+    spec->parent.spawn = msg_get_u32(msg);
+    spec->parent.rank = msg_get_u32(msg);
+    spec->parent.waits = msg_get_flag(msg);
+    spec->presets = msg_get_texts(msg);
+}
+
 struct msg job_spec_encode(const struct job_spec *spec)
 {
     struct msg msg = msg_begin(MSG_JOB, spec->id);
+    put_kin(&msg, spec);
     msg_put_number(&msg, spec->number);
     msg_put_text(&msg, spec->alias ? spec->alias : "");
     put_apps(&msg, spec);
@@ -83,6 +108,9 @@ struct msg job_spec_encode(const struct job_spec *spec)
     msg_put_number(&msg, spec->kvs_threshold);
     msg_put_number(&msg, spec->on_bundled_mpi);
     msg_put_number(&msg, spec->keep_going);
+    msg_put_number(&msg, spec->is_held);
+    msg_put_number(&msg, spec->protocols);
+    msg_put_text(&msg, spec->hosts ? spec->hosts : "");
     bind_request_put(&msg, &spec->binding);
     put_layout(&msg, spec);
     return msg;
@@ -91,6 +119,7 @@ struct msg job_spec_encode(const struct job_spec *spec)
 int job_spec_decode(struct job_spec *spec, struct msg_reader *msg, struct error *error)
 {
     *spec = (struct job_spec){.id = msg->job};
+    get_kin(msg, spec);
     spec->number = msg_get_u32(msg);
     spec->alias = msg_get_text(msg);
     uint64_t ranks = get_apps(msg, spec);
@@ -104,11 +133,21 @@ int job_spec_decode(struct job_spec *spec, struct msg_reader *msg, struct error 
     spec->kvs_threshold = (uint32_t)msg_get_number(msg, PROTOCOL_MAX_KVS_THRESHOLD);
     spec->on_bundled_mpi = msg_get_flag(msg);
     spec->keep_going = msg_get_flag(msg);
+    spec->is_held = msg_get_flag(msg);
+    spec->protocols = (enum job_protocols)msg_get_number(msg, JOB_ONLY_PMIX);
+    spec->hosts = msg_get_text(msg);
     spec->binding = bind_request_get(msg);
     if (get_layout(msg, spec, error) < 0)
         return -1;
     msg->malformed |= !spec->id || ranks != spec->placement.size;
     return msg_end(msg, error);
+}
+
+int job_spec_open(struct job_spec *spec, struct bytes message, struct error *error)
+{
+    struct msg_reader msg;
+    *spec = (struct job_spec){0};
+    return msg_open(&msg, message, error) < 0 ? -1 : job_spec_decode(spec, &msg, error);
 }
 
 void job_spec_release(struct job_spec *spec)
@@ -120,6 +159,7 @@ void job_spec_release(struct job_spec *spec)
     }
     free(spec->apps);
     free(spec->environment);
+    free(spec->presets);
     free(spec->nodes.list);
     free(spec->share.list);
     placement_release(&spec->placement);
@@ -138,4 +178,19 @@ struct msg job_spec_reshare(const struct job_spec *spec, struct bytes message,
 uint32_t job_spec_daemon_of(const struct job_spec *spec, uint32_t rank)
 {
     return daemon_runs_at(&spec->nodes, placement_node_of(&spec->placement, rank));
+}
+
+uint32_t job_spec_app_of(const struct job_spec *spec, uint32_t rank)
+{
+    uint32_t app = 0;
+    for (; rank >= spec->apps[app].ranks; app++)
+        rank -= spec->apps[app].ranks;
+    return app;
+}
+
+struct job_name job_spec_parent(const struct job_spec *spec)
+{
+    struct job_name parent = spec->name;
+    parent.spawn = spec->parent.spawn;
+    return parent;
 }

@@ -7,6 +7,7 @@
 #include "common/placement.h"
 #include "common/wire/bind_request.h"
 #include "common/wire/daemon_runs.h"
+#include "common/wire/job_name.h"
 
 /* One of the job's programs. Each takes the next so many ranks. */
 struct job_app {
@@ -19,9 +20,17 @@ struct job_app {
     const char **variables; /* NAME=VALUE, to be set in this order */
 };
 
+enum job_protocols { JOB_ALL_PROTOCOLS, JOB_ONLY_PMI, JOB_ONLY_PMIX };
+
 struct job_spec {
-    uint64_t id;     /* random, because MPICH names shared memory after it */
-    uint32_t number; /* by which users know it, on a booted tree */
+    uint64_t id; /* that of its name */
+    struct job_name name;
+    uint32_t number; /* by which users know its family, on a booted tree */
+    struct {
+        uint32_t spawn, rank; /* who spawned it */
+        bool waits;           /* in MPI_Comm_spawn, until the ranks call MPI_Init */
+    } parent;
+    const char **presets; /* keys and values in turn, for its store */
     const char *alias;
     struct job_app *apps;
     uint32_t app_count;
@@ -33,8 +42,11 @@ struct job_spec {
     uint32_t grace_ms;
     uint32_t kvs_threshold;
     bool on_bundled_mpi, keep_going;
+    bool is_held; /* until MSG_PROCEED */
+    enum job_protocols protocols;
     struct bind_request binding;
     struct placement placement;
+    const char *hosts;        /* the names of its nodes, as host ranges */
     struct daemon_runs nodes; /* the daemon of each of the placement's nodes */
     struct daemon_runs share; /* once decoded: those that the receiver must reach */
     size_t share_offset;
@@ -48,9 +60,14 @@ struct msg job_spec_reshare(const struct job_spec *spec, struct bytes message,
 
 /* The strings point into the message. Release the spec whether or not this succeeds. */
 int job_spec_decode(struct job_spec *spec, struct msg_reader *msg, struct error *error);
+/* The same for a whole message. */
+int job_spec_open(struct job_spec *spec, struct bytes message, struct error *error);
 /* Frees the arrays, not the strings. */
 void job_spec_release(struct job_spec *spec);
 
 uint32_t job_spec_daemon_of(const struct job_spec *spec, uint32_t rank);
+uint32_t job_spec_app_of(const struct job_spec *spec, uint32_t rank);
+/* For a job that was spawned. */
+struct job_name job_spec_parent(const struct job_spec *spec);
 
 #endif

@@ -13,6 +13,7 @@ static void put_settings(struct msg *msg, const struct tree_settings *settings)
     msg_put_text(msg, settings->daemon_path);
     msg_put_text(msg, settings->name);
     msg_put_text(msg, settings->console_base);
+    msg_put_text(msg, settings->allocation);
     msg_put_text(msg, settings->interface);
     msg_put_text(msg, settings->ports);
     msg_put_text(msg, settings->login_options);
@@ -29,6 +30,7 @@ static void get_settings(struct msg_reader *msg, struct tree_settings *settings)
     settings->daemon_path = msg_get_text(msg);
     settings->name = msg_get_text(msg);
     settings->console_base = msg_get_text(msg);
+    settings->allocation = msg_get_text(msg);
     settings->interface = msg_get_text(msg);
     settings->ports = msg_get_text(msg);
     settings->login_options = msg_get_text(msg);
@@ -59,6 +61,9 @@ struct msg orders_encode(const struct orders *orders)
         msg_put_number(&msg, orders->hosts[i].max_slots);
         msg_put_number(&msg, orders->hosts[i].position);
     }
+    msg_put_number(&msg, orders->is_ticket);
+    msg_put_number(&msg, orders->dormant_count);
+    msg_put_number(&msg, orders->anchor);
     return msg;
 }
 
@@ -92,7 +97,10 @@ int orders_decode(struct orders *orders, struct msg_reader *msg, struct error *e
         orders->hosts[i].max_slots = msg_get_u32(msg);
         orders->hosts[i].position = msg_get_u32(msg);
     }
-    if (!orders->host_count || !orders->id != !orders->ancestor_count)
+    orders->is_ticket = msg_get_flag(msg);
+    orders->dormant_count = msg_get_u32(msg);
+    orders->anchor = (uint32_t)msg_get_number(msg, INT32_MAX);
+    if (orders->dormant_count >= orders->host_count || !orders->id != !orders->ancestor_count)
         msg->malformed = true;
     return msg_end(msg, error);
 }

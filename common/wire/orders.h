@@ -7,7 +7,7 @@
 
 enum { ORDERS_SECRET_SIZE = 32, ORDERS_MAX_FANOUT = 1024 };
 
-enum starter { STARTER_SSH, STARTER_LOCAL };
+enum starter { STARTER_SSH, STARTER_SLURM, STARTER_LOCAL };
 
 struct orders_host {
     const char *name;
@@ -22,10 +22,10 @@ struct tree_settings {
     enum starter starter;
     const char *remote_shell;
     const char *daemon_path;
-    const char *name;              /* of a resident tree; empty for one that ends with its job */
-    const char *console_base;      /* see console_address.h */
-    const char *interface, *ports; /* see network.h */
-    const char *login_options;     /* more arguments of the remote shell, between blanks */
+    const char *name; /* of a resident tree; empty for one that ends with its job */
+    const char *console_base, *allocation; /* see console_address.h */
+    const char *interface, *ports;         /* see network.h */
+    const char *login_options;             /* more arguments of the remote shell, between blanks */
     uint32_t fanout;
     uint32_t timeout_ms; /* how long a host may stay silent, in its login or later */
 };
@@ -44,6 +44,10 @@ struct orders {
     uint32_t ancestor_count;
     struct orders_host *hosts; /* hosts[i] runs daemon id + i */
     uint32_t host_count;
+    bool is_ticket; /* it tells only where the root is: see pm/tree/slurm.h */
+    /* For the root. */
+    uint32_t dormant_count; /* the last hosts, whose daemons start only when a job needs them */
+    uint32_t anchor;        /* a process whose end halts the tree, or 0 */
 };
 
 static inline bool orders_are_resident(const struct orders *orders)

@@ -50,12 +50,5 @@ int pmi_line_text(const struct pmi_line *line, const char *name, const char **va
 int pmi_line_number(const struct pmi_line *line, const char *name, int64_t min, int64_t max,
                     int *number, struct error *error)
 {
-    const char *text;
-    int64_t value;
-    if (pmi_line_text(line, name, &text, error) < 0)
-        return -1;
-    if (number_parse(text, min, max, &value, error) < 0)
-        return error_prefix(error, "the field '%s'", name);
-    *number = (int)value;
-    return 0;
+    return number_parse_field(name, pmi_line_find(line, name), min, max, number, error);
 }

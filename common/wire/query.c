@@ -69,6 +69,7 @@ struct status_record status_record_get(struct msg_reader *msg)
 void job_record_put(struct msg *msg, const struct job_record *record)
 {
     msg_put_number(msg, record->number);
+    msg_put_number(msg, record->spawn);
     msg_put_number(msg, record->daemon);
     msg_put_number(msg, record->size);
     msg_put_number(msg, record->age_s);
@@ -82,6 +83,7 @@ struct job_record job_record_get(struct msg_reader *msg)
 {
     struct job_record record;
     record.number = msg_get_u32(msg);
+    record.spawn = msg_get_u32(msg);
     record.daemon = msg_get_u32(msg);
     record.size = msg_get_u32(msg);
     record.age_s = msg_get_u32(msg);

@@ -41,7 +41,7 @@ struct status_record {
 };
 
 struct job_record {
-    uint32_t number, daemon, size, age_s;
+    uint32_t number, spawn, daemon, size, age_s;
     bool is_root;
     const char *alias, *command; /* from the root only */
     struct bytes ranks;          /* fields: each running rank and its pid */

@@ -18,4 +18,9 @@ int command_mpdringtest(char **words, struct error *error);
 
 int command_mpirun_rsh(char **words, struct error *error);
 
+/* The words after -pmi_args, and the rank that this starts. */
+int command_singleton(char **words, struct error *error);
+int command_stand_in(char **words, struct error *error);
+#define STAND_IN_COMMAND "--stand-in"
+
 #endif

@@ -1,9 +1,9 @@
 /* mpdboot and mpdcleanup. */
 #include <stdlib.h>
-#include <sys/utsname.h>
 
 #include "launcher/compat/commands.h"
 #include "launcher/hosts/host_file.h"
+#include "launcher/hosts/host_source.h"
 #include "launcher/options/usage.h"
 #include "launcher/tree/boot.h"
 
@@ -57,11 +57,10 @@ static int halt_if_running(const char *name, struct error *error)
 /* A total of 0 takes every host of the file. */
 static int boot(const struct choices *choices, bool keep_going, struct error *error)
 {
-    struct utsname machine;
-    if (uname(&machine) < 0)
-        return error_errno(error, "cannot read this machine's name");
-    struct host_list listed = host_list_make(machine.nodename),
-                     picked = host_list_make(machine.nodename);
+    struct own_name machine;
+    if (host_source_own_name(&machine, error) < 0)
+        return -1;
+    struct host_list listed = host_list_make(machine.text), picked = host_list_make(machine.text);
     bool needs_file = choices->total != 1 || access(choices->file, F_OK) == 0;
     int result = -1;
     if ((!choices->file || !needs_file || host_file_read(&listed, choices->file, error) == 0) &&

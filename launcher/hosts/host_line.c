@@ -12,9 +12,9 @@
 #include <strings.h>
 
 #include "common/basics.h"
+#include "common/host_range.h"
 #include "common/memory.h"
 #include "common/number.h"
-#include "launcher/hosts/host_range.h"
 
 #define BLANKS " \t\v\f"
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
@@ -156,14 +156,9 @@ static int add_hosts(struct host_list *list, char *hosts, struct host_entry entr
                      struct error *error)
 {
     while (*hosts) {
-        char *end = hosts;
-        for (bool in_range = false; *end && (in_range || *end != ','); end++)
-            in_range = *end == '[' || (in_range && *end != ']');
-        char *next = *end ? end + 1 : end;
-        *end = '\0';
-        if (*hosts && add_host(list, hosts, entry, error) < 0)
+        char *pattern = host_range_next(&hosts);
+        if (*pattern && add_host(list, pattern, entry, error) < 0)
             return -1;
-        hosts = next;
     }
     return 0;
 }

@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/error.h"
+#include "common/host_range.h"
 
-enum { HOST_MAX_NAME = 253, HOST_MAX_SLOTS = 1 << 20, HOST_MAX_MENTIONS = 1 << 22 };
+enum { HOST_MAX_SLOTS = 1 << 20, HOST_MAX_MENTIONS = 1 << 22 };
 
 struct host {
     char *name; /* as first spelled */

@@ -1,8 +1,11 @@
 #include "launcher/hosts/host_source.h"
 
 #include <stdlib.h>
+#include <sys/utsname.h>
 
+#include "common/basics.h"
 #include "common/memory.h"
+#include "launcher/hosts/allocation.h"
 #include "launcher/hosts/host_file.h"
 #include "launcher/hosts/host_line.h"
 
@@ -11,7 +14,7 @@ static const char *host_file_of(const struct tree_options *options)
     const char *preset = getenv("HYDRA_HOST_FILE");
     if (options->host_files.count)
         return options->host_files.items[0];
-    return !options->hosts.count && preset && *preset ? preset : NULL;
+    return !options->hosts.count && preset && *preset && !allocation_find().system ? preset : NULL;
 }
 
 static int read_host_options(struct host_list *list, const struct tree_options *options,
@@ -66,10 +69,51 @@ int host_source_read(struct host_list *list, const struct tree_options *options,
         return options->hosts.count ? select_from_file(list, options, error)
                                     : host_file_read(list, host_file_of(options), error);
     }
+    struct allocation allocation = allocation_find();
+    if (!options->hosts.count && allocation.system) {
+        *origin = mem_format("the allocation of %s", allocation.title);
+        return allocation_read(&allocation, list, error);
+    }
     if (!options->hosts.count) {
         *origin = mem_string("this machine, as none are given");
         return host_list_add(list, &(struct host_entry){.name = list->own_name}, error);
     }
     *origin = mem_string("-host");
     return read_host_options(list, options, error);
+}
+
+int host_source_confine(struct host_list *list, const struct tree_options *options,
+                        struct error *error)
+{
+    struct allocation allocation = allocation_find();
+    if (tree_options_starter(options) != STARTER_SLURM)
+        return 0;
+    if (allocation.system != BATCH_SLURM)
+        return error_set(
+            error, "--launcher slurm works only inside an allocation, as from salloc or sbatch");
+    struct host_list allocated = host_list_make(list->own_name);
+    int result = allocation_read(&allocation, &allocated, error);
+    for (uint32_t i = 0, index; i < list->count && result == 0; i++) {
+        struct host *host = &list->hosts[i];
+        if (host_list_find(&allocated, host->name, &index)) {
+            free(host->name);
+            host->name = mem_string(allocated.hosts[index].name);
+        } else {
+            result = error_set(
+                error, "%s is not in the allocation of Slurm; --launcher ssh reaches other hosts",
+                host->name);
+        }
+    }
+    host_list_release(&allocated);
+    return result;
+}
+
+int host_source_own_name(struct own_name *name, struct error *error)
+{
+    struct utsname machine;
+    if (uname(&machine) < 0)
+        return error_errno(error, "cannot read this machine's name");
+    snprintf(name->text, sizeof name->text, "%s",
+             allocation_own_node() ? allocation_own_node() : machine.nodename);
+    return 0;
 }

@@ -5,10 +5,21 @@
 #include "launcher/hosts/host_list.h"
 #include "launcher/options/tree_options.h"
 
+/* This machine's name, which under Slurm is the one that Slurm has for it. */
+struct own_name {
+    char text[HOST_MAX_NAME + 1];
+};
+int host_source_own_name(struct own_name *name, struct error *error);
+
 bool host_source_is_given(const struct tree_options *options);
 
-/* With none given, it lists this machine. `origin` says in words where they came from; free it. */
+/* With none given, it lists the batch allocation's, or else this machine. `origin` says in words
+ * where they came from; free it. */
 int host_source_read(struct host_list *list, const struct tree_options *options, char **origin,
                      struct error *error);
+/* For a tree that srun is to start: fails unless all hosts are in the allocation, and gives them
+ * Slurm's spelling. */
+int host_source_confine(struct host_list *list, const struct tree_options *options,
+                        struct error *error);
 
 #endif

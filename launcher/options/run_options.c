@@ -63,6 +63,8 @@ static const struct option job_table[] = {
     {"--private", NULL, OPTION_FLAG, AT(is_private), "use no booted tree", .is_rare = true},
     {"--grace", "SECONDS", OPTION_SECONDS, AT(grace_ms),
      "time to end after a signal, until SIGKILL", "3", 0, 86400000, .is_rare = true},
+    {"--pmi", "auto|pmi|pmix", OPTION_CHOICE, AT(protocols),
+     "offer only PMI-1 and PMI-2, or only PMIx", "auto", .is_rare = true},
     {"--kvs-threshold", "BYTES", OPTION_SIZE, AT(kvs_threshold),
      "above this, values are fetched on demand", "4M", 0, PROTOCOL_MAX_KVS_THRESHOLD,
      .is_rare = true},

@@ -1,6 +1,6 @@
 #include "launcher/options/tree_options.h"
 
-#include "common/wire/orders.h"
+#include "launcher/hosts/allocation.h"
 
 #define AT(field) offsetof(struct tree_options, field)
 
@@ -8,13 +8,13 @@ static const struct option table[] = {
     {"-host, -hosts, -H", "LIST", OPTION_TEXTS, AT(hosts), "hosts and slots: a,b:4,c[01-16]:8"},
     {"-f, -hostfile, -machinefile", "FILE", OPTION_TEXTS, AT(host_files),
      "hosts from a file, in any launcher's dialect"},
-    {"--launcher", "ssh|local|fork|rsh", OPTION_CHOICE, AT(launcher),
-     "local runs every host's daemon here", "ssh", .variable = "HYDRA_LAUNCHER"},
+    {"--launcher", "auto|ssh|slurm|local|fork|rsh", OPTION_CHOICE, AT(launcher),
+     "local runs every host's daemon here", "auto", .variable = "HYDRA_LAUNCHER"},
     {"--name", "NAME", OPTION_TEXT, AT(name), "of the booted tree [PANDO_TREE, or default]",
      .is_rare = true},
     {"--fanout", "K", OPTION_NUMBER, AT(fanout), "children of each daemon", "32", 1,
      ORDERS_MAX_FANOUT, .is_rare = true},
-    {"--launcher-exec", "PROGRAM", OPTION_TEXT, AT(remote_shell), "the remote shell",
+    {"--launcher-exec", "PROGRAM", OPTION_TEXT, AT(remote_shell), "the remote shell, or srun",
      .variable = "HYDRA_LAUNCHER_EXEC", .is_rare = true},
     {"--launcher-args", "WORDS", OPTION_TEXT, AT(login_options), "more options for it",
      .variable = "HYDRA_LAUNCHER_EXTRA_ARGS", .is_rare = true},
@@ -32,4 +32,15 @@ static const struct option table[] = {
 struct option_group tree_options_group(struct tree_options *values)
 {
     return (struct option_group){"Hosts", table, values};
+}
+
+enum starter tree_options_starter(const struct tree_options *options)
+{
+    if (options->launcher == LAUNCHER_LOCAL || options->launcher == LAUNCHER_FORK)
+        return STARTER_LOCAL;
+    bool takes_default = options->launcher == LAUNCHER_AUTO && !options->remote_shell;
+    return options->launcher == LAUNCHER_SLURM ||
+                   (takes_default && allocation_find().system == BATCH_SLURM)
+               ? STARTER_SLURM
+               : STARTER_SSH;
 }

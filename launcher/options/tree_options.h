@@ -2,10 +2,18 @@
 #ifndef PANDO_LAUNCHER_OPTIONS_TREE_OPTIONS_H
 #define PANDO_LAUNCHER_OPTIONS_TREE_OPTIONS_H
 
+#include "common/wire/orders.h"
 #include "launcher/options/parser.h"
 
 /* Hydra calls the local one fork. */
-enum launcher_choice { LAUNCHER_SSH, LAUNCHER_LOCAL, LAUNCHER_FORK, LAUNCHER_RSH };
+enum launcher_choice {
+    LAUNCHER_AUTO,
+    LAUNCHER_SSH,
+    LAUNCHER_SLURM,
+    LAUNCHER_LOCAL,
+    LAUNCHER_FORK,
+    LAUNCHER_RSH
+};
 
 struct tree_options {
     struct option_texts hosts, host_files;
@@ -20,9 +28,7 @@ struct tree_options {
 
 struct option_group tree_options_group(struct tree_options *values);
 
-static inline bool tree_options_are_local(const struct tree_options *options)
-{
-    return options->launcher == LAUNCHER_LOCAL || options->launcher == LAUNCHER_FORK;
-}
+/* By default Slurm's inside its allocation, unless a remote shell is named, and else ssh. */
+enum starter tree_options_starter(const struct tree_options *options);
 
 #endif

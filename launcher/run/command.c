@@ -1,12 +1,13 @@
 /* `pando run`: from the command line to a job on a tree. */
 #include <stdlib.h>
 #include <sys/random.h>
-#include <sys/utsname.h>
 
 #include "common/memory.h"
 #include "common/number.h"
 #include "launcher/commands.h"
+#include "launcher/hosts/host_source.h"
 #include "launcher/run/caller.h"
+#include "launcher/run/mpir.h"
 #include "launcher/run/preview.h"
 #include "launcher/run/session.h"
 #include "launcher/run/venue.h"
@@ -21,6 +22,7 @@ struct run {
     struct venue venue;
     struct layout layout;
     struct job_spec spec;
+    struct family family;
     char **directories; /* of the spec's programs */
 };
 
@@ -57,9 +59,13 @@ static int describe_job(struct run *run, struct error *error)
 {
     const struct run_options *options = run->options;
     struct job_spec *spec = &run->spec;
-    if (getrandom(&spec->id, sizeof spec->id, 0) != sizeof spec->id)
-        return error_errno(error, "cannot make the job's id");
-    spec->id |= 1;
+    uint64_t random[2];
+    if (getrandom(random, sizeof random, 0) != sizeof random)
+        return error_errno(error, "cannot make the job's name");
+    spec->name = (struct job_name){random[0], run->venue.is_booted ? run->venue.client.daemon : 0,
+                                   random[1]};
+    spec->protocols = (enum job_protocols)options->protocols;
+    spec->is_held = mpir_is_debugged();
     spec->number = run->venue.roster.job_number;
     spec->alias = options->alias;
     spec->universe_size = MAX(run->layout.slots, run->layout.placement.size);
@@ -70,14 +76,22 @@ static int describe_job(struct run *run, struct error *error)
     spec->keep_going = options->keep_going;
     if (options->universe_size)
         spec->universe_size = (uint32_t)options->universe_size;
-    bool is_all_local = run->venue.is_booted ? run->venue.roster.starter == STARTER_LOCAL
-                                             : tree_options_are_local(&options->tree);
+    bool is_all_local =
+        (run->venue.is_booted ? run->venue.roster.starter : tree_options_starter(&options->tree)) ==
+        STARTER_LOCAL;
     if (choose_input_rank(run, error) < 0 || describe_programs(run, error) < 0 ||
         caller_export_settings(options, is_all_local, error) < 0)
         return -1;
     spec->placement = run->layout.placement;
     run->layout.placement = (struct placement){0};
-    return caller_describe(spec, error);
+    if (caller_describe(spec, error) < 0)
+        return -1;
+
+    uint32_t *host_of_node = mem_array(spec->placement.node_count, sizeof *host_of_node);
+    for (uint32_t node = 0; node < spec->placement.node_count; node++)
+        host_of_node[node] = node;
+    run->family = (struct family){&run->layout, run->venue.daemon_of_host};
+    return family_add(&run->family, spec, host_of_node, error) ? 0 : -1;
 }
 
 static int run_on_booted_tree(struct run *run, struct session_plan *plan,
@@ -106,8 +120,7 @@ static int run_on_private_tree(struct run *run, struct session_plan *plan,
 
 static int run_job(struct run *run, struct error *error)
 {
-    struct session_plan plan = {
-        .job = &run->spec, .hosts = &run->layout.hosts, .options = run->options};
+    struct session_plan plan = {.family = &run->family, .options = run->options};
     struct session_result result = {0};
     if (describe_job(run, error) < 0 || (plan.signal_fd = signals_open(error)) < 0)
         return -1;
@@ -125,7 +138,7 @@ static int lay_out_and_run(struct run *run, const char *own_name, struct error *
     if (venue_find(&run->venue, options, error) < 0 ||
         layout_make(&run->layout, options, run->venue.is_booted ? &run->venue.roster : NULL,
                     own_name, error) < 0 ||
-        venue_choose(&run->venue, options, &run->layout, &run->spec.nodes, error) < 0)
+        venue_choose(&run->venue, options, &run->layout, error) < 0)
         return -1;
     if (!options->dry_run)
         return run_job(run, error);
@@ -139,11 +152,13 @@ static int lay_out_and_run(struct run *run, const char *own_name, struct error *
 
 static int run_with(const struct run_options *options, struct error *error)
 {
-    struct utsname machine;
-    if (uname(&machine) < 0)
-        return error_errno(error, "cannot read this machine's name");
+    struct own_name machine;
+    if (host_source_own_name(&machine, error) < 0)
+        return -1;
     struct run run = {.options = options};
-    int status = lay_out_and_run(&run, machine.nodename, error);
+    int status = lay_out_and_run(&run, machine.text, error);
+    mpir_release();
+    family_release(&run.family);
     job_spec_release(&run.spec);
     mem_free_strings(run.directories);
     layout_release(&run.layout);

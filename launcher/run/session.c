@@ -6,6 +6,9 @@
 
 #include "common/memory.h"
 #include "common/wire/link.h"
+#include "common/wire/mail.h"
+#include "launcher/run/mpir.h"
+#include "launcher/run/spawn.h"
 #include "launcher/terminal/output_files.h"
 #include "launcher/terminal/printer.h"
 #include "launcher/terminal/reader.h"
@@ -29,18 +32,24 @@ struct session {
     struct reader *reader;
     struct event *signalled, *verdict_due, *patience_over, *time_is_up;
     struct output_files files;
+    uint64_t first_job;
 
-    size_t credit_owed;
     bool ending, interrupted, done;
     char *verdict; /* until it is printed */
 };
 
-static void send_number(struct session *session, enum msg_type type, uint64_t number)
+static void send_number(struct session *session, uint64_t job, enum msg_type type, uint64_t number)
 {
-    struct msg msg = msg_begin(type, session->plan->job->id);
+    struct msg msg = msg_begin(type, job);
     msg_put_number(&msg, number);
     link_send(session->link, msg_bytes(&msg));
     msg_release(&msg);
+}
+
+static void signal_all(struct session *session, enum msg_type type, int signal)
+{
+    for (const struct family_job *job = session->plan->family->jobs; job; job = job->next)
+        send_number(session, job->spec.id, type, (uint64_t)signal);
 }
 
 static void say_verdict(struct session *session)
@@ -83,7 +92,7 @@ static void on_printed(void *context, size_t cost);
 static void end_job(struct session *session, int status, char *verdict)
 {
     if (!session->ending)
-        send_number(session, MSG_CANCEL, SIGTERM);
+        signal_all(session, MSG_CANCEL, SIGTERM);
     begin_ending(session, status, verdict);
 }
 
@@ -104,55 +113,120 @@ static void pass_output(struct session *session, const struct speaker *speaker, 
     on_printed(session, cost);
 }
 
-static int receive_output(struct session *session, struct msg_reader *msg, struct error *error)
+static int receive_output(struct session *session, struct family_job *job, struct msg_reader *msg,
+                          struct error *error)
 {
-    uint32_t rank = (uint32_t)msg_get_number(msg, session->plan->job->placement.size - 1);
+    uint32_t rank = (uint32_t)msg_get_number(msg, job->spec.placement.size - 1);
     int descriptor = (int)msg_get_number(msg, STDERR_FILENO);
     struct bytes text = msg_get_bytes(msg);
     if (msg_end(msg, error) < 0)
         return -1;
     if (descriptor == STDIN_FILENO || !text.size)
         return msg_refuse(msg, error);
-    const char *host =
-        session->plan->hosts->hosts[placement_node_of(&session->plan->job->placement, rank)].name;
-    pass_output(session, &(struct speaker){rank, host, descriptor}, text, msg->whole.size);
+    const char *host = session->plan->family->layout->hosts.hosts[family_host_of(job, rank)].name;
+    job->unprinted += msg->whole.size;
+    pass_output(session, &(struct speaker){rank, host, descriptor, job->spec.name.spawn}, text,
+                msg->whole.size);
     return 0;
 }
 
-static int receive_failed(struct session *session, struct msg_reader *msg, struct error *error)
+/* To be freed. */
+static char *told_of(const struct family_job *job, const char *text)
+{
+    return job->spec.name.spawn ? mem_format("in spawned job %u: %s", job->spec.name.spawn, text)
+                                : mem_string(text);
+}
+
+/* The job that failed is ending by itself, and takes the rest of the family with it. */
+static int receive_failed(struct session *session, const struct family_job *failed,
+                          struct msg_reader *msg, struct error *error)
 {
     int status = (int)msg_get_number(msg, UINT8_MAX);
     const char *text = msg_get_text(msg);
     if (msg_end(msg, error) < 0)
         return -1;
-    if (msg->type == MSG_FAILED) {
-        begin_ending(session, status, mem_string(text));
-    } else if (!session->ending) {
+    if (session->ending)
+        return 0;
+    char *verdict = told_of(failed, text);
+    if (msg->type == MSG_CASUALTY) {
         session->result.status = status;
-        printer_say(session->printer, text);
+        printer_say(session->printer, verdict);
+        free(verdict);
+        return 0;
     }
+    for (const struct family_job *job = session->plan->family->jobs; job; job = job->next)
+        if (job != failed)
+            send_number(session, job->spec.id, MSG_CANCEL, SIGTERM);
+    begin_ending(session, status, verdict);
     return 0;
+}
+
+static int receive_pids(struct session *session, const struct family_job *job,
+                        struct msg_reader *msg, struct error *error)
+{
+    bool is_last = false;
+    if (!job->spec.name.spawn && mpir_receive(session->plan->family, job, msg, &is_last, error) < 0)
+        return -1;
+    if (is_last && job->spec.is_held)
+        send_number(session, job->spec.id, MSG_PROCEED, 0);
+    return 0;
+}
+
+/* While the family ends, the asker is about to be killed and needs no answer. */
+static int receive_spawn(struct session *session, struct msg_reader *msg, struct error *error)
+{
+    struct mail request;
+    if (mail_decode(&request, msg, error) < 0)
+        return -1;
+    const struct family_job *parent = family_find(session->plan->family, request.from.job);
+    if (!parent || session->ending)
+        return 0;
+    const struct family_job *child = spawn_job(session->plan->family, parent, request.body, error);
+    struct mail answer = mail_answer(&request, child ? MAIL_REPLY : MAIL_REFUSAL,
+                                     child ? msg_bytes(&child->message) : bytes_of(""));
+    if (child)
+        link_send(session->link, answer.body);
+    else
+        printer_say(session->printer, error->text);
+    struct msg reply = mail_encode(&answer);
+    link_send(session->link, msg_bytes(&reply));
+    msg_release(&reply);
+    return 0;
+}
+
+static void note_done(struct session *session, struct family_job *job)
+{
+    struct job_name parent = job_spec_parent(&job->spec);
+    if (job->spec.name.spawn)
+        send_number(session, job_name_id(&parent), MSG_CHILD_ENDED, job->spec.id);
+    family_remove(session->plan->family, job);
+    session->done = !session->plan->family->jobs;
+    leave_if_finished(session);
 }
 
 static int on_received(void *context, struct msg_reader *msg, struct error *error)
 {
     struct session *session = context;
+    struct family_job *job = family_find(session->plan->family, msg->job);
+    if (!job)
+        return msg->type == MSG_MAIL ? receive_spawn(session, msg, error) : msg_refuse(msg, error);
     switch (msg->type) {
     case MSG_OUTPUT:
-        return receive_output(session, msg, error);
+        return receive_output(session, job, msg, error);
     case MSG_INPUT_CREDIT:
         reader_allow(session->reader, msg_get_u32(msg));
         return msg_end(msg, error);
     case MSG_FAILED:
     case MSG_CASUALTY:
-        return receive_failed(session, msg, error);
+        return receive_failed(session, job, msg, error);
     case MSG_NOTICE:
         msg_get_text(msg);
         printer_say(session->printer, msg_get_text(msg));
         return msg_end(msg, error);
+    case MSG_PIDS:
+        return receive_pids(session, job, msg, error);
     case MSG_DONE:
-        session->done = true;
-        leave_if_finished(session);
+        note_done(session, job);
         return 0;
     default:
         return msg_refuse(msg, error);
@@ -164,21 +238,30 @@ static void on_closed(void *context, const char *why)
     struct session *session = context;
     if (!session->done) {
         begin_ending(session, EXIT_FAILURE,
-                     mem_format("lost the daemon on %s: %s", session->plan->hosts->own_name, why));
+                     mem_format("lost the daemon on %s: %s",
+                                session->plan->family->layout->hosts.own_name, why));
         session->result.gave_up = true;
     }
     session->done = true;
     leave_if_finished(session);
 }
 
+/* The printer does not say whose output it was, so the jobs get the credit in turn. */
 static void on_printed(void *context, size_t cost)
 {
     struct session *session = context;
-    session->credit_owed += cost;
-    if (session->credit_owed >= PROTOCOL_OUTPUT_WINDOW / 4) {
-        send_number(session, MSG_OUTPUT_CREDIT, session->credit_owed);
-        session->credit_owed = 0;
+    struct family *family = session->plan->family;
+    for (struct family_job *job = family->jobs; job && cost; job = job->next) {
+        size_t share = MIN(cost, job->unprinted);
+        cost -= share;
+        job->unprinted -= share;
+        job->credit_owed += share;
+        if (job->credit_owed >= PROTOCOL_OUTPUT_WINDOW / 4) {
+            send_number(session, job->spec.id, MSG_OUTPUT_CREDIT, job->credit_owed);
+            job->credit_owed = 0;
+        }
     }
+    family_rotate(family);
     leave_if_finished(session);
 }
 
@@ -197,7 +280,7 @@ static void on_outlet_broke(void *context, int descriptor, int cause)
 static void on_input(void *context, struct bytes input)
 {
     struct session *session = context;
-    struct msg msg = msg_begin(MSG_INPUT, session->plan->job->id);
+    struct msg msg = msg_begin(MSG_INPUT, session->first_job);
     msg_put_bytes(&msg, input);
     link_send(session->link, msg_bytes(&msg));
     msg_release(&msg);
@@ -224,8 +307,9 @@ static void interrupt(struct session *session, int signal)
     if (session->ending && session->interrupted && !insists)
         return;
     if (insists || !session->ending)
-        send_number(session, MSG_CANCEL, (uint64_t)(insists ? SIGKILL : signal));
-    loop_after(session->patience_over, (insists ? 0 : session->plan->job->grace_ms) + LAST_WAIT_MS);
+        signal_all(session, MSG_CANCEL, insists ? SIGKILL : signal);
+    loop_after(session->patience_over,
+               (insists ? 0 : (uint64_t)session->plan->options->grace_ms) + LAST_WAIT_MS);
     session->interrupted = true;
     begin_ending(session, STATUS_SIGNAL_BASE + signal,
                  mem_format("the job was ended by %s", error_signal_name(signal).text));
@@ -239,7 +323,7 @@ static void on_time_is_up(evutil_socket_t fd, short what, void *context)
     end_job(session, STATUS_TIMED_OUT,
             mem_format("the job was ended at its time limit of %g s",
                        (double)session->plan->options->timeout_ms / 1000));
-    loop_after(session->patience_over, session->plan->job->grace_ms + LAST_WAIT_MS);
+    loop_after(session->patience_over, (uint64_t)session->plan->options->grace_ms + LAST_WAIT_MS);
 }
 
 static void on_signalled(evutil_socket_t fd, short what, void *context)
@@ -249,31 +333,15 @@ static void on_signalled(evutil_socket_t fd, short what, void *context)
     int signal = signals_next(fd, &was_typed);
     session->result.by_ctrl_c |= signal == SIGINT && was_typed && !session->ending;
     if (signal == SIGUSR1 || signal == SIGUSR2) {
-        send_number(session, MSG_SIGNAL, (uint64_t)signal);
+        signal_all(session, MSG_SIGNAL, signal);
     } else if (signal == SIGTSTP) {
-        send_number(session, MSG_SIGNAL, SIGSTOP);
+        signal_all(session, MSG_SIGNAL, SIGSTOP);
         link_flush(session->link);
         signals_suspend();
-        send_number(session, MSG_SIGNAL, SIGCONT);
+        signal_all(session, MSG_SIGNAL, SIGCONT);
     } else if (signal) {
         interrupt(session, signal);
     }
-}
-
-static int submit(struct session *session, struct error *error)
-{
-    struct msg job = job_spec_encode(session->plan->job);
-    int result = 0;
-    if (job.size > PROTOCOL_MAX_FRAME / 2) {
-        result = error_set(error, "the job's arguments, environment and placement exceed %d MiB",
-                           PROTOCOL_MAX_FRAME / 2 >> 20);
-    } else {
-        if (session->plan->orders.size)
-            link_send(session->link, session->plan->orders);
-        link_send(session->link, msg_bytes(&job));
-    }
-    msg_release(&job);
-    return result;
 }
 
 int session_run(const struct session_plan *plan, struct session_result *result, struct error *error)
@@ -290,6 +358,7 @@ int session_run(const struct session_plan *plan, struct session_result *result, 
     struct session session = {
         .plan = plan,
         .loop = loop,
+        .first_job = plan->family->jobs->spec.id,
         .link = link_create(loop, fds, NULL, &link_ops, &session),
         .printer = printer_create(loop, plan->options->label_pattern, &printer_ops, &session),
         .reader = reader_create(loop, on_input, &session),
@@ -302,9 +371,10 @@ int session_run(const struct session_plan *plan, struct session_result *result, 
     if (plan->options->timeout_ms)
         loop_after(session.time_is_up, (uint64_t)plan->options->timeout_ms);
 
-    int outcome = submit(&session, error);
-    if (outcome == 0 && event_base_dispatch(loop) < 0)
-        outcome = error_errno(error, "the event loop failed");
+    if (plan->orders.size)
+        link_send(session.link, plan->orders);
+    link_send(session.link, msg_bytes(&plan->family->jobs->message));
+    int outcome = event_base_dispatch(loop) < 0 ? error_errno(error, "the event loop failed") : 0;
     *result = session.result;
 
     link_destroy(session.link);

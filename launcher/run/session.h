@@ -3,16 +3,14 @@
 #ifndef PANDO_LAUNCHER_RUN_SESSION_H
 #define PANDO_LAUNCHER_RUN_SESSION_H
 
-#include "common/wire/job_spec.h"
-#include "launcher/hosts/host_list.h"
 #include "launcher/options/run_options.h"
+#include "launcher/run/family.h"
 
 struct session_plan {
     int socket; /* to the daemon; the session closes it */
     int signal_fd;
-    struct bytes orders; /* sent before the job, to a daemon that is new */
-    const struct job_spec *job;
-    const struct host_list *hosts;
+    struct bytes orders;   /* sent before the job, to a daemon that is new */
+    struct family *family; /* with its first job */
     const struct run_options *options;
     uint32_t timeout_ms;
 };
@@ -23,7 +21,7 @@ struct session_result {
     bool gave_up; /* the user would not wait for the job's end, or the daemon went silent */
 };
 
-/* Returns when the job has ended and its output and the reason for any failure are printed. */
+/* Returns when all jobs have ended, and their output and the reason for any failure are printed. */
 int session_run(const struct session_plan *plan, struct session_result *result,
                 struct error *error);
 

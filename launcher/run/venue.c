@@ -1,15 +1,19 @@
 #include "launcher/run/venue.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 #include "common/console_address.h"
+#include "common/memory.h"
+#include "launcher/hosts/allocation.h"
+#include "launcher/hosts/host_source.h"
 
 /* Or anyone could stop a user's jobs by making that directory first. */
 static bool directory_is_refused(const char *name)
 {
     struct console_address address;
     struct error error;
-    if (console_address_make(&address, tree_console_base(), name, &error) < 0)
+    if (console_address_make(&address, tree_console_base(), name, "", &error) < 0)
         return false;
     int directory = console_address_open_directory(&address, &error);
     bool refused = directory < 0 && errno != ENOENT;
@@ -39,6 +43,7 @@ void venue_release(struct venue *venue)
 {
     tree_client_close(&venue->client);
     roster_release(&venue->roster);
+    free(venue->daemon_of_host);
 }
 
 static const struct host_record *daemon_on(struct venue *venue, const struct host *host)
@@ -48,24 +53,33 @@ static const struct host_record *daemon_on(struct venue *venue, const struct hos
     return found && found->state == HOST_UP ? found : NULL;
 }
 
-int venue_choose(struct venue *venue, const struct run_options *options,
-                 const struct layout *layout, struct daemon_runs *nodes, struct error *error)
+int venue_choose(struct venue *venue, const struct run_options *options, struct layout *layout,
+                 struct error *error)
 {
-    const struct host *hosts = layout->hosts.hosts;
+    struct host *hosts = layout->hosts.hosts;
     for (uint32_t node = 0; venue->is_booted && node < layout->placement.node_count; node++) {
         venue->is_booted = daemon_on(venue, &hosts[node]);
         if (!venue->is_booted && options->tree.name)
             return error_set(error, "%s is not up in the tree '%s'; see 'pando nodes'",
                              hosts[node].name, options->tree.name);
     }
-    if (!venue->is_booted)
+    if (!venue->is_booted) {
         tree_client_close(&venue->client);
-    for (uint32_t node = 0, last = 0; node < layout->placement.node_count; node++) {
-        const struct host_record *daemon = venue->is_booted ? daemon_on(venue, &hosts[node]) : NULL;
-        daemon_runs_add(nodes, (struct daemon_run){daemon                        ? daemon->id
-                                                   : hosts[node].is_this_machine ? 0
-                                                                                 : ++last,
-                                                   1});
+        if (host_source_confine(&layout->hosts, &options->tree, error) < 0)
+            return -1;
+    }
+
+    /* Under salloc this process is outside the allocation, even on one of its hosts. */
+    bool is_outside = !venue->is_booted && tree_options_starter(&options->tree) == STARTER_SLURM &&
+                      !allocation_own_node();
+    venue->daemon_of_host = mem_array(layout->hosts.count, sizeof *venue->daemon_of_host);
+    for (uint32_t i = 0, last = 0; i < layout->hosts.count; i++) {
+        const struct host_record *daemon = venue->is_booted ? daemon_on(venue, &hosts[i]) : NULL;
+        hosts[i].is_this_machine &= !is_outside;
+        venue->daemon_of_host[i] = daemon                     ? daemon->id
+                                   : venue->is_booted         ? VENUE_NO_DAEMON
+                                   : hosts[i].is_this_machine ? 0
+                                                              : ++last;
     }
     return 0;
 }

@@ -9,8 +9,9 @@ int pattern_check(const char *pattern, struct error *error)
     if (pattern && strlen(pattern) > LONGEST_PATTERN)
         return error_set(error, "a pattern is longer than the limit of %d bytes", LONGEST_PATTERN);
     for (const char *at = pattern; at && (at = strchr(at, '%')); at += 2)
-        if (!at[1] || !strchr("rhs%", at[1]))
-            return error_set(error, "the pattern '%s' has a %% that is not %%r, %%h, %%s or %%%%",
+        if (!at[1] || !strchr("rhgs%", at[1]))
+            return error_set(error,
+                             "the pattern '%s' has a %% that is not %%r, %%h, %%g, %%s or %%%%",
                              error_excerpt(pattern).text);
     return 0;
 }
@@ -22,8 +23,8 @@ struct error pattern_expand(const char *pattern, const struct speaker *speaker)
         int plain = (int)strcspn(at, "%");
         if (plain)
             error_format(&text, "%s%.*s", text.text, plain, at);
-        else if (at[1] == 'r')
-            error_format(&text, "%s%u", text.text, speaker->rank);
+        else if (at[1] == 'r' || at[1] == 'g')
+            error_format(&text, "%s%u", text.text, at[1] == 'r' ? speaker->rank : speaker->spawn);
         else
             error_format(&text, "%s%s", text.text,
                          at[1] == 'h'                           ? speaker->host

@@ -1,4 +1,5 @@
-/* Labels and file names in which %r is the rank, %h its host, %s "stdout" or "stderr", and %% a %.
+/* Labels and file names in which %r is the rank, %h its host, %g the number of its spawn, %s
+ * "stdout" or "stderr", and %% a %.
  */
 #ifndef PANDO_LAUNCHER_TERMINAL_PATTERN_H
 #define PANDO_LAUNCHER_TERMINAL_PATTERN_H
@@ -11,6 +12,7 @@ struct speaker {
     uint32_t rank;
     const char *host;
     int descriptor;
+    uint32_t spawn;
 };
 
 /* Accepts NULL. */

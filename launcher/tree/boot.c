@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "launcher/hosts/host_source.h"
 #include "launcher/tree/root_daemon.h"
 #include "launcher/tree/roster.h"
 
@@ -97,7 +98,7 @@ static int grow(struct tree_client *client, uint32_t daemons, bool keep_going, s
     return tree_client_send(client, &keep, error);
 }
 
-int tree_boot(const struct tree_options *options, const struct host_list *hosts, bool keep_going,
+int tree_boot(const struct tree_options *options, struct host_list *hosts, bool keep_going,
               struct error *error)
 {
     struct tree_client client;
@@ -107,7 +108,7 @@ int tree_boot(const struct tree_options *options, const struct host_list *hosts,
                            client.name);
     tree_client_close(&client);
     struct root_daemon root;
-    if (result < 0 ||
+    if (result < 0 || host_source_confine(hosts, options, error) < 0 ||
         root_daemon_start(&root, options, client.name, hosts, hosts->count, error) < 0)
         return -1;
     client.socket = root.socket;

@@ -8,7 +8,7 @@
 
 /* Returns when every host is up or has failed. Each that fails is named on standard error, and
  * unless `keep_going` is set, the tree is then halted. */
-int tree_boot(const struct tree_options *options, const struct host_list *hosts, bool keep_going,
+int tree_boot(const struct tree_options *options, struct host_list *hosts, bool keep_going,
               struct error *error);
 
 /* Return when the daemons have removed their files. */

@@ -9,6 +9,7 @@
 
 #include "common/console_address.h"
 #include "common/wire/link.h"
+#include "launcher/hosts/allocation.h"
 
 enum { GREETING_MS = 20000 };
 
@@ -95,7 +96,8 @@ int tree_client_find(struct tree_client *client, const char *name, struct error 
 {
     *client = (struct tree_client){.socket = -1, .name = name ? name : tree_default_name()};
     struct console_address address;
-    if (console_address_make(&address, tree_console_base(), client->name, error) < 0)
+    if (console_address_make(&address, tree_console_base(), client->name, allocation_find().tag,
+                             error) < 0)
         return -1;
     int directory = console_address_open_directory(&address, error);
     if (directory < 0)
@@ -117,8 +119,8 @@ int tree_client_open(struct tree_client *client, const char *name, struct error 
         return -1;
     return client->socket >= 0
                ? 0
-               : error_set(error, "no tree named '%s' runs on this host; 'pando boot' starts one",
-                           client->name);
+               : error_set(error, "no tree named '%s' runs on this host%s; 'pando boot' starts one",
+                           client->name, allocation_find().system ? " for this allocation" : "");
 }
 
 void tree_client_close(struct tree_client *client)

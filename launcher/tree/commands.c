@@ -3,7 +3,6 @@
 
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/utsname.h>
 
 #include "launcher/hosts/host_source.h"
 #include "launcher/options/usage.h"
@@ -30,10 +29,10 @@ struct choices {
 
 static int boot(const struct tree_options *options, bool keep_going, struct error *error)
 {
-    struct utsname machine;
-    if (uname(&machine) < 0)
-        return error_errno(error, "cannot read this machine's name");
-    struct host_list hosts = host_list_make(machine.nodename);
+    struct own_name machine;
+    if (host_source_own_name(&machine, error) < 0)
+        return -1;
+    struct host_list hosts = host_list_make(machine.text);
     char *origin = NULL;
     int result = host_source_read(&hosts, options, &origin, error) < 0
                      ? -1

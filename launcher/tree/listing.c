@@ -90,16 +90,19 @@ static int compare_records(const void *one, const void *other)
     const struct job_record *a = one, *b = other;
     if (a->number != b->number)
         return a->number < b->number ? -1 : 1;
+    if (a->spawn != b->spawn)
+        return a->spawn < b->spawn ? -1 : 1;
     return a->is_root != b->is_root ? b->is_root - a->is_root
                                     : (a->daemon > b->daemon) - (a->daemon < b->daemon);
 }
 
-static void add_processes(json_t *job, const char *host, struct bytes ranks)
+static void add_processes(json_t *job, const char *host, const struct job_record *record)
 {
-    for (struct msg_reader fields = msg_open_fields(ranks); msg_has_more(&fields);) {
+    for (struct msg_reader fields = msg_open_fields(record->ranks); msg_has_more(&fields);) {
         uint32_t rank = msg_get_u32(&fields);
-        append(json_object_get(job, "processes"), json_pack("{s:i, s:s, s:i}", "rank", rank, "host",
-                                                            host, "pid", msg_get_u32(&fields)));
+        append(json_object_get(job, "processes"),
+               json_pack("{s:i, s:i, s:s, s:i}", "rank", rank, "spawn", record->spawn, "host", host,
+                         "pid", msg_get_u32(&fields)));
     }
 }
 
@@ -117,14 +120,14 @@ static json_t *list_jobs(const struct roster *roster, struct msg_reader *report)
     for (size_t i = 0; i < count; i++) {
         const struct job_record *record = &records[i];
         const char *host = roster->hosts[record->daemon % roster->count].name;
-        if (record->is_root)
+        if (record->is_root && listing_number(job, "job") != record->number)
             job = append(jobs,
                          json_pack("{s:i, s:o, s:o, s:s, s:i, s:i, s:[]}", "job", record->number,
                                    "alias", text_or_null(record->alias), "command",
                                    text_or_null(record->command), "from", host, "size",
                                    record->size, "seconds", record->age_s, "processes"));
         if (job && listing_number(job, "job") == record->number)
-            add_processes(job, host, record->ranks);
+            add_processes(job, host, record);
     }
     free(records);
     return jobs;

@@ -13,16 +13,19 @@
 #include "common/memory.h"
 #include "common/network.h"
 #include "common/wire/orders.h"
+#include "launcher/hosts/allocation.h"
 #include "launcher/tree/client.h"
 
-static void list_hosts(struct orders *orders, const struct host_list *list, uint32_t count)
+static void list_hosts(struct orders *orders, const struct host_list *list, uint32_t awake)
 {
+    uint32_t count = list->count;
     orders->hosts = mem_array(count + 1, sizeof *orders->hosts);
     orders->hosts[orders->host_count++] =
         (struct orders_host){list->own_name, "", .position = count};
     for (uint32_t i = 0; i < count; i++) {
         const struct host *host = &list->hosts[i];
         uint32_t id = host->is_this_machine ? 0 : orders->host_count++;
+        orders->dormant_count += id && i >= awake;
         orders->hosts[id] = (struct orders_host){id ? host->name : list->own_name,
                                                  host->user ? host->user : "",
                                                  host->port,
@@ -43,10 +46,13 @@ static char *anchored(const char *program)
 
 static int write_orders(struct root_daemon *root, const struct tree_options *options,
                         const char *name, const char *own_daemon, const struct host_list *hosts,
-                        uint32_t host_count, struct error *error)
+                        uint32_t awake, struct error *error)
 {
+    struct allocation allocation = allocation_find();
     struct orders orders = {
-        .settings = {.starter = tree_options_are_local(options) ? STARTER_LOCAL : STARTER_SSH,
+        .anchor = name ? allocation_task() : 0,
+        .settings = {.starter = tree_options_starter(options),
+                     .allocation = allocation.tag,
                      .interface = options->interface ? options->interface : "",
                      .ports = options->ports ? options->ports : "",
                      .login_options = options->login_options ? options->login_options : "",
@@ -58,15 +64,16 @@ static int write_orders(struct root_daemon *root, const struct tree_options *opt
         return -1;
     if (getrandom(orders.settings.secret, ORDERS_SECRET_SIZE, 0) != ORDERS_SECRET_SIZE)
         return error_errno(error, "cannot make the tree's secret");
-    char *remote_shell = anchored(options->remote_shell               ? options->remote_shell
-                                  : options->launcher == LAUNCHER_RSH ? "rsh"
-                                                                      : "ssh");
+    char *remote_shell = anchored(options->remote_shell                      ? options->remote_shell
+                                  : orders.settings.starter == STARTER_SLURM ? "srun"
+                                  : options->launcher == LAUNCHER_RSH        ? "rsh"
+                                                                             : "ssh");
     char *daemon = options->remote_prefix
                        ? mem_format("%s/%s", options->remote_prefix, DAEMON_FROM_PREFIX)
                        : mem_string(own_daemon);
     orders.settings.remote_shell = remote_shell;
     orders.settings.daemon_path = daemon;
-    list_hosts(&orders, hosts, host_count);
+    list_hosts(&orders, hosts, awake);
     root->orders = orders_encode(&orders);
     root->daemon_count = orders.host_count;
     orders_release(&orders);
@@ -112,12 +119,12 @@ static int connect_and_spawn(struct root_daemon *root, char *path, bool is_resid
 }
 
 int root_daemon_start(struct root_daemon *root, const struct tree_options *options,
-                      const char *name, const struct host_list *hosts, uint32_t host_count,
+                      const char *name, const struct host_list *hosts, uint32_t awake,
                       struct error *error)
 {
     *root = (struct root_daemon){.socket = -1, .complaints = -1};
     char *path = install_path(DAEMON_FROM_BIN, error);
-    bool started = path && write_orders(root, options, name, path, hosts, host_count, error) == 0 &&
+    bool started = path && write_orders(root, options, name, path, hosts, awake, error) == 0 &&
                    connect_and_spawn(root, path, name != NULL, error) == 0;
     free(path);
     if (started)

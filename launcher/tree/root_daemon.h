@@ -17,10 +17,11 @@ struct root_daemon {
     struct msg orders; /* the first message to send it */
 };
 
-/* The tree covers the first `host_count` hosts. The root has id 0 and serves this machine, if that
- * is among them. The others have ids from 1, in order. With a name, the tree is resident. */
+/* The first `awake` hosts get their daemons at once, and the rest when a job needs them. The root
+ * has id 0 and serves this machine, if that is among them. The others have ids from 1, in order.
+ * With a name, the tree is resident. */
 int root_daemon_start(struct root_daemon *root, const struct tree_options *options,
-                      const char *name, const struct host_list *hosts, uint32_t host_count,
+                      const char *name, const struct host_list *hosts, uint32_t awake,
                       struct error *error);
 
 /* Fails. If a resident root has ended with a message, that replaces the error. */

@@ -33,6 +33,7 @@ void job_describe(const struct job *job, struct msg *report)
         error_format(&command, "%s%s%s", command.text, *command.text ? " " : "", *word);
     job_record_put(report, &(struct job_record){
                                .number = job->spec.number,
+                               .spawn = job->spec.name.spawn,
                                .daemon = job->site->orders->id,
                                .size = job->spec.placement.size,
                                .age_s = (uint32_t)((clock_ns() - job->started_ns) / 1000000000),

@@ -5,7 +5,7 @@
 #include "common/wire/job_spec.h"
 #include "pm/job/job.h"
 #include "pm/job/segment.h"
-#include "pm/pmi/pmi1.h"
+#include "pm/pmi/engine.h"
 #include "pm/rank/rank.h"
 
 struct branch {
@@ -20,7 +20,9 @@ struct member {
     struct job *job;
     uint32_t index, rank, app;
     struct rank *process; /* while it runs */
-    struct pmi1 *engine;
+    struct pmi_engine *engine;
+    char *awaited_attribute;
+    bool is_pmix_client, was_pmix_client, has_exited;
 };
 
 struct job_members {
@@ -43,14 +45,41 @@ struct job_wireup {
     struct shared_table *table;
     struct segment segment;
     struct kvs *kvs;
-    struct pmi1_job pmi;
-    bool departure_reported;
-    char *departed; /* once the root has told of a rank that is gone */
+    struct pmi_job pmi;
+};
+
+struct job_departure {
+    bool is_reported;
+    char *who; /* once the root has told of a rank that is gone */
+    bool had_joined;
+};
+
+struct job_mailbox {
+    struct party *parties;
+    bool has_used_directory;
+};
+
+struct job_pids {
+    struct msg pairs;
+    uint32_t reports; /* of members and branches */
+};
+
+struct job_pmix {
+    struct pmix_contact contact;
+    int listener; /* until the server has it */
+    struct event *knocked;
+    char *argv[2];
+    struct program program;
+    struct child *server;
+    struct link *link;
+    struct stream *complaints;
+    bool has_directory;
+    uint32_t clients; /* that have joined and not finalized */
 };
 
 struct job {
     const struct job_site *site;
-    char *message; /* holds the spec's strings */
+    struct bytes message; /* holds the spec's strings */
     struct job_spec spec;
     uint64_t started_ns;
     struct peer *upstream;
@@ -60,7 +89,12 @@ struct job {
     struct job_members members;
     struct job_output output;
     struct job_wireup wireup;
-    struct published_name *names;
+    struct job_departure departure;
+    struct job_mailbox mailbox;
+    struct job_pids pids;
+    struct job_pmix pmix;
+    struct attribute *attributes;
+    uint32_t attribute_waiters;
     struct notice_topic *topics;
 
     bool has_casualty, failed, cancelled, reported_done, abandoned;
@@ -82,7 +116,7 @@ void job_review(struct job *job);
 
 /* route.c. Edges are numbered as in kvs/store.h. */
 /* Also passes the job on. */
-int route_build(struct job *job, struct bytes message, struct error *error);
+int route_build(struct job *job, struct error *error);
 void route_release(struct job *job);
 bool route_is_root(const struct job *job);
 /* KVS_HERE if the peer is not on the route. */
@@ -104,6 +138,9 @@ struct member *members_find(struct job *job, uint32_t rank);
 void members_signal(struct job *job, int signal);
 void members_grant_grace(struct job *job);
 bool members_are_done(const struct job *job);
+/* Whether the rank has ever used any of the protocols. */
+bool member_has_joined(const struct member *member);
+void member_abort(struct member *member, int code, const char *message);
 
 /* output.c */
 void output_init(struct job *job);
@@ -115,20 +152,46 @@ int output_receive_credit(struct job *job, struct msg_reader *msg, struct error 
 /* wireup.c */
 int wireup_init(struct job *job, struct error *error);
 void wireup_release(struct job *job);
-struct pmi1 *wireup_engine(struct member *member);
-void wireup_note_exit(struct member *member);
-int wireup_receive_departed(struct job *job, int edge, struct msg_reader *msg, struct error *error);
+struct pmi_engine *wireup_engine(struct member *member);
+
+/* departure.c */
+void departure_note(struct member *member);
+int departure_receive(struct job *job, int edge, struct msg_reader *msg, struct error *error);
+void departure_fail_if_doomed(struct job *job);
+
+/* attributes.c */
+void attributes_put(struct job *job, const char *key, const char *value);
+void attributes_get(struct member *member, const char *key, bool waits);
+/* If a rank waits for one, and all the others here are gone or wait too. */
+void attributes_fail_if_stuck(struct job *job);
+void attributes_release(struct job *job);
 
 /* notices.c */
 void notices_add(struct job *job, const char *topic, const char *text);
 int notices_receive(struct job *job, struct msg_reader *msg, struct error *error);
 void notices_release(struct job *job);
 
-/* names.c */
-void names_request(struct member *member, enum name_action action, const char *service,
-                   const char *port);
-int names_receive_request(struct job *job, struct msg_reader *msg, struct error *error);
-int names_receive_reply(struct job *job, struct msg_reader *msg, struct error *error);
-void names_release(struct job *job);
+/* mailbox.c */
+/* Fills in the sender. */
+void mailbox_send(struct job *job, uint64_t box, struct mail mail);
+/* As kvs_ops.may_end_meeting. */
+bool mailbox_meet(struct job *job, const struct kvs_meeting *meeting);
+/* Turns away the jobs that wait for this one, and withdraws its names. */
+void mailbox_close(struct job *job);
+
+/* pids.c */
+void pids_add(struct member *member);
+int pids_receive(struct job *job, struct msg_reader *msg, struct error *error);
+void pids_proceed(struct job *job, struct bytes message);
+
+/* pmix_link.c */
+int pmix_link_listen(struct job *job, struct error *error);
+/* Begins to heed the socket, unless the job is held. */
+void pmix_link_watch(struct job *job);
+void pmix_link_send(struct job *job, struct bytes message);
+bool pmix_link_deliver(struct job *job, const struct mail *mail);
+/* False until the server is gone, after which the job is reviewed. */
+bool pmix_link_stop(struct job *job);
+void pmix_link_release(struct job *job);
 
 #endif

@@ -66,6 +66,7 @@ void job_abandon(struct job *job, int signal)
         }
     }
     job->abandoned = true;
+    mailbox_close(job);
     output_discard(job);
     if (!job->cancelled || signal == SIGKILL)
         end_members(job, signal);
@@ -132,7 +133,8 @@ static void on_review(evutil_socket_t fd, short what, void *context)
         return;
     host_binding_release(&job->members.binding);
     if (job->abandoned) {
-        job->site->job_ended(job->site->context, job);
+        if (pmix_link_stop(job))
+            job->site->job_ended(job->site->context, job);
     } else if (!job->reported_done && branches_are_done(job) && !job->output.queue) {
         struct msg msg = msg_begin(MSG_DONE, job->spec.id);
         route_post(job, KVS_UP, &msg);
@@ -206,8 +208,13 @@ static int receive_from_upstream(struct job *job, struct msg_reader *msg, struct
         return output_receive_credit(job, msg, error);
     case MSG_INPUT:
         return receive_input(job, msg, error);
-    case MSG_NAME_REPLY:
-        return names_receive_reply(job, msg, error);
+    case MSG_CHILD_ENDED:
+        route_send_down(job, msg->whole);
+        pmix_link_send(job, msg->whole);
+        return 0;
+    case MSG_PROCEED:
+        pids_proceed(job, msg->whole);
+        return 0;
     default:
         return msg_refuse(msg, error);
     }
@@ -231,8 +238,8 @@ static int receive_from_branch(struct job *job, int edge, struct msg_reader *msg
     case MSG_INPUT_CREDIT:
         route_send(job, KVS_UP, msg->whole);
         return 0;
-    case MSG_NAME_REQUEST:
-        return names_receive_request(job, msg, error);
+    case MSG_PIDS:
+        return pids_receive(job, msg, error);
     default:
         return msg_refuse(msg, error);
     }
@@ -244,7 +251,7 @@ int job_receive(struct job *job, struct peer *from, struct msg_reader *msg, stru
     if (edge == KVS_HERE || job->abandoned)
         return 0;
     if (msg->type == MSG_DEPARTED)
-        return wireup_receive_departed(job, edge, msg, error);
+        return departure_receive(job, edge, msg, error);
     if (!kvs_handles(msg->type))
         return edge == KVS_UP ? receive_from_upstream(job, msg, error)
                               : receive_from_branch(job, edge, msg, error);
@@ -253,11 +260,11 @@ int job_receive(struct job *job, struct peer *from, struct msg_reader *msg, stru
     return 0;
 }
 
-static void start(struct job *job, struct bytes message)
+static void start(struct job *job)
 {
     struct error error;
     job_review(job);
-    if (route_build(job, message, &error) < 0) {
+    if (route_build(job, &error) < 0) {
         job_fail(job, EXIT_FAILURE, "%s", error.text);
         return;
     }
@@ -271,19 +278,20 @@ struct job *job_create(const struct job_site *site, struct peer *upstream,
 {
     struct job *job = mem_new(struct job);
     *job = (struct job){.site = site,
-                        .message = mem_copy(msg->whole.data, msg->whole.size),
+                        .message = {mem_copy(msg->whole.data, msg->whole.size), msg->whole.size},
+                        .pmix.listener = -1,
                         .started_ns = clock_ns(),
                         .upstream = peer_hold(upstream),
                         .review = loop_timer(site->loop, on_review, job),
                         .grace = loop_timer(site->loop, on_grace_over, job)};
     struct msg_reader copy = *msg;
-    copy.whole.data = job->message;
+    copy.whole = job->message;
     if (job_spec_decode(&job->spec, &copy, error) < 0) {
         job_destroy(job);
         return NULL;
     }
     output_init(job);
-    start(job, copy.whole);
+    start(job);
     return job;
 }
 
@@ -291,16 +299,20 @@ void job_destroy(struct job *job)
 {
     if (!job)
         return;
+    mailbox_close(job);
+    pmix_link_release(job);
     output_discard(job);
+    attributes_release(job);
     members_release(job);
     wireup_release(job);
-    names_release(job);
+    msg_release(&job->pids.pairs);
+    free(job->departure.who);
     notices_release(job);
     job_spec_release(&job->spec);
     loop_free(&job->review);
     loop_free(&job->grace);
     route_release(job);
     peer_drop(job->upstream);
-    free(job->message);
+    free((char *)job->message.data);
     free(job);
 }

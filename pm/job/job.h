@@ -6,6 +6,7 @@
 #ifndef PANDO_PM_JOB_JOB_H
 #define PANDO_PM_JOB_JOB_H
 
+#include "common/wire/mail.h"
 #include "pm/rank/host_binding.h"
 #include "pm/tree/tree.h"
 
@@ -18,6 +19,7 @@ struct job_site {
     struct tree *tree;
     const struct orders *orders;
     struct host_topology *topology;
+    struct office *office;
     /* Nobody awaits the job, and none of its processes is left. The callee destroys it. */
     void (*job_ended)(void *context, struct job *job);
     /* A job could not be passed on toward this daemon. */
@@ -35,6 +37,8 @@ uint32_t job_grace_ms(const struct job *job);
 
 /* Fails if the peer broke the protocol. */
 int job_receive(struct job *job, struct peer *from, struct msg_reader *msg, struct error *error);
+/* False if nobody here can take it. */
+bool job_receive_mail(struct job *job, const struct mail *mail);
 void job_peer_lost(struct job *job, struct peer *peer);
 
 /* Ends the job here and below without reporting. SIGKILL follows after the grace period. */

@@ -9,6 +9,12 @@ static struct job_entry *find(const struct job_table *table, uint64_t id)
     return entry;
 }
 
+struct job *job_table_find(const struct job_table *table, uint64_t id)
+{
+    struct job_entry *entry = find(table, id);
+    return entry ? entry->job : NULL;
+}
+
 static void turn_away(struct peer *from, uint64_t id)
 {
     struct msg failed = msg_begin(MSG_FAILED, id), done = msg_begin(MSG_DONE, id);

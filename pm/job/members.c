@@ -45,6 +45,19 @@ static void judge_fault(struct member *member, struct spawn_fault fault)
                  fault.cause == EAGAIN ? "; check the process limit, ulimit -u" : "");
 }
 
+bool member_has_joined(const struct member *member)
+{
+    return pmi_engine_has_joined(member->engine) || member->was_pmix_client;
+}
+
+void member_abort(struct member *member, int code, const char *message)
+{
+    int status = code & UINT8_MAX;
+    job_fail(member->job, code && !status ? EXIT_FAILURE : status,
+             "rank %u on %s aborted the job with code %d%s%s", member->rank, job_host(member->job),
+             code, *message ? ": " : "", error_one_line(message).text);
+}
+
 static void judge_exit(struct member *member, int status)
 {
     struct error text;
@@ -54,8 +67,10 @@ static void judge_exit(struct member *member, int status)
                      WCOREDUMP(status) ? " (core dumped)" : "");
     else if (code)
         error_format(&text, "exited with status %d", code);
-    else if (pmi1_is_unfinished(member->engine))
+    else if (pmi_engine_is_unfinished(member->engine) || member->is_pmix_client)
         error_format(&text, "exited without calling MPI_Finalize");
+    else if (member->job->spec.parent.waits && !member_has_joined(member))
+        error_format(&text, "exited without calling MPI_Init, which MPI_Comm_spawn waits for");
     else
         return;
     error_format(&text, "rank %u on %s %s", member->rank, job_host(member->job), text.text);
@@ -64,11 +79,13 @@ static void judge_exit(struct member *member, int status)
 
 static void on_exited(void *context, struct spawn_fault fault, int status)
 {
+    struct member *member = context;
+    member->has_exited = true;
     if (fault.step != SPAWN_DONE)
-        judge_fault(context, fault);
+        judge_fault(member, fault);
     else
-        judge_exit(context, status);
-    wireup_note_exit(context);
+        judge_exit(member, status);
+    departure_note(member);
 }
 
 static struct rank_binding *binding_of(const struct member *member)
@@ -95,6 +112,7 @@ static void on_spawned(void *context)
     if (member->job->spec.binding.report && binding_of(member) &&
         member->job->site->topology->topology)
         report_binding(member, binding_of(member));
+    pids_add(member);
     member->job->members.spawning--;
     start_more(member->job);
 }
@@ -144,6 +162,8 @@ static void start_more(struct job *job)
     while (may_start_more(job) && members->spawning < SPAWNS_IN_FLIGHT) {
         struct member *member = &members->list[members->started++];
         member->engine = wireup_engine(member);
+        if (job->spec.is_held)
+            pmi_engine_hold(member->engine);
         struct rank_plan plan = {.loop = job->site->loop,
                                  .spawner = job->site->spawner,
                                  .launch = members->launches[member->app],
@@ -192,6 +212,11 @@ static enum login_variables login_of(const struct job *job)
     return orders_are_resident(job->site->orders) ? LOGIN_NONE : LOGIN_OF_DAEMON;
 }
 
+static bool is_in_step(const struct orders *orders)
+{
+    return orders->settings.starter == STARTER_SLURM && orders->id;
+}
+
 int members_start(struct job *job, struct error *error)
 {
     struct job_members *members = &job->members;
@@ -204,12 +229,16 @@ int members_start(struct job *job, struct error *error)
     if (host_binding_plan(&members->binding, job->site->topology, &job->spec.binding,
                           members->count, error) < 0)
         return error_prefix(error, "cannot bind");
+    if (pmix_link_listen(job, error) < 0)
+        return -1;
+
     members->launches = mem_array(job->spec.app_count, sizeof(struct launch *));
     for (const struct member *member = members->list; member < members->list + members->count;
          member++) {
-        struct environment_source source = {&job->spec, &job->spec.apps[member->app],
-                                            members->count, login_of(job),
-                                            members->binding.is_crowded};
+        struct environment_source source = {
+            &job->spec,        &job->spec.apps[member->app], members->count,
+            login_of(job),     members->binding.is_crowded,  is_in_step(job->site->orders),
+            &job->pmix.contact};
         if (!members->launches[member->app] &&
             !(members->launches[member->app] = launch_create(&source, error)))
             return -1;
@@ -221,7 +250,7 @@ int members_start(struct job *job, struct error *error)
 void members_release(struct job *job)
 {
     for (uint32_t i = 0; i < job->members.started; i++)
-        pmi1_destroy(job->members.list[i].engine);
+        pmi_engine_destroy(job->members.list[i].engine);
     for (uint32_t i = 0; job->members.launches && i < job->spec.app_count; i++)
         launch_destroy(job->members.launches[i]);
     free(job->members.launches);

@@ -41,7 +41,7 @@ static int share_out(struct job *job, struct daemon_run run, struct error *error
     return 0;
 }
 
-int route_build(struct job *job, struct bytes message, struct error *error)
+int route_build(struct job *job, struct error *error)
 {
     for (uint32_t i = 0; i < job->spec.share.count; i++) {
         if (share_out(job, job->spec.share.list[i], error) < 0) {
@@ -50,7 +50,8 @@ int route_build(struct job *job, struct bytes message, struct error *error)
         }
     }
     for (uint32_t i = 0; i < job->branch_count; i++) {
-        struct msg msg = job_spec_reshare(&job->spec, message, &job->branches[i].share);
+        struct msg msg = job_spec_reshare(&job->spec, job->message, &job->branches[i].share);
+        tree_wake(job->branches[i].peer);
         route_post(job, (int)i, &msg);
     }
     return 0;

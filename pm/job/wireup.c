@@ -1,13 +1,8 @@
-/* Joins the ranks' PMI engines to the job's store, and the store to the route.
- *
- * It also ends a barrier that cannot complete. The first rank to exit is reported up, and the root
- * tells everyone. That notice follows the release of every barrier that the rank took part in, so
- * whoever is in a barrier after it would wait for ever. */
-#include <inttypes.h>
-#include <stdio.h>
+/* Joins the ranks' PMI engines to the job's store and mail, and the store to the route. */
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/wire/pmi_line.h"
 #include "pm/job/internal.h"
 #include "pm/job/shared_table.h"
 
@@ -17,71 +12,6 @@ enum { MAX_MAPPING = 993 - PMI_MAX_KVSNAME - PMI_MAX_KEY - 5, MAPPING_BLOCK_SIZE
 static struct kvs *store_of(const struct member *member)
 {
     return member->job->wireup.kvs;
-}
-
-static void fail_if_barrier_is_doomed(struct job *job)
-{
-    if (job->wireup.departed && job->wireup.kvs && kvs_in_fence(job->wireup.kvs))
-        job_fail(job, EXIT_FAILURE,
-                 "%s exited while other ranks wait for it in a barrier; "
-                 "every rank must call MPI_Init and MPI_Finalize",
-                 job->wireup.departed);
-}
-
-static struct msg departure_message(const struct job *job, const char *who)
-{
-    struct msg msg = msg_begin(MSG_DEPARTED, job->spec.id);
-    msg_put_text(&msg, who);
-    return msg;
-}
-
-static void announce_departure(struct job *job, const char *who)
-{
-    if (job->wireup.departed)
-        return;
-    job->wireup.departed = mem_string(who);
-    job->wireup.departure_reported = true;
-    struct msg msg = departure_message(job, who);
-    route_send_down(job, msg_bytes(&msg));
-    msg_release(&msg);
-    fail_if_barrier_is_doomed(job);
-}
-
-static void report_departure(struct job *job, const char *who)
-{
-    if (route_is_root(job)) {
-        announce_departure(job, who);
-    } else if (!job->wireup.departure_reported) {
-        struct msg msg = departure_message(job, who);
-        route_post(job, KVS_UP, &msg);
-        job->wireup.departure_reported = true;
-    }
-}
-
-int wireup_receive_departed(struct job *job, int edge, struct msg_reader *msg, struct error *error)
-{
-    const char *who = msg_get_text(msg);
-    if (msg_end(msg, error) < 0)
-        return -1;
-    if (edge == KVS_UP)
-        announce_departure(job, who);
-    else
-        report_departure(job, who);
-    return 0;
-}
-
-void wireup_note_exit(struct member *member)
-{
-    struct job *job = member->job;
-    /* After a failure, answers would only make other ranks fail too, and race with the cause. */
-    if (job->failed || job->cancelled)
-        return;
-    kvs_owner_exited(store_of(member), member->rank);
-    if (!job->wireup.departure_reported) {
-        char *who = mem_format("rank %u on %s", member->rank, job_host(job));
-        report_departure(job, who);
-        free(who);
-    }
 }
 
 static void pmi_reply(void *context, struct bytes line, int passed_fd)
@@ -102,13 +32,20 @@ static int pmi_post(void *context, struct bytes key, struct bytes value, struct 
     return kvs_post(store_of(member), member->rank, key, value, error);
 }
 
-static void pmi_abort(void *context, int code, const char *message)
+static void pmi_abort(void *member, int code, const char *message)
+{
+    member_abort(member, code, message);
+}
+
+static void pmi_put_attribute(void *context, const char *key, const char *value)
 {
     struct member *member = context;
-    int status = code & UINT8_MAX;
-    job_fail(member->job, code && !status ? EXIT_FAILURE : status,
-             "rank %u on %s aborted the job with code %d%s%s", member->rank, job_host(member->job),
-             code, *message ? ": " : "", error_one_line(message).text);
+    attributes_put(member->job, key, value);
+}
+
+static void pmi_get_attribute(void *member, const char *key, bool waits)
+{
+    attributes_get(member, key, waits);
 }
 
 static struct kvs_counters pmi_counters(void *member)
@@ -148,13 +85,33 @@ static int pmi_barrier(void *context, struct error *error)
     struct member *member = context;
     if (kvs_enter_fence(store_of(member), error) < 0)
         return -1;
-    fail_if_barrier_is_doomed(member->job);
+    departure_fail_if_doomed(member->job);
     return 0;
 }
 
-static void pmi_name(void *member, enum name_action action, const char *service, const char *port)
+static void pmi_ring(void *context, const char *value)
 {
-    names_request(member, action, service, port);
+    struct member *member = context;
+    kvs_enter_ring(store_of(member), member->index, value);
+    departure_fail_if_doomed(member->job);
+}
+
+static void pmi_name(void *context, enum mail_kind action, const char *service, const char *port)
+{
+    struct member *member = context;
+    struct msg body =
+        name_request_encode(&(struct name_request){bytes_of(service), bytes_of(port)});
+    mailbox_send(member->job, member->rank, (struct mail){action, .body = msg_bytes(&body)});
+    msg_release(&body);
+}
+
+static void pmi_spawn(void *context, struct msg *items)
+{
+    struct member *member = context;
+    const struct job_spec *spec = &member->job->spec;
+    struct mail_address launcher = {spec->name.origin, spec->id, MAIL_BOX_LAUNCHER};
+    mailbox_send(member->job, member->rank,
+                 (struct mail){MAIL_SPAWN, launcher, .body = msg_bytes(items)});
 }
 
 static void pmi_ask(void *context, uint32_t owner, struct bytes key)
@@ -163,15 +120,16 @@ static void pmi_ask(void *context, uint32_t owner, struct bytes key)
     kvs_ask(store_of(member), member->index, owner, key);
 }
 
-struct pmi1 *wireup_engine(struct member *member)
+struct pmi_engine *wireup_engine(struct member *member)
 {
-    static const struct pmi1_ops ops = {pmi_reply,    pmi_put,     pmi_post,   pmi_abort,
-                                        pmi_counters, pmi_segment, pmi_notice, pmi_fail,
-                                        pmi_get,      pmi_barrier, pmi_name,   pmi_ask};
-    return pmi1_create(&member->job->wireup.pmi, member->app, &ops, member);
+    static const struct pmi_ops ops = {
+        pmi_reply,  pmi_put,  pmi_post, pmi_put_attribute, pmi_abort,   pmi_counters, pmi_segment,
+        pmi_notice, pmi_fail, pmi_get,  pmi_get_attribute, pmi_barrier, pmi_name,     pmi_spawn,
+        pmi_ring,   pmi_ask};
+    return pmi_engine_create(&member->job->wireup.pmi, member->rank, member->app, &ops, member);
 }
 
-static struct pmi1 *engine_of(const struct job *job, uint32_t client)
+static struct pmi_engine *engine_of(const struct job *job, uint32_t client)
 {
     return job->members.list[client].engine;
 }
@@ -190,17 +148,33 @@ static void store_released(void *context)
 {
     struct job *job = context;
     for (uint32_t client = 0; client < job->members.count; client++)
-        pmi1_released(engine_of(job, client));
+        pmi_engine_answer(engine_of(job, client), &(struct bytes){"", 0});
 }
 
 static void store_got(void *job, uint32_t client, const struct bytes *value)
 {
-    pmi1_got(engine_of(job, client), value);
+    pmi_engine_answer(engine_of(job, client), value);
 }
 
 static void store_answered(void *job, uint32_t client, uint32_t owner, const struct bytes *value)
 {
-    pmi1_answered(engine_of(job, client), owner, value);
+    pmi_engine_posted(engine_of(job, client), owner, value);
+}
+
+static void store_ring_closed(void *job, uint32_t client, uint32_t position, const char *left,
+                              const char *right)
+{
+    pmi_engine_ring_closed(engine_of(job, client), position, left, right);
+}
+
+static bool store_may_end_meeting(void *job, const struct kvs_meeting *meeting)
+{
+    return mailbox_meet(job, meeting);
+}
+
+static void store_meeting_ended(void *job, struct bytes message)
+{
+    pmix_link_send(job, message);
 }
 
 static int preset_mapping(struct job *job, const char *key, enum placement_form form, size_t limit,
@@ -216,18 +190,22 @@ static int preset_mapping(struct job *job, const char *key, enum placement_form 
 
 int wireup_init(struct job *job, struct error *error)
 {
-    static const struct kvs_ops ops = {store_send, store_edge_toward, store_released, store_got,
-                                       store_answered};
+    static const struct kvs_ops ops = {
+        store_send,     store_edge_toward, store_released,        store_got,
+        store_answered, store_ring_closed, store_may_end_meeting, store_meeting_ended};
     struct job_wireup *wireup = &job->wireup;
     const struct job_spec *spec = &job->spec;
     wireup->table = shared_table_create(error);
     if (!wireup->table)
         return -1;
-    wireup->pmi = (struct pmi1_job){.host = job_host(job),
-                                    .size = spec->placement.size,
-                                    .universe_size = spec->universe_size,
-                                    .table_fd = wireup->table->reader_fd};
-    snprintf(wireup->pmi.kvsname, sizeof wireup->pmi.kvsname, "pando-%016" PRIx64, spec->id);
+    wireup->pmi = (struct pmi_job){.kvsname = job_name_kvs(&spec->name),
+                                   .host = job_host(job),
+                                   .size = spec->placement.size,
+                                   .universe_size = spec->universe_size,
+                                   .table_fd = wireup->table->reader_fd};
+    struct job_name parent = job_spec_parent(spec);
+    if (spec->name.spawn)
+        wireup->pmi.spawner = job_name_kvs(&parent);
     struct kvs_config config = {.job = spec->id,
                                 .size = spec->placement.size,
                                 .clients = job->members.count,
@@ -236,6 +214,9 @@ int wireup_init(struct job *job, struct error *error)
                                 .threshold = spec->kvs_threshold,
                                 .table = wireup->table->table};
     wireup->kvs = kvs_create(&config, &ops, job);
+    for (const char **pair = spec->presets; pair[0] && pair[1]; pair += 2)
+        if (kvs_preset(wireup->kvs, bytes_of(pair[0]), bytes_of(pair[1]), error) < 0)
+            return -1;
     if (preset_mapping(job, PMI_MAPPING_KEY, PLACEMENT_EVERY_RANK, MAX_MAPPING, error) < 0)
         return -1;
     return preset_mapping(job, PMI_PLACEMENT_KEY, PLACEMENT_ONE_PASS,
@@ -247,5 +228,4 @@ void wireup_release(struct job *job)
     kvs_destroy(job->wireup.kvs);
     shared_table_destroy(job->wireup.table);
     segment_close(&job->wireup.segment);
-    free(job->wireup.departed);
 }

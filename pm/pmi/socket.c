@@ -8,13 +8,14 @@
 #include <sys/socket.h>
 
 #include "common/memory.h"
+#include "common/wire/pmi2_message.h"
 
 enum { FIRST_CAPACITY = 512, DRAIN_READS = 64, TURNS_BEFORE_A_RUN = 16, LONGEST_TURN = 256 };
 
 struct pmi_socket {
     struct event_base *loop;
     int fd;
-    struct pmi1 *engine;
+    struct pmi_engine *engine;
     pmi_socket_fault_fn *fault;
     void *context;
     struct event *readable, *writable;
@@ -33,7 +34,7 @@ static bool is_behind(const struct pmi_socket *self)
 
 static bool can_handle(const struct pmi_socket *self)
 {
-    return !self->failed && !pmi1_is_waiting(self->engine) && !is_behind(self);
+    return !self->failed && pmi_engine_wait(self->engine) == PMI_WAIT_NONE && !is_behind(self);
 }
 
 static void fail(struct pmi_socket *self, const char *fault)
@@ -42,35 +43,21 @@ static void fail(struct pmi_socket *self, const char *fault)
     self->fault(self->context, fault);
 }
 
-static int handle_line(struct pmi_socket *self, char *line, char *end, struct error *error)
-{
-    if (memchr(line, '\0', (size_t)(end - line)))
-        return error_set(error, "a line holds a NUL byte");
-    *end = '\0';
-    return pmi1_handle(self->engine, line, error);
-}
-
-static void handle_lines(struct pmi_socket *self)
+static void handle_requests(struct pmi_socket *self)
 {
     struct error error;
-    char *line = self->input, *limit = line + self->size, *end;
+    size_t done = 0;
     self->handling = true;
-    while ((end = memchr(line, '\n', (size_t)(limit - line))) &&
-           (can_handle(self) ||
-            (!self->failed && pmi1_is_urgent((struct bytes){line, (size_t)(end - line)})))) {
-        if (handle_line(self, line, end, &error) < 0)
+    for (int taken = 1; taken > 0 && done < self->size && !self->failed;
+         done += (size_t)MAX(taken, 0))
+        if ((taken = pmi_engine_take(self->engine, self->input + done, self->size - done,
+                                     !can_handle(self), &error)) < 0)
             fail(self, error.text);
-        line = end + 1;
-    }
     self->handling = false;
-    self->size = (size_t)(limit - line);
+    self->size -= done;
     if (self->size)
-        memmove(self->input, line, self->size);
+        memmove(self->input, self->input + done, self->size);
 
-    if (can_handle(self) && self->size == PMI_MAX_LINE) {
-        error_format(&error, "a line is longer than the limit of %d bytes", PMI_MAX_LINE);
-        fail(self, error.text);
-    }
     bool wanted = !self->at_end && !self->failed && (can_handle(self) || !self->size);
     if (wanted && !self->reading)
         loop_resume(self->readable);
@@ -81,10 +68,10 @@ static void handle_lines(struct pmi_socket *self)
 
 static bool read_more(struct pmi_socket *self)
 {
-    if (self->size == PMI_MAX_LINE)
+    if (self->size == PMI2_MAX_MESSAGE)
         return false;
     if (self->size == self->capacity) {
-        self->capacity = PMI_MAX_LINE;
+        self->capacity = PMI2_MAX_MESSAGE;
         self->input = mem_resize(self->input, self->capacity);
     }
     ssize_t got =
@@ -104,7 +91,7 @@ static void follow_run_of_requests(struct pmi_socket *self)
     for (int i = 0; i < LONGEST_TURN && can_handle(self) && !self->at_end; i++) {
         if (!read_more(self) && (sched_yield() < 0 || !read_more(self)))
             return;
-        handle_lines(self);
+        handle_requests(self);
     }
 }
 
@@ -113,7 +100,7 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
     struct pmi_socket *self = context;
     if (what & EV_READ)
         read_more(self);
-    handle_lines(self);
+    handle_requests(self);
     if (++self->turns > TURNS_BEFORE_A_RUN &&
         event_base_get_num_events(self->loop, EVENT_BASE_COUNT_ACTIVE) > 0)
         follow_run_of_requests(self);
@@ -122,7 +109,7 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
 void pmi_socket_drain(struct pmi_socket *self)
 {
     for (int i = 0; i < DRAIN_READS && !self->at_end && read_more(self); i++)
-        handle_lines(self);
+        handle_requests(self);
 }
 
 /* Returns how much is dealt with. A rank that has gone needs no reply. */
@@ -158,7 +145,7 @@ static void on_writable(evutil_socket_t fd, short what, void *context)
     if (is_behind(self))
         return;
     loop_pause(self->writable);
-    handle_lines(self);
+    handle_requests(self);
 }
 
 void pmi_socket_reply(struct pmi_socket *self, struct bytes line, int passed_fd)
@@ -176,7 +163,7 @@ void pmi_socket_reply(struct pmi_socket *self, struct bytes line, int passed_fd)
     }
 }
 
-struct pmi_socket *pmi_socket_create(struct event_base *loop, int fd, struct pmi1 *engine,
+struct pmi_socket *pmi_socket_create(struct event_base *loop, int fd, struct pmi_engine *engine,
                                      pmi_socket_fault_fn *fault, void *context)
 {
     struct pmi_socket *self = mem_new(struct pmi_socket);

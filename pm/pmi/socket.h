@@ -1,10 +1,10 @@
-/* A rank's PMI socket: it feeds the engine whole lines, one request at a time, and stops reading
+/* A rank's PMI socket: it feeds the engine one request at a time, and stops reading
  * from a rank that does not read its replies. */
 #ifndef PANDO_PM_PMI_SOCKET_H
 #define PANDO_PM_PMI_SOCKET_H
 
 #include "common/loop.h"
-#include "pm/pmi/pmi1.h"
+#include "pm/pmi/engine.h"
 
 struct pmi_socket;
 
@@ -12,7 +12,7 @@ struct pmi_socket;
 typedef void pmi_socket_fault_fn(void *context, const char *fault);
 
 /* Takes over the descriptor. */
-struct pmi_socket *pmi_socket_create(struct event_base *loop, int fd, struct pmi1 *engine,
+struct pmi_socket *pmi_socket_create(struct event_base *loop, int fd, struct pmi_engine *engine,
                                      pmi_socket_fault_fn *fault, void *context);
 void pmi_socket_destroy(struct pmi_socket *self);
 

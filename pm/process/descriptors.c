@@ -8,8 +8,11 @@ enum { OWN_DESCRIPTORS = 24, CHILD_DESCRIPTORS = 5 };
 
 int descriptors_reserve(const struct orders *orders, uint64_t more, struct error *error)
 {
-    uint64_t children = MIN(orders->host_count - 1, orders->settings.fanout);
-    uint64_t needed = OWN_DESCRIPTORS + children * CHILD_DESCRIPTORS + more;
+    uint64_t children =
+        MIN(orders->host_count - 1 - orders->dormant_count, orders->settings.fanout);
+    uint64_t check_ins =
+        orders->settings.starter == STARTER_SLURM && !orders->id ? orders->host_count : 0;
+    uint64_t needed = OWN_DESCRIPTORS + children * CHILD_DESCRIPTORS + check_ins + more;
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
         return error_errno(error, "cannot read the limit on file descriptors");

@@ -10,6 +10,7 @@
 
 #include "common/basics.h"
 #include "common/number.h"
+#include "pm/process/scratch.h"
 #define KEEPER_NAME "pando-keeper"
 
 /* False for a process that has gone meanwhile. */
@@ -95,7 +96,7 @@ static int adopt_orphans(struct error *error)
     return prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ? error_errno(error, "cannot adopt orphans") : 0;
 }
 
-int keeper_fork(bool spares_keepers, struct error *error)
+int keeper_fork(const struct orders *orders, bool spares_keepers, struct error *error)
 {
     int lifeline[2];
     if (adopt_orphans(error) < 0)
@@ -112,5 +113,7 @@ int keeper_fork(bool spares_keepers, struct error *error)
     (void)prctl(PR_SET_NAME, KEEPER_NAME); /* it fails only for a bad pointer */
     int status = await_daemon(daemon);
     keeper_sweep(spares_keepers);
+    if (status)
+        scratch_remove_all(orders, orders->id);
     _exit(status);
 }

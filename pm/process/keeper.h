@@ -3,11 +3,12 @@
 #ifndef PANDO_PM_PROCESS_KEEPER_H
 #define PANDO_PM_PROCESS_KEEPER_H
 
+#include "common/wire/orders.h"
 #include "pm/process/spawner.h"
 
 /* Forks, and returns only in the child: a descriptor that reaches its end when the keeper dies.
  * All signals must be blocked. */
-int keeper_fork(bool spares_keepers, struct error *error);
+int keeper_fork(const struct orders *orders, bool spares_keepers, struct error *error);
 
 /* Kills and reaps every descendant of this process. Where a resident tree's daemons all run on one
  * machine, other keepers are among them, and are to be spared. */

@@ -5,22 +5,39 @@
 
 #include "common/memory.h"
 #include "common/wire/pmi_line.h"
+#include "pm/pmix/event.h"
 #include "pm/process/clone.h"
+#include "pm/process/scratch.h"
 
 /* In these lists, a name that ends in '=' is whole and any other is a prefix. */
 
 /* Ours to set, or an outer job's. */
-static const char *const of_the_job[] = {"PMI_FD=",           "PMI_RANK=",
-                                         "PMI_SIZE=",         "PMI_PORT=",
-                                         "PMI_ID=",           "PMI_SPAWNED=",
-                                         "PMI_JOBID=",        "PMI_VERSION=",
-                                         "PMI_SUBVERSION=",   "PMI_HOSTNAME=",
-                                         "PMIX_RANK=",        "PMIX_NAMESPACE=",
-                                         "PMIX_SERVER_URI",   "MPI_LOCALRANKID=",
-                                         "MPI_LOCALNRANKS=",  "OMPI_COMM_WORLD_",
-                                         "MV2_COMM_WORLD_",   "PWD=",
-                                         "PANDO_OWN_CORE=",   "OMPI_UNIVERSE_SIZE=",
-                                         "PANDO_DAEMON_PID=", NULL};
+static const char *const of_the_job[] = {"PMI_FD=",
+                                         "PMI_RANK=",
+                                         "PMI_SIZE=",
+                                         "PMI_PORT=",
+                                         "PMI_ID=",
+                                         "PMI_SPAWNED=",
+                                         "PMI_JOBID=",
+                                         "PMI_VERSION=",
+                                         "PMI_SUBVERSION=",
+                                         "PMI_HOSTNAME=",
+                                         "PMIX_RANK=",
+                                         "PMIX_NAMESPACE=",
+                                         "PMIX_SERVER_",
+                                         "PMIX_HOSTNAME=",
+                                         "PMIX_GDS_MODULE=",
+                                         "PMIX_SECURITY_MODE=",
+                                         "PMIX_BFROP_BUFFER_TYPE=",
+                                         "MPI_LOCALRANKID=",
+                                         "MPI_LOCALNRANKS=",
+                                         "OMPI_COMM_WORLD_",
+                                         "MV2_COMM_WORLD_",
+                                         "PWD=",
+                                         "PANDO_OWN_CORE=",
+                                         "OMPI_UNIVERSE_SIZE=",
+                                         "PANDO_DAEMON_PID=",
+                                         NULL};
 
 /* On another host, ranks get these from the daemon's login. */
 static const char *const of_the_login[] = {"HOSTNAME=",      "HOST=",
@@ -34,10 +51,23 @@ static const char *const of_the_login[] = {"HOSTNAME=",      "HOST=",
 /* And these too, where that login is another user's. */
 static const char *const of_the_user[] = {"HOME=", "USER=", "LOGNAME=", "MAIL=", NULL};
 
+/* Slurm sets these for each host. */
+static const char *const of_the_step[] = {"SLURMD_NODENAME=",
+                                          "SLURM_NODEID=",
+                                          "SLURM_CPUS_ON_NODE=",
+                                          "SLURM_GPUS_ON_NODE=",
+                                          "SLURM_TOPOLOGY_ADDR",
+                                          "SLURM_TASK_PID=",
+                                          "CUDA_VISIBLE_DEVICES=",
+                                          "ROCR_VISIBLE_DEVICES=",
+                                          "GPU_DEVICE_ORDINAL=",
+                                          "ZE_AFFINITY_MASK=",
+                                          NULL};
+
+/* The first and the last depend on the protocols. */
 static const char *const rank_variables[] = {"PMI_RANK", "MV2_COMM_WORLD_RANK",
-                                             "OMPI_COMM_WORLD_RANK"};
-static const char *const size_variables[] = {"PMI_SIZE", "MV2_COMM_WORLD_SIZE",
-                                             "OMPI_COMM_WORLD_SIZE"};
+                                             "OMPI_COMM_WORLD_RANK", "PMIX_RANK"};
+static const char *const size_variables[] = {"MV2_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_SIZE"};
 static const char *const local_index_variables[] = {"MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK",
                                                     "OMPI_COMM_WORLD_LOCAL_RANK",
                                                     "OMPI_COMM_WORLD_NODE_RANK"};
@@ -76,10 +106,18 @@ static void add_made(struct environment *environment, char *entry)
     add(environment, entry);
 }
 
-static bool comes_from_login(const char *entry, enum login_variables login, bool as_other_user)
+static bool is_of_the_job(const char *entry)
 {
-    return login != LOGIN_OF_CALLER &&
-           (is_listed(entry, of_the_login) || (as_other_user && is_listed(entry, of_the_user)));
+    return is_listed(entry, of_the_job) ||
+           (text_starts(entry, "OMPI_MCA_btl_") && strstr(entry, "=" SCRATCH_PREFIX));
+}
+
+static bool comes_from_login(const char *entry, const struct environment_source *source,
+                             bool as_other_user)
+{
+    return (source->is_in_step && is_listed(entry, of_the_step)) ||
+           (source->login != LOGIN_OF_CALLER &&
+            (is_listed(entry, of_the_login) || (as_other_user && is_listed(entry, of_the_user))));
 }
 
 /* Pando's own settings always pass, since options of `pando run` travel that way. */
@@ -115,32 +153,79 @@ static void inherit(struct environment *environment, const struct environment_so
                *user = getenv("USER");
     bool as_other_user = caller && user && !text_is(caller, user);
     for (const char **entry = source->spec->environment; *entry; entry++)
-        if (is_passed(*entry, source->app) && !is_listed(*entry, of_the_job) &&
-            !comes_from_login(*entry, source->login, as_other_user))
+        if (is_passed(*entry, source->app) && !is_of_the_job(*entry) &&
+            !comes_from_login(*entry, source, as_other_user))
             add(environment, *entry);
     for (char **entry = environ; *entry; entry++)
-        if (comes_from_login(*entry, source->login, as_other_user) &&
+        if (comes_from_login(*entry, source, as_other_user) &&
             !(source->login == LOGIN_NONE && is_listed(*entry, of_the_login)))
             add(environment, *entry);
 }
 
+/* Takes over the entry, and drops it if the user has set that variable. */
+static void add_default(struct environment *environment, char *entry)
+{
+    size_t length = strcspn(entry, "=") + 1;
+    for (size_t i = 0; i < environment->count; i++) {
+        if (strncmp(environment->entries[i], entry, length) == 0) {
+            free(entry);
+            return;
+        }
+    }
+    add_made(environment, entry);
+}
+
+static void offer_pmi(struct environment *environment, const struct job_spec *spec)
+{
+    add_made(environment, mem_format("PMI_FD=%d", SPAWN_EXTRA_FD));
+    add_made(environment, mem_format("PMI_SIZE=%u", spec->placement.size));
+    add_made(environment, mem_format(PMI_DAEMON_VARIABLE "=%d", getpid()));
+    if (spec->name.spawn)
+        add(environment, "PMI_SPAWNED=1");
+    /* MPICH 5 refuses to choose between the two. */
+    if (spec->protocols == JOB_ALL_PROTOCOLS)
+        add_default(environment, mem_string("MPIR_CVAR_PMI_VERSION=1"));
+}
+
+/* What PMIx_server_setup_fork would say, if the server ran already. */
+static void offer_pmix(struct environment *environment, const struct environment_source *source)
+{
+    static const int client_versions[] = {41, 4, 3, 21};
+    for (size_t i = 0; i < COUNT_OF(client_versions); i++)
+        add_made(environment,
+                 mem_format("PMIX_SERVER_URI%d=" SERVER_NSPACE ".0;tcp4://127.0.0.1:%u",
+                            client_versions[i], source->pmix->port));
+    add_made(environment,
+             mem_format("PMIX_NAMESPACE=%s", job_name_nspace(&source->spec->name).text));
+    add(environment, "PMIX_GDS_MODULE=hash");
+    add(environment, "PMIX_SECURITY_MODE=native");
+    /* Or Open MPI 4 ignores the server, and each rank runs alone. */
+    add_default(environment, mem_string("OMPI_MCA_schizo=ompi"));
+    /* So that a kill leaves no file, and daemons on one machine do not share their names. */
+    add_default(environment,
+                mem_format("OMPI_MCA_btl_vader_backing_directory=%s", source->pmix->directory));
+    if (source->is_crowded)
+        add_default(environment, mem_string("OMPI_MCA_mpi_yield_when_idle=1"));
+}
+
 struct environment environment_make(const struct environment_source *source)
 {
-    struct environment environment = {0};
+    struct environment environment = {.protocols = source->spec->protocols};
     inherit(&environment, source);
-    /* Or a Fortran rank that is killed loses the reason that it printed. */
-    if (!environment_find(source->spec->environment, "GFORTRAN_UNBUFFERED_PRECONNECTED"))
-        add(&environment, "GFORTRAN_UNBUFFERED_PRECONNECTED=y");
     for (const char **variable = source->app->variables; *variable; variable++) {
         take_out(&environment, *variable);
-        if (!is_listed(*variable, of_the_job))
+        if (!is_of_the_job(*variable))
             add(&environment, *variable);
     }
     add_made(&environment, mem_format("PWD=%s", source->app->directory));
     add(&environment, source->is_crowded ? "PANDO_OWN_CORE=0" : "PANDO_OWN_CORE=1");
     add_made(&environment, mem_format("OMPI_UNIVERSE_SIZE=%u", source->spec->universe_size));
-    add_made(&environment, mem_format("PMI_FD=%d", SPAWN_EXTRA_FD));
-    add_made(&environment, mem_format(PMI_DAEMON_VARIABLE "=%d", getpid()));
+    /* Or a Fortran rank that is killed loses the reason that it printed. */
+    add_default(&environment, mem_string("GFORTRAN_UNBUFFERED_PRECONNECTED=y"));
+    if (environment.protocols != JOB_ONLY_PMIX)
+        offer_pmi(&environment, source->spec);
+    if (environment.protocols != JOB_ONLY_PMI)
+        offer_pmix(&environment, source);
     for (size_t i = 0; i < COUNT_OF(size_variables); i++)
         add_made(&environment,
                  mem_format("%s=%u", size_variables[i], source->spec->placement.size));
@@ -173,6 +258,9 @@ const char **environment_of_rank(const struct environment *shared, uint32_t rank
     const char **next = mempcpy(entries, shared->entries, shared->count * sizeof *entries);
     char *text = (char *)(entries + pointers);
     for (size_t i = 0; i < RANK_ENTRIES; i++, text += ENTRY_SIZE) {
+        if ((i == 0 && shared->protocols == JOB_ONLY_PMIX) ||
+            (i == COUNT_OF(rank_variables) - 1 && shared->protocols == JOB_ONLY_PMI))
+            continue;
         if (i < COUNT_OF(rank_variables))
             snprintf(text, ENTRY_SIZE, "%s=%u", rank_variables[i], rank);
         else

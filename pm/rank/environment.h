@@ -15,6 +15,13 @@ struct environment {
     size_t count;
     char **made; /* the entries that it owns */
     size_t made_count;
+    enum job_protocols protocols;
+};
+
+/* Where a job's PMIx server will be. */
+struct pmix_contact {
+    uint16_t port;
+    char *directory;
 };
 
 struct environment_source {
@@ -23,6 +30,8 @@ struct environment_source {
     uint32_t local_ranks;
     enum login_variables login;
     bool is_crowded;
+    bool is_in_step; /* srun has started the daemon */
+    const struct pmix_contact *pmix;
 };
 
 struct environment environment_make(const struct environment_source *source);

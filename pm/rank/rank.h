@@ -3,7 +3,7 @@
 #ifndef PANDO_PM_RANK_RANK_H
 #define PANDO_PM_RANK_RANK_H
 
-#include "pm/pmi/pmi1.h"
+#include "pm/pmi/engine.h"
 #include "pm/process/spawner.h"
 #include "pm/rank/launch.h"
 #include "pm/rank/stream.h"
@@ -18,7 +18,7 @@ struct rank_plan {
     uint32_t rank, local_index;
     bool takes_input;
     struct rank_binding *binding; /* may be NULL */
-    struct pmi1 *engine;
+    struct pmi_engine *engine;
     struct stream_sink *sink;
 };
 

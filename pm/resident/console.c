@@ -76,7 +76,8 @@ static int claim(struct console *console, const char *name, struct error *error)
 static int open_socket(struct console *console, const struct tree_settings *settings,
                        struct error *error)
 {
-    if (console_address_make(&console->address, settings->console_base, settings->name, error) < 0)
+    if (console_address_make(&console->address, settings->console_base, settings->name,
+                             settings->allocation, error) < 0)
         return -1;
     console->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (console->socket < 0)

@@ -1,4 +1,5 @@
 #include "pm/resident/resident.h"
+#include "pm/mail/office.h"
 
 #include <stdlib.h>
 
@@ -30,6 +31,8 @@ static void pass_state_on(struct resident *resident, const struct host_record *r
     host_record_put(&msg, record);
     if (resident->roster)
         roster_update(resident->roster, record);
+    if (resident->roster && record->state != HOST_UP)
+        directory_forget_daemon(resident->site->office->directory, record->id);
     peer_post(resident->roster ? resident->founder : tree_parent(resident->site->tree), &msg);
 }
 

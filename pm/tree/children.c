@@ -1,17 +1,21 @@
 /* The links downward: starting children, and adopting descendants that have lost their parent. */
 #include <stdlib.h>
 
+#include <signal.h>
+
 #include "common/containers.h"
+#include "pm/process/scratch.h"
 #include "pm/tree/internal.h"
 #include "pm/tree/listener.h"
 #include "pm/tree/login.h"
+#include "pm/tree/login_command.h"
 
 /* The nearest ones, and always the root. */
 enum { MOST_ANCESTORS = 16 };
 
 static bool is_awaited(const struct peer *peer)
 {
-    return peer->kind == PEER_CHILD && !peer->was_linked && !peer->loss;
+    return peer->kind == PEER_CHILD && !peer->was_linked && !peer->loss && !peer->is_dormant;
 }
 
 static struct peer *add_child(struct tree *tree, uint32_t first, uint32_t end)
@@ -45,11 +49,14 @@ static void dismiss_login(struct peer *child)
     const struct orders *orders = child->tree->orders;
     if (!child->login)
         return;
-    if (child->was_linked && orders_are_resident(orders) &&
-        orders->settings.starter == STARTER_LOCAL)
+    bool is_keeper = child->was_linked && orders->settings.starter == STARTER_LOCAL;
+    if (is_keeper && orders_are_resident(orders)) {
         forget_login(child);
-    else
-        login_kill(child->login);
+        return;
+    }
+    login_signal(child->login, SIGKILL);
+    for (uint32_t id = child->first; is_keeper && id < child->end; id++)
+        scratch_remove_all(orders, id);
 }
 
 void children_note_loss(struct peer *child)
@@ -121,7 +128,10 @@ static void on_login_ended(void *context, const char *how)
 static void on_deadline(evutil_socket_t fd, short what, void *context)
 {
     struct peer *child = context;
-    struct error why = login_last_words(child->login);
+    struct slurm *slurm = child->tree->slurm;
+    struct error why = child->login ? login_last_words(child->login)
+                       : slurm      ? slurm_last_words(slurm)
+                                    : (struct error){""};
     error_format(&why, "no answer in %g s (see --host-timeout)%s%s",
                  child->tree->orders->settings.timeout_ms / 1000.0,
                  *why.text ? "; the login said: " : "", why.text);
@@ -140,11 +150,66 @@ static uint32_t list_ancestors(const struct tree *tree, struct contact ancestors
     return count;
 }
 
-static int start_child(struct tree *tree, struct peer *child, struct error *error)
+static int log_in(struct tree *tree, struct peer *child, const struct orders *orders,
+                  struct error *error)
 {
     static const struct login_ops ops = {on_stream_offered, on_login_ended};
+    char **argv = login_command(&orders->settings, &orders->hosts[0]);
+    child->login = login_start(tree->loop, tree->spawner, argv, orders, &ops, child, error);
+    if (!child->login)
+        return -1;
+    peer_hold(child);
+    tree->logins++;
+    return 0;
+}
+
+static int send_orders_to_root(struct tree *tree, uint32_t id, struct bytes orders,
+                               struct error *error)
+{
+    if (tree->slurm)
+        return slurm_start(tree->slurm, id, orders, error);
+    struct msg msg = msg_begin(MSG_START, 0);
+    msg_put_number(&msg, id);
+    msg_put_bytes(&msg, orders);
+    peer_post(tree->parent, &msg);
+    return 0;
+}
+
+/* If srun cannot start that daemon, its parent's deadline will tell. */
+int children_receive_start(struct tree *tree, struct msg_reader *msg, struct error *error)
+{
+    uint32_t id = (uint32_t)msg_get_number(msg, tree->orders->id + tree->orders->host_count - 1);
+    struct bytes orders = msg_get_bytes(msg);
+    if (msg_end(msg, error) < 0 || tree->orders->settings.starter != STARTER_SLURM)
+        return msg_refuse(msg, error);
+    (void)send_orders_to_root(tree, id, orders, error);
+    return 0;
+}
+
+static int start_through_slurm(struct tree *tree, const struct orders *orders, struct error *error)
+{
+    struct msg msg = orders_encode(orders);
+    int result = send_orders_to_root(tree, orders->id, msg_bytes(&msg), error);
+    msg_release(&msg);
+    return result;
+}
+
+static void on_step_ended(void *context, uint32_t first, uint32_t end, const char *how)
+{
+    struct tree *tree = context;
+    if (tree->mends)
+        tree->ops->cut_off(tree->context, how);
+    for (struct peer *peer = tree->peers; peer; peer = peer->next)
+        if (is_awaited(peer) && peer->first >= first && peer->first < end)
+            fail_start(peer, how);
+    tree->ops->login_ended(tree->context);
+}
+
+static int start_child(struct tree *tree, struct peer *child, struct error *error)
+{
     if (!tree->listener &&
-        !(tree->listener = listener_create(tree->loop, tree->orders, on_proved, tree, error)))
+        !(tree->listener = listener_create(tree->loop, tree->orders, tree->orders->settings.fanout,
+                                           on_proved, tree, error)))
         return -1;
     struct contact ancestors[MOST_ANCESTORS];
     struct orders orders = {.settings = tree->orders->settings,
@@ -153,11 +218,9 @@ static int start_child(struct tree *tree, struct peer *child, struct error *erro
                             .ancestor_count = list_ancestors(tree, ancestors),
                             .hosts = tree->orders->hosts + (child->first - tree->orders->id),
                             .host_count = child->end - child->first};
-    child->login = login_start(tree->loop, tree->spawner, &orders, &ops, child, error);
-    if (!child->login)
+    if ((orders.settings.starter == STARTER_SLURM ? start_through_slurm(tree, &orders, error)
+                                                  : log_in(tree, child, &orders, error)) < 0)
         return -1;
-    peer_hold(child);
-    tree->logins++;
     child->deadline = loop_timer(tree->loop, on_deadline, child);
     loop_after(child->deadline, orders.settings.timeout_ms);
     return 0;
@@ -170,7 +233,7 @@ static void on_grow(evutil_socket_t fd, short what, void *context)
     bool awaits_any = false;
     for (struct peer *peer = tree->peers; peer; peer = peer->next) {
         struct error error;
-        if (is_awaited(peer) && !peer->login && start_child(tree, peer, &error) < 0)
+        if (is_awaited(peer) && !peer->deadline && start_child(tree, peer, &error) < 0)
             fail_start(peer, error.text);
         awaits_any |= is_awaited(peer);
     }
@@ -185,6 +248,24 @@ static void on_halt_deadline(evutil_socket_t fd, short what, void *context)
     struct tree *tree = context;
     for (struct peer *peer = tree->peers; peer; peer = peer->next)
         dismiss_login(peer);
+    if (tree->slurm)
+        slurm_halt(tree->slurm, true);
+}
+
+static void add_children(struct tree *tree, uint32_t first, uint64_t hosts, bool are_dormant)
+{
+    uint64_t count = MIN(hosts, tree->orders->settings.fanout);
+    for (uint64_t i = 0; i < count; i++)
+        add_child(tree, first + (uint32_t)(hosts * i / count),
+                  first + (uint32_t)(hosts * (i + 1) / count))
+            ->is_dormant = are_dormant;
+}
+
+void tree_wake(struct peer *peer)
+{
+    if (peer->is_dormant)
+        loop_soon(peer->tree->grow);
+    peer->is_dormant = false;
 }
 
 void children_begin(struct tree *tree)
@@ -192,10 +273,11 @@ void children_begin(struct tree *tree)
     const struct orders *orders = tree->orders;
     tree->grow = loop_timer(tree->loop, on_grow, tree);
     tree->halt_deadline = loop_timer(tree->loop, on_halt_deadline, tree);
-    uint64_t below = orders->host_count - 1, count = MIN(below, orders->settings.fanout);
-    for (uint64_t i = 0; i < count; i++)
-        add_child(tree, orders->id + (uint32_t)(1 + below * i / count),
-                  orders->id + (uint32_t)(1 + below * (i + 1) / count));
+    uint32_t awake = orders->host_count - orders->dormant_count;
+    add_children(tree, orders->id + 1, awake - 1, false);
+    add_children(tree, orders->id + awake, orders->dormant_count, true);
+    if (orders->settings.starter == STARTER_SLURM && !orders->id)
+        tree->slurm = slurm_create(tree->loop, tree->spawner, orders, on_step_ended, tree);
     loop_soon(tree->grow);
 }
 
@@ -204,6 +286,8 @@ void children_halt(struct tree *tree, uint32_t patience_ms)
     listener_destroy(tree->listener);
     tree->listener = NULL;
     loop_after(tree->halt_deadline, patience_ms);
+    if (tree->slurm)
+        slurm_halt(tree->slurm, false);
     for (struct peer *peer = tree->peers; peer; peer = peer->next) {
         loop_free(&peer->deadline);
         if (is_awaited(peer) || orders_are_resident(tree->orders))
@@ -214,6 +298,7 @@ void children_halt(struct tree *tree, uint32_t patience_ms)
 void children_release(struct tree *tree)
 {
     listener_destroy(tree->listener);
+    slurm_destroy(tree->slurm);
     loop_free(&tree->grow);
     loop_free(&tree->halt_deadline);
 }

@@ -3,6 +3,7 @@
 #define PANDO_PM_TREE_INTERNAL_H
 
 #include "pm/tree/handshake.h"
+#include "pm/tree/slurm.h"
 #include "pm/tree/tree.h"
 
 struct tree {
@@ -22,6 +23,7 @@ struct tree {
     struct listener *listener; /* while a child is awaited, or the tree mends */
     struct event *grow, *halt_deadline;
     unsigned logins;
+    struct slurm *slurm; /* at the root, if that is the starter */
 };
 
 /* tree.c */
@@ -38,6 +40,7 @@ void parent_note_loss(struct peer *parent);
 /* children.c */
 void children_begin(struct tree *tree);
 void children_note_loss(struct peer *child);
+int children_receive_start(struct tree *tree, struct msg_reader *msg, struct error *error);
 void children_halt(struct tree *tree, uint32_t patience_ms);
 void children_release(struct tree *tree);
 

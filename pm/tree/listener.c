@@ -10,7 +10,7 @@
 #include "common/containers.h"
 #include "common/network.h"
 
-/* Beyond one a child. When there are more, the oldest is dropped. */
+/* Beyond those expected. When there are more, the oldest is dropped. */
 enum { SPARE_VISITORS = 256, RETRY_ACCEPT_MS = 100 };
 
 struct visitor {
@@ -30,7 +30,7 @@ struct listener {
     uint16_t port;
     char **addresses;
     struct visitor *visitors;
-    unsigned visitor_count;
+    unsigned visitor_count, expected;
 };
 
 union address {
@@ -65,7 +65,7 @@ static void on_handshake_ended(void *context, struct handshake *handshake, const
 void listener_admit(struct listener *listener, int fd)
 {
     const struct tree_settings *settings = &listener->orders->settings;
-    if (listener->visitor_count >= settings->fanout + SPARE_VISITORS)
+    if (listener->visitor_count >= listener->expected + SPARE_VISITORS)
         dismiss(listener, listener->visitors);
     struct visitor *visitor = mem_new(struct visitor);
     visitor->listener = listener;
@@ -157,11 +157,16 @@ static int list_addresses(struct listener *listener, bool loopback, struct error
 }
 
 struct listener *listener_create(struct event_base *loop, const struct orders *orders,
-                                 listener_proved_fn *proved, void *context, struct error *error)
+                                 uint32_t expected, listener_proved_fn *proved, void *context,
+                                 struct error *error)
 {
     struct listener *listener = mem_new(struct listener);
-    *listener = (struct listener){
-        .loop = loop, .orders = orders, .proved = proved, .context = context, .fd = -1};
+    *listener = (struct listener){.loop = loop,
+                                  .orders = orders,
+                                  .expected = expected,
+                                  .proved = proved,
+                                  .context = context,
+                                  .fd = -1};
     bool loopback = orders->settings.starter == STARTER_LOCAL;
     if (open_port(listener, loopback, error) < 0 || list_addresses(listener, loopback, error) < 0) {
         listener_destroy(listener);

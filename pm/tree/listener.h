@@ -10,9 +10,10 @@ struct listener;
 /* The callee may accept the handshake, and must not destroy it or the listener. */
 typedef void listener_proved_fn(void *context, struct handshake *handshake);
 
-/* With the local starter it listens on loopback only. */
+/* So many daemons may call at once. With the local starter it listens on loopback only. */
 struct listener *listener_create(struct event_base *loop, const struct orders *orders,
-                                 listener_proved_fn *proved, void *context, struct error *error);
+                                 uint32_t expected, listener_proved_fn *proved, void *context,
+                                 struct error *error);
 void listener_destroy(struct listener *listener);
 
 struct contact listener_contact(const struct listener *listener);

@@ -9,7 +9,6 @@
 #include "common/memory.h"
 #include "common/wire/link.h"
 #include "pm/tree/dialer.h"
-#include "pm/tree/login_command.h"
 
 enum { WORDS_KEPT = 600, READ_SIZE = 4096 };
 
@@ -50,7 +49,8 @@ static void on_stream_readable(evutil_socket_t fd, short what, void *context)
     if (got == 0 || (got < 0 && !loop_would_block()))
         loop_pause(login->stream_readable);
     size_t length = strlen(DIALER_STREAM_MARKER);
-    if (evbuffer_search(login->noise, DIALER_STREAM_MARKER, length, NULL).pos < 0) {
+    if (!login->ops->stream_offered ||
+        evbuffer_search(login->noise, DIALER_STREAM_MARKER, length, NULL).pos < 0) {
         keep_tail(login->noise, length);
         return;
     }
@@ -132,7 +132,7 @@ static void watch_streams(struct login *login, struct event_base *loop, const st
     on_stream_writable(login->stream, EV_WRITE, login);
 }
 
-struct login *login_start(struct event_base *loop, struct spawner *spawner,
+struct login *login_start(struct event_base *loop, struct spawner *spawner, char **argv,
                           const struct orders *orders, const struct login_ops *ops, void *context,
                           struct error *error)
 {
@@ -140,7 +140,7 @@ struct login *login_start(struct event_base *loop, struct spawner *spawner,
     struct login *login = mem_new(struct login);
     *login = (struct login){.ops = ops,
                             .context = context,
-                            .argv = login_command(&orders->settings, &orders->hosts[0]),
+                            .argv = argv,
                             .orders = evbuffer_new(),
                             .noise = evbuffer_new(),
                             .words = evbuffer_new()};
@@ -164,10 +164,10 @@ struct login *login_start(struct event_base *loop, struct spawner *spawner,
     return login;
 }
 
-void login_kill(struct login *login)
+void login_signal(struct login *login, int signal)
 {
     if (login->child)
-        child_signal(login->child, SIGKILL);
+        child_signal(login->child, signal);
 }
 
 void login_destroy(struct login *login)

@@ -1,4 +1,4 @@
-/* The process that starts one child daemon: ssh, a stand-in for it, or the daemon itself. The
+/* The process that starts daemons: ssh, a stand-in for it, srun, or the daemon itself. The
  * orders, and so the secret, go to its standard input. */
 #ifndef PANDO_PM_TREE_LOGIN_H
 #define PANDO_PM_TREE_LOGIN_H
@@ -9,20 +9,21 @@
 struct login;
 
 struct login_ops {
-    /* The daemon wants its link on the login's own stream, which the callee takes over. */
+    /* The daemon wants its link on the login's own stream, which the callee takes over. May be
+     * NULL. */
     void (*stream_offered)(void *context, int fd);
     /* The process has ended. The callee destroys the login. */
     void (*ended)(void *context, const char *how);
 };
 
-/* Logs in to orders->hosts[0]. */
-struct login *login_start(struct event_base *loop, struct spawner *spawner,
+/* Takes over the command. */
+struct login *login_start(struct event_base *loop, struct spawner *spawner, char **argv,
                           const struct orders *orders, const struct login_ops *ops, void *context,
                           struct error *error);
 /* A process that still runs is left to itself. */
 void login_destroy(struct login *login);
 
-void login_kill(struct login *login);
+void login_signal(struct login *login, int signal);
 
 /* The end of its standard error so far, on one line. It may be empty. */
 struct error login_last_words(struct login *login);

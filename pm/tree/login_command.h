@@ -6,5 +6,8 @@
 
 /* For mem_free_strings. */
 char **login_command(const struct tree_settings *settings, const struct orders_host *host);
+/* The srun that starts one on each of these hosts. */
+char **login_command_of_step(const struct tree_settings *settings, const struct orders_host *hosts,
+                             uint32_t count);
 
 #endif

@@ -15,6 +15,7 @@ struct peer {
     char *loss; /* once it is lost: a sentence for the user */
     struct held_message *backlog;
     bool was_linked;
+    bool is_dormant; /* a child that is not started until tree_wake */
     bool is_greeted; /* a launcher that speaks our protocol */
     unsigned holders;
 

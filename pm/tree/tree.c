@@ -36,6 +36,8 @@ void tree_lose(struct peer *peer, char *loss)
 static int on_received(void *context, struct msg_reader *msg, struct error *error)
 {
     struct peer *peer = context;
+    if (msg->type == MSG_START)
+        return children_receive_start(peer->tree, msg, error);
     return peer->tree->ops->received(peer->tree->context, peer, msg, error);
 }
 
@@ -153,5 +155,5 @@ void tree_halt(struct tree *tree, uint32_t patience_ms)
 
 bool tree_is_quiet(const struct tree *tree)
 {
-    return tree->logins == 0;
+    return tree->logins == 0 && (!tree->slurm || slurm_is_quiet(tree->slurm));
 }

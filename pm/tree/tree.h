@@ -17,7 +17,7 @@ struct tree_ops {
     void (*child_linked)(void *context, struct peer *child);
     /* From now on the peer drops what is sent to it. It lasts for as long as someone holds it. */
     void (*lost)(void *context, struct peer *peer);
-    /* No ancestor is left to turn to. */
+    /* No ancestor is left to turn to, or Slurm has ended a resident root's daemons. */
     void (*cut_off)(void *context, const char *why);
     /* A login has ended, which may have made tree_is_quiet true. */
     void (*login_ended)(void *context);
@@ -44,6 +44,9 @@ struct peer *tree_parent(const struct tree *tree);
 struct peer *tree_toward(const struct tree *tree, uint32_t id, uint32_t *end);
 /* Why a child on the way to that daemon was lost, or NULL. */
 const char *tree_loss_toward(const struct tree *tree, uint32_t id);
+
+/* Starts the peer if it is dormant. */
+void tree_wake(struct peer *peer);
 
 /* This daemon is about to go, and will not seek another parent. */
 void tree_stop_mending(struct tree *tree);

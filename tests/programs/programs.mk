@@ -9,11 +9,13 @@ CFLAGS := -O2 -g -Wall -Wextra $(SANITIZERS)
 MPICC := mpicc.mpich
 # Built twice: mpi_NAME with MPICH, and bundled_NAME with `pando cc`.
 portable := point_to_point collectives traffic pattern
-pmi = $(shell PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig pkg-config --cflags --libs pando-pmi)
+flags_of = $(shell PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig pkg-config --cflags --libs $(1))
+pmi = $(call flags_of,pando-pmi)
 
-all: $(addprefix $(out)/,wireup wireup-wire pmi_client hello mpi_fault mpi_world wire.bash)
+all: $(addprefix $(out)/,wireup wireup-wire pmi_client hello mpi_fault mpi_world wire.bash census.bash)
 all: $(foreach name,$(portable),$(out)/mpi_$(name) $(out)/bundled_$(name))
 all: $(out)/bundled_hello $(out)/bundled_fault
+all: $(addprefix $(out)/,pmi2_client slurm_pmi2_client pmix_client mpi_dynamic ompi_dynamic ompi_fault ompi_world)
 
 $(out):
 	mkdir -p $@
@@ -35,3 +37,11 @@ $(out)/bundled_hello: $(top)/examples/hello.c | $(out)
 	$(STAGE)/bin/pando cc $(CFLAGS) -o $@ $<
 $(out)/bundled_%: $(top)/tests/programs/mpi_%.c $(top)/tests/programs/check.h | $(out)
 	$(STAGE)/bin/pando cc $(CFLAGS) -o $@ $<
+$(out)/ompi_%: $(top)/tests/programs/mpi_%.c $(top)/tests/programs/check.h | $(out)
+	mpicc.openmpi -O2 -g -Wall -Wextra -o $@ $<
+$(out)/pmi2_client: $(top)/tests/programs/pmi2_client.c | $(out)
+	$(CC) $(CFLAGS) -o $@ $< $(call flags_of,pando-pmi2)
+$(out)/slurm_pmi2_client: $(top)/tests/programs/pmi2_client.c | $(out)
+	$(CC) -O2 -I/usr/include/slurm -o $@ $< -lpmi2
+$(out)/pmix_client: $(top)/tests/programs/pmix_client.c | $(out)
+	$(CC) -O2 -D_GNU_SOURCE -o $@ $< $(call flags_of,pmix)

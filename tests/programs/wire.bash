@@ -11,3 +11,19 @@ pmi_init() {
     ask cmd=get_my_kvsname
     export kvs=${reply##*kvsname=}
 }
+
+# spawn RANKS [INFO_KEY INFO_VALUE]... -- PROGRAM [ARGUMENT]...
+spawn() {
+    local lines=(mcmd=spawn "nprocs=$1" totspawns=1 spawnssofar=1) count=0 word
+    shift
+    while [[ $1 != -- ]]; do
+        lines+=("info_key_$count=$1" "info_val_$((count++))=$2")
+        shift 2
+    done
+    lines+=("execname=$2")
+    count=0
+    for word in "${@:3}"; do
+        lines+=("arg$((++count))=$word")
+    done
+    ask "$(printf '%s\n' "${lines[@]}" endcmd)"
+}

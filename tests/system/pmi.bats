@@ -56,11 +56,11 @@ load common
     same "$status" 42
 }
 
-@test "libpmi spawns under Hydra, and is told that Pando does not" {
+@test "libpmi spawns, under Hydra and under Pando" {
     capture mpiexec.hydra -n 1 "$STAGE/programs/pmi_client" spawn </dev/null
     printed 'child 0 of 2: a b, inherited' 'child 1 of 2: a b, inherited'
     launch pmi_client spawn
-    printed refused
+    printed 'child 0 of 2: a b, inherited' 'child 1 of 2: a b, inherited'
 }
 
 @test "libpmi exports what pmi.h declares, and nothing else" {

@@ -7,10 +7,13 @@ load common
 }
 
 @test "a local job touches neither the network nor the resolver" {
-    ASAN_OPTIONS=detect_leaks=0 capture strace -f -o trace -e trace=socket,openat pando run -n 2 true
+    ASAN_OPTIONS=detect_leaks=0 capture strace -f -o trace -e trace=socket,bind,connect,openat pando run -n 2 true
     printed
     grep -q 'pando-kvs\|/proc/self/fd' trace
-    same "$(grep -cE 'socket\(AF_[^U]|/etc/(hosts|resolv.conf|nsswitch.conf)' trace)" 0
+    same "$(grep -cE '/etc/(hosts|resolv.conf|nsswitch.conf)' trace)" 0
+    # Its one socket beyond Unix's is where PMIx clients would call, on loopback.
+    same "$(grep -cE 'socket\(AF_[^U]' trace) $(grep -c 'sa_family=AF_[^U]' trace)" '1 1'
+    grep -q 'bind(.*"127.0.0.1"' trace
 }
 
 @test "ranks follow the slots in order, and wrap round" {

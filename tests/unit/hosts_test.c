@@ -144,3 +144,36 @@ TEST(random_text_is_read_or_refused_with_a_line_number)
         assert_true(text_starts(result.text, "x:1") || text_starts(result.text, "F:"));
     }
 }
+
+TEST(compressed_names_expand_to_themselves)
+{
+    static const char *const stems[] = {"n", "n0", "c-", "", "fd00::", "10.0.0."}, *const ends[] = {
+                                                                                       "", "",
+                                                                                       ".east",
+                                                                                       "x"};
+    struct error fault;
+    uint64_t seed = 3;
+    for (int round = 0; round < 3000; round++) {
+        char text[12][32];
+        const char *names[12];
+        uint32_t stem = 0, end = 0, number = 0;
+        for (size_t i = 0; i < COUNT_OF(names); i++) {
+            stem = roll(&seed, 4) ? stem : roll(&seed, COUNT_OF(stems));
+            end = roll(&seed, 4) ? end : roll(&seed, COUNT_OF(ends));
+            number = roll(&seed, 4) ? number + 1 : roll(&seed, 12);
+            sprintf(text[i], "%s%u%s", stems[stem], number, ends[end]);
+            names[i] = text[i];
+        }
+        size_t count;
+        char *list = host_range_compress(names, COUNT_OF(names), round % 2),
+             **back = host_range_list(list, &count, &fault);
+        assert_int_equal(count, COUNT_OF(names));
+        for (size_t i = 0; i < count; i++)
+            assert_string_equal(back[i], names[i]);
+        mem_free_strings(back);
+        free(list);
+    }
+    char *list = host_range_compress((const char *[]){"n9.a", "n10.a", "n12.a", "m"}, 4, false);
+    assert_string_equal(list, "n[9-10,12].a,m");
+    free(list);
+}

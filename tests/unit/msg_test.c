@@ -34,7 +34,7 @@ static struct msg sample_orders(void)
 {
     struct orders_host hosts[] = {{"n1", "", 0}, {"n2", "me", 2222}};
     return orders_encode(&(struct orders){
-        .settings = {{1}, STARTER_SSH, "ssh", "/pandod", "", "/tmp", "", "", "", 4, 1000},
+        .settings = {{1}, STARTER_SSH, "ssh", "/pandod", "", "/tmp", "", "", "", "", 4, 1000},
         .id = 5,
         .ancestors = &(struct contact){1, 4000, (const char *[]){"10.0.0.1", NULL}},
         .ancestor_count = 1,
@@ -95,7 +95,7 @@ TEST(another_protocol_version_is_named)
     struct msg msg = msg_begin(MSG_ORDERS, 0);
     msg_put_number(&msg, 77);
     assert_int_equal(decode(msg_bytes(&msg)), -1);
-    assert_contains(error.text, "speaks protocol 1, but its starter speaks protocol 77");
+    assert_contains(error.text, "speaks protocol 2, but its starter speaks protocol 77");
     msg_release(&msg);
 }
 

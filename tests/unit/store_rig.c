@@ -29,6 +29,7 @@ static void on_send(void *context, int edge, struct bytes message)
     struct msg_reader msg;
     assert_works(msg_open(&msg, message, &error), error);
     host->sent[msg.type]++;
+    rig->largest = MAX(rig->largest, message.size);
     rig->in_flight++;
     struct rig_letter *letter = mem_new(struct rig_letter);
     *letter =
@@ -72,6 +73,24 @@ static void on_answered(void *host, uint32_t client, uint32_t owner, const struc
     on_got(host, client, value);
 }
 
+static void on_ring_closed(void *context, uint32_t client, uint32_t position, const char *left,
+                           const char *right)
+{
+    char *text = mem_format("%u %s %s", position, left, right);
+    struct bytes value = bytes_of(text);
+    on_got(context, client, &value);
+    free(text);
+}
+
+static void on_meeting_ended(void *context, struct bytes message)
+{
+    struct msg_reader msg;
+    struct kvs_meeting meeting;
+    assert_works(msg_open(&msg, message, &error), error);
+    assert_works(kvs_meeting_decode(&meeting, &msg, &error), error);
+    on_got(context, 0, &meeting.payload);
+}
+
 static uint32_t branches_of(const struct rig *rig, uint32_t host)
 {
     uint32_t first = host * rig->shape.fanout + 1;
@@ -80,7 +99,8 @@ static uint32_t branches_of(const struct rig *rig, uint32_t host)
 
 struct rig *rig_create(struct rig_shape shape, uint64_t seed)
 {
-    static const struct kvs_ops ops = {on_send, on_edge_toward, on_released, on_got, on_answered};
+    static const struct kvs_ops ops = {on_send,     on_edge_toward, on_released, on_got,
+                                       on_answered, on_ring_closed, NULL,        on_meeting_ended};
     struct rig *rig = mem_new(struct rig);
     *rig =
         (struct rig){.shape = shape,
@@ -179,6 +199,21 @@ static struct rig_rank *begin_waiting(struct rig *rig, uint32_t rank)
 void rig_enter(struct rig *rig, uint32_t rank)
 {
     assert_works(kvs_enter_fence(begin_waiting(rig, rank)->host->kvs, &error), error);
+}
+
+void rig_ring(struct rig *rig, uint32_t index, const char *value)
+{
+    struct rig_rank *rank = begin_waiting(rig, index);
+    kvs_enter_ring(rank->host->kvs, rank->client, value);
+}
+
+void rig_meet(struct rig *rig, uint32_t rank, const struct kvs_meeting *meeting)
+{
+    struct msg encoded = kvs_meeting_encode(1, meeting);
+    struct msg_reader msg;
+    assert_works(msg_open(&msg, msg_bytes(&encoded), &error), error);
+    assert_works(kvs_receive(begin_waiting(rig, rank)->host->kvs, KVS_HERE, &msg, &error), error);
+    msg_release(&encoded);
 }
 
 void rig_get(struct rig *rig, uint32_t index, const char *key)

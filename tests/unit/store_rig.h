@@ -33,6 +33,7 @@ struct rig {
     struct rig_rank *ranks;
     uint32_t size, in_flight;
     uint64_t seed;
+    size_t largest; /* of all messages */
 };
 
 struct rig *rig_create(struct rig_shape shape, uint64_t seed);
@@ -48,6 +49,9 @@ void rig_post(struct rig *rig, uint32_t rank, const char *key, const char *value
 /* These leave the rank waiting until the store answers. A get tries the table first, as libpmi
  * does. */
 void rig_enter(struct rig *rig, uint32_t rank);
+void rig_ring(struct rig *rig, uint32_t index, const char *value);
+/* For the first rank of a host. */
+void rig_meet(struct rig *rig, uint32_t rank, const struct kvs_meeting *meeting);
 void rig_get(struct rig *rig, uint32_t index, const char *key);
 void rig_ask(struct rig *rig, uint32_t index, uint32_t owner, const char *key);
 

@@ -310,3 +310,57 @@ TEST(messages_out_of_turn_are_refused)
     }
     rig_destroy(rig);
 }
+
+TEST(a_ring_of_any_size_takes_one_small_message_each_way_on_an_edge)
+{
+    for (uint32_t hosts = 1; hosts < 300; hosts = 3 * hosts + 1) {
+        struct rig *rig =
+            rig_create((struct rig_shape){hosts, 3, 2, EAGER, hosts > 4 ? 2 : 0, TABLE}, hosts);
+        uint32_t rank_at[600] = {0};
+        for (uint32_t rank = 0; rank < rig->size; rank++, rig_step(rig))
+            rig_ring(rig, rank, numbered("", rank).text);
+        rig_settle(rig);
+        for (uint32_t rank = 0; rank < rig->size; rank++)
+            rank_at[strtoul(rig->ranks[rank].value, NULL, 10)] = rank;
+        for (uint32_t at = 0; at < rig->size; at++) {
+            char *expected = mem_format("%u %u %u", at, rank_at[(at + rig->size - 1) % rig->size],
+                                        rank_at[(at + 1) % rig->size]);
+            assert_string_equal(rig->ranks[rank_at[at]].value, expected);
+            free(expected);
+        }
+        uint32_t messages = 0;
+        for (uint32_t host = 0; host < hosts; host++)
+            messages += rig->hosts[host].sent[MSG_KVS_RING];
+        assert_int_equal(messages, 2 * (hosts - 1));
+        assert_true(rig->largest < 20);
+        rig_destroy(rig);
+    }
+}
+
+TEST(meetings_of_different_ranks_overlap_and_keep_to_the_threshold)
+{
+    enum { HOSTS = 30, THRESHOLD = 12 };
+    struct rig *rig = rig_create((struct rig_shape){HOSTS, 3, 1, THRESHOLD, 0, TABLE}, 5);
+    struct msg ranks[2] = {{0}};
+    for (uint32_t rank = 0; rank < HOSTS; rank++)
+        msg_put_number(&ranks[rank % 3 == 2], rank);
+    for (uint32_t rank = 0; rank < HOSTS; rank++, rig_settle(rig)) {
+        bool is_few = rank % 3 == 2;
+        assert_true(rank < 3 || rig->ranks[2].waiting);
+        rig_meet(rig, rank,
+                 &(struct kvs_meeting){is_few, msg_bytes(&ranks[is_few]),
+                                       .payload = bytes_of(is_few ? "f" : "m")});
+    }
+    for (uint32_t rank = 0; rank < HOSTS; rank++) {
+        const char *payload = rig->ranks[rank].value;
+        assert_false(rig->ranks[rank].waiting);
+        if (rank % 3 == 2)
+            assert_string_equal(payload, "ffffffffff");
+        else
+            assert_true(*payload && strspn(payload, "m") == strlen(payload) &&
+                        strlen(payload) <= THRESHOLD);
+    }
+    msg_release(&ranks[0]);
+    msg_release(&ranks[1]);
+    rig_destroy(rig);
+}

@@ -1,4 +1,5 @@
-#include "pm/pmi/pmi1.h"
+#include "common/wire/pmi_line.h"
+#include "pm/pmi/engine.h"
 #include "tests/unit/unit.h"
 
 /* What the engine has done, as text. */
@@ -35,7 +36,7 @@ static int on_barrier(void *context, struct error *fault)
     return 0;
 }
 
-static void on_name(void *context, enum name_action action, const char *service, const char *port)
+static void on_name(void *context, enum mail_kind action, const char *service, const char *port)
 {
     error_format(&transcript, "name(%s|%s)", service, port);
 }
@@ -45,28 +46,62 @@ static void on_ask(void *context, uint32_t owner, struct bytes key)
     error_format(&transcript, "ask(%u|%s)", owner, key.data);
 }
 
-static struct pmi1 *make_engine(void)
+static void on_spawn(void *context, struct msg *items)
 {
-    static const struct pmi1_job job = {"K", "here", 4, 8, -1};
-    static const struct pmi1_ops ops = {on_reply,      on_put,     on_put,  on_abort, on_counters,
-                                        .get = on_get, on_barrier, on_name, on_ask};
-    return pmi1_create(&job, 0, &ops, NULL);
+    for (struct msg_reader row = msg_open_fields(msg_bytes(items)); msg_has_more(&row);) {
+        uint32_t item = msg_get_u32(&row);
+        error_format(&transcript, "%s%u(%s)", transcript.text, item, msg_get_text(&row));
+    }
 }
 
-static const char *say(struct pmi1 *engine, const char *line)
+static struct pmi_engine *make_engine(void)
 {
-    char *copy = mem_string(line);
+    static const struct pmi_job job = {{"K"}, {""}, "here", 4, 8, -1};
+    static const struct pmi_ops ops = {on_reply,
+                                       on_put,
+                                       on_put,
+                                       .abort = on_abort,
+                                       on_counters,
+                                       .get = on_get,
+                                       .barrier = on_barrier,
+                                       on_name,
+                                       on_spawn,
+                                       .ask = on_ask};
+    return pmi_engine_create(&job, 3, 0, &ops, NULL);
+}
+
+/* Takes over the request. */
+static const char *feed(struct pmi_engine *engine, char *request)
+{
     transcript.text[0] = '\0';
-    int result = pmi1_handle(engine, copy, &error);
-    free(copy);
-    return result < 0 ? error.text : transcript.text;
+    int size = (int)strlen(request);
+    assert_int_equal(pmi_engine_take(engine, request, (size_t)size - 1, false, &error) > 0, false);
+    int taken = pmi_engine_take(engine, request, (size_t)size, false, &error);
+    free(request);
+    assert_true(taken == size || taken < 0);
+    return taken < 0 ? error.text : transcript.text;
+}
+
+static const char *say(struct pmi_engine *engine, const char *line)
+{
+    return feed(engine, mem_format("%s\n", line));
+}
+
+static const char *say_in_pmi2(const char *message)
+{
+    struct pmi_engine *engine = make_engine();
+    assert_contains(say(engine, "cmd=init pmi_version=2 pmi_subversion=0"),
+                    "pmi_version=2 pmi_subversion=0 rc=0");
+    const char *result = feed(engine, mem_format("%6zu%s", strlen(message), message));
+    pmi_engine_destroy(engine);
+    return result;
 }
 
 static const char *say_once(const char *line)
 {
-    struct pmi1 *engine = make_engine();
+    struct pmi_engine *engine = make_engine();
     const char *result = say(engine, line);
-    pmi1_destroy(engine);
+    pmi_engine_destroy(engine);
     return result;
 }
 
@@ -83,39 +118,39 @@ TEST(nothing_on_the_wire_is_escaped)
 
 TEST(a_get_waits_for_the_store)
 {
-    struct pmi1 *engine = make_engine();
+    struct pmi_engine *engine = make_engine();
     say(engine, "cmd=get kvsname=K key=k");
-    assert_true(pmi1_is_waiting(engine));
-    pmi1_got(engine, NULL);
-    assert_false(pmi1_is_waiting(engine));
+    assert_true(pmi_engine_wait(engine));
+    pmi_engine_answer(engine, NULL);
+    assert_false(pmi_engine_wait(engine));
     assert_string_equal(transcript.text, "get(k)cmd=get_result rc=-1 msg=not_found\n");
     assert_contains(say(engine, "cmd=get kvsname=other key=k"), "rc=-1 msg=unknown_kvsname");
-    pmi1_destroy(engine);
+    pmi_engine_destroy(engine);
 }
 
 TEST(init_may_come_again_and_finalize_finishes)
 {
-    struct pmi1 *engine = make_engine();
-    assert_false(pmi1_is_unfinished(engine));
+    struct pmi_engine *engine = make_engine();
+    assert_false(pmi_engine_is_unfinished(engine));
     for (int i = 0; i < 2; i++)
         assert_contains(say(engine, "cmd=init pmi_version=1 pmi_subversion=1"),
                         "pmi_subversion=1 rc=0");
-    assert_true(pmi1_is_unfinished(engine));
+    assert_true(pmi_engine_is_unfinished(engine));
     assert_contains(say(engine, "cmd=finalize"), "cmd=finalize_ack");
-    assert_false(pmi1_is_unfinished(engine));
-    pmi1_destroy(engine);
+    assert_false(pmi_engine_is_unfinished(engine));
+    pmi_engine_destroy(engine);
 }
 
-TEST(a_spawn_is_refused_once_after_its_last_block)
+TEST(a_spawn_is_passed_on_once_after_its_last_block)
 {
-    struct pmi1 *engine = make_engine();
+    struct pmi_engine *engine = make_engine();
     static const char *const lines[] = {"mcmd=spawn",  "totspawns=2",  "spawnssofar=1",
                                         "arg1=a b",    "endcmd",       "mcmd=spawn",
                                         "totspawns=2", "spawnssofar=2"};
     for (size_t i = 0; i < COUNT_OF(lines); i++)
         assert_string_equal(say(engine, lines[i]), "");
-    assert_contains(say(engine, "endcmd"), "cmd=spawn_result rc=-1");
-    pmi1_destroy(engine);
+    assert_string_equal(say(engine, "endcmd"), "0()3(a b)0()9(3)");
+    pmi_engine_destroy(engine);
 }
 
 TEST(a_bad_line_is_named)
@@ -124,7 +159,7 @@ TEST(a_bad_line_is_named)
     assert_string_equal(say_once("cmd=dance"), "'dance' is no PMI-1 command");
     assert_string_equal(say_once("key=k"), "the field 'cmd' is missing");
     assert_string_equal(say_once("cmd=put kvsname=K key=k"), "put: the field 'value' is missing");
-    assert_contains(say_once("cmd=init pmi_version=2"), "asked for PMI version 2");
+    assert_contains(say_once("cmd=init pmi_version=3"), "asked for PMI version 3");
     assert_contains(say_once("cmd=pando_ask rank=4 key=k"), "from 0 to 3");
     char *line = mem_format("cmd=put key=k value=%0*d", PMI_MAX_VALUE + 1, 0);
     assert_contains(say_once(line), "16385 bytes, and the limit is 16384");
@@ -144,4 +179,16 @@ TEST(random_lines_get_a_reply_an_action_or_an_error)
             end = stpcpy(end, parts[roll(&seed, COUNT_OF(parts))]);
         assert_true(*say_once(line));
     }
+}
+
+TEST(pmi2_doubles_semicolons_and_copies_the_thread)
+{
+    assert_string_equal(say_in_pmi2("cmd=kvs-put;thrid=9;key=k;value=a;;b=;;;"),
+                        "put(k|a;b=;)34    cmd=kvs-put-response;thrid=9;rc=0;");
+    assert_string_equal(say_in_pmi2("cmd=kvs-get;jobid=;srcid=-1;key=k;"), "get(k)");
+    assert_contains(say_in_pmi2("cmd=kvs-get;jobid=other;key=k;"), "found=FALSE;rc=0;");
+    assert_string_equal(say_in_pmi2("cmd=abort;exitcode=-1;message=cut; short"), "abort(-1|cut)");
+    assert_string_equal(say_in_pmi2("cmd=dance;"), "'dance' is no PMI-2 command");
+    assert_string_equal(say_in_pmi2("key=k;"), "a message must begin with cmd=");
+    assert_string_equal(say_in_pmi2("cmd=kvs-put;key=k;"), "kvs-put: the field 'value' is missing");
 }

@@ -1,0 +1,113 @@
+/* An MPICH program that was started with no launcher runs `mpiexec -pmi_args PORT INTERFACE KEY
+ * PID` once it needs one, and waits at that port. We answer with a job of one rank. That rank is
+ * this program again, as a stand-in that joins its PMI socket to the port. */
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/basics.h"
+#include "common/install_paths.h"
+#include "common/number.h"
+#include "common/wire/pmi_line.h"
+#include "launcher/commands.h"
+#include "launcher/compat/commands.h"
+
+/* A byte at a time, so that what follows stays for the other side. */
+static int read_line(int fd, struct error *line, struct error *error)
+{
+    for (size_t size = 0; size < sizeof line->text; size++) {
+        if (read(fd, &line->text[size], 1) != 1)
+            break;
+        if (line->text[size] == '\n') {
+            line->text[size] = '\0';
+            return 0;
+        }
+    }
+    return error_set(error, "a program that was started alone did not finish its greeting");
+}
+
+static bool send_all(int fd, struct bytes bytes)
+{
+    return send(fd, bytes.data, bytes.size, MSG_NOSIGNAL) == (ssize_t)bytes.size;
+}
+
+static int ask(int fd, const char *request, struct error *reply, struct error *error)
+{
+    return send_all(fd, bytes_of(request)) ? read_line(fd, reply, error)
+                                           : error_errno(error, "cannot send a PMI line");
+}
+
+static int greet(int program, int daemon, struct error *error)
+{
+    struct error reply;
+    struct pmi_line line;
+    const char *kvsname;
+    if (ask(program, "cmd=singinit authtype=none\n", &reply, error) < 0 ||
+        ask(daemon, "cmd=get_my_kvsname\n", &reply, error) < 0 ||
+        pmi_line_parse(&line, reply.text, error) < 0 ||
+        pmi_line_text(&line, "kvsname", &kvsname, error) < 0)
+        return -1;
+    error_format(&reply, "cmd=singinit_info versionok=yes stdio=no kvsname=%s\n", kvsname);
+    return send_all(program, bytes_of(reply.text)) ? 0
+                                                   : error_errno(error, "cannot send a PMI line");
+}
+
+/* Each side waits for its answer before it says more, so blocking writes cannot deadlock. */
+static int relay(int program, int daemon, struct error *error)
+{
+    struct pollfd sides[] = {{program, POLLIN}, {daemon, POLLIN}};
+    char chunk[PMI_MAX_LINE];
+    while (TEMP_FAILURE_RETRY(poll(sides, COUNT_OF(sides), -1)) > 0) {
+        int from = !sides[0].revents;
+        ssize_t got = read(sides[from].fd, chunk, sizeof chunk);
+        if (got <= 0 || !send_all(sides[!from].fd, (struct bytes){chunk, (size_t)got}))
+            return EXIT_SUCCESS;
+    }
+    return error_errno(error, "cannot wait for PMI requests");
+}
+
+static int stand_in(const char *port_text, int daemon, struct error *error)
+{
+    int64_t port;
+    if (number_parse(port_text, 1, UINT16_MAX, &port, error) < 0)
+        return error_prefix(error, "the port of -pmi_args");
+    struct sockaddr_in address = {AF_INET, htons((uint16_t)port), {htonl(INADDR_LOOPBACK)}};
+    int program = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), status;
+    if (program < 0 || setsockopt(program, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) < 0 ||
+        connect(program, &address, sizeof address) < 0)
+        status = error_errno(error, "cannot reach the program that called mpiexec");
+    else
+        status = greet(program, daemon, error) < 0 ? -1 : relay(program, daemon, error);
+    fd_close(&program);
+    return status;
+}
+
+int command_stand_in(char **words, struct error *error)
+{
+    int daemon;
+    if (number_parse_field("PMI_FD", getenv("PMI_FD"), 0, INT32_MAX, &daemon, error) < 0)
+        return -1;
+    return stand_in(*words ? *words : "", daemon, error);
+}
+
+/* The program would wait for ever for a job that has failed, so it shares the fate of a rank. */
+int command_singleton(char **words, struct error *error)
+{
+    int64_t caller;
+    if (!words[0] || !words[1] || !words[2] || !words[3] ||
+        number_parse(words[3], 1, INT32_MAX, &caller, error) < 0)
+        return error_set(error, "-pmi_args takes a port, an interface, a key and a process id");
+    char *self = install_path("pando", error);
+    char *run[] = {
+        "--private", "--pmi=pmi",        "--stdin=none", "--bind-to=none", "-n",     "1", "-host",
+        "localhost", "--launcher=local", self,           STAND_IN_COMMAND, words[0], NULL};
+    int status = self ? command_run(run, error) : -1;
+    if (status != EXIT_SUCCESS && caller == getppid())
+        (void)kill((pid_t)caller, SIGTERM); /* it fails only if that has gone too */
+    free(self);
+    return status;
+}

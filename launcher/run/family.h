@@ -1,0 +1,37 @@
+/* The jobs that a launcher has running: its own, and those that ranks have spawned. */
+#ifndef PANDO_LAUNCHER_RUN_FAMILY_H
+#define PANDO_LAUNCHER_RUN_FAMILY_H
+
+#include "common/wire/job_spec.h"
+#include "launcher/run/layout.h"
+#include "launcher/run/venue.h"
+
+struct family_job {
+    struct msg message;
+    struct job_spec spec; /* read back from the message */
+    uint32_t *host_of_node;
+    size_t unprinted, credit_owed; /* of its output */
+    struct family_job *prev, *next;
+};
+
+struct family {
+    const struct layout *layout;
+    const uint32_t *daemon_of_host; /* or VENUE_NO_DAEMON */
+    struct family_job *jobs;
+    uint32_t spawns;
+};
+
+/* Completes the spec with its id, nodes and hosts, and takes over `host_of_node`. The job's message
+ * is the caller's to send. */
+struct family_job *family_add(struct family *family, struct job_spec *spec, uint32_t *host_of_node,
+                              struct error *error);
+void family_remove(struct family *family, struct family_job *job);
+/* Makes the first job the last. */
+void family_rotate(struct family *family);
+void family_release(struct family *family);
+
+/* NULL if that job has ended. */
+struct family_job *family_find(const struct family *family, uint64_t id);
+uint32_t family_host_of(const struct family_job *job, uint32_t rank);
+
+#endif

@@ -1,0 +1,82 @@
+/* The server side of the PMI-1 and PMI-2 wire protocols for one rank, with no I/O of its own. The
+ * rank's `init` picks the version. */
+#ifndef PANDO_PM_PMI_ENGINE_H
+#define PANDO_PM_PMI_ENGINE_H
+
+#include "common/wire/job_name.h"
+#include "common/wire/mail.h"
+#include "kvs/store.h"
+
+struct pmi_job {
+    struct job_name_text kvsname, spawner; /* the latter is empty unless the job was spawned */
+    const char *host;
+    uint32_t size, universe_size;
+    int table_fd;
+};
+
+/* A failure of one of these ends the job. Those from `get` on are answered through
+ * pmi_engine_answer, unless they say otherwise, before they return or later. */
+struct pmi_ops {
+    void (*reply)(void *context, struct bytes text, int passed_fd);
+    int (*put)(void *context, struct bytes key, struct bytes value, struct error *error);
+    int (*post)(void *context, struct bytes key, struct bytes value, struct error *error);
+    void (*put_attribute)(void *context, const char *key, const char *value);
+    void (*abort)(void *context, int code, const char *message);
+    struct kvs_counters (*counters)(void *context);
+    /* Returns a descriptor, which stays the callee's. */
+    int (*segment)(void *context, uint64_t size, struct error *error);
+    void (*notice)(void *context, const char *topic, const char *text);
+    void (*fail)(void *context, const char *reason);
+
+    void (*get)(void *context, struct bytes key);
+    void (*get_attribute)(void *context, const char *key, bool waits);
+    int (*barrier)(void *context, struct error *error);
+    void (*name)(void *context, enum mail_kind action, const char *service, const char *port);
+    /* The value is the new job's kvsname. */
+    void (*spawn)(void *context, struct msg *items);
+    /* Through pmi_engine_ring_closed. */
+    void (*ring)(void *context, const char *value);
+    /* Through pmi_engine_posted. */
+    void (*ask)(void *context, uint32_t owner, struct bytes key);
+};
+
+enum pmi_wait {
+    PMI_WAIT_NONE,
+    PMI_WAIT_VALUE,
+    PMI_WAIT_ATTRIBUTE,
+    PMI_WAIT_BARRIER,
+    PMI_WAIT_RING,
+    PMI_WAIT_PUBLISH,
+    PMI_WAIT_LOOKUP,
+    PMI_WAIT_UNPUBLISH,
+    PMI_WAIT_SPAWN,
+    PMI_WAIT_DEBUGGER,
+    PMI_WAIT_DEATH
+};
+
+struct pmi_engine;
+
+struct pmi_engine *pmi_engine_create(const struct pmi_job *job, uint32_t rank, uint32_t appnum,
+                                     const struct pmi_ops *ops, void *context);
+void pmi_engine_destroy(struct pmi_engine *engine);
+
+/* Handles the request that the input begins with, changes it, and returns its size. Returns 0 if it
+ * is not whole yet, or with `only_urgent`, unless it is one that ends the job. While the engine
+ * waits, it must be given only those. */
+int pmi_engine_take(struct pmi_engine *engine, char *input, size_t size, bool only_urgent,
+                    struct error *error);
+
+enum pmi_wait pmi_engine_wait(const struct pmi_engine *engine);
+bool pmi_engine_has_joined(const struct pmi_engine *engine);
+/* Whether the rank has begun something that its peers may rely on it to finish. */
+bool pmi_engine_is_unfinished(const struct pmi_engine *engine);
+/* It takes no request until it is answered. */
+void pmi_engine_hold(struct pmi_engine *engine);
+
+/* `value` is NULL for none, or for a refusal. */
+void pmi_engine_answer(struct pmi_engine *engine, const struct bytes *value);
+void pmi_engine_ring_closed(struct pmi_engine *engine, uint32_t position, const char *left,
+                            const char *right);
+void pmi_engine_posted(struct pmi_engine *engine, uint32_t owner, const struct bytes *value);
+
+#endif

@@ -1,0 +1,123 @@
+/* The PMI-1 commands that Pando's own clients use, once `init` has announced them:
+ *
+ *   pando_attach                   `init`, all that a client asks at first, and the table's fd
+ *   pando_detach                   `finalize`, with no reply
+ *   pando_post key=K value=V       files a value under the rank, with no reply
+ *   pando_ask rank=R key=K         `pando_answer` comes once R has posted; requests may go on
+ *   pando_segment size=N           the descriptor of memory that the host's ranks share
+ *   pando_notice key=K message=M   tells the user, once for each K in the job, with no reply
+ *   pando_fail message=M           ends the job with this reason
+ *   pando_counters                 what this daemon's store has done so far
+ */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "common/number.h"
+#include "pm/pmi/internal.h"
+
+static int handle_attach(struct pmi_engine *engine, const struct pmi_line *line,
+                         struct error *error)
+{
+    const struct pmi_job *job = engine->job;
+    char text[512];
+    engine->initialized = true;
+    engine->version = 1;
+    snprintf(text, sizeof text,
+             "cmd=pando_attached rc=0 kvsname=%s kvsname_max=%d keylen_max=%d vallen_max=%d "
+             "universe_size=%u appnum=%u value=%.253s\n",
+             job->kvsname.text, PMI_MAX_KVSNAME, PMI_MAX_KEY, PMI_MAX_VALUE, job->universe_size,
+             engine->appnum, job->host);
+    engine->ops->reply(engine->context, bytes_of(text), job->table_fd);
+    return 0;
+}
+
+static int handle_detach(struct pmi_engine *engine, const struct pmi_line *line,
+                         struct error *error)
+{
+    engine->initialized = false;
+    return 0;
+}
+
+static int handle_segment(struct pmi_engine *engine, const struct pmi_line *line,
+                          struct error *error)
+{
+    const char *text;
+    int64_t size;
+    int fd;
+    if (pmi_line_text(line, "size", &text, error) < 0 ||
+        number_parse(text, 1, INT64_MAX, &size, error) < 0 ||
+        (fd = engine->ops->segment(engine->context, (uint64_t)size, error)) < 0)
+        return -1;
+    engine->ops->reply(engine->context, bytes_of("cmd=pando_segment rc=0\n"), fd);
+    return 0;
+}
+
+static int handle_notice(struct pmi_engine *engine, const struct pmi_line *line,
+                         struct error *error)
+{
+    struct bytes topic;
+    const char *text;
+    if (pmi1_read_sized(line, "key", PMI_MAX_KEY, &topic, error) < 0 ||
+        pmi_line_text(line, "message", &text, error) < 0)
+        return -1;
+    engine->ops->notice(engine->context, topic.data, text);
+    return 0;
+}
+
+static int handle_fail(struct pmi_engine *engine, const struct pmi_line *line, struct error *error)
+{
+    const char *reason;
+    if (pmi_line_text(line, "message", &reason, error) < 0)
+        return -1;
+    engine->ops->fail(engine->context, reason);
+    return 0;
+}
+
+static int handle_post(struct pmi_engine *engine, const struct pmi_line *line, struct error *error)
+{
+    struct bytes key, value;
+    if (pmi1_read_pair(line, &key, &value, error) < 0)
+        return -1;
+    return engine->ops->post(engine->context, key, value, error);
+}
+
+static int handle_ask(struct pmi_engine *engine, const struct pmi_line *line, struct error *error)
+{
+    int owner;
+    struct bytes key;
+    if (pmi_line_number(line, "rank", 0, engine->job->size - 1, &owner, error) < 0 ||
+        pmi1_read_sized(line, "key", PMI_MAX_KEY, &key, error) < 0)
+        return -1;
+    engine->ops->ask(engine->context, (uint32_t)owner, key);
+    return 0;
+}
+
+void pmi_engine_posted(struct pmi_engine *engine, uint32_t owner, const struct bytes *value)
+{
+    if (value)
+        pmi1_reply(engine, "cmd=pando_answer rank=%u rc=0 value=%.*s\n", owner, (int)value->size,
+                   value->data);
+    else
+        pmi1_reply(engine, "cmd=pando_answer rank=%u rc=-1 msg=exited\n", owner);
+}
+
+static int handle_counters(struct pmi_engine *engine, const struct pmi_line *line,
+                           struct error *error)
+{
+    struct kvs_counters counters = engine->ops->counters(engine->context);
+    return pmi1_reply(
+        engine, "cmd=pando_counted rc=0 fences=%" PRIu64 " fetches=%" PRIu64 " asks=%" PRIu64 "\n",
+        counters.fences, counters.fetches, counters.asks);
+}
+
+const struct pmi1_command pmi1_extensions[] = {
+    {"pando_attach", handle_attach},
+    {"pando_detach", handle_detach},
+    {"pando_segment", handle_segment},
+    {"pando_notice", handle_notice},
+    {"pando_fail", handle_fail},
+    {"pando_post", handle_post},
+    {"pando_ask", handle_ask},
+    {"pando_counters", handle_counters},
+    {0},
+};

@@ -1,0 +1,153 @@
+/* The server's start, and its link to the daemon on standard input. The daemon kills it when the
+ * job is over, and removes its directory. */
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+
+#include "common/host_range.h"
+#include "common/number.h"
+#include "pm/pmix/relay.h"
+#include "pm/pmix/server.h"
+#include "pm/process/clone.h"
+
+struct server server = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static int start_library(const char *host, struct error *error)
+{
+    static pmix_server_module_t module;
+    events_offer(&module);
+    meetings_offer(&module);
+    fetches_offer(&module);
+    names_offer(&module);
+    spawn_offer(&module);
+    /* Its other stores need files and memory, and hwloc's search for devices takes most of the
+     * time. */
+    if (setenv("PMIX_MCA_gds", "hash", true) < 0 || setenv("PMIX_MCA_psec", "native", true) < 0 ||
+        setenv("HWLOC_PLUGINS_PATH", "", true) < 0 ||
+        setenv("HWLOC_COMPONENTS", "-x86,-linux:pci,-linux:io", true) < 0)
+        return error_errno(error, "cannot set a variable");
+
+    pmix_info_t info[5] = {0};
+    PMIX_INFO_LOAD(&info[0], PMIX_SERVER_TMPDIR, server.directory, PMIX_STRING);
+    PMIX_INFO_LOAD(&info[1], PMIX_SYSTEM_TMPDIR, server.directory, PMIX_STRING);
+    PMIX_INFO_LOAD(&info[2], PMIX_HOSTNAME, host, PMIX_STRING);
+    PMIX_INFO_LOAD(&info[3], PMIX_SERVER_NSPACE, SERVER_NSPACE, PMIX_STRING);
+    PMIX_INFO_LOAD(&info[4], PMIX_SERVER_RANK, &(pmix_rank_t){0}, PMIX_PROC_RANK);
+    pmix_status_t status = PMIx_server_init(&module, info, COUNT_OF(info));
+    for (size_t i = 0; i < COUNT_OF(info); i++)
+        PMIX_INFO_DESTRUCT(&info[i]);
+    return server_check(status, "PMIx_server_init", error);
+}
+
+/* It tells its port only in the variables for a client. */
+static int find_library_port(int64_t *port, struct error *error)
+{
+    char **variables = NULL;
+    const char *digits = "";
+    pmix_proc_t client;
+    PMIX_LOAD_PROCID(&client, job_name_nspace(&server.job->name).text, 0);
+    int result =
+        server_check(PMIx_server_setup_fork(&client, &variables), "PMIx_server_setup_fork", error);
+    for (char **variable = variables; variable && *variable; variable++)
+        if (text_starts(*variable, "PMIX_SERVER_URI") && strchr(*variable, ':'))
+            digits = strrchr(*variable, ':') + 1;
+    if (result == 0 && number_parse(digits, 1, UINT16_MAX, port, error) < 0)
+        result = error_prefix(error, "the library's port");
+    mem_free_strings(variables);
+    return result;
+}
+
+static int serve(struct bytes message, struct error *error)
+{
+    struct job_spec job;
+    char **hosts = NULL;
+    uint32_t node = 0;
+    int64_t port;
+    int result = -1;
+    if (job_spec_open(&job, message, error) == 0 &&
+        daemon_runs_find(&job.nodes, server.daemon, &node) &&
+        (hosts = host_range_list(job.hosts, &(size_t){0}, error)) &&
+        start_library(hosts[node], error) == 0 && jobs_learn(message, error) &&
+        (result = find_library_port(&port, error)) == 0)
+        server.relay = relay_create(server.loop, SPAWN_EXTRA_FD, (uint16_t)port, server_fail);
+    mem_free_strings(hosts);
+    job_spec_release(&job);
+    return result;
+}
+
+static int receive_mail(struct msg_reader *msg, struct error *error)
+{
+    struct mail mail;
+    if (mail_decode(&mail, msg, error) < 0)
+        return -1;
+    struct request *request = request_find(mail.to.box);
+    if (mail.kind == MAIL_FETCH && server.relay)
+        fetches_serve(&mail);
+    else if (request && request->answered)
+        request->answered(request, &mail);
+    return 0;
+}
+
+static int on_received(void *context, struct msg_reader *msg, struct error *error)
+{
+    struct request *request;
+    switch (msg->type) {
+    case MSG_PMIX_SETUP:
+        server.daemon = msg_get_u32(msg);
+        server.directory = mem_string(msg_get_text(msg));
+        return msg_end(msg, error);
+    case MSG_JOB:
+        if (serve(msg->whole, error) < 0)
+            server_fail(error->text);
+        return 0;
+    case MSG_PMIX_EVENT:
+        if ((request = request_find(msg_get_number(msg, UINT64_MAX))))
+            request_complete(request, PMIX_SUCCESS);
+        return msg_end(msg, error);
+    case MSG_CHILD_ENDED:
+        jobs_forget(msg_get_number(msg, UINT64_MAX));
+        return msg_end(msg, error);
+    case MSG_KVS_MEETING:
+        return meetings_receive(msg, error);
+    case MSG_MAIL:
+        return receive_mail(msg, error);
+    default:
+        return msg_refuse(msg, error);
+    }
+}
+
+static void on_closed(void *error, const char *why)
+{
+    error_format(error, "the PMIx server lost its daemon: %s", why);
+    event_base_loopbreak(server.loop);
+}
+
+static void on_doorbell(evutil_socket_t fd, short what, void *context)
+{
+    if (eventfd_read(fd, &(eventfd_t){0}) == 0)
+        requests_begin_fresh();
+}
+
+static int run(struct error *error)
+{
+    static const struct link_ops ops = {on_received, on_closed};
+    if (isatty(STDIN_FILENO))
+        return error_set(error, "pando-pmix is started by pando, not by hand");
+    server.doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (server.doorbell < 0 || signal(SIGPIPE, SIG_IGN) == SIG_ERR)
+        return error_errno(error, "cannot set up the PMIx server");
+    if (!(server.loop = loop_create(false, error)))
+        return -1;
+    server.link =
+        link_create(server.loop, (struct link_fds){STDIN_FILENO, STDIN_FILENO}, NULL, &ops, error);
+    loop_resume(loop_watch(server.loop, server.doorbell, EV_READ, on_doorbell, NULL));
+    return event_base_dispatch(server.loop) < 0 ? error_errno(error, "the event loop failed") : -1;
+}
+
+int main(void)
+{
+    struct error error;
+    run(&error);
+    fprintf(stderr, "pando: %s\n", error.text);
+    _exit(EXIT_FAILURE);
+}

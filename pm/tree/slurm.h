@@ -1,0 +1,30 @@
+/* The root's part in growing a tree under Slurm. One srun starts the daemons of many hosts, with
+ * the same ticket on their standard input. Each checks in here, and waits for the orders that its
+ * parent sends for it. From then on it is like a daemon that its parent had logged in to. */
+#ifndef PANDO_PM_TREE_SLURM_H
+#define PANDO_PM_TREE_SLURM_H
+
+#include "common/wire/orders.h"
+#include "pm/process/spawner.h"
+
+struct slurm;
+/* srun has ended, and with it the daemons from `first` up to `end`. */
+typedef void slurm_ended_fn(void *context, uint32_t first, uint32_t end, const char *how);
+
+/* It changes the environment, so no thread may run yet. */
+struct slurm *slurm_create(struct event_base *loop, struct spawner *spawner,
+                           const struct orders *orders, slurm_ended_fn *ended, void *context);
+/* It must be quiet. */
+void slurm_destroy(struct slurm *slurm);
+
+/* Runs srun if that daemon has not been started. The awake hosts are started together, and so are
+ * the dormant ones. */
+int slurm_start(struct slurm *slurm, uint32_t id, struct bytes orders, struct error *error);
+/* What srun has said so far. It may be empty. */
+struct error slurm_last_words(struct slurm *slurm);
+
+/* Sends away the daemons that have no orders yet. With `by_force` it ends them all. */
+void slurm_halt(struct slurm *slurm, bool by_force);
+bool slurm_is_quiet(const struct slurm *slurm);
+
+#endif

@@ -1,0 +1,55 @@
+# Checks that any MPI library should pass. Each takes settings for the shell, and a build of
+# tests/programs/mpi_world.c or mpi_dynamic.c.
+
+check_world() {
+    rm -rf ready.*
+    in_cluster --hosts 3 <<<"$1 pando run -host n1:2,n2,n3 --fanout 2 $2"
+    printed '0 of 4 on n1, 2 here' '1 of 4 on n1, 2 here' '2 of 4 on n2, 1 here' '3 of 4 on n3, 1 here'
+}
+
+# The children go to the free slots, on hosts that have had no daemon so far, or to where they are sent.
+check_spawn() {
+    in_cluster --hosts 3 <<<"$1 pando run -host n1,n2,n3:2 -n 1 -env HEIRLOOM kept $2 spawn"
+    printed 'child 0 of program 0 on n2: a b, kept, 4 in all' \
+        'child 1 of program 1 on n3: c, kept, 4 in all' 'child 2 of program 1 on n3: c, kept, 4 in all'
+    in_cluster --hosts 2 <<<"$1 HEIRLOOM=kept pando run -host n1,n2 $2 spawn n2"
+    printed 'child 0 of program 0 on n2: a b, kept, 5 in all' \
+        'child 1 of program 1 on n2: c, kept, 5 in all' 'child 2 of program 1 on n2: c, kept, 5 in all'
+}
+
+check_meeting() {
+    in_cluster --hosts 3 <<END
+$1
+pando boot -host n1,n2,n3 --fanout 1
+on n3 env PATH="\$PATH" pando run -wdir "\$PWD" -host n1,n2 $2 serve >served &
+eventually has_lines 1 served
+pando run -host n2,n3 $2 call
+wait \$!
+cat served
+pando halt
+END
+    printed published '4 in all' '4 in all'
+}
+
+# What Pando holds is counted a fifth of the way through the loop, and at its end.
+check_spawn_loop() {
+    local held files kib
+    mkfifo ask go
+    in_cluster --hosts 2 <<END
+$1
+pando boot -host n1,n2
+pando run -n 1 $2 loop $3 'echo >ask; read -r _ <go' &
+for _ in early late; do
+    read -r _ <ask
+    census.bash ${2##*/}
+    echo >go
+done
+wait \$!
+pando halt
+END
+    same "$status $(<err)" '0 '
+    sed 's/^/# descriptors, files, KiB: /' out >&3
+    read -r held files kib <out
+    same "$(tail -n 1 out | cut -d ' ' -f 1,2)" "$held $files"
+    [[ -n $SANITIZED ]] || (($(tail -n 1 out | cut -d ' ' -f 3) < kib + 256))
+}
