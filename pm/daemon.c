@@ -22,7 +22,7 @@ struct daemon {
     struct peer *founder;      /* at the root: the launcher that started it */
     int signal_fd, anchor_fd;
     struct event *signalled, *keeper_died, *anchor_ended;
-    bool halting, has_joined, failed;
+    bool halting, is_draining, has_joined, failed;
     struct error *error;
 };
 
@@ -59,6 +59,8 @@ static void on_job_ended(void *context, struct job *job)
     job_table_remove(&daemon->jobs, job);
     if (daemon->resident)
         resident_note_job_ended(daemon->resident);
+    if (daemon->is_draining && !daemon->jobs.entries)
+        halt(daemon, SIGTERM);
     exit_if_done(daemon);
 }
 
@@ -107,11 +109,20 @@ static void on_cut_off(void *context, const char *why)
     halt(daemon, SIGTERM);
 }
 
-static void on_signalled(evutil_socket_t fd, short what, void *daemon)
+/* A batch system signals the daemons along with the ranks, whose last words are still to be
+ * carried. */
+static void on_signalled(evutil_socket_t fd, short what, void *context)
 {
+    struct daemon *daemon = context;
     struct signalfd_siginfo info;
-    if (read(fd, &info, sizeof info) == sizeof info)
+    if (read(fd, &info, sizeof info) != sizeof info)
+        return;
+    daemon->is_draining = *daemon->site.orders->settings.allocation && daemon->jobs.entries;
+    if (!daemon->is_draining)
         halt(daemon, SIGTERM);
+    for (struct job_entry *entry = daemon->jobs.entries; entry && daemon->is_draining;
+         entry = job_entry_next(entry))
+        job_end_for_batch_system(entry->job, (int)info.ssi_signo);
 }
 
 static void on_keeper_died(evutil_socket_t fd, short what, void *context)

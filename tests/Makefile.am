@@ -4,6 +4,7 @@ check_LIBRARIES = libunit.a
 check_PROGRAMS = \
 	tests/unit/binding_test \
 	tests/unit/hosts_test \
+	tests/unit/letters_test \
 	tests/unit/link_test \
 	tests/unit/msg_test \
 	tests/unit/options_test \
@@ -20,6 +21,9 @@ LDADD = libunit.a liblauncher.a libpm.a libkvs.a $(COMMON_LIBS) $(JANSSON_LIBS) 
 tests_unit_binding_test_SOURCES = tests/unit/binding_test.c binding/policy.c binding/sets.c \
 	binding/topology.c
 tests_unit_binding_test_LDADD = $(LDADD) $(HWLOC_LIBS)
+tests_unit_letters_test_SOURCES = tests/unit/letters_test.c client/channel/verbs/letters.c
+# Flags of its own keep its objects apart from libtool's.
+tests_unit_letters_test_CFLAGS = $(AM_CFLAGS)
 tests_unit_store_test_SOURCES = tests/unit/store_test.c tests/unit/store_rig.c tests/unit/store_rig.h
 
 # Pando with the MPI libraries of conda-forge. It is no part of `make check`, as it fetches those.

@@ -78,6 +78,7 @@ struct channel *channel_create(struct pmi_client *pmi, const struct settings *se
                                 .epoll = -1};
     protocol_offer_calls(&channel->host);
     peers_offer_calls(&channel->host);
+    recovery_offer_calls(channel);
     if (start(channel, error) == 0)
         return channel;
     channel_destroy(channel);
@@ -106,11 +107,18 @@ void channel_destroy(struct channel *channel)
             channel->transports[i]->ops->close(channel->transports[i]);
     channel->pmi->answered = NULL;
     protocol_release(channel);
+    recovery_release(channel);
     peers_release(channel);
     placement_release(&channel->placement);
     fd_close(&channel->epoll);
     free(channel->peers);
     free(channel);
+}
+
+uint32_t channel_node(const struct channel *channel)
+{
+    return channel->placement.size ? placement_node_of(&channel->placement, channel->host.rank)
+                                   : channel->host.rank;
 }
 
 bool channel_is_on_demand(const struct channel *channel)
@@ -122,7 +130,8 @@ struct error channel_counters(const struct channel *channel)
 {
     static const char *const names[TRANSPORT_COUNT] = {"shm", "verbs", "tcp"};
     struct error line;
-    error_format(&line, "rank=%u connections=%u", channel->host.rank, channel->connections);
+    error_format(&line, "rank=%u connections=%u rebuilds=%u", channel->host.rank,
+                 channel->connections, channel->rebuilds);
     for (int i = 0; i < TRANSPORT_COUNT; i++) {
         const struct transport *transport = channel->transports[i];
         error_format(&line, "%s %s_sent=%" PRIu64, line.text, names[i],

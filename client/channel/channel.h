@@ -65,6 +65,8 @@ int channel_cancel(struct channel *channel, struct transfer *transfer, struct er
 /* Does what can be done. With `wait`, it returns only when something has happened. */
 int channel_progress(struct channel *channel, bool wait, struct error *error);
 
+/* A number that the ranks which share memory with this one have too, and no others. */
+uint32_t channel_node(const struct channel *channel);
 /* Whether a pair connects at its first message. */
 bool channel_is_on_demand(const struct channel *channel);
 

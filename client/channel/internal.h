@@ -23,6 +23,12 @@ struct arrival {
 
 enum { SHM, VERBS, TCP, TRANSPORT_COUNT };
 
+struct recovery {
+    struct outage *outages;
+    uint64_t ticked_at_ms;
+    const char *port_that_is_down;
+};
+
 struct channel {
     struct transport_host host;
     struct pmi_client *pmi;
@@ -32,7 +38,8 @@ struct channel {
 
     struct peer **peers; /* by rank; pages that are never touched cost nothing */
     struct peer *known, *blocked;
-    uint32_t connections;
+    uint32_t connections, rebuilds;
+    struct recovery recovery;
 
     struct transfer *posted;
     struct arrival *arrivals;
@@ -72,6 +79,10 @@ static inline int channel_result(const struct channel *channel, struct error *er
 void peers_offer_calls(struct transport_host *host);
 struct peer *peer_make(struct channel *channel, uint32_t rank);
 void peer_connect(struct channel *channel, struct peer *peer);
+/* Drops any attempt, and makes one that wins over all before it. */
+void peer_connect_again(struct channel *channel, struct peer *peer);
+/* Such as "cannot reach rank 3 on n1: why". */
+struct error peer_describe(const struct peer *peer, const char *fault, const char *why);
 int peers_publish_address(struct channel *channel, struct error *error);
 int peers_connect_all(struct channel *channel, struct error *error);
 void peers_release(struct channel *channel);
@@ -97,6 +108,13 @@ void outbox_discard(struct peer *peer);
 /* protocol.c */
 void protocol_offer_calls(struct transport_host *host);
 void protocol_release(struct channel *channel);
+
+/* recovery.c */
+void recovery_offer_calls(struct channel *channel);
+void recovery_note_opened(struct channel *channel, struct peer *peer, bool is_rebuilt);
+/* To be called ten times a second while there are outages. */
+void recovery_advance(struct channel *channel);
+void recovery_release(struct channel *channel);
 
 /* network.c */
 int network_open(struct channel *channel, struct error *error);

@@ -2,7 +2,8 @@
  *
  * Nothing is sent on a connection until its peer has accepted it. When two ranks connect to each
  * other at once, the lower accepts and drops its own attempt, and the higher refuses. So one
- * connection results, and no message can be lost with the other. */
+ * connection results, and no message can be lost with the other. After a failure, attempts
+ * have a higher epoch, which tells a rank that the connection it still trusts is broken. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -36,7 +37,7 @@ struct peer *peer_make(struct channel *channel, uint32_t rank)
     return channel->known = channel->peers[rank] = peer;
 }
 
-static struct error describe(const struct peer *peer, const char *fault, const char *why)
+struct error peer_describe(const struct peer *peer, const char *fault, const char *why)
 {
     struct error text;
     error_format(&text, "%s rank %u%s%.*s: %s", fault, peer->rank, *peer->host ? " on " : "",
@@ -59,7 +60,7 @@ static void dial(struct channel *channel, struct peer *peer)
         connect_through(peer, channel->transports[TCP]);
     else
         channel_fail(&channel->host,
-                     describe(peer, "cannot reach", "we have no transport in common").text);
+                     peer_describe(peer, "cannot reach", "we have no transport in common").text);
 }
 
 static int hex_digit(char digit)
@@ -67,48 +68,66 @@ static int hex_digit(char digit)
     return digit <= '9' ? digit - '0' : digit - 'a' + 10;
 }
 
+static bool take_address(struct channel *channel, struct peer *peer, const char *hex)
+{
+    if (!hex || strlen(hex) != 2 * sizeof *peer->address) {
+        const char *why =
+            hex ? "it runs another version of this library" : "it never joined the job";
+        channel_fail(&channel->host, peer_describe(peer, "cannot reach", why).text);
+        return false;
+    }
+    unsigned char *bytes = channel_allocate(channel, sizeof *peer->address);
+    if (!bytes)
+        return false;
+    for (size_t i = 0; i < sizeof *peer->address; i++)
+        bytes[i] = (unsigned char)(16 * hex_digit(hex[2 * i]) + hex_digit(hex[2 * i + 1]));
+    peer->address = (struct address *)bytes;
+    memcpy(peer->host, peer->address->host, sizeof peer->host);
+    return true;
+}
+
 static void on_address(void *context, uint32_t rank, const char *hex)
 {
     struct channel *channel = context;
     struct peer *peer = channel->peers[rank];
     /* The peer may have connected to us meanwhile. */
-    if (peer->state != PEER_AWAITS_ADDRESS || peer->address)
-        return;
-    if (!hex || strlen(hex) != 2 * sizeof *peer->address) {
-        const char *why =
-            hex ? "it runs another version of this library" : "it never joined the job";
-        channel_fail(&channel->host, describe(peer, "cannot reach", why).text);
-        return;
-    }
-    unsigned char *bytes = channel_allocate(channel, sizeof *peer->address);
-    if (!bytes)
-        return;
-    for (size_t i = 0; i < sizeof *peer->address; i++)
-        bytes[i] = (unsigned char)(16 * hex_digit(hex[2 * i]) + hex_digit(hex[2 * i + 1]));
-    peer->address = (struct address *)bytes;
-    memcpy(peer->host, peer->address->host, sizeof peer->host);
-    dial(channel, peer);
+    if (peer->state == PEER_AWAITS_ADDRESS && !peer->address && take_address(channel, peer, hex))
+        dial(channel, peer);
+}
+
+/* The launcher takes no such request during a barrier. */
+static bool look_up_address(struct channel *channel, struct peer *peer)
+{
+    struct error error;
+    struct bytes hex;
+    if (peer->address || channel->addresses_are_posted || channel->in_barrier)
+        return peer->address;
+    if (pmi_client_get(channel->pmi, NULL, key_of(peer->rank).text, &hex, &error) == 0)
+        return take_address(channel, peer, hex.data);
+    channel_fail(&channel->host, error.text);
+    return false;
 }
 
 void peer_connect(struct channel *channel, struct peer *peer)
 {
+    struct error error;
     if (peer->state != PEER_IDLE)
         return;
-    if (peer->address) {
-        dial(channel, peer);
-        return;
-    }
-    struct error error;
-    struct bytes hex;
     peer->state = PEER_AWAITS_ADDRESS;
-    if (channel->addresses_are_posted) {
-        if (pmi_client_ask(channel->pmi, peer->rank, ADDRESS_KEY, &error) < 0)
-            channel_fail(&channel->host, error.text);
-    } else if (pmi_client_get(channel->pmi, NULL, key_of(peer->rank).text, &hex, &error) < 0) {
+    if (look_up_address(channel, peer))
+        dial(channel, peer);
+    else if (channel->addresses_are_posted &&
+             pmi_client_ask(channel->pmi, peer->rank, ADDRESS_KEY, &error) < 0)
         channel_fail(&channel->host, error.text);
-    } else {
-        on_address(channel, peer->rank, hex.data);
-    }
+}
+
+void peer_connect_again(struct channel *channel, struct peer *peer)
+{
+    if (peer->link)
+        peer->transport->ops->abandon(peer->transport, peer);
+    peer->state = PEER_IDLE;
+    peer->epoch++;
+    peer_connect(channel, peer);
 }
 
 /* Where every address is going to be read, one fence is cheaper than asking each owner. */
@@ -124,7 +143,6 @@ int peers_publish_address(struct channel *channel, struct error *error)
         channel->on_demand && channel->pmi->launcher == PMI_LAUNCHER_PANDO;
     if (channel->addresses_are_posted) {
         channel->pmi->answered = on_address;
-        channel->pmi->context = channel;
         return pmi_client_post(channel->pmi, ADDRESS_KEY, hex, error);
     }
     if (pmi_client_put(channel->pmi, NULL, key_of(channel->host.rank).text, hex, error) < 0)
@@ -152,7 +170,7 @@ int peers_connect_all(struct channel *channel, struct error *error)
 
 static struct hello hello_to(struct transport_host *host, const struct peer *peer)
 {
-    struct hello hello = {.from = host->rank, .to = peer->rank};
+    struct hello hello = {.from = host->rank, .to = peer->rank, .epoch = peer->epoch};
     memcpy(hello.password, peer->address->password, sizeof hello.password);
     memcpy(hello.host, host->address.host, sizeof hello.host);
     return hello;
@@ -166,31 +184,52 @@ static bool knows_password(const struct transport_host *host, const struct hello
     return !difference && hello->to == host->rank && hello->from < host->size;
 }
 
+/* Only the transport that has carried packets knows which of them have arrived. */
+static bool keeps_its_own(struct transport_host *host, const struct peer *peer,
+                          const struct transport *offered, uint32_t epoch)
+{
+    if (peer->was_open &&
+        (offered != peer->transport || offered != channel_of(host)->transports[VERBS]))
+        return true;
+    if (epoch != peer->epoch)
+        return epoch < peer->epoch;
+    return peer->state == PEER_OPEN || (peer->state == PEER_EXPECTED && peer->link) ||
+           (peer->state == PEER_CONNECTING && host->rank > peer->rank);
+}
+
 static bool admit(struct transport_host *host, struct transport *transport,
                   const struct hello *hello, struct welcome *welcome, struct peer **accepted)
 {
     struct peer *peer = knows_password(host, hello) ? peer_of(channel_of(host), hello->from) : NULL;
     if (!peer)
         return false;
-    bool ours_wins = peer->state == PEER_OPEN || (peer->state == PEER_EXPECTED && peer->link) ||
-                     (peer->state == PEER_CONNECTING && host->rank > peer->rank);
+    bool ours_wins = keeps_its_own(host, peer, transport, hello->epoch);
     *welcome = (struct welcome){.accepted = !ours_wins};
     memcpy(welcome->answer, host->address.answer, sizeof welcome->answer);
     *accepted = ours_wins ? NULL : peer;
     if (ours_wins)
         return true;
-    if (peer->state == PEER_CONNECTING)
+    if (peer->link)
         peer->transport->ops->abandon(peer->transport, peer);
+    peer->epoch = hello->epoch;
     peer->state = PEER_EXPECTED;
     peer->transport = transport;
-    memcpy(peer->host, hello->host, sizeof peer->host);
+    if (!*peer->host)
+        memcpy(peer->host, hello->host, sizeof hello->host);
     return true;
 }
 
 static void on_opened(struct transport_host *host, struct peer *peer)
 {
+    struct channel *channel = channel_of(host);
     peer->state = PEER_OPEN;
-    channel_of(host)->connections++;
+    channel->connections += !peer->was_open;
+    channel->rebuilds += peer->was_open;
+    recovery_note_opened(channel, peer, peer->was_open);
+    peer->was_open = true;
+    /* We may have to rebuild it, at a time when we cannot ask. */
+    if (peer->transport == channel->transports[VERBS])
+        look_up_address(channel, peer);
 }
 
 static void on_refused(struct transport_host *host, struct peer *peer)
@@ -201,6 +240,10 @@ static void on_refused(struct transport_host *host, struct peer *peer)
 
 static void on_lapsed(struct transport_host *host, struct peer *peer)
 {
+    if (peer->was_open || peer->outage) {
+        host->interrupted(host, peer, "a new connection lapsed");
+        return;
+    }
     bool was_ours = peer->state == PEER_CONNECTING;
     peer->state = PEER_IDLE;
     peer->link = NULL;
@@ -211,10 +254,12 @@ static void on_lapsed(struct transport_host *host, struct peer *peer)
 static void on_unreachable(struct transport_host *host, struct peer *peer, const char *why)
 {
     struct channel *channel = channel_of(host);
-    struct error text = describe(peer, "cannot reach", why);
+    struct error text = peer_describe(peer, "cannot reach", why);
     peer->link = NULL;
-    if (peer->transport == channel->transports[VERBS] && channel->transports[TCP] &&
-        peer->address->tcp_port) {
+    bool is_verbs = peer->transport == channel->transports[VERBS];
+    if (is_verbs && (peer->was_open || !channel->transports[TCP] || !peer->address->tcp_port)) {
+        host->interrupted(host, peer, why);
+    } else if (is_verbs) {
         error_format(&text, "%s; using TCP instead", text.text);
         channel_notice(host, "rdma-route", text.text);
         connect_through(peer, channel->transports[TCP]);
@@ -226,7 +271,7 @@ static void on_unreachable(struct transport_host *host, struct peer *peer, const
 
 static void on_broken(struct transport_host *host, struct peer *peer, const char *why)
 {
-    channel_fail_later(channel_of(host), describe(peer, "lost the connection to", why).text);
+    channel_fail_later(channel_of(host), peer_describe(peer, "lost the connection to", why).text);
 }
 
 void peers_offer_calls(struct transport_host *host)

@@ -14,6 +14,7 @@ enum {
     TURNS_PER_DESCRIPTOR_POLL = 256,
     SPIN_NS = 2000000,
     TURNS_PER_CLOCK_READING = 64,
+    TIMER_MS = 100,
     /* When a rank dies, its peers' connections break. The launcher knows the cause and ends the
      * job, so we give it time to. In the last barrier, a peer that has left it breaks them too. */
     ECHO_MS = 2000,
@@ -96,6 +97,7 @@ static bool poll_descriptors(struct channel *channel, int timeout_ms)
         if (watch->fd >= 0)
             watch->ready(watch, events[i].events);
     }
+    recovery_advance(channel);
     if (channel->failure_due_ns && clock_ns() >= channel->failure_due_ns)
         channel->failed = true;
     return count > 0;
@@ -137,7 +139,7 @@ static bool spin(struct channel *channel)
 
 static void sleep_until_something_happens(struct channel *channel)
 {
-    int timeout_ms = channel->failure_due_ns ? 100 : -1;
+    int timeout_ms = channel->failure_due_ns || channel->recovery.outages ? TIMER_MS : -1;
     for (int i = 0; i < TRANSPORT_COUNT; i++) {
         struct transport *transport = channel->transports[i];
         int limit = transport ? transport->ops->prepare_to_sleep(transport, channel->blocked) : -1;

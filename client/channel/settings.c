@@ -13,6 +13,7 @@ static const struct setting {
     size_t offset;
     int64_t min, max;
     const char *choices, *other_name;
+    bool is_seconds; /* kept as milliseconds */
 } table[] = {
     {"PANDO_TRANSPORT", "auto", AT(transport), .choices = "auto|verbs|tcp"},
     {"PANDO_ON_DEMAND_THRESHOLD", "64", AT(on_demand_threshold), 0, INT32_MAX,
@@ -26,6 +27,8 @@ static const struct setting {
     {"PANDO_RDMA_RETRY_COUNT", "6", AT(rdma_retry_count), 0, 7},
     {"PANDO_RDMA_TIMEOUT", "20", AT(rdma_timeout), 1, 31},
     {"PANDO_RDMA_CQ_SIZE", "65536", AT(rdma_cq_size), 32, INT32_MAX},
+    {"PANDO_RDMA_PACKING", "1", AT(packing), 0, 1},
+    {"PANDO_LINK_TIMEOUT", "30", AT(link_timeout_ms), 100, INT32_MAX, .is_seconds = true},
     {"PANDO_COUNTERS", "0", AT(print_counters), 0, 1},
     {"PANDO_CHECK_FUNCTIONS", "1", AT(check_functions), 0, 1},
 };
@@ -40,6 +43,8 @@ static int read_one(const struct setting *setting, void *field, struct error *er
     int result = 0;
     if (setting->choices)
         result = number_parse_choice(text, setting->choices, field, error);
+    else if (setting->is_seconds)
+        result = number_parse_seconds(text, setting->min, setting->max, field, error);
     else if (setting->max)
         result = number_parse(text, setting->min, setting->max, field, error);
     else

@@ -19,9 +19,8 @@ enum packet_kind {
 };
 
 struct packet {
-    uint16_t kind;
-    uint16_t credits; /* the transport's to use */
-    uint32_t size;    /* of the payload that follows */
+    uint32_t kind;
+    uint32_t size; /* of the payload that follows */
     uint32_t from;
     union {
         struct envelope envelope;
@@ -46,7 +45,8 @@ struct address {
 struct hello {
     unsigned char password[16];
     uint32_t from, to;
-    char host[32];
+    uint32_t epoch; /* rises with each new attempt after a failure, and the higher one wins */
+    char host[28];
 };
 
 struct welcome {
@@ -54,7 +54,14 @@ struct welcome {
     uint32_t accepted; /* or else the pair has, or is about to have, another connection */
 };
 
-enum peer_state { PEER_IDLE, PEER_AWAITS_ADDRESS, PEER_CONNECTING, PEER_EXPECTED, PEER_OPEN };
+enum peer_state {
+    PEER_IDLE,
+    PEER_AWAITS_ADDRESS,
+    PEER_CONNECTING,
+    PEER_EXPECTED,
+    PEER_OPEN,
+    PEER_INTERRUPTED
+};
 
 struct peer {
     uint32_t rank;
@@ -62,7 +69,11 @@ struct peer {
     char host[32];
     struct address *address;     /* NULL until we have had to connect */
     struct transport *transport; /* from PEER_CONNECTING on */
-    void *link;                  /* the transport's */
+    void *link;                  /* the transport's: its connection */
+    void *partner;               /* and what it keeps from one connection to the next */
+    uint32_t epoch;
+    bool was_open;
+    struct outage *outage;
     struct outgoing *queue;
     struct peer *prev_blocked, *next_blocked, *next_known;
 };
@@ -97,7 +108,12 @@ struct transport_host {
     /* A connection that was being made has lapsed, and another may be tried. */
     void (*lapsed)(struct transport_host *host, struct peer *peer);
     void (*unreachable)(struct transport_host *host, struct peer *peer, const char *why);
+    /* A connection or an attempt has ended. After the first, a new one can take up where it left
+     * off. */
+    void (*interrupted)(struct transport_host *host, struct peer *peer, const char *why);
     void (*broken)(struct transport_host *host, struct peer *peer, const char *why);
+    /* The name must last. */
+    void (*port_changed)(struct transport_host *host, const char *port, bool is_up);
 
     void (*fail)(struct transport_host *host, const char *why);
     /* Of the notices with one topic, the user sees the first. */
@@ -112,6 +128,8 @@ struct transport_ops {
      * same packet is the next to be offered. */
     bool (*send)(struct transport *transport, struct peer *peer, struct packet *packet,
                  const void *payload);
+    /* Optional. Packets that are sent while the cork is in may be held until it comes out. */
+    void (*cork)(struct transport *transport, struct peer *peer, bool is_corked);
     /* Does what needs no descriptor to be ready, and returns whether there was anything. */
     bool (*poll)(struct transport *transport);
     /* Makes sure that anything new will wake a watch. Returns how many milliseconds the rank may
@@ -120,7 +138,8 @@ struct transport_ops {
     void (*woke)(struct transport *transport); /* optional */
     void (*close)(struct transport *transport);
 
-    /* Not for shared memory. `abandon` drops an attempt of ours that has not succeeded. */
+    /* Not for shared memory. `abandon` drops an attempt, or a connection that could be interrupted.
+     */
     void (*connect)(struct transport *transport, struct peer *peer);
     void (*abandon)(struct transport *transport, struct peer *peer);
 

@@ -24,6 +24,8 @@ struct pmi_client {
 
     /* The caller's to set before pmi_client_ask. `value` is NULL if the owner exited without it. */
     void (*answered)(void *context, uint32_t owner, const char *value);
+    /* And for words from other ranks. `word` is NULL if one that was told something has exited. */
+    void (*told)(void *context, uint32_t rank, const char *word);
     void *context;
     unsigned asks_in_flight;
 
@@ -58,7 +60,9 @@ int pmi_client_unpublish(struct pmi_client *client, const char *service, struct 
 int pmi_client_lookup(struct pmi_client *client, const char *service, struct bytes *port,
                       struct error *error);
 
-/* extensions.c. The first three work only under Pando. */
+/* extensions.c. The first four work only under Pando. */
+int pmi_client_tell(struct pmi_client *client, uint32_t rank, const char *word,
+                    struct error *error);
 int pmi_client_post(struct pmi_client *client, const char *key, const char *value,
                     struct error *error);
 int pmi_client_ask(struct pmi_client *client, uint32_t owner, const char *key, struct error *error);

@@ -7,6 +7,11 @@
 /* The daemon stops reading from a rank whose answers fill its socket, and this many cannot. */
 enum { MOST_ASKS_IN_FLIGHT = 64 };
 
+int pmi_client_tell(struct pmi_client *client, uint32_t rank, const char *word, struct error *error)
+{
+    return pmi_wire_send(&client->wire, error, "cmd=pando_tell rank=%u value=%s", rank, word);
+}
+
 int pmi_client_post(struct pmi_client *client, const char *key, const char *value,
                     struct error *error)
 {
@@ -50,12 +55,14 @@ int pmi_client_dispatch(struct pmi_client *client, bool *released, struct error 
             *released = true;
             continue;
         }
-        if (!text_is(command, "pando_answer") || !client->asks_in_flight)
+        bool is_answer = text_is(command, "pando_answer");
+        if (is_answer ? !client->asks_in_flight : !text_is(command, "pando_told"))
             return error_set(error, "the launcher sent '%s' unasked", error_excerpt(command).text);
         if (pmi_line_number(&wire->reply, "rank", 0, client->size - 1, &owner, error) < 0)
             return -1;
-        client->asks_in_flight--;
-        client->answered(client->context, (uint32_t)owner, pmi_line_find(&wire->reply, "value"));
+        client->asks_in_flight -= is_answer;
+        (is_answer ? client->answered : client->told)(client->context, (uint32_t)owner,
+                                                      pmi_line_find(&wire->reply, "value"));
     } while (pmi_wire_has_line(wire));
     return 0;
 }

@@ -141,7 +141,7 @@ int pmi_wire_receive(struct pmi_wire *wire, const char *command, struct error *e
     do {
         if (pmi_wire_next(wire, &found, error) < 0)
             return -1;
-    } while (text_is(found, "pando_answer"));
+    } while (text_is(found, "pando_answer") || text_is(found, "pando_told"));
     if (!text_is(found, command))
         return error_set(error, "the launcher sent '%s', not '%s'", error_excerpt(found).text,
                          command);

@@ -20,6 +20,7 @@ enum mail_kind {
     MAIL_DESCRIBE, /* to a job; the reply has its MSG_JOB */
     MAIL_MEET,     /* to a job's root, with a meeting's name: the sender's ranks have all arrived */
     MAIL_FETCH,    /* to a PMIx server, with a rank; the reply has what that rank has committed */
+    MAIL_TELL,     /* from one rank of a job to another, with a word; refused if that has exited */
     MAIL_KIND_COUNT
 };
 

@@ -94,20 +94,27 @@ int command_stand_in(char **words, struct error *error)
     return stand_in(*words ? *words : "", daemon, error);
 }
 
+/* And not by a user's shell. The last word is the process id on either side of the library's fork.
+ */
+static bool is_called_by_library(char **words, pid_t caller)
+{
+    long named = words[1] && words[2] && words[3] ? strtol(words[3], NULL, 10) : 0;
+    return named == getpid() || named == caller;
+}
+
 /* The program would wait for ever for a job that has failed, so it shares the fate of a rank. */
 int command_singleton(char **words, struct error *error)
 {
-    int64_t caller;
-    if (!words[0] || !words[1] || !words[2] || !words[3] ||
-        number_parse(words[3], 1, INT32_MAX, &caller, error) < 0)
-        return error_set(error, "-pmi_args takes a port, an interface, a key and a process id");
+    pid_t caller = getppid();
+    if (!words[0])
+        return error_set(error, "-pmi_args takes a port");
     char *self = install_path("pando", error);
     char *run[] = {
         "--private", "--pmi=pmi",        "--stdin=none", "--bind-to=none", "-n",     "1", "-host",
         "localhost", "--launcher=local", self,           STAND_IN_COMMAND, words[0], NULL};
     int status = self ? command_run(run, error) : -1;
-    if (status != EXIT_SUCCESS && caller == getppid())
-        (void)kill((pid_t)caller, SIGTERM); /* it fails only if that has gone too */
+    if (status != EXIT_SUCCESS && caller == getppid() && is_called_by_library(words, caller))
+        (void)kill(caller, SIGTERM); /* it fails only if that has gone too */
     free(self);
     return status;
 }

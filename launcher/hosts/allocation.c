@@ -42,14 +42,28 @@ static int next_count(char **list, int64_t *slots, int64_t *repeats, struct erro
     return number_parse(item, 1, HOST_MAX_SLOTS, slots, error);
 }
 
+static size_t hosts_counted_in(const char *counts)
+{
+    char *copy = mem_string(counts ? counts : ""), *rest = copy;
+    struct error unused;
+    size_t hosts = 0;
+    for (int64_t slots, repeats; next_count(&rest, &slots, &repeats, &unused) == 0;)
+        hosts += (size_t)repeats;
+    free(copy);
+    return hosts;
+}
+
 static int read_slurm(struct host_list *list, const char *source, struct error *error)
 {
-    const char *counts =
-        first_set((const char *[]){"SLURM_TASKS_PER_NODE", "SLURM_JOB_CPUS_PER_NODE", NULL});
     size_t count;
     char **names = host_range_list(variable(source), &count, error);
     if (!names)
         return error_prefix(error, "%s", source);
+    /* Within a step on fewer hosts, the first is the step's. */
+    bool is_of_step =
+        variable("SLURM_STEP_ID") && hosts_counted_in(variable("SLURM_TASKS_PER_NODE")) < count;
+    const char *counts = first_set(
+        (const char *[]){"SLURM_TASKS_PER_NODE", "SLURM_JOB_CPUS_PER_NODE", NULL} + is_of_step);
     char *copy = mem_string(counts ? variable(counts) : ""), *rest = copy;
     int64_t slots = 1, repeats = counts ? 0 : INT32_MAX;
     int result = 0;

@@ -65,3 +65,10 @@ void job_foretell_end(struct job *job, const char *why)
 {
     job_fail(job, EXIT_FAILURE, "%s", why);
 }
+
+void job_end_for_batch_system(struct job *job, int signal)
+{
+    job_fail(job, STATUS_SIGNAL_BASE + signal,
+             "the job was ended by %s to its daemon on %s, as from the batch system",
+             error_signal_name(signal).text, job_host(job));
+}

@@ -51,6 +51,7 @@ bool job_is_over(const struct job *job);
 void job_describe(const struct job *job, struct msg *report);
 /* A signal that would end a launcher ends the job. Any other is passed to the ranks. */
 bool job_signal_if_root_of(struct job *job, uint32_t number, int signal);
+void job_end_for_batch_system(struct job *job, int signal);
 /* Gives the user the reason before this daemon goes. */
 void job_foretell_end(struct job *job, const char *why);
 

@@ -100,8 +100,13 @@ static bool receive_for_rank(struct job *job, const struct mail *mail)
     struct member *member = members_find(job, (uint32_t)mail->to.box);
     struct job_spec child = {0};
     struct error unused;
-    if (!member || !member->engine || !mail_is_answer(mail))
+    if (!member || !member->engine || member->has_exited)
         return false;
+    if (mail->from.job && mail->from.box < MAIL_BOX_JOB) {
+        pmi_engine_told(member->engine, (uint32_t)mail->from.box,
+                        mail->kind == MAIL_TELL ? &mail->body : NULL);
+        return true;
+    }
     struct bytes value = mail->body;
     struct job_name_text kvsname;
     if (mail->from.box == MAIL_BOX_LAUNCHER && job_spec_open(&child, mail->body, &unused) == 0) {

@@ -74,7 +74,10 @@ static void judge_exit(struct member *member, int status)
     else
         return;
     error_format(&text, "rank %u on %s %s", member->rank, job_host(member->job), text.text);
-    job_lose_rank(member->job, code ? code : EXIT_FAILURE, text.text);
+    if (member->job->spec.parent.waits && !member_has_joined(member))
+        job_fail(member->job, code ? code : EXIT_FAILURE, "%s", text.text);
+    else
+        job_lose_rank(member->job, code ? code : EXIT_FAILURE, text.text);
 }
 
 static void on_exited(void *context, struct spawn_fault fault, int status)

@@ -105,6 +105,14 @@ static void pmi_name(void *context, enum mail_kind action, const char *service, 
     msg_release(&body);
 }
 
+static void pmi_tell(void *context, uint32_t rank, const char *word)
+{
+    struct member *member = context;
+    const struct job_spec *spec = &member->job->spec;
+    struct mail_address to = {job_spec_daemon_of(spec, rank), spec->id, rank};
+    mailbox_send(member->job, member->rank, (struct mail){MAIL_TELL, to, .body = bytes_of(word)});
+}
+
 static void pmi_spawn(void *context, struct msg *items)
 {
     struct member *member = context;
@@ -123,9 +131,9 @@ static void pmi_ask(void *context, uint32_t owner, struct bytes key)
 struct pmi_engine *wireup_engine(struct member *member)
 {
     static const struct pmi_ops ops = {
-        pmi_reply,  pmi_put,  pmi_post, pmi_put_attribute, pmi_abort,   pmi_counters, pmi_segment,
-        pmi_notice, pmi_fail, pmi_get,  pmi_get_attribute, pmi_barrier, pmi_name,     pmi_spawn,
-        pmi_ring,   pmi_ask};
+        pmi_reply,   pmi_put,    pmi_post,  pmi_put_attribute, pmi_abort, pmi_counters,
+        pmi_segment, pmi_notice, pmi_fail,  pmi_tell,          pmi_get,   pmi_get_attribute,
+        pmi_barrier, pmi_name,   pmi_spawn, pmi_ring,          pmi_ask};
     return pmi_engine_create(&member->job->wireup.pmi, member->rank, member->app, &ops, member);
 }
 

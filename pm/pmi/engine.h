@@ -27,6 +27,7 @@ struct pmi_ops {
     int (*segment)(void *context, uint64_t size, struct error *error);
     void (*notice)(void *context, const char *topic, const char *text);
     void (*fail)(void *context, const char *reason);
+    void (*tell)(void *context, uint32_t rank, const char *word);
 
     void (*get)(void *context, struct bytes key);
     void (*get_attribute)(void *context, const char *key, bool waits);
@@ -61,8 +62,8 @@ struct pmi_engine *pmi_engine_create(const struct pmi_job *job, uint32_t rank, u
 void pmi_engine_destroy(struct pmi_engine *engine);
 
 /* Handles the request that the input begins with, changes it, and returns its size. Returns 0 if it
- * is not whole yet, or with `only_urgent`, unless it is one that ends the job. While the engine
- * waits, it must be given only those. */
+ * is not whole yet, or with `only_urgent`, unless it is one that may come at any time. While the
+ * engine waits, it must be given only those. */
 int pmi_engine_take(struct pmi_engine *engine, char *input, size_t size, bool only_urgent,
                     struct error *error);
 
@@ -77,6 +78,8 @@ void pmi_engine_hold(struct pmi_engine *engine);
 void pmi_engine_answer(struct pmi_engine *engine, const struct bytes *value);
 void pmi_engine_ring_closed(struct pmi_engine *engine, uint32_t position, const char *left,
                             const char *right);
+/* `word` is NULL if that rank has exited. */
+void pmi_engine_told(struct pmi_engine *engine, uint32_t rank, const struct bytes *word);
 void pmi_engine_posted(struct pmi_engine *engine, uint32_t owner, const struct bytes *value);
 
 #endif

@@ -4,6 +4,7 @@
  *   pando_detach                   `finalize`, with no reply
  *   pando_post key=K value=V       files a value under the rank, with no reply
  *   pando_ask rank=R key=K         `pando_answer` comes once R has posted; requests may go on
+ *   pando_tell rank=R value=V      R gets `pando_told` with it, or the sender one with no value
  *   pando_segment size=N           the descriptor of memory that the host's ranks share
  *   pando_notice key=K message=M   tells the user, once for each K in the job, with no reply
  *   pando_fail message=M           ends the job with this reason
@@ -101,6 +102,26 @@ void pmi_engine_posted(struct pmi_engine *engine, uint32_t owner, const struct b
         pmi1_reply(engine, "cmd=pando_answer rank=%u rc=-1 msg=exited\n", owner);
 }
 
+static int handle_tell(struct pmi_engine *engine, const struct pmi_line *line, struct error *error)
+{
+    int rank;
+    struct bytes word;
+    if (pmi_line_number(line, "rank", 0, engine->job->size - 1, &rank, error) < 0 ||
+        pmi1_read_sized(line, "value", PMI_MAX_KEY, &word, error) < 0)
+        return -1;
+    engine->ops->tell(engine->context, (uint32_t)rank, word.data);
+    return 0;
+}
+
+void pmi_engine_told(struct pmi_engine *engine, uint32_t rank, const struct bytes *word)
+{
+    if (word)
+        pmi1_reply(engine, "cmd=pando_told rank=%u value=%.*s\n", rank, (int)word->size,
+                   word->data);
+    else
+        pmi1_reply(engine, "cmd=pando_told rank=%u\n", rank);
+}
+
 static int handle_counters(struct pmi_engine *engine, const struct pmi_line *line,
                            struct error *error)
 {
@@ -111,13 +132,9 @@ static int handle_counters(struct pmi_engine *engine, const struct pmi_line *lin
 }
 
 const struct pmi1_command pmi1_extensions[] = {
-    {"pando_attach", handle_attach},
-    {"pando_detach", handle_detach},
-    {"pando_segment", handle_segment},
-    {"pando_notice", handle_notice},
-    {"pando_fail", handle_fail},
-    {"pando_post", handle_post},
-    {"pando_ask", handle_ask},
-    {"pando_counters", handle_counters},
-    {0},
+    {"pando_attach", handle_attach},     {"pando_detach", handle_detach},
+    {"pando_segment", handle_segment},   {"pando_notice", handle_notice},
+    {"pando_fail", handle_fail},         {"pando_post", handle_post},
+    {"pando_ask", handle_ask},           {"pando_tell", handle_tell},
+    {"pando_counters", handle_counters}, {0},
 };

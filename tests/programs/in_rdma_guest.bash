@@ -15,6 +15,7 @@ run=(pando run --launcher local --host-timeout 120)
 job netpipe "${run[@]}" -host a,b --transport verbs --mpi bundled NPmpich2 -i -n 3 -u 2097152 -o /dev/null
 job pairwise "${run[@]}" -host a,b bundled_point_to_point
 job traffic "${run[@]}" -host a:2,b,c --on-demand-threshold 0 bundled_traffic 1 3 3000000
+job collectives "${run[@]}" -host 'n[1-4]' --on-demand-threshold 0 bundled_all_collectives
 job all_on_demand "${run[@]}" -host 'n[1-16]' --on-demand-threshold 8 bundled_pattern all
 job all_in_init "${run[@]}" -host 'n[1-16]' --on-demand-threshold 64 bundled_pattern all
 PANDO_RDMA_CQ_SIZE=32 job all_small_queues "${run[@]}" -host 'n[1-16]' --on-demand-threshold 8 bundled_pattern all
@@ -33,10 +34,5 @@ limited() {
 limited low_memlock 65536
 limited tight_memlock 360448
 
-if [[ $driver == rxe ]]; then
-    PANDO_RDMA_RETRY_COUNT=2 PANDO_RDMA_TIMEOUT=16 job port_down "${run[@]}" -host a,b bundled_pattern stream &
-    until [[ -s flowing || -s port_down.status ]]; do sleep 0.1; done
-fi
 ip link set rdma1 down
-wait
 PANDO_RDMA_DEVICE=${driver}1 job port_is_down "${run[@]}" -host a,b bundled_pattern ring

@@ -93,6 +93,19 @@ static void send_and_leave(void)
         usleep(10000);
 }
 
+static void use_small_collectives(void)
+{
+    int *out = calloc(2 * (size_t)size, sizeof *out), *in = out + size;
+    CHECK(out);
+    MPI_Gather(out, 1, MPI_INT, in, 1, MPI_INT, 0, WORLD);
+    MPI_Scatter(out, 1, MPI_INT, in, 1, MPI_INT, size - 1, WORLD);
+    MPI_Allgather(out, 1, MPI_INT, in, 1, MPI_INT, WORLD);
+    MPI_Alltoall(out, 1, MPI_INT, in, 1, MPI_INT, WORLD);
+    MPI_Reduce_scatter_block(out, in, 1, MPI_INT, MPI_SUM, WORLD);
+    MPI_Scan(out, in, 1, MPI_INT, MPI_SUM, WORLD);
+    free(out);
+}
+
 static long private_kib(void)
 {
     FILE *file = fopen("/proc/self/smaps_rollup", "r");
@@ -125,6 +138,8 @@ int main(int argc, char **argv)
         send_to_all();
     else if (strcmp(argv[1], "flood") == 0)
         flood();
+    else if (strcmp(argv[1], "collectives") == 0)
+        use_small_collectives();
     else if (strcmp(argv[1], "self") == 0)
         talk_to_self();
     else if (strcmp(argv[1], "late") == 0)

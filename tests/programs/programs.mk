@@ -8,13 +8,13 @@ out := $(STAGE)/programs
 CFLAGS := -O2 -g -Wall -Wextra $(SANITIZERS)
 MPICC := mpicc.mpich
 # Built twice: mpi_NAME with MPICH, and bundled_NAME with `pando cc`.
-portable := point_to_point collectives traffic pattern
+portable := point_to_point collectives traffic pattern all_collectives datatypes objects errors flow
 flags_of = $(shell PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig pkg-config --cflags --libs $(1))
 pmi = $(call flags_of,pando-pmi)
 
 all: $(addprefix $(out)/,wireup wireup-wire pmi_client hello mpi_fault mpi_world wire.bash census.bash)
 all: $(foreach name,$(portable),$(out)/mpi_$(name) $(out)/bundled_$(name))
-all: $(out)/bundled_hello $(out)/bundled_fault
+all: $(out)/bundled_hello $(out)/bundled_fault $(out)/failing_posts.so
 all: $(addprefix $(out)/,pmi2_client slurm_pmi2_client pmix_client mpi_dynamic ompi_dynamic ompi_fault ompi_world)
 
 $(out):
@@ -45,3 +45,5 @@ $(out)/slurm_pmi2_client: $(top)/tests/programs/pmi2_client.c | $(out)
 	$(CC) -O2 -I/usr/include/slurm -o $@ $< -lpmi2
 $(out)/pmix_client: $(top)/tests/programs/pmix_client.c | $(out)
 	$(CC) -O2 -D_GNU_SOURCE -o $@ $< $(call flags_of,pmix)
+$(out)/%.so: $(top)/tests/programs/%.c | $(out)
+	$(CC) -O2 -shared -fPIC -o $@ $<

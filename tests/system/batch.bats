@@ -23,6 +23,7 @@ in_slurm() {
     hosts_are 'c08:8 c09:8 c10:8 gpu1:8'
     SLURM_TASKS_PER_NODE='5,1(x2),2' hosts_are 'c08:5 c09:1 c10:1 gpu1:2'
     grep -q 'from the allocation of Slurm' out
+    SLURM_STEP_ID=0 SLURM_TASKS_PER_NODE=1 hosts_are 'c08:8 c09:8 c10:8 gpu1:8'
     hosts_are 'c09:2' -host C09.example:2
     SLURM_TASKS_PER_NODE='2(x3)' capture pando run true
     failed 1 'SLURM_TASKS_PER_NODE: it has fewer counts than there are hosts'
@@ -98,6 +99,19 @@ END
     printed 'child 0 of program 0 on n3: a b, kept, 4 in all' 'child 1 of program 1 on n3: c, kept, 4 in all' \
         'child 2 of program 1 on n3: c, kept, 4 in all' \
         'pando: n1 is not in the allocation of Slurm; --launcher ssh reaches other hosts'
+}
+
+@test "ranks that Slurm tells to end get their last words out" {
+    in_slurm <<'END'
+echo 'trap "trap \"\" TERM; sleep 0.3; echo saved; exit" TERM; echo up; while :; do sleep 0.05; done 2>/dev/null' >rank
+id=$(sbatch --parsable -N2 -o result --wrap 'pando run bash rank')
+eventually has_lines 2 result
+scancel -s TERM "$id"
+eventually grep -q ^pando: result
+grep -c saved result
+grep ^pando: result
+END
+    printed 2 'pando: the job was ended by SIGTERM to its daemon on n2, as from the batch system'
 }
 
 @test "scancel leaves nothing, and a booted tree ends with its allocation" {

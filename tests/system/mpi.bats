@@ -7,9 +7,9 @@ OURS=$STAGE/include/pando/mpi
     {
         printf '#include <mpi.h>\n#include <stddef.h>\n#include <stdio.h>\n'
         # A prototype that differed would be a conflicting declaration.
-        cc -E -P "$OURS/mpi.h" | tr '\n;' ' \n' | grep -E '^ *(int|double) P?MPI_' | sed 's/$/;/' | tee prototypes
+        cc -E -P "$OURS/mpi.h" | tr '\n;' ' \n' | grep -E '^ *(int|double|MPI_Aint) P?MPI_' | sed 's/$/;/' | tee prototypes
         echo 'int main(void) {'
-        sed -n 's/^#define \(MPI_[A-Z0-9_]*\) .*/printf("\1 %ld %zu\\n", (long)\1, sizeof(\1));/p' "$OURS/mpi.h"
+        sed -n '/DUP_FN/d; s/^#define \(MPI_[A-Z0-9_]*\) .*/printf("\1 %ld %zu\\n", (long)\1, sizeof(\1));/p' "$OURS/mpi.h"
         sed -n 's/^\(typedef .*\|}\) \(MPI_[A-Za-z]*\);/printf("\2 %zu\\n", sizeof(\2));/p' "$OURS/mpi.h"
         printf 'printf("%%zu\\n", offsetof(MPI_Status, %s));\n' count_lo count_hi_and_cancelled MPI_{SOURCE,TAG,ERROR}
         echo '}'
@@ -17,7 +17,7 @@ OURS=$STAGE/include/pando/mpi
     cc -I"$OURS" -o ours abi.c && mpicc.mpich -w -o theirs abi.c
     diff <(./ours) <(./theirs)
     (($(./ours | wc -l) > 120))
-    same "$(nm -D --defined-only "$STAGE/lib/pando/mpi/libmpi.so.12" | awk '{ print $3 }' | sort)" \
+    same "$(nm -D --defined-only "$STAGE/lib/pando/mpi/libmpi.so.12" | awk '$3 != "MPIR_Dup_fn" { print $3 }' | sort)" \
         "$(grep -oE 'P?MPI_[A-Za-z_]+ *\(' prototypes | tr -d ' (' | sort)"
 }
 
@@ -26,6 +26,14 @@ OURS=$STAGE/include/pando/mpi
     printed 'ok 2'
     launch -n 3 mpi_collectives
     printed 'ok 3'
+    launch -n 3 mpi_objects
+    printed 'ok 3'
+    launch -n 2 mpi_all_collectives
+    printed 'ok 2'
+    launch -n 2 mpi_flow 3
+    printed 'ok 3'
+    launch mpi_errors
+    printed 'ok 1'
     launch -n 3 mpi_traffic 1 4 6000000
     printed 'ok 3'
     local pattern
@@ -33,6 +41,28 @@ OURS=$STAGE/include/pando/mpi
         launch -n 2 mpi_pattern $pattern
         printed 'ok 2'
     done
+}
+
+@test "every function is called by one of those programs" {
+    local source used=()
+    for source in point_to_point collectives all_collectives datatypes objects errors; do
+        used+=("$STAGE/programs/mpi_$source")
+    done
+    same "$(comm -23 <(nm -D --defined-only "$STAGE/lib/pando/mpi/libmpi.so.12" | grep -o '\bMPI_.*' | sort) \
+        <(nm -u "${used[@]}" "$STAGE"/programs/{mpi_fault,mpi_world} | grep -o '\bMPI_.*' | sort -u))" ''
+}
+
+@test "random datatypes measure and pack as MPICH's do" {
+    launch mpi_datatypes 1
+    mv out theirs
+    launch bundled_datatypes 1
+    same "$status $(wc -l <out)" '0 2001'
+    diff theirs out
+}
+
+@test "bad arguments give the standard's classes" {
+    launch bundled_errors
+    printed 'ok 1'
 }
 
 @test "point-to-point works over shared memory and over TCP" {
@@ -45,13 +75,38 @@ OURS=$STAGE/include/pando/mpi
 }
 
 @test "collectives work at 1 to 9 ranks, on both sides of the on-demand threshold" {
-    local ranks threshold
+    local ranks threshold program
     for ranks in {1..9}; do
         for threshold in 0 64; do
-            launch -host a:2,b,c:3 -n "$ranks" --on-demand-threshold $threshold bundled_collectives
-            printed "ok $ranks"
+            for program in bundled_{collectives,all_collectives,objects}; do
+                launch -host a:2,b,c:3 -n "$ranks" --on-demand-threshold $threshold "$program"
+                printed "ok $ranks"
+            done
         done
     done
+}
+
+@test "on demand, collectives keep a rank's connections logarithmic" {
+    PANDO_COUNTERS=1 launch -host 'n[1-64]' --on-demand-threshold 0 bundled_pattern collectives
+    same "$status $(<out)" '0 ok 64'
+    (($(counter connections | xargs -n 1 | tail -n 1) <= 12))
+}
+
+@test "TCP rides out a pulled cable, gives up on one that stays out, and waits for a busy peer" {
+    in_cluster --hosts 2 <<'END'
+flow_on() { eventually has_lines $(($(wc -l <flowing) + 2)) flowing; }
+# Only between the ranks' hosts, so that the daemons stay in touch.
+cut() { on n2 nft "add table inet cut; add chain inet cut in { type filter hook input priority 0; }; add rule inet cut in ip saddr n1 drop"; }
+: >flowing
+PANDO_LINK_TIMEOUT=3 pando run -host n1,n2 bundled_flow 0 &
+flow_on && cut && sleep 1 && on n2 nft delete table inet cut && flow_on
+touch busy && eventually has_lines 1 computing && sleep 5 && rm busy && flow_on
+echo survived
+cut
+wait $!
+END
+    failed 1 'rank . on n.: MPI_.*: lost the connection to rank . on n.: over TCP: the link is still down'
+    same "$(<out)" survived
 }
 
 @test "random traffic arrives whole and in order" {
@@ -121,7 +176,7 @@ OURS=$STAGE/include/pando/mpi
     begin -host a,b --on-demand-threshold 0 bundled_pattern gate
     eventually has_lines 2 initialized
     local port stranger strangers=()
-    for port in $(ss -Hltnp | grep -E "pid=($(marked_processes | paste -sd '|'))," | awk '{ print $4 }'); do
+    for port in $(ss -Hltnp | grep -E "bundled_pattern\",pid=($(marked_processes | paste -sd '|'))," | awk '{ print $4 }'); do
         [[ $port == 127.0.0.1:* ]]
         exec {stranger}<>"/dev/tcp/127.0.0.1/${port#*:}"
         head -c 56 /dev/zero >&"$stranger"

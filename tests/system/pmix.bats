@@ -126,7 +126,7 @@ server_listens() {
 }
 
 @test "a spawn that its parent would wait on for ever ends the job" {
-    launch -host a ompi_dynamic other true
+    launch -host a --keep-going ompi_dynamic other true
     failed 1 'in spawned job 1: rank 0 on a exited without calling MPI_Init, which MPI_Comm_spawn waits for'
     launch -host a ompi_dynamic other ./missing
     failed 127 'in spawned job 1: cannot run ./missing on a'

@@ -99,6 +99,8 @@ assert sorted((p["spawn"], p["rank"]) for p in job["processes"]) == [(0, 0), (1,
     # On a cluster of its own, since it listens on every interface.
     in_cluster --hosts 1 <<<'PATH=$MPD:$PATH mpi_dynamic universe | cat; eventually none_runs "pando.*|mpiexec"'
     printed 'universe 1'
+    in_cluster --hosts 1 <<<'MPIEXEC_TIMEOUT=never PATH=$MPD:$PATH mpi_dynamic universe'
+    same "$status" 143
 }
 
 # Prints each rank's host and process id, as gdb reads them.

@@ -1,23 +1,12 @@
 # The bundled MPI on a real verbs stack, in a QEMU guest. RDMA_DRIVER=siw tests soft iWARP instead of
 # Soft-RoCE. The jobs are in tests/programs/in_rdma_guest.bash.
 load common
+load guest
 
 driver=${RDMA_DRIVER:-rxe}
-results=$STAGE/guest
 
 setup_file() {
-    rm -rf "$results" && mkdir "$results" && cd "$results" || return
-    [[ $(uname -m) == x86_64 && -f /etc/debian_version && $(</etc/os-release) != *Ubuntu* ]] || return 0
-    "$TOP/tests/rigs/soft-rdma" --driver "$driver" --mem 4096 --timeout 1000 -- \
-        bash "$TOP/tests/programs/in_rdma_guest.bash" "$driver" 3>&-
-    touch booted
-}
-
-# Makes a job's results look as if it had just run here.
-recall() {
-    [[ -e $results/booted ]] || cannot_run "needs Debian on x86-64, for the guest's kernel"
-    cp "$results/$1.out" out && cp "$results/$1.err" err
-    status=$(<"$results/$1.status")
+    run_in_guest "$driver" in_rdma_guest.bash
 }
 
 # The job printed this, and verbs alone carried its data between hosts, on both devices.
@@ -91,8 +80,7 @@ went_over_verbs() {
     same "$(<out) $(counter verbs_pulled)" 'ok 2 0'
 }
 
-@test "a failed completion ends the job, naming both ranks, hosts, device and port" {
-    [[ $driver == rxe ]] || skip "iWARP's TCP waits out a dead link for a quarter of an hour"
-    recall port_down
-    failed 1 'rank (0 on a|1 on b): MPI_Sendrecv: lost the connection to rank (1 on b|0 on a): from rxe. port 1 to 192.0.2..: '
+@test "every collective passes" {
+    recall collectives
+    went_over_verbs 'ok 4'
 }

@@ -30,7 +30,8 @@ struct tcp_socket {
 
     /* Once it is open. A data packet whose payload is still coming is read straight into place. */
     size_t sent; /* of the packet that is going out */
-    bool awaits_room;
+    bool awaits_room, may_be_unacknowledged;
+    uint32_t stalled_ms;
     struct leftover unparsed;
     struct packet placing;
     size_t left_to_place;
@@ -42,9 +43,10 @@ struct tcp {
     struct in6_addr masks[ADDRESS_MAX_IPS]; /* of our own addresses */
     struct tcp_socket *greeting, *open;
     struct tcp_socket *closed; /* freed at the next poll, since an event may still name them */
-    uint32_t greeting_count;
+    uint32_t greeting_count, polls;
     struct dial *dials;
-    char *scratch; /* for reading */
+    uint64_t next_check_ns; /* 0 while all that was sent is acknowledged */
+    char *scratch;          /* for reading */
 };
 
 static inline struct tcp *tcp_of(struct transport *transport)
@@ -75,6 +77,9 @@ void tcp_release_dials(struct tcp *tcp);
 /* stream.c */
 bool tcp_send(struct transport *transport, struct peer *peer, struct packet *packet,
               const void *payload);
+/* Gives up on links that have stayed dead. Returns the milliseconds until it is due again, or -1.
+ */
+int tcp_check_links(struct tcp *tcp);
 void tcp_stream_ready(struct watch *watch, uint32_t events);
 
 #endif

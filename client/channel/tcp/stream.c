@@ -1,10 +1,15 @@
 /* Packets on an open connection. All sockets read into one buffer, so a connection costs memory
  * only while it has part of a packet. */
 #include <errno.h>
+#include <linux/sockios.h>
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 
 #include "client/channel/tcp/internal.h"
+
+enum { CHECK_MS = 1000 };
 
 static void break_off(struct tcp_socket *socket, const char *why)
 {
@@ -24,6 +29,39 @@ static size_t outcome(struct tcp_socket *socket, ssize_t result)
     else if (result < 0 && errno != EAGAIN && errno != EINTR)
         break_off(socket, strerror(errno));
     return (size_t)MAX(result, 0);
+}
+
+/* The kernel rides out an outage by itself, but for a quarter of an hour. TCP_USER_TIMEOUT would
+ * also count the time in which a peer is too busy to read, and retransmissions do not. */
+static void check_link(struct tcp_socket *socket)
+{
+    struct tcp_info info;
+    int unsent;
+    if (getsockopt(socket->watch.fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) < 0 ||
+        ioctl(socket->watch.fd, SIOCOUTQ, &unsent) < 0) {
+        socket->may_be_unacknowledged = false; /* it is broken already */
+        return;
+    }
+    bool is_stalled = unsent && (info.tcpi_retransmits || info.tcpi_probes > 1);
+    socket->may_be_unacknowledged = unsent;
+    socket->stalled_ms =
+        is_stalled ? MIN(socket->stalled_ms + CHECK_MS, info.tcpi_last_ack_recv) : 0;
+    if (socket->stalled_ms >= socket->tcp->transport.host->settings->link_timeout_ms)
+        break_off(socket, "the link is still down after PANDO_LINK_TIMEOUT");
+}
+
+int tcp_check_links(struct tcp *tcp)
+{
+    if (tcp->next_check_ns && clock_ns() >= tcp->next_check_ns) {
+        tcp->next_check_ns = 0;
+        for (struct tcp_socket *socket = tcp->open; socket; socket = socket->next) {
+            if (socket->may_be_unacknowledged)
+                check_link(socket);
+            if (socket->may_be_unacknowledged)
+                tcp->next_check_ns = clock_ns() + CHECK_MS * UINT64_C(1000000);
+        }
+    }
+    return tcp->next_check_ns ? CHECK_MS : -1;
 }
 
 static char *make_leftover(struct tcp_socket *socket, struct leftover *leftover, size_t size)
@@ -53,6 +91,9 @@ bool tcp_send(struct transport *transport, struct peer *peer, struct packet *pac
         {(char *)packet + of_header, sizeof *packet - of_header},
         {of_payload ? (char *)payload + of_payload : (void *)payload, packet->size - of_payload}};
     struct msghdr message = {.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)};
+    socket->may_be_unacknowledged = true;
+    if (!socket->tcp->next_check_ns)
+        socket->tcp->next_check_ns = clock_ns() + CHECK_MS * UINT64_C(1000000);
     socket->sent += outcome(socket, sendmsg(socket->watch.fd, &message, MSG_NOSIGNAL));
     if (socket->sent == sizeof *packet + packet->size) {
         socket->sent = 0;

@@ -7,6 +7,9 @@
 
 #include "client/channel/tcp/internal.h"
 
+/* For a rank that tests and never sleeps. */
+enum { POLLS_PER_CHECK = 256 };
+
 /* Accepted sockets inherit the option. */
 int tcp_make_descriptor(int family)
 {
@@ -86,12 +89,16 @@ static bool tcp_poll(struct transport *transport)
         free_sockets(&tcp->closed);
     if (tcp->dials)
         tcp_advance_dials(tcp);
+    if (++tcp->polls % POLLS_PER_CHECK == 0)
+        tcp_check_links(tcp);
     return false;
 }
 
 static int tcp_prepare_to_sleep(struct transport *transport, bool blocked)
 {
-    return tcp_advance_dials(tcp_of(transport));
+    int dials_ms = tcp_advance_dials(tcp_of(transport)),
+        links_ms = tcp_check_links(tcp_of(transport));
+    return dials_ms >= 0 ? dials_ms : links_ms;
 }
 
 /* Every peer has all that it awaits by now. A reset costs one packet instead of four, and leaves no

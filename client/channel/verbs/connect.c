@@ -1,66 +1,47 @@
-/* Making and ending connections, through librdmacm. The hello and the welcome are its private data.
+/* Making connections, through librdmacm. The hello and the welcome are its private data.
  */
 #include <errno.h>
 #include <stdlib.h>
+#include <utlist.h>
 
 #include "client/channel/verbs/internal.h"
 
 enum {
     RESOLVE_MS = 10000,
     WANTED_INLINE_SIZE = 128,
-    /* For attempts that are refused by the peer's kernel, as when its backlog is full. */
-    MAX_RETRIES_A_PEER = 8,
     RNR_RETRY_FOR_EVER = 7, /* credits make it moot */
 };
 
+static struct partner *partner_of(struct verbs *verbs, struct peer *peer)
+{
+    struct partner *partner = peer->partner;
+    if (!partner && (partner = malloc(sizeof *partner))) {
+        *partner = (struct partner){peer, .next = verbs->partners};
+        peer->partner = verbs->partners = partner;
+    }
+    return partner;
+}
+
 static struct connection *add_connection(struct verbs *verbs, struct peer *peer, bool is_ours)
 {
-    struct connection *connection = malloc(sizeof *connection);
+    struct connection *connection = partner_of(verbs, peer) ? malloc(sizeof *connection) : NULL;
     if (!connection) {
         verbs->transport.host->fail(verbs->transport.host, "out of memory");
         return NULL;
     }
-    *connection = (struct connection){
-        .verbs = verbs, .peer = peer, .is_ours = is_ours, .next = verbs->connections};
-    peer->link = connection;
-    return verbs->connections = connection;
+    *connection = (struct connection){.verbs = verbs, .partner = peer->partner, .is_ours = is_ours};
+    DL_APPEND(verbs->connections, connection);
+    return peer->link = connection;
 }
 
-void verbs_end_connection(struct connection *connection)
-{
-    if (!connection->id)
-        return;
-    if (connection->id->qp)
-        rdma_destroy_qp(connection->id);
-    verbs_unpin(connection->verbs, &connection->buffers);
-    if (rdma_destroy_id(connection->id) < 0)
-        verbs_fail(connection->verbs, "cannot release a connection", errno);
-    connection->id = NULL;
-}
-
-static struct error describe(const struct connection *connection, const char *why)
-{
-    struct error text;
-    struct in6_addr ip = connection->is_ours ? connection->peer->address->rdma_ip
-                                             : ip_of(rdma_get_peer_addr(connection->id));
-    error_format(&text, "from %s to %s: %s", connection->verbs->port_name, ip_text(&ip).text, why);
-    return text;
-}
-
-void verbs_break(struct connection *connection, const char *why)
-{
-    struct transport_host *host = connection->verbs->transport.host;
-    if (!connection->has_failed)
-        host->broken(host, connection->peer, describe(connection, why).text);
-    connection->has_failed = true;
-}
-
+/* While our own port is down, there is no telling whether the peer can be reached. */
 static void give_up(struct connection *connection, const char *why)
 {
     struct transport_host *host = connection->verbs->transport.host;
-    struct error text = describe(connection, why);
+    struct error text = verbs_describe(connection, why);
     verbs_end_connection(connection);
-    host->unreachable(host, connection->peer, text.text);
+    (connection->verbs->is_port_down ? host->interrupted : host->unreachable)(
+        host, connection->partner->peer, text.text);
 }
 
 static int make_queue_pair(struct connection *connection, struct error *error)
@@ -72,17 +53,19 @@ static int make_queue_pair(struct connection *connection, struct error *error)
                                               .max_recv_sge = 1,
                                               .max_inline_data = WANTED_INLINE_SIZE},
                                       .qp_type = IBV_QPT_RC};
-    if (!(wanted.send_cq = verbs_reserve_completions(verbs, SENDS + READS, error)) ||
-        !(wanted.recv_cq = verbs_reserve_completions(verbs, RECEIVES, error)))
+    if (!(connection->send_queue = verbs_reserve_completions(verbs, SENDS + READS, error)) ||
+        !(connection->receive_queue = verbs_reserve_completions(verbs, RECEIVES, error)))
         return -1;
+    wanted.send_cq = connection->send_queue->queue;
+    wanted.recv_cq = connection->receive_queue->queue;
     /* No query tells how much a device takes inline. */
     while (rdma_create_qp(connection->id, verbs->domain, &wanted) < 0) {
-        if (errno != EINVAL || wanted.cap.max_inline_data <= sizeof(struct packet))
+        if (errno != EINVAL || wanted.cap.max_inline_data <= sizeof(struct letter_header))
             return error_errno(error, "cannot make a queue pair on %s (ulimit -l may be too low)",
                                verbs->port_name);
         wanted.cap.max_inline_data /= 2;
     }
-    connection->inline_size = MIN(wanted.cap.max_inline_data, BUFFER_SIZE);
+    connection->inline_size = MIN(wanted.cap.max_inline_data, LETTER_SIZE);
     return verbs_post_receives(connection, error);
 }
 
@@ -154,7 +137,7 @@ static void lapse(struct connection *connection)
 {
     struct transport_host *host = connection->verbs->transport.host;
     verbs_end_connection(connection);
-    host->lapsed(host, connection->peer);
+    host->lapsed(host, connection->partner->peer);
 }
 
 static void answer_request(struct verbs *verbs, const struct news *news)
@@ -182,7 +165,7 @@ static void answer_request(struct verbs *verbs, const struct news *news)
 static void request(struct connection *connection)
 {
     struct transport_host *host = connection->verbs->transport.host;
-    struct hello hello = host->hello(host, connection->peer);
+    struct hello hello = host->hello(host, connection->partner->peer);
     struct rdma_conn_param requested = parameters(connection->verbs, &hello, sizeof hello);
     if (prepare(connection) && rdma_connect(connection->id, &requested) < 0)
         give_up(connection, strerror(errno));
@@ -190,40 +173,28 @@ static void request(struct connection *connection)
 
 static bool comes_from_peer(const struct connection *connection, const struct news *news)
 {
-    return memcmp(news->welcome.answer, connection->peer->address->answer,
+    return memcmp(news->welcome.answer, connection->partner->peer->address->answer,
                   sizeof news->welcome.answer) == 0;
 }
 
 static void note_established(struct connection *connection, const struct news *news)
 {
-    struct transport_host *host = connection->verbs->transport.host;
-    if (!comes_from_peer(connection, news)) {
+    if (comes_from_peer(connection, news))
+        verbs_open(connection);
+    else
         give_up(connection, "another program answered");
-        return;
-    }
-    connection->is_open = true;
-    verbs_speak_first(connection);
-    host->opened(host, connection->peer);
 }
 
-/* A request that times out looks the same whether its peer is computing or cut off. */
+/* A request also fails when its peer is computing, or when the peer's backlog is full. */
 static void note_failed_attempt(struct connection *connection, const struct news *news)
 {
-    struct verbs *verbs = connection->verbs;
-    struct transport_host *host = verbs->transport.host;
+    struct transport_host *host = connection->verbs->transport.host;
     if (news->type == RDMA_CM_EVENT_REJECTED && comes_from_peer(connection, news)) {
         verbs_end_connection(connection);
-        host->refused(host, connection->peer);
-    } else if (news->status == -ETIMEDOUT) {
-        struct error text = describe(connection, "it may be computing, or cut off");
-        error_format(&text, "still waiting for rank %u on %.32s to accept a connection %s",
-                     connection->peer->rank, connection->peer->host, text.text);
-        host->notice(host, "rdma-wait", text.text);
-        lapse(connection);
-    } else if (verbs->retries++ < (uint64_t)MAX_RETRIES_A_PEER * host->size) {
-        lapse(connection);
+        host->refused(host, connection->partner->peer);
     } else {
-        give_up(connection, rdma_event_str(news->type));
+        verbs_interrupt(connection,
+                        news->status == -ETIMEDOUT ? "no answer" : rdma_event_str(news->type));
     }
 }
 

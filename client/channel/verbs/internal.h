@@ -5,11 +5,11 @@
 #include <rdma/rdma_cma.h>
 
 #include "client/channel/ip.h"
+#include "client/channel/verbs/letters.h"
 #include "client/channel/verbs/verbs.h"
 
 enum {
-    BUFFER_SIZE = 4096, /* a packet with its payload */
-    RECEIVES = 16,      /* posted on each connection, and so also its credits */
+    RECEIVES = 16, /* posted on each connection, and so also its credits */
     SENDS = 16,
     READS = 2,
     SEND_BUFFERS = 64, /* for all connections */
@@ -33,12 +33,22 @@ struct work {
     uint32_t size;            /* of a read */
 };
 
-/* It stays until the transport closes, because completions may still name it after it has ended. */
+/* What lasts from one connection to a peer to the next. */
+struct partner {
+    struct peer *peer;
+    struct letters letters;
+    struct transfer *awaiting_read;
+    struct partner *next;
+};
+
+/* Completions may still name one that has ended, so it stays until the queues have been empty. */
 struct connection {
     struct verbs *verbs;
     struct rdma_cm_id *id; /* NULL once it has ended */
-    struct peer *peer;
-    bool is_ours, is_open, has_failed;
+    struct partner *partner;
+    bool is_ours, is_open, is_corked;
+    const char *fault; /* once it is broken */
+    struct completion_queue *send_queue, *receive_queue;
     uint32_t inline_size;
     struct pinned buffers;
 
@@ -46,8 +56,12 @@ struct connection {
     uint64_t sends_posted, sends_completed; /* they complete in order */
     uint32_t outstanding;                   /* work of any kind */
     struct work receives[RECEIVES], sends[SENDS], reads[READS];
-    struct transfer *awaiting_read;
-    struct connection *next;
+    struct connection *prev, *next;
+};
+
+struct parked_id {
+    struct rdma_cm_id *id;
+    struct parked_id *next;
 };
 
 struct completion_queue {
@@ -75,9 +89,11 @@ struct verbs {
     char *free_buffers[SEND_BUFFERS];
     uint32_t free_buffer_count;
 
-    struct connection *connections;
-    bool shutting_down;
-    uint64_t asynchronous_errors, flushed, retries;
+    struct partner *partners;
+    struct parked_id *parked;
+    struct connection *connections, *ended;
+    bool has_broken, has_backlog, is_port_down, shutting_down;
+    uint64_t asynchronous_errors, flushed, packed;
 };
 
 static inline struct verbs *verbs_of(const struct transport *transport)
@@ -95,8 +111,11 @@ void verbs_unregister(struct verbs *verbs, struct ibv_mr *region);
 int verbs_pin(struct verbs *verbs, struct pinned *pinned, size_t size, struct error *error);
 void verbs_unpin(struct verbs *verbs, struct pinned *pinned);
 
-/* queues.c. A reservation is for good. */
-struct ibv_cq *verbs_reserve_completions(struct verbs *verbs, int entries, struct error *error);
+/* queues.c */
+struct completion_queue *verbs_reserve_completions(struct verbs *verbs, int entries,
+                                                   struct error *error);
+/* Accepts NULL. */
+void verbs_cancel_reservation(struct completion_queue *queue, int entries);
 bool verbs_poll(struct transport *transport);
 int verbs_prepare_to_sleep(struct transport *transport, bool blocked);
 void verbs_on_completions(struct watch *watch, uint32_t events);
@@ -106,16 +125,37 @@ void verbs_release_queues(struct verbs *verbs);
 void verbs_connect(struct transport *transport, struct peer *peer);
 void verbs_abandon(struct transport *transport, struct peer *peer);
 void verbs_on_events(struct watch *watch, uint32_t events);
-void verbs_end_connection(struct connection *connection);
+
+/* faults.c */
+struct error verbs_describe(const struct connection *connection, const char *why);
+/* For anywhere: it only marks the connection, with a text that lasts. The next poll interrupts it.
+ */
 void verbs_break(struct connection *connection, const char *why);
+void verbs_interrupt_broken(struct verbs *verbs);
+/* Ends the connection, and tells the channel. */
+void verbs_interrupt(struct connection *connection, const char *why);
+void verbs_release_parked(struct verbs *verbs);
+void verbs_end_connection(struct connection *connection);
+/* For when no queue holds a completion. */
+void verbs_free_ended(struct verbs *verbs);
+void verbs_on_faults(struct watch *watch, uint32_t events);
 
 /* work.c */
 int verbs_post_receives(struct connection *connection, struct error *error);
-/* The side that connected speaks first, as iWARP demands, and that gives the other its credits. */
-void verbs_speak_first(struct connection *connection);
+void verbs_open(struct connection *connection);
+/* A failure breaks the connection. */
+bool verbs_post(struct connection *connection, struct ibv_send_wr *request);
+void verbs_post_backlog(struct verbs *verbs);
+void verbs_reclaim_buffer(struct work *send);
 void verbs_complete(const struct ibv_wc *completion);
 bool verbs_send(struct transport *transport, struct peer *peer, struct packet *packet,
                 const void *payload);
+void verbs_cork(struct transport *transport, struct peer *peer, bool is_corked);
+
+/* reads.c */
+void verbs_start_reads(struct connection *connection);
+void verbs_complete_read(struct work *work);
+void verbs_suspend_reads(struct connection *connection);
 void verbs_expose(struct transport *transport, struct transfer *send, struct region *region);
 void verbs_conceal(struct transport *transport, struct transfer *send);
 enum pull_result verbs_pull(struct transport *transport, struct transfer *receive);

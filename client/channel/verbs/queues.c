@@ -31,7 +31,8 @@ static struct completion_queue *add_queue(struct verbs *verbs, int entries, stru
     return verbs->queues = added;
 }
 
-struct ibv_cq *verbs_reserve_completions(struct verbs *verbs, int entries, struct error *error)
+struct completion_queue *verbs_reserve_completions(struct verbs *verbs, int entries,
+                                                   struct error *error)
 {
     struct completion_queue *queue = verbs->queues;
     while (queue && queue->unreserved < entries)
@@ -39,7 +40,13 @@ struct ibv_cq *verbs_reserve_completions(struct verbs *verbs, int entries, struc
     if (!queue && !(queue = add_queue(verbs, entries, error)))
         return NULL;
     queue->unreserved -= entries;
-    return queue->queue;
+    return queue;
+}
+
+void verbs_cancel_reservation(struct completion_queue *queue, int entries)
+{
+    if (queue)
+        queue->unreserved += entries;
 }
 
 bool verbs_poll(struct transport *transport)
@@ -54,6 +61,14 @@ bool verbs_poll(struct transport *transport)
         for (int i = 0; i < count; i++)
             verbs_complete(&completions[i]);
         happened |= count != 0;
+    }
+    if (!happened && verbs->ended)
+        verbs_free_ended(verbs);
+    if (verbs->has_backlog && !verbs->shutting_down)
+        verbs_post_backlog(verbs);
+    if (verbs->has_broken && !verbs->shutting_down) {
+        verbs_interrupt_broken(verbs);
+        happened = true;
     }
     return happened;
 }

@@ -1,4 +1,4 @@
-/* The transport's life cycle, and the device's asynchronous events. */
+/* The transport's life cycle. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -16,34 +16,10 @@ void verbs_fail(struct verbs *verbs, const char *step, int cause)
     verbs->transport.host->fail(verbs->transport.host, error.text);
 }
 
-/* A port that goes down is not among these: if that breaks a connection, its completions say so. */
-static bool is_fatal(enum ibv_event_type type)
-{
-    return type == IBV_EVENT_CQ_ERR || type == IBV_EVENT_QP_FATAL || type == IBV_EVENT_QP_REQ_ERR ||
-           type == IBV_EVENT_QP_ACCESS_ERR || type == IBV_EVENT_DEVICE_FATAL;
-}
-
-static void on_faults(struct watch *watch, uint32_t events)
-{
-    struct verbs *verbs = CONTAINER_OF(watch, struct verbs, faults_watch);
-    for (struct ibv_async_event event; ibv_get_async_event(verbs->device, &event) == 0;
-         ibv_ack_async_event(&event)) {
-        if (!is_fatal(event.event_type))
-            continue;
-        struct error error;
-        error_format(&error, "%s reports: %s", verbs->port_name,
-                     ibv_event_type_str(event.event_type));
-        verbs->asynchronous_errors++;
-        verbs->transport.host->fail(verbs->transport.host, error.text);
-    }
-    if (errno != EAGAIN && errno != EINTR)
-        verbs_fail(verbs, "cannot read asynchronous events", errno);
-}
-
 static bool has_outstanding_work(const struct verbs *verbs)
 {
     for (const struct connection *each = verbs->connections; each; each = each->next)
-        if (each->id && each->is_open && each->outstanding)
+        if (each->is_open && each->outstanding)
             return true;
     return false;
 }
@@ -55,13 +31,13 @@ static void verbs_shut_down(struct transport *transport)
     struct verbs *verbs = verbs_of(transport);
     verbs->shutting_down = true;
     for (struct connection *each = verbs->connections; each; each = each->next)
-        if (each->id && each->is_open)
+        if (each->is_open)
             (void)rdma_disconnect(each->id); /* it fails if the peer was first */
     uint64_t deadline = clock_ns() + FLUSH_WAIT_MS * UINT64_C(1000000);
     while (has_outstanding_work(verbs) && clock_ns() < deadline)
         if (!verbs_poll(transport))
             usleep(1000);
-    on_faults(&verbs->faults_watch, EPOLLIN);
+    verbs_on_faults(&verbs->faults_watch, EPOLLIN);
 }
 
 static void verbs_count(const struct transport *transport, struct error *line)
@@ -70,20 +46,24 @@ static void verbs_count(const struct transport *transport, struct error *line)
     unsigned queues = 0;
     for (const struct completion_queue *queue = verbs->queues; queue; queue = queue->next)
         queues++;
-    error_format(
-        line, "%s device=%s completion_queues=%u flushed=%" PRIu64 " asynchronous_errors=%" PRIu64,
-        line->text, ibv_get_device_name(verbs->device->device), queues, verbs->flushed,
-        verbs->asynchronous_errors);
+    error_format(line,
+                 "%s device=%s completion_queues=%u flushed=%" PRIu64
+                 " asynchronous_errors=%" PRIu64 " packed=%" PRIu64,
+                 line->text, ibv_get_device_name(verbs->device->device), queues, verbs->flushed,
+                 verbs->asynchronous_errors, verbs->packed);
 }
 
 /* What fails here stays until the process exits, which is all that could be done about it. */
 static void verbs_close(struct transport *transport)
 {
     struct verbs *verbs = verbs_of(transport);
-    for (struct connection *each = verbs->connections, *next; each; each = next) {
-        next = each->next;
-        verbs_end_connection(each);
-        free(each);
+    while (verbs->connections)
+        verbs_end_connection(verbs->connections);
+    verbs_release_parked(verbs);
+    verbs_free_ended(verbs);
+    for (struct partner *partner; (partner = verbs->partners); free(partner)) {
+        verbs->partners = partner->next;
+        letters_release(&partner->letters);
     }
     verbs_release_queues(verbs);
     verbs_unpin(verbs, &verbs->send_buffers);
@@ -122,18 +102,18 @@ static int set_up(struct verbs *verbs, struct error *error)
     if (errno || !(verbs->domain = ibv_alloc_pd(verbs->device)) ||
         !(verbs->completions = ibv_create_comp_channel(verbs->device)))
         return error_errno(error, "cannot open %s", verbs->port_name);
-    if (verbs_pin(verbs, &verbs->send_buffers, (size_t)SEND_BUFFERS * BUFFER_SIZE, error) < 0)
+    if (verbs_pin(verbs, &verbs->send_buffers, (size_t)SEND_BUFFERS * LETTER_SIZE, error) < 0)
         return -1;
     for (size_t i = 0; i < SEND_BUFFERS; i++)
         verbs->free_buffers[verbs->free_buffer_count++] =
-            verbs->send_buffers.memory + i * BUFFER_SIZE;
+            verbs->send_buffers.memory + i * LETTER_SIZE;
     if (rdma_listen(verbs->listener, SOMAXCONN) < 0 ||
         start_watching(verbs, &verbs->events_watch,
                        (struct watch){verbs->events->fd, verbs_on_events}) < 0 ||
         start_watching(verbs, &verbs->completions_watch,
                        (struct watch){verbs->completions->fd, verbs_on_completions}) < 0 ||
         start_watching(verbs, &verbs->faults_watch,
-                       (struct watch){verbs->device->async_fd, on_faults}) < 0)
+                       (struct watch){verbs->device->async_fd, verbs_on_faults}) < 0)
         return error_errno(error, "cannot listen on %s", verbs->port_name);
     verbs->transport.host->address.rdma_port = rdma_get_src_port(verbs->listener);
     return 0;
@@ -142,6 +122,7 @@ static int set_up(struct verbs *verbs, struct error *error)
 struct transport *pando_verbs_open(struct transport_host *host, struct error *error)
 {
     static const struct transport_ops ops = {.send = verbs_send,
+                                             .cork = verbs_cork,
                                              .poll = verbs_poll,
                                              .prepare_to_sleep = verbs_prepare_to_sleep,
                                              .close = verbs_close,
@@ -152,7 +133,7 @@ struct transport *pando_verbs_open(struct transport_host *host, struct error *er
                                              .pull = verbs_pull,
                                              .shut_down = verbs_shut_down,
                                              .count = verbs_count};
-    enum { PAYLOAD = BUFFER_SIZE - sizeof(struct packet) };
+    enum { PAYLOAD = LETTER_ROOM - sizeof(struct packet) };
     struct verbs *verbs = calloc(1, sizeof *verbs);
     if (!verbs) {
         error_format(error, "out of memory");

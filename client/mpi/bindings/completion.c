@@ -18,11 +18,11 @@ static bool check_requests(struct call *call, int count, const MPI_Request *hand
     return true;
 }
 
-/* The handle has been checked. */
+/* The handle has been checked. NULL also for a persistent request that is not active. */
 static struct request *request_of(struct call *call, MPI_Request handle)
 {
     struct request *request;
-    return check_request(call, handle, &request) ? request : NULL;
+    return check_request(call, handle, &request) && request && request->is_active ? request : NULL;
 }
 
 static void progress(struct call *call, bool wait)
@@ -31,14 +31,16 @@ static void progress(struct call *call, bool wait)
     call_must(call, channel_progress(library.world.channel, wait, &error), &error);
 }
 
-static int describe(struct call *call, const struct request *request, MPI_Status *status)
+static int describe(struct call *call, struct request *request, MPI_Status *status)
 {
     if (!request) {
         status_set(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, false);
         return MPI_SUCCESS;
     }
-    call->communicator = request->communicator;
-    return status_of_transfer(call, &request->transfer, request->is_receive, status);
+    struct call own = {call->function, request->communicator};
+    if (passage_finish(&own, &request->passage, request->message.mode == RECEIVE, status))
+        call->code = own.code;
+    return own.code;
 }
 
 static int retire(struct call *call, MPI_Request *handle, MPI_Status *status)
@@ -46,8 +48,11 @@ static int retire(struct call *call, MPI_Request *handle, MPI_Status *status)
     struct request *request = request_of(call, *handle);
     int code = describe(call, request, status);
     if (request)
+        request->is_active = false;
+    if (request && !request->is_persistent) {
         request_destroy(request);
-    *handle = MPI_REQUEST_NULL;
+        *handle = MPI_REQUEST_NULL;
+    }
     return code;
 }
 
@@ -65,7 +70,7 @@ static bool all_are_done(struct call *call, int count, const MPI_Request *handle
     bool may_progress = true;
     for (int i = 0; i < count; i++) {
         const struct request *request = request_of(call, handles[i]);
-        for (; request && !request->transfer.done; may_progress = wait) {
+        for (; request && !request->passage.transfer.done; may_progress = wait) {
             if (!may_progress)
                 return false;
             progress(call, wait);
@@ -96,7 +101,7 @@ static int first_done(struct call *call, int count, const MPI_Request *handles, 
         bool any_active = false;
         for (int i = 0; i < count; i++) {
             const struct request *request = request_of(call, handles[i]);
-            if (request && request->transfer.done)
+            if (request && request->passage.transfer.done)
                 return i;
             any_active |= request != NULL;
         }
@@ -130,7 +135,7 @@ static int complete_some(struct call *call, int count, MPI_Request *handles, int
     *done = first == NONE_ACTIVE ? MPI_UNDEFINED : 0;
     for (int i = first; i >= 0 && i < count; i++) {
         const struct request *request = request_of(call, handles[i]);
-        if (!request || !request->transfer.done)
+        if (!request || !request->passage.transfer.done)
             continue;
         retire_among_many(call, &handles[i], statuses, *done);
         indices[(*done)++] = i;
@@ -204,22 +209,49 @@ int PMPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status)
     return *flag ? describe(&call, request_of(&call, request), status) : MPI_SUCCESS;
 }
 
-static struct request *active_request(struct call *call, const MPI_Request *handle)
+static struct request *named_request(struct call *call, const MPI_Request *handle)
 {
-    if (!check_requests(call, 1, handle))
-        return NULL;
-    if (*handle == MPI_REQUEST_NULL)
+    struct request *request = NULL;
+    if (check_requests(call, 1, handle) && check_request(call, *handle, &request) && !request)
         call_raise(call, MPI_ERR_REQUEST, "the request is MPI_REQUEST_NULL");
-    return request_of(call, *handle);
+    return request;
+}
+
+static int start_all(struct call *call, int count, const MPI_Request *handles)
+{
+    if (!check_requests(call, count, handles))
+        return call->code;
+    for (int i = 0; i < count && !call->code; i++) {
+        struct request *request = named_request(call, &handles[i]);
+        call->communicator = request ? request->communicator : NULL;
+        if (request && request->is_active)
+            call_raise(call, MPI_ERR_REQUEST, "the request is active, or is not persistent");
+        else if (request)
+            request->is_active =
+                passage_start(call, &request->passage, &request->message) == MPI_SUCCESS;
+    }
+    return call->code;
+}
+
+ALSO_MPI(Start);
+int PMPI_Start(MPI_Request *request)
+{
+    return start_all(&CALL, 1, request);
+}
+
+ALSO_MPI(Startall);
+int PMPI_Startall(int count, MPI_Request *requests)
+{
+    return start_all(&CALL, count, requests);
 }
 
 ALSO_MPI(Request_free);
 int PMPI_Request_free(MPI_Request *request)
 {
     struct call call = CALL;
-    struct request *active = active_request(&call, request);
-    if (active) {
-        request_abandon(active);
+    struct request *named = named_request(&call, request);
+    if (named) {
+        request_abandon(named);
         *request = MPI_REQUEST_NULL;
     }
     return call.code;
@@ -230,8 +262,9 @@ int PMPI_Cancel(MPI_Request *request)
 {
     struct call call = CALL;
     struct error error;
-    struct request *active = active_request(&call, request);
-    if (active)
-        call_must(&call, channel_cancel(library.world.channel, &active->transfer, &error), &error);
+    struct request *named = named_request(&call, request);
+    if (named && named->is_active)
+        call_must(&call, channel_cancel(library.world.channel, &named->passage.transfer, &error),
+                  &error);
     return call.code;
 }

@@ -13,8 +13,8 @@ static int initialize(struct call *call, int thread_level)
     if (library.phase != BEFORE_INIT)
         return call_raise(call, MPI_ERR_OTHER, "MPI has been initialized already");
     call_must(call, world_join(&library.world, &error), &error);
-    library.all = (struct communicator){&library.world.all, MPI_ERRORS_ARE_FATAL};
-    library.self = (struct communicator){&library.world.self, MPI_ERRORS_ARE_FATAL};
+    communicators_open();
+    library.errors.last_class = MPI_ERR_LASTCODE;
     library.thread_level = thread_level;
     library.main_thread = pthread_self();
     library.phase = RUNNING;
@@ -42,10 +42,16 @@ int PMPI_Finalize(void)
     struct call call = CALL;
     struct error error;
     check_running(&call);
+    if (attributes_delete_all(&call, MPI_COMM_SELF) || attributes_delete_all(&call, MPI_COMM_WORLD))
+        return call.code;
     call_must(&call, send_buffer_drain(&library.send_buffer, library.world.channel, &error),
               &error);
     call_must(&call, world_leave(&library.world, &error), &error);
     requests_release();
+    attributes_release();
+    library.all.handler = library.self.handler = handler_that_is_fatal();
+    objects_release();
+    user_errors_release();
     library.phase = AFTER_FINALIZE;
     return MPI_SUCCESS;
 }
@@ -54,13 +60,6 @@ ALSO_MPI(Abort);
 int PMPI_Abort(MPI_Comm comm, int code)
 {
     pmi_client_abort(library.world.pmi, code, "");
-}
-
-static int give(struct call *call, int *result, int value)
-{
-    if (check_pointer(call, result, "result"))
-        *result = value;
-    return call->code;
 }
 
 ALSO_MPI(Initialized);
@@ -151,62 +150,4 @@ int PMPI_Free_mem(void *memory)
 {
     free(memory);
     return MPI_SUCCESS;
-}
-
-ALSO_MPI(Comm_rank);
-int PMPI_Comm_rank(MPI_Comm comm, int *rank)
-{
-    struct call call = CALL;
-    return check_comm(&call, comm) ? give(&call, rank, call.communicator->comm->rank) : call.code;
-}
-
-ALSO_MPI(Comm_size);
-int PMPI_Comm_size(MPI_Comm comm, int *size)
-{
-    struct call call = CALL;
-    return check_comm(&call, comm) ? give(&call, size, call.communicator->comm->size) : call.code;
-}
-
-ALSO_MPI(Type_size);
-int PMPI_Type_size(MPI_Datatype type, int *size)
-{
-    struct call call = CALL;
-    const struct datatype *datatype;
-    return check_type(&call, type, &datatype) ? give(&call, size, datatype->size) : call.code;
-}
-
-static const int *attribute_of(int key)
-{
-    static const int tag_limit = TAG_LIMIT, no_host = MPI_PROC_NULL, any_rank = MPI_ANY_SOURCE,
-                     no = 0;
-    switch (key) {
-    case MPI_TAG_UB:
-        return &tag_limit;
-    case MPI_HOST:
-        return &no_host;
-    case MPI_IO:
-        return &any_rank;
-    case MPI_WTIME_IS_GLOBAL:
-        return &no;
-    case MPI_UNIVERSE_SIZE:
-        return &library.world.pmi->universe_size;
-    case MPI_APPNUM:
-        return &library.world.pmi->appnum;
-    default:
-        return NULL;
-    }
-}
-
-ALSO_MPI(Comm_get_attr);
-int PMPI_Comm_get_attr(MPI_Comm comm, int key, void *value, int *flag)
-{
-    struct call call = CALL;
-    if (!check_comm(&call, comm) || !check_pointer(&call, value, "value"))
-        return call.code;
-    const int *attribute = attribute_of(key);
-    if (!attribute)
-        return call_raise(&call, MPI_ERR_KEYVAL, "%#x is no attribute key", key);
-    *(const int **)value = attribute;
-    bool is_unknown = (key == MPI_UNIVERSE_SIZE || key == MPI_APPNUM) && *attribute < 0;
-    return give(&call, flag, !is_unknown);
 }

@@ -1,58 +1,44 @@
 /* Sends, receives and probes. A ready send is a standard one. */
-#include <stdlib.h>
-
 #include "client/mpi/bindings/internal.h"
 
-enum mode { STANDARD, SYNCHRONOUS, BUFFERED };
-
-/* The arguments that all sends and receives have. */
-struct message {
-    const void *buffer;
-    int count;
-    MPI_Datatype type;
-    int peer, tag;
-    MPI_Comm comm;
-};
-
-/* With MPI_PROC_NULL as the peer, the transfer is done already. */
-static bool describe(struct call *call, struct message message, bool is_receive,
-                     struct transfer *transfer)
+/* Completes a message that has its peer, tag and mode. */
+static bool check_message(struct call *call, struct message *message, const void *buffer, int count,
+                          MPI_Datatype type, MPI_Comm comm)
 {
-    size_t size;
-    if (!check_comm(call, message.comm) ||
-        !check_buffer(call, message.buffer, message.count, message.type, &size))
+    if (!check_comm(call, comm) || !check_data(call, buffer, count, type, &message->data))
         return false;
-    const struct comm *comm = call->communicator->comm;
-    bool is_any = is_receive && message.peer == MPI_ANY_SOURCE,
-         is_nobody = message.peer == MPI_PROC_NULL;
-    if (!is_any && !is_nobody && (message.peer < 0 || message.peer >= comm->size))
-        return call_refuse(call, MPI_ERR_RANK, "there is no rank %d among %d", message.peer,
-                           comm->size);
-    if (message.tag < 0 && !(is_receive && message.tag == MPI_ANY_TAG))
-        return call_refuse(call, MPI_ERR_TAG, "the tag is %d", message.tag);
-    struct envelope envelope = {comm->context,
-                                !is_receive ? comm->rank
-                                : is_any    ? CHANNEL_ANY
-                                            : message.peer,
-                                message.tag == MPI_ANY_TAG ? CHANNEL_ANY : message.tag};
-    if (is_nobody)
-        envelope = (struct envelope){.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG};
-    *transfer = (struct transfer){envelope, .done = is_nobody, .buffer = (void *)message.buffer,
-                                  .size = size};
-    return true;
+    int size = call->communicator->comm.size, peer = message->peer;
+    bool is_receive = message->mode == RECEIVE;
+    if ((peer < 0 || peer >= size) && peer != MPI_PROC_NULL &&
+        !(is_receive && peer == MPI_ANY_SOURCE))
+        return call_refuse(call, MPI_ERR_RANK, "there is no rank %d among %d", peer, size);
+    return message->tag >= 0 || (is_receive && message->tag == MPI_ANY_TAG) ||
+           call_refuse(call, MPI_ERR_TAG, "the tag is %d", message->tag);
 }
 
-static int start_send(struct call *call, struct transfer *send, int destination, enum mode mode)
+#define MESSAGE(mode_, peer_, tag_)                     \
+    {                                                   \
+        .peer = (peer_), .tag = (tag_), .mode = (mode_) \
+    }
+
+static struct envelope envelope_of(const struct comm *comm, const struct message *message)
 {
-    const struct comm *comm = call->communicator->comm;
+    if (message->peer == MPI_PROC_NULL)
+        return (struct envelope){.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG};
+    return (struct envelope){comm->context,
+                             message->mode != RECEIVE          ? comm->rank
+                             : message->peer == MPI_ANY_SOURCE ? CHANNEL_ANY
+                                                               : message->peer,
+                             message->tag == MPI_ANY_TAG ? CHANNEL_ANY : message->tag};
+}
+
+static int send_buffered(struct call *call, struct transfer *send, int destination)
+{
     struct error error;
-    if (send->done)
-        return MPI_SUCCESS;
-    if (mode != BUFFERED)
-        return call_must(call, comm_send(comm, send, destination, mode == SYNCHRONOUS, &error),
-                         &error);
     bool fits;
-    call_must(call, send_buffer_send(&library.send_buffer, comm, send, destination, &fits, &error),
+    call_must(call,
+              send_buffer_send(&library.send_buffer, &call->communicator->comm, send, destination,
+                               &fits, &error),
               &error);
     send->done = true;
     return fits ? MPI_SUCCESS
@@ -61,109 +47,117 @@ static int start_send(struct call *call, struct transfer *send, int destination,
                              library.send_buffer.size, send->size);
 }
 
-static void start_receive(struct call *call, struct transfer *receive)
+/* After an error, nothing is under way. */
+static int start(struct call *call, struct passage *passage, const struct message *message,
+                 enum staging staging)
+{
+    const struct comm *comm = &call->communicator->comm;
+    struct error error;
+    if (data_stage(&passage->staged, message->data, staging, &error) < 0)
+        return call_raise(call, MPI_ERR_NO_MEM, "%s", error.text);
+    struct transfer *transfer = &passage->transfer;
+    *transfer =
+        (struct transfer){envelope_of(comm, message), .done = message->peer == MPI_PROC_NULL,
+                          .buffer = passage->staged.bytes, .size = data_size(message->data)};
+    if (transfer->done)
+        return MPI_SUCCESS;
+    if (message->mode == BUFFERED) {
+        int code = send_buffered(call, transfer, message->peer);
+        data_unstage(&passage->staged, 0);
+        return code;
+    }
+    return call_must(
+        call,
+        message->mode == RECEIVE
+            ? channel_receive(library.world.channel, transfer, &error)
+            : comm_send(comm, transfer, message->peer, message->mode == SYNCHRONOUS, &error),
+        &error);
+}
+
+int passage_start(struct call *call, struct passage *passage, const struct message *message)
+{
+    return start(call, passage, message, message->mode == RECEIVE ? STAGE_TO_WRITE : STAGE_TO_READ);
+}
+
+static int await(struct call *call, struct passage *passage, bool is_receive, MPI_Status *status)
 {
     struct error error;
-    if (!receive->done)
-        call_must(call, channel_receive(library.world.channel, receive, &error), &error);
+    call_must(call, transfer_wait(library.world.channel, &passage->transfer, &error), &error);
+    return passage_finish(call, passage, is_receive, status);
 }
 
-static int await(struct call *call, const struct transfer *transfer)
+static int pass_and_wait(struct call *call, struct message *message, const void *buffer, int count,
+                         MPI_Datatype type, MPI_Comm comm, MPI_Status *status)
 {
-    struct error error;
-    return call_must(call, transfer_wait(library.world.channel, transfer, &error), &error);
-}
-
-static int send_and_wait(struct call *call, struct message message, enum mode mode)
-{
-    struct transfer send;
-    if (!describe(call, message, false, &send) || start_send(call, &send, message.peer, mode))
+    struct passage passage;
+    if (!check_message(call, message, buffer, count, type, comm) ||
+        passage_start(call, &passage, message))
         return call->code;
-    return await(call, &send);
+    return await(call, &passage, message->mode == RECEIVE, status);
 }
 
-static int send_with_request(struct call *call, struct message message, enum mode mode,
-                             MPI_Request *handle)
+static int make_request(struct call *call, struct message *message, const void *buffer, int count,
+                        MPI_Datatype type, MPI_Comm comm, bool is_persistent, MPI_Request *handle)
 {
-    struct transfer send;
-    if (!describe(call, message, false, &send) || !check_pointer(call, handle, "request"))
+    if (!check_message(call, message, buffer, count, type, comm) ||
+        !check_pointer(call, handle, "request"))
         return call->code;
-    struct request *request = request_create(call, &send, false);
+    struct request *request = request_create(call, message);
+    request->is_persistent = is_persistent;
+    request->is_active = !is_persistent;
     *handle = request->handle;
-    if (start_send(call, &request->transfer, message.peer, mode) != MPI_SUCCESS) {
+    if (!is_persistent && passage_start(call, &request->passage, message) != MPI_SUCCESS) {
         request_destroy(request);
         *handle = MPI_REQUEST_NULL;
     }
     return call->code;
 }
 
-#define DEFINE_SENDS(blocking, immediate, mode)                                                    \
-    ALSO_MPI(blocking);                                                                            \
-    int PMPI_##blocking(const void *buffer, int count, MPI_Datatype type, int destination,         \
-                        int tag, MPI_Comm comm)                                                    \
+#define DEFINE_REQUEST(name, buffer_type, mode, is_persistent)                                     \
+    int PMPI_##name(buffer_type buffer, int count, MPI_Datatype type, int peer, int tag,           \
+                    MPI_Comm comm, MPI_Request *request)                                           \
     {                                                                                              \
-        return send_and_wait(&CALL, (struct message){buffer, count, type, destination, tag, comm}, \
-                             mode);                                                                \
+        return make_request(&CALL, &(struct message)MESSAGE(mode, peer, tag), buffer, count, type, \
+                            comm, is_persistent, request);                                         \
     }                                                                                              \
-    int PMPI_##immediate(const void *buffer, int count, MPI_Datatype type, int destination,        \
-                         int tag, MPI_Comm comm, MPI_Request *request)                             \
-    {                                                                                              \
-        return send_with_request(                                                                  \
-            &CALL, (struct message){buffer, count, type, destination, tag, comm}, mode, request);  \
-    }                                                                                              \
-    ALSO_MPI(immediate)
+    ALSO_MPI(name)
+
+#define DEFINE_SENDS(blocking, immediate, mode)                                               \
+    int PMPI_##blocking(const void *buffer, int count, MPI_Datatype type, int destination,    \
+                        int tag, MPI_Comm comm)                                               \
+    {                                                                                         \
+        return pass_and_wait(&CALL, &(struct message)MESSAGE(mode, destination, tag), buffer, \
+                             count, type, comm, MPI_STATUS_IGNORE);                           \
+    }                                                                                         \
+    ALSO_MPI(blocking);                                                                       \
+    DEFINE_REQUEST(immediate, const void *, mode, false);                                     \
+    DEFINE_REQUEST(blocking##_init, const void *, mode, true)
 
 DEFINE_SENDS(Send, Isend, STANDARD);
 DEFINE_SENDS(Rsend, Irsend, STANDARD);
 DEFINE_SENDS(Ssend, Issend, SYNCHRONOUS);
 DEFINE_SENDS(Bsend, Ibsend, BUFFERED);
+DEFINE_REQUEST(Irecv, void *, RECEIVE, false);
+DEFINE_REQUEST(Recv_init, void *, RECEIVE, true);
 
 ALSO_MPI(Recv);
 int PMPI_Recv(void *buffer, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
               MPI_Status *status)
 {
-    struct call call = CALL;
-    struct transfer receive;
-    if (!describe(&call, (struct message){buffer, count, type, source, tag, comm}, true, &receive))
-        return call.code;
-    start_receive(&call, &receive);
-    await(&call, &receive);
-    return status_of_transfer(&call, &receive, true, status);
+    return pass_and_wait(&CALL, &(struct message)MESSAGE(RECEIVE, source, tag), buffer, count, type,
+                         comm, status);
 }
 
-ALSO_MPI(Irecv);
-int PMPI_Irecv(void *buffer, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
-               MPI_Request *request)
+static int exchange(struct call *call, const struct message *out, const struct message *in,
+                    MPI_Status *status)
 {
-    struct call call = CALL;
-    struct transfer receive;
-    if (!describe(&call, (struct message){buffer, count, type, source, tag, comm}, true,
-                  &receive) ||
-        !check_pointer(&call, request, "request"))
-        return call.code;
-    struct request *started = request_create(&call, &receive, true);
-    *request = started->handle;
-    start_receive(&call, &started->transfer);
-    return MPI_SUCCESS;
-}
-
-static int exchange(struct call *call, struct message out, struct message in, MPI_Status *status)
-{
-    struct transfer send, receive;
-    if (!describe(call, out, false, &send) || !describe(call, in, true, &receive))
+    struct passage send, receive;
+    bool shares_buffer = out->data.base == in->data.base && out->data.count && in->data.count;
+    if (start(call, &send, out, shares_buffer ? STAGE_A_COPY : STAGE_TO_READ))
         return call->code;
-    void *copy = NULL;
-    if (send.buffer == receive.buffer && send.size && receive.size) {
-        if (!(copy = malloc(send.size)))
-            return call_raise(call, MPI_ERR_NO_MEM, "cannot allocate %zu bytes", send.size);
-        send.buffer = memcpy(copy, send.buffer, send.size);
-    }
-    start_receive(call, &receive);
-    start_send(call, &send, out.peer, STANDARD);
-    await(call, &send);
-    await(call, &receive);
-    free(copy);
-    return status_of_transfer(call, &receive, true, status);
+    bool receives = passage_start(call, &receive, in) == MPI_SUCCESS;
+    await(call, &send, false, MPI_STATUS_IGNORE);
+    return receives ? await(call, &receive, true, status) : call->code;
 }
 
 ALSO_MPI(Sendrecv);
@@ -171,34 +165,41 @@ int PMPI_Sendrecv(const void *send_buffer, int send_count, MPI_Datatype send_typ
                   int send_tag, void *buffer, int count, MPI_Datatype type, int source, int tag,
                   MPI_Comm comm, MPI_Status *status)
 {
-    return exchange(
-        &CALL, (struct message){send_buffer, send_count, send_type, destination, send_tag, comm},
-        (struct message){buffer, count, type, source, tag, comm}, status);
+    struct call call = CALL;
+    struct message out = MESSAGE(STANDARD, destination, send_tag),
+                   in = MESSAGE(RECEIVE, source, tag);
+    if (!check_message(&call, &out, send_buffer, send_count, send_type, comm) ||
+        !check_message(&call, &in, buffer, count, type, comm))
+        return call.code;
+    return exchange(&call, &out, &in, status);
 }
 
 ALSO_MPI(Sendrecv_replace);
 int PMPI_Sendrecv_replace(void *buffer, int count, MPI_Datatype type, int destination, int send_tag,
                           int source, int tag, MPI_Comm comm, MPI_Status *status)
 {
-    return exchange(&CALL, (struct message){buffer, count, type, destination, send_tag, comm},
-                    (struct message){buffer, count, type, source, tag, comm}, status);
+    return PMPI_Sendrecv(buffer, count, type, destination, send_tag, buffer, count, type, source,
+                         tag, comm, status);
 }
 
 /* With no flag, it waits. */
-static int probe(struct call *call, struct message message, int *flag, MPI_Status *status)
+static int probe(struct call *call, int source, int tag, MPI_Comm comm, int *flag,
+                 MPI_Status *status)
 {
-    struct transfer wanted;
-    struct error error;
-    if (!describe(call, message, true, &wanted))
-        return call->code;
+    struct message message = MESSAGE(RECEIVE, source, tag);
     struct channel *channel = library.world.channel;
-    bool found = wanted.done || channel_probe(channel, &wanted.envelope, &wanted.message_size);
+    struct error error;
+    size_t size = 0;
+    if (!check_message(call, &message, NULL, 0, MPI_BYTE, comm))
+        return call->code;
+    struct envelope envelope = envelope_of(&call->communicator->comm, &message);
+    bool found = source == MPI_PROC_NULL || channel_probe(channel, &envelope, &size);
     for (bool again = true; !found && again; again = !flag) {
         call_must(call, channel_progress(channel, !flag, &error), &error);
-        found = channel_probe(channel, &wanted.envelope, &wanted.message_size);
+        found = channel_probe(channel, &envelope, &size);
     }
     if (found)
-        status_set(status, wanted.envelope.source, wanted.envelope.tag, wanted.message_size, false);
+        status_set(status, envelope.source, envelope.tag, size, false);
     if (flag)
         *flag = found;
     return MPI_SUCCESS;
@@ -207,28 +208,27 @@ static int probe(struct call *call, struct message message, int *flag, MPI_Statu
 ALSO_MPI(Probe);
 int PMPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status)
 {
-    return probe(&CALL, (struct message){.peer = source, .tag = tag, .comm = comm}, NULL, status);
+    return probe(&CALL, source, tag, comm, NULL, status);
 }
 
 ALSO_MPI(Iprobe);
 int PMPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status)
 {
     struct call call = CALL;
-    if (!check_pointer(&call, flag, "flag"))
-        return call.code;
-    return probe(&call, (struct message){.peer = source, .tag = tag, .comm = comm}, flag, status);
+    return check_pointer(&call, flag, "flag") ? probe(&call, source, tag, comm, flag, status)
+                                              : call.code;
 }
 
 ALSO_MPI(Buffer_attach);
 int PMPI_Buffer_attach(void *buffer, int size)
 {
     struct call call = CALL;
-    size_t bytes;
-    if (!check_running(&call) || !check_buffer(&call, buffer, size, MPI_BYTE, &bytes))
+    struct data data;
+    if (!check_running(&call) || !check_data(&call, buffer, size, MPI_BYTE, &data))
         return call.code;
     if (library.send_buffer.memory)
         return call_raise(&call, MPI_ERR_BUFFER, "a buffer is attached already");
-    library.send_buffer = (struct send_buffer){buffer, bytes};
+    library.send_buffer = (struct send_buffer){buffer, data.count};
     return MPI_SUCCESS;
 }
 

@@ -9,11 +9,12 @@ enum { MOST_REQUESTS = 1 << 26 };
 static void reclaim_abandoned(struct requests *requests)
 {
     for (struct request **link = &requests->abandoned, *request; (request = *link);) {
-        if (!request->transfer.done) {
+        if (!request->passage.transfer.done) {
             link = &request->next;
             continue;
         }
         *link = request->next;
+        passage_settle(&request->passage, request->message.mode == RECEIVE);
         request_destroy(request);
     }
 }
@@ -31,14 +32,16 @@ static void add_requests(struct call *call, struct requests *requests)
         struct request *request = all[requests->count] = malloc(sizeof *request);
         if (!request)
             break;
-        request->handle = (MPI_Request)(FIRST_HANDLE + (unsigned)requests->count);
-        request_destroy(request);
+        *request =
+            (struct request){.handle = (MPI_Request)(FIRST_HANDLE + (unsigned)requests->count),
+                             .next = requests->free};
+        requests->free = request;
     }
     if (!requests->free)
         call_die(call, &(struct error){"out of memory for requests"});
 }
 
-struct request *request_create(struct call *call, const struct transfer *transfer, bool is_receive)
+struct request *request_create(struct call *call, const struct message *message)
 {
     struct requests *requests = &library.requests;
     if (!requests->free)
@@ -47,14 +50,17 @@ struct request *request_create(struct call *call, const struct transfer *transfe
         add_requests(call, requests);
     struct request *request = requests->free;
     requests->free = request->next;
-    request->transfer = *transfer;
-    request->communicator = call->communicator;
-    request->is_receive = is_receive;
+    request->message = *message;
+    request->communicator = object_hold(&call->communicator->object);
+    request->is_abandoned = false;
+    datatype_hold(message->data.type);
     return request;
 }
 
 void request_destroy(struct request *request)
 {
+    object_drop(&request->communicator->object);
+    datatype_drop(request->message.data.type);
     request->communicator = NULL;
     request->next = library.requests.free;
     library.requests.free = request;
@@ -62,7 +68,11 @@ void request_destroy(struct request *request)
 
 void request_abandon(struct request *request)
 {
-    request->communicator = NULL;
+    if (!request->is_active) {
+        request_destroy(request);
+        return;
+    }
+    request->is_abandoned = true;
     request->next = library.requests.abandoned;
     library.requests.abandoned = request;
 }
@@ -71,14 +81,21 @@ bool check_request(struct call *call, MPI_Request handle, struct request **reque
 {
     unsigned index = (unsigned)handle - FIRST_HANDLE;
     *request = index < (unsigned)library.requests.count ? library.requests.all[index] : NULL;
-    return handle == MPI_REQUEST_NULL || (*request && (*request)->communicator) ||
+    return handle == MPI_REQUEST_NULL ||
+           (*request && (*request)->communicator && !(*request)->is_abandoned) ||
            call_refuse(call, MPI_ERR_REQUEST, "%#x is no active request", handle);
 }
 
 void requests_release(void)
 {
-    for (int i = 0; i < library.requests.count; i++)
-        free(library.requests.all[i]);
+    for (int i = 0; i < library.requests.count; i++) {
+        struct request *request = library.requests.all[i];
+        if (request->communicator && request->is_active)
+            passage_settle(&request->passage, request->message.mode == RECEIVE);
+        if (request->communicator)
+            request_destroy(request);
+        free(request);
+    }
     free(library.requests.all);
     library.requests = (struct requests){0};
 }

@@ -42,7 +42,8 @@ int send_buffer_send(struct send_buffer *buffer, const struct comm *comm,
     *fits = false;
     if (!buffer->memory)
         return 0;
-    if (!find_room(buffer, send->size, &place) && channel_progress(comm->channel, false, error) < 0)
+    if (!find_room(buffer, send->size, &place) &&
+        channel_progress(comm->world->channel, false, error) < 0)
         return -1;
     struct buffered_send **link = find_room(buffer, send->size, &place);
     if (!link)

@@ -4,7 +4,13 @@
 
 #include "client/mpi/core/subset.h"
 
-enum { WORLD_CONTEXT = 0, SELF_CONTEXT = 2 };
+enum { WORLD_CONTEXT = 0, SELF_CONTEXT = 2, FIRST_FREE_CONTEXT = 4 };
+
+struct comm comm_make(struct world *world, struct group *group, uint32_t context)
+{
+    return (struct comm){world, group, context, group_position(group, world->pmi->rank),
+                         group->size};
+}
 
 int world_join(struct world *world, struct error *error)
 {
@@ -13,8 +19,15 @@ int world_join(struct world *world, struct error *error)
         (world->settings.check_functions && subset_check_program(error) < 0) ||
         !(world->channel = channel_create(pmi, &world->settings, error)))
         return -1;
-    world->all = (struct comm){world->channel, WORLD_CONTEXT, pmi->rank, pmi->size, 0};
-    world->self = (struct comm){world->channel, SELF_CONTEXT, 0, 1, pmi->rank};
+    struct group *all = group_of_range(0, pmi->size), *self = group_of_range(pmi->rank, 1);
+    if (!all || !self) {
+        group_drop(all);
+        group_drop(self);
+        return error_set(error, "out of memory");
+    }
+    world->all = comm_make(world, all, WORLD_CONTEXT);
+    world->self = comm_make(world, self, SELF_CONTEXT);
+    world->next_context = FIRST_FREE_CONTEXT;
     return 0;
 }
 
@@ -26,6 +39,8 @@ int world_leave(struct world *world, struct error *error)
         fprintf(stderr, "pando-counters %s\n", channel_counters(world->channel).text);
     channel_destroy(world->channel);
     world->channel = NULL;
+    group_drop(world->all.group);
+    group_drop(world->self.group);
     if (pmi_client_finalize(world->pmi, error) < 0)
         return -1;
     pmi_client_destroy(world->pmi);

@@ -4,12 +4,14 @@
 #define PANDO_CLIENT_MPI_CORE_WORLD_H
 
 #include "client/channel/channel.h"
+#include "client/mpi/core/group.h"
 
 struct comm {
-    struct channel *channel;
+    struct world *world;
+    struct group *group;
     uint32_t context; /* for the program's messages; collectives use the next */
     int rank, size;
-    int first; /* its ranks are the job's from this one on */
+    int collective_tag;
 };
 
 struct world {
@@ -17,17 +19,21 @@ struct world {
     struct pmi_client *pmi;
     struct channel *channel;
     struct comm all, self;
+    uint32_t next_context;
 };
 
 /* After a failure, `pmi` is there to report it, if it could be made. */
 int world_join(struct world *world, struct error *error);
 int world_leave(struct world *world, struct error *error);
 
+/* This rank must be in the group, which stays the caller's. */
+struct comm comm_make(struct world *world, struct group *group, uint32_t context);
+
 static inline int comm_send(const struct comm *comm, struct transfer *send, int destination,
                             bool synchronous, struct error *error)
 {
-    return channel_send(comm->channel, send, (uint32_t)(comm->first + destination), synchronous,
-                        error);
+    return channel_send(comm->world->channel, send, (uint32_t)group_at(comm->group, destination),
+                        synchronous, error);
 }
 
 static inline int transfer_wait(struct channel *channel, const struct transfer *transfer,

@@ -1,0 +1,167 @@
+/* Rebuilding a connection that has broken, and knowing when to give up.
+ *
+ * A connection that cannot be made looks the same whether the link is dead, the peer is computing,
+ * or the peer is dead. So the ranks also talk through the daemons. An outage counts toward the
+ * limit only while our own port is down or the peer is answering there, and the peer's daemon says
+ * if it has exited. Under other launchers all the time that this rank spends in MPI counts. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "client/channel/internal.h"
+
+enum {
+    TICK_MS = 100,
+    PING_EVERY_MS = 1000,
+    ANSWER_LASTS_MS = 2000,
+    /* Of time in which the peer answers. The connection manager itself would wait for a minute. */
+    ATTEMPT_MS = 4000,
+};
+
+struct outage {
+    struct peer *peer;
+    uint64_t counted_ms, attempt_ms, pinged_at_ms, answered_at_ms;
+    bool awaits_answer;
+    struct outage *prev, *next;
+    char cause[256]; /* the first */
+};
+
+static uint64_t now_ms(void)
+{
+    return clock_ns() / 1000000;
+}
+
+static void say(struct channel *channel, const char *topic, const struct outage *outage,
+                const char *state)
+{
+    struct error text = peer_describe(outage->peer, state, outage->cause);
+    channel_notice(&channel->host, topic, text.text);
+}
+
+static void on_interrupted(struct transport_host *host, struct peer *peer, const char *why)
+{
+    struct channel *channel = channel_of(host);
+    peer->state = PEER_INTERRUPTED;
+    peer->link = NULL;
+    if (peer->outage || !(peer->outage = channel_allocate(channel, sizeof *peer->outage)))
+        return;
+    *peer->outage = (struct outage){peer};
+    snprintf(peer->outage->cause, sizeof peer->outage->cause, "%s", why);
+    /* The first attempt waits a tick, in which the device may say that its port is down. */
+    if (!channel->recovery.outages)
+        channel->recovery.ticked_at_ms = now_ms();
+    DL_APPEND(channel->recovery.outages, peer->outage);
+}
+
+static void on_port_changed(struct transport_host *host, const char *port, bool is_up)
+{
+    struct error text;
+    channel_of(host)->recovery.port_that_is_down = is_up ? NULL : port;
+    if (is_up)
+        error_format(&text, "%s has come back, and the job goes on", port);
+    else
+        error_format(&text, "%s went down; the job waits up to %g s for it (PANDO_LINK_TIMEOUT)",
+                     port, (double)host->settings->link_timeout_ms / 1000);
+    channel_notice(host, is_up ? "link-up" : "link-down", text.text);
+}
+
+static void end_outage(struct channel *channel, struct outage *outage)
+{
+    outage->peer->outage = NULL;
+    DL_DELETE(channel->recovery.outages, outage);
+    free(outage);
+}
+
+void recovery_note_opened(struct channel *channel, struct peer *peer, bool is_rebuilt)
+{
+    if (peer->outage && is_rebuilt)
+        say(channel, "link-up", peer->outage, "rebuilt the broken connection to");
+    if (peer->outage)
+        end_outage(channel, peer->outage);
+}
+
+static void tell(struct channel *channel, uint32_t rank, const char *word)
+{
+    struct error error;
+    if (pmi_client_tell(channel->pmi, rank, word, &error) < 0)
+        channel_fail(&channel->host, error.text);
+}
+
+static void on_told(void *context, uint32_t rank, const char *word)
+{
+    struct channel *channel = context;
+    struct outage *outage = channel->peers[rank] ? channel->peers[rank]->outage : NULL;
+    if (word && text_is(word, "ping")) {
+        tell(channel, rank, "pong");
+    } else if (outage && !word) {
+        channel_fail_later(
+            channel, peer_describe(outage->peer, "lost the connection to", "it has exited").text);
+    } else if (outage) {
+        outage->awaits_answer = false;
+        outage->answered_at_ms = now_ms();
+    }
+}
+
+static void give_up(struct channel *channel, const struct outage *outage, bool answers)
+{
+    const char *port = channel->recovery.port_that_is_down;
+    struct error why;
+    error_format(&why, "%s; %s is still down after %g s (PANDO_LINK_TIMEOUT)%s", outage->cause,
+                 port ? port : "the link", (double)channel->host.settings->link_timeout_ms / 1000,
+                 answers && outage->answered_at_ms ? ", and that rank is alive" : "");
+    channel_fail(&channel->host,
+                 peer_describe(outage->peer, "lost the connection to", why.text).text);
+}
+
+static void attend(struct channel *channel, struct outage *outage, uint64_t now, uint64_t elapsed)
+{
+    struct peer *peer = outage->peer;
+    bool can_ask = channel->pmi->launcher == PMI_LAUNCHER_PANDO,
+         is_down = channel->recovery.port_that_is_down;
+    bool answers =
+        !can_ask || (outage->answered_at_ms && now - outage->answered_at_ms < ANSWER_LASTS_MS);
+    if (can_ask && !outage->awaits_answer && now - outage->pinged_at_ms >= PING_EVERY_MS) {
+        outage->awaits_answer = true;
+        outage->pinged_at_ms = now;
+        tell(channel, peer->rank, "ping");
+    }
+    outage->counted_ms += answers || is_down ? elapsed : 0;
+    outage->attempt_ms += answers ? elapsed : 0;
+    if (outage->counted_ms >= (uint64_t)channel->host.settings->link_timeout_ms) {
+        give_up(channel, outage, answers);
+    } else if (!is_down && (peer->state == PEER_INTERRUPTED || outage->attempt_ms >= ATTEMPT_MS)) {
+        if (outage->attempt_ms >= ATTEMPT_MS)
+            say(channel, "link-down", outage, "is still trying to reach");
+        outage->attempt_ms = 0;
+        peer_connect_again(channel, peer);
+    }
+}
+
+void recovery_advance(struct channel *channel)
+{
+    struct recovery *recovery = &channel->recovery;
+    if (!recovery->outages)
+        return;
+    uint64_t now = now_ms(), elapsed = now - recovery->ticked_at_ms;
+    if (elapsed < TICK_MS)
+        return;
+    recovery->ticked_at_ms = now;
+    /* Time in which this rank has been computing is not held against the link. */
+    for (struct outage *outage = recovery->outages; outage; outage = outage->next)
+        attend(channel, outage, now, MIN(elapsed, UINT64_C(3) * TICK_MS));
+}
+
+void recovery_offer_calls(struct channel *channel)
+{
+    channel->host.interrupted = on_interrupted;
+    channel->host.port_changed = on_port_changed;
+    channel->pmi->told = on_told;
+    channel->pmi->context = channel;
+}
+
+void recovery_release(struct channel *channel)
+{
+    channel->pmi->told = NULL;
+    while (channel->recovery.outages)
+        end_outage(channel, channel->recovery.outages);
+}

@@ -1,0 +1,134 @@
+/* Connections that break or end, and the device's asynchronous events. The channel decides when to
+ * connect again; a partner's letters and reads wait here for that. */
+#include <errno.h>
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "client/channel/ip.h"
+#include "client/channel/verbs/internal.h"
+
+struct error verbs_describe(const struct connection *connection, const char *why)
+{
+    struct error text;
+    struct in6_addr ip = connection->is_ours ? connection->partner->peer->address->rdma_ip
+                                             : ip_of(rdma_get_peer_addr(connection->id));
+    error_format(&text, "from %s to %s: %s", connection->verbs->port_name, ip_text(&ip).text, why);
+    return text;
+}
+
+void verbs_break(struct connection *connection, const char *why)
+{
+    connection->fault = connection->fault ? connection->fault : why;
+    connection->verbs->has_broken = true;
+}
+
+void verbs_end_connection(struct connection *connection)
+{
+    struct verbs *verbs = connection->verbs;
+    if (connection->id && connection->id->qp)
+        rdma_destroy_qp(connection->id);
+    for (struct work *send = connection->sends; send < connection->sends + SENDS; send++)
+        if (send->buffer)
+            verbs_reclaim_buffer(send);
+    verbs_suspend_reads(connection);
+    verbs_unpin(verbs, &connection->buffers);
+    if (connection->id && rdma_destroy_id(connection->id) < 0)
+        verbs_fail(verbs, "cannot release a connection", errno);
+    connection->id = NULL;
+    DL_DELETE(verbs->connections, connection);
+    DL_APPEND(verbs->ended, connection);
+}
+
+/* Releasing an id sends the peer a goodbye. If Soft-RoCE tries that on a port that is down, its
+ * connection manager never sends again. So ids wait until a new connection shows that the link
+ * works. */
+static void park_id(struct connection *connection)
+{
+    struct parked_id *parked = malloc(sizeof *parked);
+    if (!parked)
+        return;
+    if (connection->id->qp)
+        rdma_destroy_qp(connection->id);
+    connection->id->context = NULL;
+    parked->id = connection->id;
+    connection->id = NULL;
+    LL_PREPEND(connection->verbs->parked, parked);
+}
+
+void verbs_release_parked(struct verbs *verbs)
+{
+    for (struct parked_id *parked; (parked = verbs->parked); free(parked)) {
+        verbs->parked = parked->next;
+        if (rdma_destroy_id(parked->id) < 0)
+            verbs_fail(verbs, "cannot release a connection", errno);
+    }
+}
+
+void verbs_interrupt(struct connection *connection, const char *why)
+{
+    struct transport_host *host = connection->verbs->transport.host;
+    struct error text = verbs_describe(connection, why);
+    if (connection->is_open || connection->verbs->is_port_down)
+        park_id(connection);
+    verbs_end_connection(connection);
+    host->interrupted(host, connection->partner->peer, text.text);
+}
+
+void verbs_interrupt_broken(struct verbs *verbs)
+{
+    struct connection *each, *next;
+    verbs->has_broken = false;
+    DL_FOREACH_SAFE (verbs->connections, each, next) {
+        if (each->fault)
+            verbs_interrupt(each, each->fault);
+    }
+}
+
+void verbs_free_ended(struct verbs *verbs)
+{
+    for (struct connection *connection; (connection = verbs->ended); free(connection)) {
+        verbs->ended = connection->next;
+        verbs_cancel_reservation(connection->send_queue, SENDS + READS);
+        verbs_cancel_reservation(connection->receive_queue, RECEIVES);
+    }
+}
+
+/* A connection might ride out a short outage. But it would take as long again to fail in a long
+ * one, so all are ended at once, and the limit counts from now. */
+static void note_port(struct verbs *verbs, bool is_up)
+{
+    struct transport_host *host = verbs->transport.host;
+    if (verbs->is_port_down != is_up || verbs->shutting_down)
+        return;
+    verbs->is_port_down = !is_up;
+    host->port_changed(host, verbs->port_name, is_up);
+    for (struct connection *each = verbs->connections; each && !is_up; each = each->next)
+        verbs_break(each, "the port went down");
+}
+
+/* A queue pair's own failure needs nothing here: its receives are flushed, and that breaks it. */
+static void note_event(struct verbs *verbs, const struct ibv_async_event *event)
+{
+    enum ibv_event_type type = event->event_type;
+    if ((type == IBV_EVENT_PORT_ERR || type == IBV_EVENT_PORT_ACTIVE) &&
+        event->element.port_num == verbs->listener->port_num)
+        note_port(verbs, type == IBV_EVENT_PORT_ACTIVE);
+    bool is_fatal = type == IBV_EVENT_CQ_ERR || type == IBV_EVENT_DEVICE_FATAL;
+    verbs->asynchronous_errors += is_fatal || type == IBV_EVENT_QP_FATAL ||
+                                  type == IBV_EVENT_QP_REQ_ERR || type == IBV_EVENT_QP_ACCESS_ERR;
+    if (is_fatal) {
+        struct error error;
+        error_format(&error, "%s reports: %s", verbs->port_name, ibv_event_type_str(type));
+        verbs->transport.host->fail(verbs->transport.host, error.text);
+    }
+}
+
+void verbs_on_faults(struct watch *watch, uint32_t events)
+{
+    struct verbs *verbs = CONTAINER_OF(watch, struct verbs, faults_watch);
+    for (struct ibv_async_event event; ibv_get_async_event(verbs->device, &event) == 0;
+         ibv_ack_async_event(&event))
+        note_event(verbs, &event);
+    if (errno != EAGAIN && errno != EINTR)
+        verbs_fail(verbs, "cannot read asynchronous events", errno);
+}

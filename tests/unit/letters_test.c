@@ -1,0 +1,105 @@
+#include "client/channel/verbs/letters.h"
+#include "tests/unit/unit.h"
+
+enum { IN_FLIGHT = 8 };
+
+/* One side, and the letters on their way from it. Its packets are numbered in their tags. */
+struct side {
+    struct transport_host host;
+    struct letters letters;
+    int32_t written, delivered;
+    _Alignas(struct letter_header) char wire[IN_FLIGHT][LETTER_SIZE];
+    size_t sizes[IN_FLIGHT], first, count;
+};
+
+static uint32_t size_of(int32_t number)
+{
+    return number % 11 ? (uint32_t)number % 90
+                       : LETTER_ROOM - sizeof(struct packet) - (uint32_t)number % 3;
+}
+
+static void on_delivered(struct transport_host *host, const struct packet *packet,
+                         const void *payload)
+{
+    struct side *side = CONTAINER_OF(host, struct side, host);
+    assert_int_equal(packet->envelope.tag, side->delivered++);
+    assert_int_equal(packet->size, size_of(packet->envelope.tag));
+    for (uint32_t i = 0; i < packet->size; i++)
+        assert_int_equal(((const unsigned char *)payload)[i], packet->envelope.tag & 0xff);
+}
+
+static void write_packet(struct side *side, bool packs)
+{
+    char payload[LETTER_SIZE];
+    struct packet packet = {PACKET_EAGER, size_of(side->written), .envelope.tag = side->written};
+    memset(payload, side->written++, packet.size);
+    assert_true(letters_append(&side->letters, &packet, payload) ||
+                letters_write(&side->letters, &packet, payload, packs));
+}
+
+static void post(struct side *side)
+{
+    const struct letter *letter = side->letters.unsent;
+    if (side->count == IN_FLIGHT)
+        return;
+    size_t slot = (side->first + side->count++) % IN_FLIGHT;
+    struct letter_header header = {letter ? letter->number : 0, side->letters.taken};
+    memcpy(side->wire[slot], &header, sizeof header);
+    side->sizes[slot] = sizeof header + (letter ? letter->size : 0);
+    if (letter) {
+        memcpy(side->wire[slot] + sizeof header, letter->packets, letter->size);
+        letters_note_sent(&side->letters);
+    }
+}
+
+static void arrive(struct side *from, struct side *to)
+{
+    if (!from->count)
+        return;
+    assert_true(letters_take(&to->letters, from->wire[from->first], from->sizes[from->first],
+                             on_delivered, &to->host));
+    from->first = (from->first + 1) % IN_FLIGHT;
+    from->count--;
+}
+
+TEST(packets_arrive_once_and_in_order_however_often_the_connection_breaks)
+{
+    static struct side sides[2];
+    uint64_t seed = 7;
+    for (int i = 0; i < 2; i++)
+        sides[i].letters.written = sides[i].letters.taken = UINT32_MAX - 500;
+    for (int step = 0; step < 60000; step++) {
+        uint32_t who = roll(&seed, 2), action = roll(&seed, 100);
+        if (action < 25)
+            write_packet(&sides[who], action % 2);
+        else if (action < 60)
+            post(&sides[who]);
+        else if (action < 98)
+            arrive(&sides[who], &sides[!who]);
+        for (int i = 0; action >= 98 && i < 2; i++) {
+            sides[i].count = 0;
+            letters_rewind(&sides[i].letters);
+        }
+    }
+    for (int who = 0; sides[0].letters.kept || sides[1].letters.kept; who = !who) {
+        post(&sides[who]);
+        arrive(&sides[who], &sides[!who]);
+    }
+    assert_int_equal(sides[0].delivered, sides[1].written);
+    assert_int_equal(sides[1].delivered, sides[0].written);
+    assert_true(sides[0].letters.written + 501 < (uint32_t)sides[0].written);
+}
+
+TEST(a_letter_that_is_cut_short_or_skips_a_number_is_refused)
+{
+    static struct side from, to;
+    for (int i = 0; i < 2; i++) {
+        write_packet(&from, false);
+        post(&from);
+    }
+    assert_false(letters_take(&to.letters, from.wire[1], from.sizes[1], on_delivered, &to.host));
+    to.letters.taken = 0;
+    assert_false(
+        letters_take(&to.letters, from.wire[0], from.sizes[0] - 1, on_delivered, &to.host));
+    letters_release(&from.letters);
+}
