@@ -16,4 +16,12 @@
         HASH_DEL(table, item);                       \
     } while (0)
 
+/* DL_DELETE, saying that the head of a list of several has one after it. */
+#define CHAIN_REMOVE(list, item)                                         \
+    do {                                                                 \
+        if ((list) == (item) && (item)->prev != (item) && !(item)->next) \
+            __builtin_unreachable();                                     \
+        DL_DELETE(list, item);                                           \
+    } while (0)
+
 #endif

@@ -139,8 +139,8 @@ bool outbox_flush(struct channel *channel)
     bool progressed = false;
     for (struct peer *peer = channel->blocked, *next; peer; peer = next) {
         next = peer->next_blocked;
-        bool corks = peer->state == PEER_OPEN && peer->transport->ops->cork && peer->queue->next &&
-                     channel->host.settings->packing;
+        bool corks = peer->state == PEER_OPEN && peer->transport->ops->cork &&
+                     peer->queue->prev != peer->queue && channel->host.settings->packing;
         if (corks)
             peer->transport->ops->cork(peer->transport, peer, true);
         while (peer->queue && emit_item(channel, peer, peer->queue, &progressed)) {

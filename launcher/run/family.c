@@ -42,7 +42,7 @@ struct family_job *family_add(struct family *family, struct job_spec *spec, uint
 
 void family_remove(struct family *family, struct family_job *job)
 {
-    DL_DELETE(family->jobs, job);
+    CHAIN_REMOVE(family->jobs, job);
     job_spec_release(&job->spec);
     msg_release(&job->message);
     free(job->host_of_node);

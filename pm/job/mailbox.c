@@ -35,7 +35,7 @@ static struct party *add_party(struct job *job, uint64_t meeting, struct mail_ad
 static bool is_present(const struct job *job, const struct party *party, uint64_t meeting)
 {
     const struct party *first = job->mailbox.parties;
-    while (first->meeting != party->meeting || first->address.job != party->address.job)
+    while (first && (first->meeting != party->meeting || first->address.job != party->address.job))
         first = first->next;
     return party->meeting == meeting && party == first;
 }
@@ -55,7 +55,7 @@ static bool dismiss_if_all_present(struct job *job, uint64_t meeting)
         party = earlier;
         earlier = party->prev;
         if (is_present(job, party, meeting)) {
-            DL_DELETE(job->mailbox.parties, party);
+            CHAIN_REMOVE(job->mailbox.parties, party);
             free(party);
             present--;
         }

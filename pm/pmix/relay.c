@@ -53,6 +53,7 @@ static int is_ours(int fd, struct error *error)
 }
 
 /* This takes the place of the C library's, for OpenPMIx. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): its names are reserved
 int accept(int listener, __SOCKADDR_ARG address, socklen_t *size)
 {
     struct error unused;

@@ -11,6 +11,7 @@ run_in_guest() {
 }
 
 # Makes a job's results look as if it had just run here.
+# shellcheck disable=SC2034 # the tests read the status
 recall() {
     [[ -e $results/booted ]] || cannot_run "needs Debian on x86-64, for the guest's kernel"
     cp "$results/$1.out" out && cp "$results/$1.err" err

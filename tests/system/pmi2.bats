@@ -21,7 +21,7 @@ load common
 }
 
 @test "it replaces Slurm's in a linked program, whose gets then need no socket" {
-    [[ -z $SANITIZED ]] || export LD_PRELOAD=$(cc -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0
+    [[ -z $SANITIZED ]] || { LD_PRELOAD=$(cc -print-file-name=libasan.so) && export LD_PRELOAD ASAN_OPTIONS=detect_leaks=0; }
     LD_LIBRARY_PATH=$STAGE/lib/pando launch -host a:2,b slurm_pmi2_client shared
     printed 'ok 3'
 }

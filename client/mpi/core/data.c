@@ -66,10 +66,15 @@ int data_copy(struct data to, struct data from, struct error *error)
     struct staged staged;
     if (to.base == from.base && to.type == from.type)
         return 0;
-    if (data_stage(&staged, from, STAGE_TO_READ, error) < 0)
+    if (data_is_packed(from)) {
+        data_unpack(to, (const char *)(from.base + (uintptr_t)from.type->true_lower),
+                    data_size(from));
+        return 0;
+    }
+    if (data_stage_copy(&staged, from, STAGE_TO_READ, error) < 0)
         return -1;
     data_unpack(to, staged.bytes, data_size(from));
-    data_unstage(&staged, 0);
+    data_unstage_copy(&staged, 0);
     return 0;
 }
 
