@@ -46,6 +46,7 @@ libcommon_a_SOURCES = \
 	common/memory.c common/memory.h \
 	common/wire/bind_request.c common/wire/bind_request.h \
 	common/wire/daemon_runs.c common/wire/daemon_runs.h \
+	common/wire/findings.c common/wire/findings.h \
 	common/wire/job_name.c common/wire/job_name.h \
 	common/wire/job_spec.c common/wire/job_spec.h \
 	common/wire/link.c common/wire/link.h \
@@ -64,6 +65,7 @@ libkvs_a_SOURCES = \
 
 libpm_a_SOURCES = \
 	pm/daemon.c pm/daemon.h \
+	pm/job/activity.c \
 	pm/job/attributes.c \
 	pm/job/control.c \
 	pm/job/departure.c \
@@ -79,6 +81,7 @@ libpm_a_SOURCES = \
 	pm/job/route.c \
 	pm/job/segment.c pm/job/segment.h \
 	pm/job/shared_table.c pm/job/shared_table.h \
+	pm/job/survey.c \
 	pm/job/wireup.c \
 	pm/mail/directory.c pm/mail/directory.h \
 	pm/mail/office.c pm/mail/office.h \
@@ -90,8 +93,10 @@ libpm_a_SOURCES = \
 	pm/pmi/socket.c pm/pmi/socket.h \
 	pm/pmi/spawn.c \
 	pm/pmix/event.h \
+	pm/process/backtrace.c pm/process/backtrace.h \
 	pm/process/clone.c pm/process/clone.h \
 	pm/process/descriptors.c pm/process/descriptors.h \
+	pm/process/inspect.c pm/process/inspect.h \
 	pm/process/keeper.c pm/process/keeper.h \
 	pm/process/program.c pm/process/program.h \
 	pm/process/scratch.c pm/process/scratch.h \
@@ -103,13 +108,16 @@ libpm_a_SOURCES = \
 	pm/rank/launch.c pm/rank/launch.h \
 	pm/rank/rank.c pm/rank/rank.h \
 	pm/rank/stream.c pm/rank/stream.h \
+	pm/resident/checkup.c pm/resident/checkup.h \
 	pm/resident/console.c pm/resident/console.h \
+	pm/resident/desk.c pm/resident/desk.h \
 	pm/resident/queries.c pm/resident/queries.h \
 	pm/resident/resident.c pm/resident/resident.h \
 	pm/resident/roster.c pm/resident/roster.h \
 	pm/tree/check_in.c pm/tree/check_in.h \
 	pm/tree/children.c \
 	pm/tree/dialer.c pm/tree/dialer.h \
+	pm/tree/errands.c \
 	pm/tree/handshake.c pm/tree/handshake.h \
 	pm/tree/internal.h \
 	pm/tree/listener.c pm/tree/listener.h \
@@ -118,7 +126,8 @@ libpm_a_SOURCES = \
 	pm/tree/parent.c \
 	pm/tree/peer.c pm/tree/peer.h \
 	pm/tree/slurm.c pm/tree/slurm.h \
-	pm/tree/tree.c pm/tree/tree.h
+	pm/tree/tree.c pm/tree/tree.h \
+	pm/tree/tunnel.c pm/tree/tunnel.h
 
 pkglibexec_PROGRAMS = pandod
 pandod_SOURCES = pm/main.c
@@ -144,12 +153,15 @@ binding_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -export-symbols-regex 
 
 liblauncher_a_SOURCES = \
 	launcher/cc.c \
+	launcher/check/command.c \
+	launcher/check/results.c launcher/check/results.h \
 	launcher/commands.h \
 	launcher/compat/commands.h \
 	launcher/compat/mpd.c \
 	launcher/compat/mpdboot.c \
 	launcher/compat/mpirun_rsh.c \
 	launcher/compat/singleton.c \
+	launcher/document.c launcher/document.h \
 	launcher/hosts/allocation.c launcher/hosts/allocation.h \
 	launcher/hosts/host_file.c launcher/hosts/host_file.h \
 	launcher/hosts/host_line.c launcher/hosts/host_line.h \
@@ -171,6 +183,9 @@ liblauncher_a_SOURCES = \
 	launcher/run/session.c launcher/run/session.h \
 	launcher/run/spawn.c launcher/run/spawn.h \
 	launcher/run/venue.c launcher/run/venue.h \
+	launcher/run/watchdog.c launcher/run/watchdog.h \
+	launcher/status/command.c \
+	launcher/status/report.c launcher/status/report.h \
 	launcher/terminal/descriptor.c launcher/terminal/descriptor.h \
 	launcher/terminal/output_files.c launcher/terminal/output_files.h \
 	launcher/terminal/pattern.c launcher/terminal/pattern.h \
@@ -218,7 +233,7 @@ pkgconfig_DATA = client/pmi/pando-pmi.pc client/pmi2/pando-pmi2.pc
 
 # The names of other launchers' commands, off the default PATH.
 disguisedir = $(pkglibdir)/bin
-DISGUISES = mpdallexit mpdboot mpdcleanup mpdexit mpdkilljob mpdlistjobs mpdringtest mpdsigjob \
+DISGUISES = mpdallexit mpdboot mpdcheck mpdcleanup mpdexit mpdkilljob mpdlistjobs mpdringtest mpdsigjob \
 	mpdtrace mpiexec mpirun mpirun_rsh
 install-exec-hook:
 	$(MKDIR_P) '$(DESTDIR)$(disguisedir)'

@@ -5,6 +5,7 @@
 #define PANDO_COMMON_CONSOLE_ADDRESS_H
 
 #include <stdbool.h>
+#include <sys/socket.h>
 #include <sys/un.h>
 
 #include "common/error.h"
@@ -19,6 +20,12 @@ int console_address_make(struct console_address *address, const char *base, cons
 
 /* Opens the directory, unless it is not this user's alone. errno is ENOENT if there is none. */
 int console_address_open_directory(const struct console_address *address, struct error *error);
+
+/* The root of a job's own tree listens at an abstract name instead, which leaves no file. It is
+ * this and a random number. */
+struct excerpt console_desk_prefix(void);
+/* Returns the size of the address. */
+socklen_t console_desk_address(struct sockaddr_un *address, const char *name);
 
 /* Fails unless the other end of the socket runs as this user. */
 int console_check_peer(int socket, struct error *error);

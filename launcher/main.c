@@ -13,6 +13,8 @@ static const struct command {
     const char *summary;
 } commands[] = {
     {"run", command_run, "start a job, on this machine or on many hosts"},
+    {"status", command_status, "show what the ranks of running jobs are doing"},
+    {"check", command_check, "test hosts before a job does"},
     {"boot", command_boot, "start a tree of daemons that stays for many jobs"},
     {"halt", command_halt, "stop that tree, or take a host out of it"},
     {"nodes", command_nodes, "list its hosts"},
@@ -25,6 +27,7 @@ static const struct command {
 /* What this program is when it is called by another name. */
 static const struct command disguises[] = {
     {"mpdboot", command_mpdboot},
+    {"mpdcheck", command_mpdcheck},
     {"mpdtrace", command_mpdtrace},
     {"mpdallexit", command_mpdallexit},
     {"mpdexit", command_mpdexit},

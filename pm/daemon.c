@@ -7,6 +7,7 @@
 
 #include "pm/mail/office.h"
 #include "pm/process/descriptors.h"
+#include "pm/resident/desk.h"
 #include "pm/resident/resident.h"
 #include "pm/tree/dialer.h"
 
@@ -19,6 +20,7 @@ struct daemon {
     struct host_topology topology;
     struct office office;
     struct resident *resident; /* NULL in a job's private tree */
+    struct desk *desk;         /* at the root of such a tree */
     struct peer *founder;      /* at the root: the launcher that started it */
     int signal_fd, anchor_fd;
     struct event *signalled, *keeper_died, *anchor_ended;
@@ -78,6 +80,8 @@ static int on_received(void *context, struct peer *peer, struct msg_reader *msg,
     daemon->has_joined = true;
     if (daemon->resident && resident_handles(peer, msg->type))
         return resident_receive(daemon->resident, peer, msg, error);
+    if (daemon->desk && peer->kind == PEER_CONSOLE && peer != daemon->founder)
+        return desk_receive(daemon->desk, peer, msg, error);
     if (msg->type == MSG_MAIL)
         return office_receive(&daemon->office, peer, msg, error);
     return job_table_receive(&daemon->jobs, &daemon->site, peer, msg, error);
@@ -200,6 +204,9 @@ static int serve(struct daemon *daemon, int lifeline, struct error *error)
         !(daemon->resident = resident_create(site, &daemon->jobs, daemon->founder, on_told_to_leave,
                                              daemon, error)))
         return -1;
+    if (daemon->founder && !daemon->resident &&
+        !(daemon->desk = desk_create(site, &daemon->jobs, error)))
+        return -1;
     if (event_base_dispatch(site->loop) < 0)
         mem_exhausted();
     return daemon->failed ? -1 : 0;
@@ -218,6 +225,7 @@ int daemon_run(const struct orders *orders, int lifeline, struct error *error)
                             .error = error};
     int result = serve(&daemon, lifeline, error);
     resident_destroy(daemon.resident);
+    desk_destroy(daemon.desk);
     office_close(&daemon.office);
     tree_destroy(daemon.site.tree);
     if (daemon.founder)

@@ -26,9 +26,18 @@ tests_unit_letters_test_SOURCES = tests/unit/letters_test.c client/channel/verbs
 tests_unit_letters_test_CFLAGS = $(AM_CFLAGS)
 tests_unit_store_test_SOURCES = tests/unit/store_test.c tests/unit/store_rig.c tests/unit/store_rig.h
 
+# The targets of libFuzzer, for tests/fuzz/run.
+EXTRA_PROGRAMS = tests/fuzz/frames tests/fuzz/hosts tests/fuzz/options tests/fuzz/pmi1 tests/fuzz/pmi2
+tests_fuzz_pmi1_SOURCES = tests/fuzz/pmi.c tests/fuzz/fuzz.h
+tests_fuzz_pmi2_SOURCES = tests/fuzz/pmi.c
+tests_fuzz_pmi2_CPPFLAGS = $(AM_CPPFLAGS) -DWITH_PMI2
+.PHONY: fuzzers
+fuzzers:
+	$(MAKE) LDFLAGS=-fsanitize=fuzzer $(EXTRA_PROGRAMS)
+
 # Pando with the MPI libraries of conda-forge. It is no part of `make check`, as it fetches those.
 .PHONY: check-peers
 check-peers:
 	$(srcdir)/tests/peers/run
 
-EXTRA_DIST += tests/peers tests/programs tests/rigs tests/run tests/soak tests/system
+EXTRA_DIST += tests/chaos tests/fuzz/run tests/fuzz/seeds tests/peers tests/programs tests/rigs tests/run tests/soak tests/system

@@ -47,7 +47,7 @@ struct channel {
     int epoll;
     struct watch pmi_watch;
     unsigned turns;
-    bool has_own_core, in_barrier;
+    bool has_own_core;
 
     bool failed;
     uint64_t failure_due_ns; /* 0 unless a failure is being held back */

@@ -100,7 +100,7 @@ static bool look_up_address(struct channel *channel, struct peer *peer)
 {
     struct error error;
     struct bytes hex;
-    if (peer->address || channel->addresses_are_posted || channel->in_barrier)
+    if (peer->address || channel->addresses_are_posted || channel->host.in_barrier)
         return peer->address;
     if (pmi_client_get(channel->pmi, NULL, key_of(peer->rank).text, &hex, &error) == 0)
         return take_address(channel, peer, hex.data);
@@ -247,7 +247,7 @@ static void on_lapsed(struct transport_host *host, struct peer *peer)
     bool was_ours = peer->state == PEER_CONNECTING;
     peer->state = PEER_IDLE;
     peer->link = NULL;
-    if ((was_ours || peer->queue) && !channel_of(host)->in_barrier)
+    if ((was_ours || peer->queue) && !host->in_barrier)
         peer_connect(channel_of(host), peer);
 }
 

@@ -34,7 +34,7 @@ void channel_fail_later(struct channel *channel, const char *why)
     if (channel->failed || channel->failure_due_ns)
         return;
     error_format(&channel->failure, "%s", why);
-    uint64_t ms = channel->in_barrier ? LAST_BARRIER_ECHO_MS : ECHO_MS;
+    uint64_t ms = channel->host.in_barrier ? LAST_BARRIER_ECHO_MS : ECHO_MS;
     channel->failure_due_ns = clock_ns() + ms * 1000000;
 }
 
@@ -72,7 +72,7 @@ static void on_launcher_ready(struct watch *watch, uint32_t events)
     bool released = false;
     if (pmi_client_dispatch(channel->pmi, &released, &error) < 0)
         channel_fail(&channel->host, error.text);
-    channel->in_barrier &= !released;
+    channel->host.in_barrier &= !released;
 }
 
 int progress_open(struct channel *channel, struct error *error)
@@ -171,10 +171,10 @@ int progress_through_barrier(struct channel *channel, struct error *error)
 {
     if (channel->pmi->launcher == PMI_LAUNCHER_NONE)
         return 0;
-    if (pmi_client_enter_barrier(channel->pmi, error) < 0)
+    if (pmi_client_enter_last_barrier(channel->pmi, error) < 0)
         return -1;
-    channel->in_barrier = true;
-    while (channel->in_barrier && !channel->failed)
+    channel->host.in_barrier = true;
+    while (channel->host.in_barrier && !channel->failed)
         sleep_until_something_happens(channel);
     return channel_result(channel, error);
 }

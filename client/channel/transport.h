@@ -89,6 +89,7 @@ struct transport_host {
     const struct settings *settings;
     uint32_t rank, size;
     struct address address; /* ours; a transport adds its part when it opens */
+    bool in_barrier;        /* the last one, which a peer may have left already */
 
     /* With no events, it stops watching. */
     int (*watch)(struct transport_host *host, struct watch *watch, uint32_t events, bool is_new);

@@ -70,7 +70,7 @@ int pmi_client_ask(struct pmi_client *client, uint32_t owner, const char *key, s
 int pmi_client_segment(struct pmi_client *client, size_t size, struct error *error);
 
 /* A barrier that lets the rank go on working. No request may follow until it is released. */
-int pmi_client_enter_barrier(struct pmi_client *client, struct error *error);
+int pmi_client_enter_last_barrier(struct pmi_client *client, struct error *error);
 /* For when the socket is readable: takes answers and the release. */
 int pmi_client_dispatch(struct pmi_client *client, bool *released, struct error *error);
 

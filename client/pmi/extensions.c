@@ -38,9 +38,10 @@ int pmi_client_segment(struct pmi_client *client, size_t size, struct error *err
                    : error_set(error, "no descriptor for shared memory arrived; check ulimit -n");
 }
 
-int pmi_client_enter_barrier(struct pmi_client *client, struct error *error)
+int pmi_client_enter_last_barrier(struct pmi_client *client, struct error *error)
 {
-    return pmi_wire_send(&client->wire, error, "cmd=barrier_in");
+    return pmi_wire_send(&client->wire, error, "cmd=barrier_in%s",
+                         client->launcher == PMI_LAUNCHER_PANDO ? " last=1" : "");
 }
 
 int pmi_client_dispatch(struct pmi_client *client, bool *released, struct error *error)

@@ -194,3 +194,12 @@ struct job_name job_spec_parent(const struct job_spec *spec)
     parent.spawn = spec->parent.spawn;
     return parent;
 }
+
+struct error job_spec_command(const struct job_spec *spec)
+{
+    struct error command = {""};
+    for (const char **word = spec->apps[0].argv;
+         *word && strlen(command.text) + 1 < sizeof command.text; word++)
+        error_format(&command, "%s%s%s", command.text, *command.text ? " " : "", *word);
+    return command;
+}

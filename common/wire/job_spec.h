@@ -25,7 +25,8 @@ enum job_protocols { JOB_ALL_PROTOCOLS, JOB_ONLY_PMI, JOB_ONLY_PMIX };
 struct job_spec {
     uint64_t id; /* that of its name */
     struct job_name name;
-    uint32_t number; /* by which users know its family, on a booted tree */
+    uint32_t
+        number; /* by which users know its family: a booted tree's count, or the launcher's pid */
     struct {
         uint32_t spawn, rank; /* who spawned it */
         bool waits;           /* in MPI_Comm_spawn, until the ranks call MPI_Init */
@@ -67,6 +68,8 @@ void job_spec_release(struct job_spec *spec);
 
 uint32_t job_spec_daemon_of(const struct job_spec *spec, uint32_t rank);
 uint32_t job_spec_app_of(const struct job_spec *spec, uint32_t rank);
+/* The first program and its arguments, as far as they fit. */
+struct error job_spec_command(const struct job_spec *spec);
 /* For a job that was spawned. */
 struct job_name job_spec_parent(const struct job_spec *spec);
 

@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <netinet/in.h>
 #include <sodium.h>
 #include <stdlib.h>
 
@@ -272,4 +273,12 @@ void link_destroy(struct link *link)
     link->destroyed = true;
     if (!link->dispatching)
         release(link);
+}
+
+bool link_is_over_tcp(const struct link *link)
+{
+    int protocol = 0;
+    return getsockopt(link->fds.in, SOL_SOCKET, SO_PROTOCOL, &protocol,
+                      &(socklen_t){sizeof protocol}) == 0 &&
+           protocol == IPPROTO_TCP;
 }

@@ -47,6 +47,8 @@ void link_send(struct link *link, struct bytes message);
 /* For a caller that will not return to the loop soon. */
 void link_flush(struct link *link);
 
+bool link_is_over_tcp(const struct link *link);
+
 /* Frames for a stream that is not a link yet. link_read_frame blocks, reads not a byte beyond the
  * frame, and returns its message for the caller to free. */
 void link_add_frame(struct evbuffer *buffer, struct bytes message);

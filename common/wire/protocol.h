@@ -4,7 +4,7 @@
 #define PANDO_COMMON_WIRE_PROTOCOL_H
 
 enum {
-    PROTOCOL_VERSION = 2,
+    PROTOCOL_VERSION = 3,
     PROTOCOL_MAX_FRAME = 64 << 20,
     /* Bytes of MSG_OUTPUT that may be unacknowledged on one edge of one job. */
     PROTOCOL_OUTPUT_WINDOW = 256 << 10,
@@ -25,6 +25,7 @@ enum msg_type {
     MSG_MAIL,     /* see mail.h */
     MSG_CHECK_IN, /* to the root, from a daemon that Slurm has started: its node's name */
     MSG_START,    /* to the root: the id of such a daemon, and its orders */
+    MSG_ERRAND,   /* between the root and a parent that it logs in for: see pm/tree/internal.h */
 
     MSG_JOB,           /* down: see job_spec.h */
     MSG_SIGNAL,        /* down: signal */
@@ -42,6 +43,9 @@ enum msg_type {
     MSG_CHILD_ENDED,   /* down, and on to PMIx servers: the id of a job that this one has spawned */
     MSG_PIDS,          /* up: whether this is the last part, and ranks with their process ids */
     MSG_PROCEED,       /* down: the debugger has those, so the ranks may be answered */
+    MSG_SURVEY,        /* down: see findings.h */
+    MSG_FINDINGS,      /* up: the survey's id, and findings */
+    MSG_STALLED,       /* up, once: the start has been waiting for a while */
 
     MSG_KVS_ARRIVE,  /* up: whether this is the last part, pairs */
     MSG_KVS_RELEASE, /* down: length of the root's log, whether a key was overwritten, pairs */

@@ -7,14 +7,24 @@ void query_put(struct msg *msg, const struct query *query)
     msg_put_number(msg, query->kind);
     msg_put_number(msg, query->subject);
     msg_put_number(msg, (uint64_t)query->signal);
+    msg_put_number(msg, query->with_stacks);
+    const char *texts[] = {query->alias, query->directory, query->program, query->search,
+                           query->version};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        msg_put_text(msg, texts[i] ? texts[i] : "");
 }
 
 struct query query_get(struct msg_reader *msg)
 {
-    struct query query;
+    struct query query = {.id = msg->job};
     query.kind = (enum query_kind)msg_get_number(msg, QUERY_KIND_COUNT - 1);
     query.subject = msg_get_u32(msg);
     query.signal = (int)msg_get_number(msg, NSIG - 1);
+    query.with_stacks = msg_get_flag(msg);
+    const char **texts[] = {&query.alias, &query.directory, &query.program, &query.search,
+                            &query.version};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = msg_get_text(msg);
     return query;
 }
 
@@ -91,5 +101,23 @@ struct job_record job_record_get(struct msg_reader *msg)
     record.alias = msg_get_text(msg);
     record.command = msg_get_text(msg);
     record.ranks = msg_get_bytes(msg);
+    return record;
+}
+
+void check_record_put(struct msg *msg, const struct check_record *record)
+{
+    msg_put_number(msg, record->id);
+    msg_put_number(msg, record->topic);
+    msg_put_text(msg, record->text);
+    msg_put_text(msg, record->remedy);
+}
+
+struct check_record check_record_get(struct msg_reader *msg)
+{
+    struct check_record record;
+    record.id = msg_get_u32(msg);
+    record.topic = (enum check_topic)msg_get_number(msg, CHECK_TOPIC_COUNT - 1);
+    record.text = msg_get_text(msg);
+    record.remedy = msg_get_text(msg);
     return record;
 }

@@ -16,6 +16,10 @@ enum query_kind {
     QUERY_SIGNAL, /* the root of job `subject` signals it, and answers with that number */
     QUERY_RETIRE, /* daemon `subject` leaves */
     QUERY_HALT,
+    /* From the root of each job, or of the one with that `subject` or alias: its MSG_JOB, its age
+       in seconds, and findings. */
+    QUERY_SURVEY,
+    QUERY_CHECK, /* check_records from each daemon */
     QUERY_KIND_COUNT
 };
 
@@ -23,6 +27,10 @@ struct query {
     enum query_kind kind;
     uint32_t subject;
     int signal;
+    bool with_stacks;
+    /* NULL is sent as empty. The last four describe the job to check for. */
+    const char *alias, *directory, *program, *search, *version;
+    uint64_t id; /* once it is read */
 };
 
 enum host_state { HOST_STARTING, HOST_UP, HOST_DOWN, HOST_RETIRED, HOST_STATE_COUNT };
@@ -47,6 +55,26 @@ struct job_record {
     struct bytes ranks;          /* fields: each running rank and its pid */
 };
 
+enum check_topic {
+    CHECK_LOGIN,
+    CHECK_VERSION,
+    CHECK_LINK,
+    CHECK_DIRECTORY,
+    CHECK_PROGRAM,
+    CHECK_DESCRIPTORS,
+    CHECK_LOCKED_MEMORY,
+    CHECK_RDMA,
+    CHECK_TOPIC_COUNT
+};
+
+struct check_record {
+    uint32_t id;
+    enum check_topic topic;
+    const char *text, *remedy; /* the latter is empty unless this is a problem */
+};
+
+void check_record_put(struct msg *msg, const struct check_record *record);
+struct check_record check_record_get(struct msg_reader *msg);
 void query_put(struct msg *msg, const struct query *query);
 struct query query_get(struct msg_reader *msg);
 

@@ -6,6 +6,7 @@
 #include "common/error.h"
 
 int command_mpdboot(char **words, struct error *error);
+int command_mpdcheck(char **words, struct error *error);
 int command_mpdcleanup(char **words, struct error *error);
 
 int command_mpdtrace(char **words, struct error *error);

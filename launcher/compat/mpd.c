@@ -112,15 +112,15 @@ int command_mpdexit(char **words, struct error *error)
 static void print_processes(const json_t *job, const char *user)
 {
     const json_t *processes = json_object_get(job, "processes");
-    const char *command = listing_text(job, "command");
+    const char *command = document_text(job, "command");
     for (size_t i = 0; i < json_array_size(processes); i++) {
         const json_t *process = json_array_get(processes, i);
         printf("jobid    = %lld@%s\njobalias = %s\nusername = %s\nhost     = %s\npid      = "
                "%lld\nsid      = %lld\n"
                "rank     = %lld\npgm      = %.*s\n\n",
-               listing_number(job, "job"), listing_text(job, "from"), listing_text(job, "alias"),
-               user, listing_text(process, "host"), listing_number(process, "pid"),
-               listing_number(process, "pid"), listing_number(process, "rank"),
+               document_number(job, "job"), document_text(job, "from"), document_text(job, "alias"),
+               user, document_text(process, "host"), document_number(process, "pid"),
+               document_number(process, "pid"), document_number(process, "rank"),
                (int)strcspn(command, " \n"), command);
     }
 }
@@ -136,8 +136,8 @@ static int list_jobs(struct tree_client *client, const struct usage *usage,
     for (size_t i = 0; i < json_array_size(jobs); i++) {
         const json_t *job = json_array_get(jobs, i);
         if ((!choices->user || text_is(choices->user, user)) &&
-            (!choices->job || strtoll(choices->job, NULL, 10) == listing_number(job, "job")) &&
-            (!choices->alias || text_is(choices->alias, listing_text(job, "alias"))))
+            (!choices->job || strtoll(choices->job, NULL, 10) == document_number(job, "job")) &&
+            (!choices->alias || text_is(choices->alias, document_text(job, "alias"))))
             print_processes(job, user);
     }
     json_decref(document);

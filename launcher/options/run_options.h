@@ -37,7 +37,8 @@ struct run_options {
     int64_t protocols;                      /* an enum job_protocols */
     int64_t mpi;                            /* an enum mpi_choice */
     int64_t transport, on_demand_threshold; /* -1 if not given */
-    bool label, tag_output, keep_going, is_private, dry_run, help, help_all, version, ignored;
+    bool label, tag_output, keep_going, with_stacks, is_private, dry_run, help, help_all, version,
+        ignored;
     char **config_words;
 };
 

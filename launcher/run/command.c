@@ -66,7 +66,7 @@ static int describe_job(struct run *run, struct error *error)
                                    random[1]};
     spec->protocols = (enum job_protocols)options->protocols;
     spec->is_held = mpir_is_debugged();
-    spec->number = run->venue.roster.job_number;
+    spec->number = run->venue.is_booted ? run->venue.roster.job_number : (uint32_t)getpid();
     spec->alias = options->alias;
     spec->universe_size = MAX(run->layout.slots, run->layout.placement.size);
     spec->grace_ms = (uint32_t)options->grace_ms;

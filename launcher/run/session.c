@@ -9,6 +9,7 @@
 #include "common/wire/mail.h"
 #include "launcher/run/mpir.h"
 #include "launcher/run/spawn.h"
+#include "launcher/run/watchdog.h"
 #include "launcher/terminal/output_files.h"
 #include "launcher/terminal/printer.h"
 #include "launcher/terminal/reader.h"
@@ -30,6 +31,7 @@ struct session {
     struct link *link;
     struct printer *printer;
     struct reader *reader;
+    struct watchdog *watchdog;
     struct event *signalled, *verdict_due, *patience_over, *time_is_up;
     struct output_files files;
     uint64_t first_job;
@@ -76,6 +78,7 @@ static void begin_ending(struct session *session, int status, char *verdict)
     session->result.status = status;
     session->verdict = verdict;
     loop_after(session->verdict_due, VERDICT_DELAY_MS);
+    watchdog_note_ending(session->watchdog, (uint64_t)session->plan->options->grace_ms);
 }
 
 static void leave_if_finished(struct session *session)
@@ -225,6 +228,9 @@ static int on_received(void *context, struct msg_reader *msg, struct error *erro
         return msg_end(msg, error);
     case MSG_PIDS:
         return receive_pids(session, job, msg, error);
+    case MSG_STALLED:
+    case MSG_FINDINGS:
+        return watchdog_receive(session->watchdog, job, msg, error);
     case MSG_DONE:
         note_done(session, job);
         return 0;
@@ -315,7 +321,7 @@ static void interrupt(struct session *session, int signal)
                  mem_format("the job was ended by %s", error_signal_name(signal).text));
 }
 
-static void on_time_is_up(evutil_socket_t fd, short what, void *context)
+static void end_at_time_limit(void *context)
 {
     struct session *session = context;
     if (session->done)
@@ -324,6 +330,15 @@ static void on_time_is_up(evutil_socket_t fd, short what, void *context)
             mem_format("the job was ended at its time limit of %g s",
                        (double)session->plan->options->timeout_ms / 1000));
     loop_after(session->patience_over, (uint64_t)session->plan->options->grace_ms + LAST_WAIT_MS);
+}
+
+static void on_time_is_up(evutil_socket_t fd, short what, void *context)
+{
+    struct session *session = context;
+    if (session->ending)
+        end_at_time_limit(session);
+    else
+        watchdog_report_all(session->watchdog);
 }
 
 static void on_signalled(evutil_socket_t fd, short what, void *context)
@@ -366,6 +381,9 @@ int session_run(const struct session_plan *plan, struct session_result *result, 
         .verdict_due = loop_timer(loop, on_verdict_due, &session),
         .time_is_up = loop_timer(loop, on_time_is_up, &session),
         .patience_over = loop_timer(loop, on_patience_over, &session)};
+    session.watchdog = watchdog_create(
+        &(struct watchdog_plan){loop, session.link, session.printer, plan->family,
+                                plan->options->with_stacks, end_at_time_limit, &session});
     link_keep_alive(session.link, LINK_EXPECT_BEATS, plan->timeout_ms);
     loop_resume(session.signalled);
     if (plan->options->timeout_ms)
@@ -377,6 +395,7 @@ int session_run(const struct session_plan *plan, struct session_result *result, 
     int outcome = event_base_dispatch(loop) < 0 ? error_errno(error, "the event loop failed") : 0;
     *result = session.result;
 
+    watchdog_destroy(session.watchdog);
     link_destroy(session.link);
     printer_destroy(session.printer);
     reader_destroy(session.reader);

@@ -125,11 +125,18 @@ void printer_add(struct printer *printer, const struct speaker *speaker, struct 
     outlet->line_descriptor = speaker->descriptor;
 }
 
-void printer_say(struct printer *printer, const char *message)
+void printer_show(struct printer *printer, const char *lines)
 {
     struct outlet *outlet = outlet_for(printer, STDERR_FILENO);
     end_open_line(outlet);
-    evbuffer_add_printf(outlet->queue, "pando: %s\n", error_one_line(message).text);
+    evbuffer_add(outlet->queue, lines, strlen(lines));
+}
+
+void printer_say(struct printer *printer, const char *message)
+{
+    char *line = mem_format("pando: %s\n", error_one_line(message).text);
+    printer_show(printer, line);
+    free(line);
 }
 
 struct printer *printer_create(struct event_base *loop, const char *label,

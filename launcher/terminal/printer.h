@@ -26,6 +26,8 @@ void printer_add(struct printer *printer, const struct speaker *speaker, struct 
 /* One of Pando's own messages, on a line of its own. */
 void printer_say(struct printer *printer, const char *message);
 
+/* Whole lines for standard error, as they are. */
+void printer_show(struct printer *printer, const char *lines);
 /* Writes what can be written without waiting. */
 void printer_flush(struct printer *printer);
 bool printer_is_idle(const struct printer *printer);

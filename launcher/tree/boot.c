@@ -12,7 +12,7 @@ enum { STALL_MARGIN_MS = 5000, HALT_WAIT_MS = 5000 };
 struct progress {
     bool *is_settled; /* by daemon id */
     uint32_t count, up, failed;
-    bool is_shown;
+    bool is_shown, names_faults;
 };
 
 static void show(const struct progress *progress)
@@ -34,7 +34,7 @@ static void note(struct progress *progress, uint32_t id, const char *fault)
     progress->up += !fault - progress->is_settled[id];
     progress->is_settled[id] = true;
     progress->failed += fault != NULL;
-    if (fault) {
+    if (fault && progress->names_faults) {
         hide(progress);
         fprintf(stderr, "pando: %s\n", error_one_line(fault).text);
     }
@@ -77,24 +77,34 @@ static int follow(struct progress *progress, struct tree_client *client, struct 
     return 0;
 }
 
-static int grow(struct tree_client *client, uint32_t daemons, bool keep_going, struct error *error)
+static int grow(struct tree_client *client, struct root_daemon *root, struct progress *progress,
+                struct error *error)
 {
-    struct progress progress = {mem_array(daemons, sizeof(bool)), daemons,
-                                .is_shown = isatty(STDERR_FILENO)};
-    int result = follow(&progress, client, error);
-    hide(&progress);
-    free(progress.is_settled);
-    if (result < 0)
-        return -1;
-    if (progress.failed && !keep_going)
+    client->socket = root->socket;
+    progress->count = root->daemon_count;
+    progress->is_settled = mem_array(progress->count, sizeof(bool));
+    progress->is_shown = isatty(STDERR_FILENO);
+    bool has_grown = tree_client_send(client, &root->orders, error) == 0 &&
+                     tree_client_say_hello(client, error) == 0 &&
+                     follow(progress, client, error) == 0;
+    hide(progress);
+    free(progress->is_settled);
+    return has_grown ? 0 : root_daemon_explain(root, error);
+}
+
+static int keep_or_halt(struct tree_client *client, const struct progress *progress,
+                        bool keep_going, struct error *error)
+{
+    if (progress->failed && !keep_going)
         return tree_halt(client, error) < 0 ? -1
                                             : error_set(error,
                                                         "the tree is halted, as %u of its hosts "
                                                         "failed; --keep-going boots without them",
-                                                        progress.failed);
+                                                        progress->failed);
     struct msg keep = msg_begin(MSG_KEEP, 0);
-    if (progress.is_shown)
-        fprintf(stderr, "pando: the tree '%s' is up, with %u daemons\n", client->name, progress.up);
+    if (progress->is_shown)
+        fprintf(stderr, "pando: the tree '%s' is up, with %u daemons\n", client->name,
+                progress->up);
     return tree_client_send(client, &keep, error);
 }
 
@@ -111,14 +121,33 @@ int tree_boot(const struct tree_options *options, struct host_list *hosts, bool 
     if (result < 0 || host_source_confine(hosts, options, error) < 0 ||
         root_daemon_start(&root, options, client.name, hosts, hosts->count, error) < 0)
         return -1;
-    client.socket = root.socket;
+    struct progress progress = {.names_faults = true};
     client.timeout_ms = (uint32_t)options->timeout_ms;
-    if (tree_client_send(&client, &root.orders, error) < 0 ||
-        tree_client_say_hello(&client, error) < 0 ||
-        grow(&client, root.daemon_count, keep_going, error) < 0)
-        result = root_daemon_explain(&root, error);
+    result = grow(&client, &root, &progress, error) < 0
+                 ? -1
+                 : keep_or_halt(&client, &progress, keep_going, error);
     tree_client_close(&client);
     root_daemon_await(&root, result < 0 ? HALT_WAIT_MS : 0);
+    return result;
+}
+
+int tree_visit(const struct tree_options *options, struct host_list *hosts, tree_visit_fn *visit,
+               void *context, struct error *error)
+{
+    char name[sizeof "visit--2147483648"];
+    snprintf(name, sizeof name, "visit-%d", getpid());
+    struct tree_client client = {.name = name, .timeout_ms = (uint32_t)options->timeout_ms};
+    struct root_daemon root;
+    if (host_source_confine(hosts, options, error) < 0 ||
+        root_daemon_start(&root, options, name, hosts, hosts->count, error) < 0)
+        return -1;
+    int result = grow(&client, &root, &(struct progress){0}, error) < 0
+                     ? -1
+                     : visit(context, &client, error);
+    if (result >= 0 && tree_halt(&client, error) < 0)
+        result = -1;
+    tree_client_close(&client);
+    root_daemon_await(&root, HALT_WAIT_MS);
     return result;
 }
 

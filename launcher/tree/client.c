@@ -11,7 +11,7 @@
 #include "common/wire/link.h"
 #include "launcher/hosts/allocation.h"
 
-enum { GREETING_MS = 20000 };
+enum { GREETING_MS = 20000, VISIT_S = 5 };
 
 static const char *first_set(const char *variable, const char *of_mpd, const char *preset)
 {
@@ -39,6 +39,7 @@ int tree_client_send(struct tree_client *client, struct msg *msg, struct error *
     bool sent =
         sendmsg(client->socket, &message, MSG_NOSIGNAL) == (ssize_t)(sizeof header + msg->size);
     msg_release(msg);
+    client->has_gone = !sent;
     return sent ? 0 : error_errno(error, "lost the daemon of the tree '%s'", client->name);
 }
 
@@ -52,6 +53,7 @@ int tree_client_receive(struct tree_client *client, struct msg_reader *msg, stru
     size_t size;
     free(client->frame);
     client->frame = link_read_frame(client->socket, &size, error);
+    client->has_gone = !client->frame;
     if (!client->frame)
         return error_set(error, "lost the daemon of the tree '%s'", client->name);
     return msg_open(msg, (struct bytes){client->frame, size}, error);
@@ -74,10 +76,10 @@ int tree_client_say_hello(struct tree_client *client, struct error *error)
     return tree_client_send(client, &hello, error);
 }
 
-static int greet(struct tree_client *client, struct error *error)
+static int greet(struct tree_client *client, uint32_t patience_ms, struct error *error)
 {
     struct msg_reader reply;
-    client->timeout_ms = GREETING_MS;
+    client->timeout_ms = patience_ms;
     if (tree_client_say_hello(client, error) < 0 ||
         receive_type(client, MSG_HELLO, &reply, error) < 0)
         return -1;
@@ -105,7 +107,8 @@ int tree_client_find(struct tree_client *client, const char *name, struct error 
     fd_close(&directory);
     client->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (client->socket >= 0 && connect(client->socket, &address.socket, sizeof address.socket) == 0)
-        return console_check_peer(client->socket, error) < 0 ? -1 : greet(client, error);
+        return console_check_peer(client->socket, error) < 0 ? -1
+                                                             : greet(client, GREETING_MS, error);
     int result = errno == ENOENT || errno == ECONNREFUSED
                      ? 0
                      : error_errno(error, "cannot connect to %s", address.socket.sun_path);
@@ -121,6 +124,22 @@ int tree_client_open(struct tree_client *client, const char *name, struct error 
                ? 0
                : error_set(error, "no tree named '%s' runs on this host%s; 'pando boot' starts one",
                            client->name, allocation_find().system ? " for this allocation" : "");
+}
+
+/* Anyone can listen at such a name, and need not accept. */
+int tree_client_visit(struct tree_client *client, const char *desk, struct error *error)
+{
+    struct sockaddr_un address;
+    socklen_t size = console_desk_address(&address, desk);
+    *client = (struct tree_client){socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), desk};
+    if (client->socket < 0 || setsockopt(client->socket, SOL_SOCKET, SO_SNDTIMEO,
+                                         &(struct timeval){VISIT_S}, sizeof(struct timeval)) < 0)
+        return error_errno(error, "cannot make a socket");
+    if (connect(client->socket, &address, size) == 0 &&
+        console_check_peer(client->socket, error) == 0)
+        return greet(client, VISIT_S * 1000, error);
+    fd_close(&client->socket);
+    return 0;
 }
 
 void tree_client_close(struct tree_client *client)

@@ -8,7 +8,8 @@ struct tree_client {
     int socket; /* -1 if no such tree runs here */
     const char *name;
     uint32_t daemon, timeout_ms;
-    char *frame; /* the last message */
+    bool has_gone; /* the daemon has closed the connection */
+    char *frame;   /* the last message */
 };
 
 /* The tree's name and the base of its socket, where no option gives them. */
@@ -19,6 +20,8 @@ const char *tree_console_base(void);
  * default. Close the client whether or not they succeed. */
 int tree_client_find(struct tree_client *client, const char *name, struct error *error);
 int tree_client_open(struct tree_client *client, const char *name, struct error *error);
+/* The same for the root of a job's own tree, by the name of its socket. */
+int tree_client_visit(struct tree_client *client, const char *desk, struct error *error);
 /* For a socket that is connected already. The reply is the caller's to await. */
 int tree_client_say_hello(struct tree_client *client, struct error *error);
 void tree_client_close(struct tree_client *client);

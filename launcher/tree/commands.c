@@ -78,19 +78,6 @@ static int act_on_tree(struct usage usage, const struct option *table, char **wo
     return result;
 }
 
-/* Errors in writing show when main flushes. */
-static int print(json_t *document, bool as_json, void (*print_table)(const json_t *document))
-{
-    if (!document)
-        return -1;
-    if (!as_json)
-        print_table(document);
-    else if (json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0)
-        putchar('\n');
-    json_decref(document);
-    return EXIT_SUCCESS;
-}
-
 static int halt(struct tree_client *client, const struct usage *usage,
                 const struct choices *choices, struct error *error)
 {
@@ -111,8 +98,8 @@ int command_halt(char **words, struct error *error)
 static int list_nodes(struct tree_client *client, const struct usage *usage,
                       const struct choices *choices, struct error *error)
 {
-    return print(listing_nodes(client, error), choices->json,
-                 choices->as_tree ? tables_draw_nodes : tables_print_nodes);
+    return document_print(listing_nodes(client, error), choices->json,
+                          choices->as_tree ? tables_draw_nodes : tables_print_nodes);
 }
 
 int command_nodes(char **words, struct error *error)
@@ -130,7 +117,7 @@ int command_nodes(char **words, struct error *error)
 static int list_jobs(struct tree_client *client, const struct usage *usage,
                      const struct choices *choices, struct error *error)
 {
-    return print(listing_jobs(client, error), choices->json, tables_print_jobs);
+    return document_print(listing_jobs(client, error), choices->json, tables_print_jobs);
 }
 
 int command_jobs(char **words, struct error *error)
@@ -143,7 +130,8 @@ int command_jobs(char **words, struct error *error)
 static int ping(struct tree_client *client, const struct usage *usage,
                 const struct choices *choices, struct error *error)
 {
-    return print(listing_ping(client, choices->rounds, error), choices->json, tables_print_ping);
+    return document_print(listing_ping(client, choices->rounds, error), choices->json,
+                          tables_print_ping);
 }
 
 int command_ping(char **words, struct error *error)

@@ -7,66 +7,21 @@
 #include "common/memory.h"
 #include "common/number.h"
 
-static json_t *made(json_t *value)
-{
-    if (!value)
-        mem_exhausted();
-    return value;
-}
-
-static void set(json_t *object, const char *key, json_t *value)
-{
-    if (json_object_set_new(object, key, value) < 0)
-        mem_exhausted();
-}
-
-static json_t *append(json_t *array, json_t *value)
-{
-    if (json_array_append_new(array, value) < 0)
-        mem_exhausted();
-    return value;
-}
-
-/* JSON is UTF-8, which an argument need not be. */
-static json_t *text_or_null(const char *text)
-{
-    json_t *string = *text ? json_string(text) : json_null();
-    if (string)
-        return string;
-    char *ascii = mem_string(text);
-    for (char *at = ascii; *at; at++)
-        *at = (char)((unsigned char)*at < 0x80 ? *at : '?');
-    string = json_string(ascii);
-    free(ascii);
-    return string;
-}
-
-const char *listing_text(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-long long listing_number(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
 static json_t *describe_host(const struct roster *roster, const struct host_record *host,
                              const struct status_record *status)
 {
     static const char *const states[] = {"starting", "up", "down"};
     bool has_parent = host->id && host->state == HOST_UP;
-    json_t *node =
-        made(json_pack("{s:s, s:i, s:s, s:o, s:s?, s:i}", "host", host->name, "id", host->id,
-                       "state", states[host->state], "reason", text_or_null(host->reason), "parent",
-                       has_parent ? roster->hosts[host->parent].name : NULL, "slots", host->slots));
+    json_t *node = document_made(
+        json_pack("{s:s, s:i, s:s, s:o, s:s?, s:i}", "host", host->name, "id", host->id, "state",
+                  states[host->state], "reason", document_string(host->reason), "parent",
+                  has_parent ? roster->hosts[host->parent].name : NULL, "slots", host->slots));
     bool answered = status->pid;
-    set(node, "pid", answered ? json_integer(status->pid) : json_null());
-    set(node, "cpus", answered ? json_integer(status->cpus) : json_null());
-    set(node, "load", answered ? json_real(status->load_percent / 100.0) : json_null());
-    set(node, "jobs", answered ? json_integer(status->jobs) : json_null());
-    set(node, "ranks", answered ? json_integer(status->ranks) : json_null());
+    document_set(node, "pid", answered ? json_integer(status->pid) : json_null());
+    document_set(node, "cpus", answered ? json_integer(status->cpus) : json_null());
+    document_set(node, "load", answered ? json_real(status->load_percent / 100.0) : json_null());
+    document_set(node, "jobs", answered ? json_integer(status->jobs) : json_null());
+    document_set(node, "ranks", answered ? json_integer(status->ranks) : json_null());
     return node;
 }
 
@@ -77,10 +32,10 @@ static json_t *list_nodes(const struct roster *roster, struct msg_reader *report
         struct status_record status = status_record_get(report);
         statuses[status.id % roster->count] = status;
     }
-    json_t *nodes = made(json_array());
+    json_t *nodes = document_made(json_array());
     for (uint32_t id = 0; id < roster->count; id++)
         if (roster->hosts[id].state != HOST_RETIRED)
-            append(nodes, describe_host(roster, &roster->hosts[id], &statuses[id]));
+            document_append(nodes, describe_host(roster, &roster->hosts[id], &statuses[id]));
     free(statuses);
     return nodes;
 }
@@ -100,9 +55,9 @@ static void add_processes(json_t *job, const char *host, const struct job_record
 {
     for (struct msg_reader fields = msg_open_fields(record->ranks); msg_has_more(&fields);) {
         uint32_t rank = msg_get_u32(&fields);
-        append(json_object_get(job, "processes"),
-               json_pack("{s:i, s:i, s:s, s:i}", "rank", rank, "spawn", record->spawn, "host", host,
-                         "pid", msg_get_u32(&fields)));
+        document_append(json_object_get(job, "processes"),
+                        json_pack("{s:i, s:i, s:s, s:i}", "rank", rank, "spawn", record->spawn,
+                                  "host", host, "pid", msg_get_u32(&fields)));
     }
 }
 
@@ -116,17 +71,17 @@ static json_t *list_jobs(const struct roster *roster, struct msg_reader *report)
     }
     if (count)
         qsort(records, count, sizeof *records, compare_records);
-    json_t *jobs = made(json_array()), *job = NULL;
+    json_t *jobs = document_made(json_array()), *job = NULL;
     for (size_t i = 0; i < count; i++) {
         const struct job_record *record = &records[i];
         const char *host = roster->hosts[record->daemon % roster->count].name;
-        if (record->is_root && listing_number(job, "job") != record->number)
-            job = append(jobs,
-                         json_pack("{s:i, s:o, s:o, s:s, s:i, s:i, s:[]}", "job", record->number,
-                                   "alias", text_or_null(record->alias), "command",
-                                   text_or_null(record->command), "from", host, "size",
-                                   record->size, "seconds", record->age_s, "processes"));
-        if (job && listing_number(job, "job") == record->number)
+        if (record->is_root && document_number(job, "job") != record->number)
+            job = document_append(
+                jobs, json_pack("{s:i, s:o, s:o, s:s, s:i, s:i, s:[]}", "job", record->number,
+                                "alias", document_string(record->alias), "command",
+                                document_string(record->command), "from", host, "size",
+                                record->size, "seconds", record->age_s, "processes"));
+        if (job && document_number(job, "job") == record->number)
             add_processes(job, host, record);
     }
     free(records);
@@ -140,7 +95,7 @@ static json_t *gather(struct tree_client *client, enum query_kind kind, struct e
     json_t *document = NULL;
     if (roster_fetch(&roster, client, false, error) == 0 &&
         tree_client_ask(client, (struct query){kind}, &report, error) == 0)
-        document = made(json_pack(
+        document = document_made(json_pack(
             "{s:s, s:o}", "tree", client->name, kind == QUERY_JOBS ? "jobs" : "nodes",
             kind == QUERY_JOBS ? list_jobs(&roster, &report) : list_nodes(&roster, &report)));
     roster_release(&roster);
@@ -173,9 +128,9 @@ json_t *listing_ping(struct tree_client *client, int64_t rounds, struct error *e
         for (daemons = 0; msg_has_more(&report); daemons++)
             msg_get_u32(&report);
     }
-    return made(json_pack("{s:s, s:i, s:I, s:f, s:f, s:f}", "tree", client->name, "daemons",
-                          daemons, "rounds", (json_int_t)rounds, "min_ms", least, "mean_ms",
-                          total / (double)rounds, "max_ms", most));
+    return document_made(json_pack("{s:s, s:i, s:I, s:f, s:f, s:f}", "tree", client->name,
+                                   "daemons", daemons, "rounds", (json_int_t)rounds, "min_ms",
+                                   least, "mean_ms", total / (double)rounds, "max_ms", most));
 }
 
 static int find_alias(struct tree_client *client, const char *alias, int64_t *number,
@@ -186,8 +141,8 @@ static int find_alias(struct tree_client *client, const char *alias, int64_t *nu
         return -1;
     unsigned found = 0;
     for (size_t i = 0; i < json_array_size(jobs); i++)
-        if (text_is(listing_text(json_array_get(jobs, i), "alias"), alias) && !found++)
-            *number = listing_number(json_array_get(jobs, i), "job");
+        if (text_is(document_text(json_array_get(jobs, i), "alias"), alias) && !found++)
+            *number = document_number(json_array_get(jobs, i), "job");
     json_decref(document);
     return found > 1 ? error_set(error, "%u jobs have the alias '%s'; give a number", found,
                                  error_excerpt(alias).text)

@@ -2,7 +2,7 @@
 #ifndef PANDO_LAUNCHER_TREE_LISTING_H
 #define PANDO_LAUNCHER_TREE_LISTING_H
 
-#include <jansson.h>
+#include "launcher/document.h"
 
 #include "launcher/tree/roster.h"
 
@@ -11,9 +11,6 @@
 json_t *listing_nodes(struct tree_client *client, struct error *error);
 json_t *listing_jobs(struct tree_client *client, struct error *error);
 json_t *listing_ping(struct tree_client *client, int64_t rounds, struct error *error);
-
-const char *listing_text(const json_t *object, const char *key);
-long long listing_number(const json_t *object, const char *key);
 
 /* `job` is a number or an alias. */
 int listing_signal(struct tree_client *client, const char *job, int signal, struct error *error);

@@ -6,23 +6,15 @@
 #include "common/memory.h"
 #include "launcher/tree/listing.h"
 
-static int widest(const json_t *rows, const char *key, const char *heading)
-{
-    size_t width = strlen(heading);
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        width = MAX(width, strlen(listing_text(json_array_get(rows, i), key)));
-    return (int)width;
-}
-
 static void print_node(const json_t *node, const char *branch, int width)
 {
-    printf("%s%-*s  %-8s  %5lld", branch, width - (int)strlen(branch), listing_text(node, "host"),
-           listing_text(node, "state"), listing_number(node, "slots"));
-    if (listing_number(node, "pid"))
-        printf("  %5lld  %4lld  %6.2f\n", listing_number(node, "ranks"),
-               listing_number(node, "cpus"), json_real_value(json_object_get(node, "load")));
+    printf("%s%-*s  %-8s  %5lld", branch, width - (int)strlen(branch), document_text(node, "host"),
+           document_text(node, "state"), document_number(node, "slots"));
+    if (document_number(node, "pid"))
+        printf("  %5lld  %4lld  %6.2f\n", document_number(node, "ranks"),
+               document_number(node, "cpus"), json_real_value(json_object_get(node, "load")));
     else
-        printf("  %s\n", error_one_line(listing_text(node, "reason")).text);
+        printf("  %s\n", error_one_line(document_text(node, "reason")).text);
 }
 
 static void print_heading(int width)
@@ -33,7 +25,7 @@ static void print_heading(int width)
 void tables_print_nodes(const json_t *document)
 {
     const json_t *nodes = json_object_get(document, "nodes");
-    int width = widest(nodes, "host", "HOST");
+    int width = document_width(nodes, "host", "HOST");
     print_heading(width);
     for (size_t i = 0; i < json_array_size(nodes); i++)
         print_node(json_array_get(nodes, i), "", width);
@@ -51,9 +43,9 @@ static struct twig *link_twigs(const json_t *nodes, size_t *depth)
     json_t *index_of = json_object();
     for (size_t i = 0; i < count; i++) {
         const json_t *node = json_array_get(nodes, i),
-                     *found = json_object_get(index_of, listing_text(node, "parent"));
-        if (json_object_set_new(index_of, listing_text(node, "host"), json_integer((json_int_t)i)) <
-            0)
+                     *found = json_object_get(index_of, document_text(node, "parent"));
+        if (json_object_set_new(index_of, document_text(node, "host"),
+                                json_integer((json_int_t)i)) < 0)
             mem_exhausted();
         if (!found)
             continue;
@@ -90,7 +82,7 @@ void tables_draw_nodes(const json_t *document)
     size_t depth = 0;
     struct twig *twigs = link_twigs(nodes, &depth);
     char *branch = mem_array(INDENT * depth + 1, 1);
-    int width = widest(nodes, "host", "HOST") + (int)(INDENT * depth);
+    int width = document_width(nodes, "host", "HOST") + (int)(INDENT * depth);
     print_heading(width);
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         if (twigs[i].is_attached)
@@ -105,24 +97,25 @@ void tables_draw_nodes(const json_t *document)
 void tables_print_jobs(const json_t *document)
 {
     const json_t *jobs = json_object_get(document, "jobs");
-    int alias_width = widest(jobs, "alias", "ALIAS"), host_width = widest(jobs, "from", "FROM");
+    int alias_width = document_width(jobs, "alias", "ALIAS"),
+        host_width = document_width(jobs, "from", "FROM");
     printf("  JOB  %-*s  %-*s  RANKS      TIME  COMMAND\n", alias_width, "ALIAS", host_width,
            "FROM");
     for (size_t i = 0; i < json_array_size(jobs); i++) {
         const json_t *job = json_array_get(jobs, i);
-        long long seconds = listing_number(job, "seconds");
-        const char *alias = listing_text(job, "alias");
-        printf("%5lld  %-*s  %-*s  %5lld  %2lld:%02lld:%02lld  %s\n", listing_number(job, "job"),
+        long long seconds = document_number(job, "seconds");
+        const char *alias = document_text(job, "alias");
+        printf("%5lld  %-*s  %-*s  %5lld  %2lld:%02lld:%02lld  %s\n", document_number(job, "job"),
                alias_width, *alias ? error_excerpt(alias).text : "-", host_width,
-               listing_text(job, "from"), listing_number(job, "size"), seconds / 3600,
-               seconds / 60 % 60, seconds % 60, error_excerpt(listing_text(job, "command")).text);
+               document_text(job, "from"), document_number(job, "size"), seconds / 3600,
+               seconds / 60 % 60, seconds % 60, error_excerpt(document_text(job, "command")).text);
     }
 }
 
 void tables_print_ping(const json_t *document)
 {
     printf("%lld round trips through %lld daemons: min %.3f ms, mean %.3f ms, max %.3f ms\n",
-           listing_number(document, "rounds"), listing_number(document, "daemons"),
+           document_number(document, "rounds"), document_number(document, "daemons"),
            json_real_value(json_object_get(document, "min_ms")),
            json_real_value(json_object_get(document, "mean_ms")),
            json_real_value(json_object_get(document, "max_ms")));

@@ -28,9 +28,7 @@ void job_describe(const struct job *job, struct msg *report)
             msg_put_number(&ranks, (uint64_t)rank_pid(member->process));
         }
     }
-    struct error command = {""};
-    for (const char **word = job->spec.apps[0].argv; route_is_root(job) && *word; word++)
-        error_format(&command, "%s%s%s", command.text, *command.text ? " " : "", *word);
+    struct error command = route_is_root(job) ? job_spec_command(&job->spec) : (struct error){""};
     job_record_put(report, &(struct job_record){
                                .number = job->spec.number,
                                .spawn = job->spec.name.spawn,

@@ -2,6 +2,7 @@
 #ifndef PANDO_PM_JOB_INTERNAL_H
 #define PANDO_PM_JOB_INTERNAL_H
 
+#include "common/wire/findings.h"
 #include "common/wire/job_spec.h"
 #include "pm/job/job.h"
 #include "pm/job/segment.h"
@@ -75,6 +76,12 @@ struct job_pmix {
     struct stream *complaints;
     bool has_directory;
     uint32_t clients; /* that have joined and not finalized */
+    uint32_t ever_joined, open_meetings, ended_meetings;
+};
+
+struct job_stall {
+    struct event *due;
+    bool is_reported;
 };
 
 struct job {
@@ -93,6 +100,8 @@ struct job {
     struct job_mailbox mailbox;
     struct job_pids pids;
     struct job_pmix pmix;
+    struct job_stall stall;
+    struct survey *surveys;
     struct attribute *attributes;
     uint32_t attribute_waiters;
     struct notice_topic *topics;
@@ -159,6 +168,17 @@ void departure_note(struct member *member);
 int departure_receive(struct job *job, int edge, struct msg_reader *msg, struct error *error);
 void departure_fail_if_doomed(struct job *job);
 
+/* activity.c */
+struct condition activity_of(const struct member *member);
+/* Something has begun to wait for the rest of the job to start. */
+void activity_watch_for_stall(struct job *job);
+void activity_report_stall(struct job *job);
+
+/* survey.c. MSG_SURVEY and MSG_FINDINGS. */
+int survey_receive(struct job *job, int edge, struct msg_reader *msg, struct error *error);
+/* False until their tools are gone, after which the job is reviewed. */
+bool surveys_stop(struct job *job);
+
 /* attributes.c */
 void attributes_put(struct job *job, const char *key, const char *value);
 void attributes_get(struct member *member, const char *key, bool waits);
@@ -180,6 +200,7 @@ bool mailbox_meet(struct job *job, const struct kvs_meeting *meeting);
 void mailbox_close(struct job *job);
 
 /* pids.c */
+bool pids_are_complete(const struct job *job);
 void pids_add(struct member *member);
 int pids_receive(struct job *job, struct msg_reader *msg, struct error *error);
 void pids_proceed(struct job *job, struct bytes message);

@@ -133,7 +133,8 @@ static void on_review(evutil_socket_t fd, short what, void *context)
         return;
     host_binding_release(&job->members.binding);
     if (job->abandoned) {
-        if (pmix_link_stop(job))
+        bool tools_are_gone = surveys_stop(job);
+        if (pmix_link_stop(job) && tools_are_gone)
             job->site->job_ended(job->site->context, job);
     } else if (!job->reported_done && branches_are_done(job) && !job->output.queue) {
         struct msg msg = msg_begin(MSG_DONE, job->spec.id);
@@ -212,6 +213,8 @@ static int receive_from_upstream(struct job *job, struct msg_reader *msg, struct
         route_send_down(job, msg->whole);
         pmix_link_send(job, msg->whole);
         return 0;
+    case MSG_SURVEY:
+        return survey_receive(job, KVS_UP, msg, error);
     case MSG_PROCEED:
         pids_proceed(job, msg->whole);
         return 0;
@@ -237,6 +240,11 @@ static int receive_from_branch(struct job *job, int edge, struct msg_reader *msg
         return output_receive(job, edge, msg, error);
     case MSG_INPUT_CREDIT:
         route_send(job, KVS_UP, msg->whole);
+        return 0;
+    case MSG_FINDINGS:
+        return survey_receive(job, edge, msg, error);
+    case MSG_STALLED:
+        activity_report_stall(job);
         return 0;
     case MSG_PIDS:
         return pids_receive(job, msg, error);
@@ -269,6 +277,8 @@ static void start(struct job *job)
         return;
     }
     members_list(job);
+    if (route_is_root(job))
+        activity_watch_for_stall(job);
     if (wireup_init(job, &error) < 0 || members_start(job, &error) < 0)
         job_fail(job, EXIT_FAILURE, "on %s: %s", job_host(job), error.text);
 }
@@ -311,6 +321,7 @@ void job_destroy(struct job *job)
     job_spec_release(&job->spec);
     loop_free(&job->review);
     loop_free(&job->grace);
+    loop_free(&job->stall.due);
     route_release(job);
     peer_drop(job->upstream);
     free((char *)job->message.data);

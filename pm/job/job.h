@@ -7,6 +7,7 @@
 #define PANDO_PM_JOB_JOB_H
 
 #include "common/wire/mail.h"
+#include "common/wire/query.h"
 #include "pm/rank/host_binding.h"
 #include "pm/tree/tree.h"
 
@@ -43,6 +44,13 @@ void job_peer_lost(struct job *job, struct peer *peer);
 
 /* Ends the job here and below without reporting. SIGKILL follows after the grace period. */
 void job_abandon(struct job *job, int signal);
+
+/* members.c. What a daemon needs for so many ranks. */
+uint64_t job_descriptors(uint32_t ranks);
+
+/* survey.c. The first begins a survey if the query means this job and this is its root. */
+bool job_survey_is_ready(struct job *job, const struct query *query);
+void job_survey_take(struct job *job, const struct query *query, struct msg *records);
 
 /* control.c */
 uint32_t job_running_ranks(const struct job *job);

@@ -52,3 +52,14 @@ void job_table_remove(struct job_table *table, struct job *job)
     job_destroy(job);
     free(entry);
 }
+
+bool job_table_survey(const struct job_table *table, const struct query *query, struct msg *records)
+{
+    bool all_are_ready = true;
+    for (struct job_entry *entry = table->entries; entry; entry = job_entry_next(entry))
+        all_are_ready &= job_survey_is_ready(entry->job, query);
+    for (struct job_entry *entry = table->entries; entry && all_are_ready;
+         entry = job_entry_next(entry))
+        job_survey_take(entry->job, query, records);
+    return all_are_ready;
+}

@@ -25,6 +25,9 @@ int job_table_receive(struct job_table *table, const struct job_site *site, stru
                       struct msg_reader *msg, struct error *error);
 /* NULL if there is no such job. */
 struct job *job_table_find(const struct job_table *table, uint64_t id);
+/* Adds the records of a QUERY_SURVEY, or returns false to be asked again. */
+bool job_table_survey(const struct job_table *table, const struct query *query,
+                      struct msg *records);
 /* Destroys the job. */
 void job_table_remove(struct job_table *table, struct job *job);
 

@@ -220,14 +220,18 @@ static bool is_in_step(const struct orders *orders)
     return orders->settings.starter == STARTER_SLURM && orders->id;
 }
 
+uint64_t job_descriptors(uint32_t ranks)
+{
+    return (uint64_t)ranks * RANK_DESCRIPTORS +
+           (uint64_t)MIN(ranks, SPAWNS_IN_FLIGHT) * RANK_SPAWN_DESCRIPTORS;
+}
+
 int members_start(struct job *job, struct error *error)
 {
     struct job_members *members = &job->members;
     if (!members->count)
         return 0;
-    uint64_t descriptors = (uint64_t)members->count * RANK_DESCRIPTORS +
-                           MIN(members->count, SPAWNS_IN_FLIGHT) * RANK_SPAWN_DESCRIPTORS;
-    if (descriptors_reserve(job->site->orders, descriptors, error) < 0)
+    if (descriptors_reserve(job->site->orders, job_descriptors(members->count), error) < 0)
         return error_prefix(error, "cannot start %u ranks", members->count);
     if (host_binding_plan(&members->binding, job->site->topology, &job->spec.binding,
                           members->count, error) < 0)

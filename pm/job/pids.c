@@ -3,10 +3,15 @@
 
 enum { PART_BYTES = 1 << 20 };
 
+bool pids_are_complete(const struct job *job)
+{
+    return job->pids.reports == job->members.count + job->branch_count;
+}
+
 static void pass_on_if_due(struct job *job)
 {
     struct job_pids *pids = &job->pids;
-    bool is_last = pids->reports == job->members.count + job->branch_count;
+    bool is_last = pids_are_complete(job);
     if (!is_last && pids->pairs.size < PART_BYTES)
         return;
     struct msg msg = msg_begin(MSG_PIDS, job->spec.id);

@@ -24,7 +24,10 @@ static void note_event(struct member *member, enum client_event event, int code,
     if (event == CLIENT_JOINED || event == CLIENT_FINALIZED) {
         job->pmix.clients += (event == CLIENT_JOINED) - member->is_pmix_client;
         member->is_pmix_client = event == CLIENT_JOINED;
+        job->pmix.ever_joined += !member->was_pmix_client;
         member->was_pmix_client = true;
+        if (event == CLIENT_JOINED)
+            activity_watch_for_stall(job);
         departure_fail_if_doomed(job);
     } else if (event == CLIENT_ABORTED) {
         member_abort(member, code, text);
@@ -61,6 +64,9 @@ static int on_received(void *context, struct msg_reader *msg, struct error *erro
     if (msg->type == MSG_PMIX_EVENT)
         return receive_event(job, msg, error);
     if (msg->type == MSG_KVS_MEETING) {
+        job->pmix.open_meetings++;
+        if (!job->pmix.ended_meetings)
+            activity_watch_for_stall(job);
         int result = kvs_receive(job->wireup.kvs, KVS_HERE, msg, error);
         if (result < 0)
             fail(job, error->text);
@@ -130,9 +136,17 @@ static int start_server(struct job *job, struct error *error)
     loop_free(&pmix->knocked);
     pmix->listener = -1;
     pmix->argv[0] = install_path("pando-pmix", error);
-    if (!pmix->argv[0])
-        error_format(error, "%s; build Pando with OpenPMIx (libpmix-dev)", error->text);
-    if (!pmix->argv[0] || make_streams(job, plan.fds, error) < 0 ||
+    /* Whoever knocked may be a stranger. A rank will fail by itself. */
+    if (!pmix->argv[0]) {
+        error_format(
+            error,
+            "no PMIx client can be served on %s: %s; build Pando with OpenPMIx (libpmix-dev)",
+            job_host(job), error->text);
+        notices_add(job, "no-pmix", error->text);
+        spawn_plan_close(&plan);
+        return 0;
+    }
+    if (make_streams(job, plan.fds, error) < 0 ||
         scratch_make(pmix->contact.directory, error) < 0) {
         spawn_plan_close(&plan);
         return -1;

@@ -80,12 +80,19 @@ static void pmi_get(void *context, struct bytes key)
     kvs_get(store_of(member), member->index, key);
 }
 
+static void note_wait(struct member *member)
+{
+    departure_fail_if_doomed(member->job);
+    if (!kvs_counters(store_of(member)).fences)
+        activity_watch_for_stall(member->job);
+}
+
 static int pmi_barrier(void *context, struct error *error)
 {
     struct member *member = context;
     if (kvs_enter_fence(store_of(member), error) < 0)
         return -1;
-    departure_fail_if_doomed(member->job);
+    note_wait(member);
     return 0;
 }
 
@@ -93,7 +100,7 @@ static void pmi_ring(void *context, const char *value)
 {
     struct member *member = context;
     kvs_enter_ring(store_of(member), member->index, value);
-    departure_fail_if_doomed(member->job);
+    note_wait(member);
 }
 
 static void pmi_name(void *context, enum mail_kind action, const char *service, const char *port)
@@ -180,8 +187,11 @@ static bool store_may_end_meeting(void *job, const struct kvs_meeting *meeting)
     return mailbox_meet(job, meeting);
 }
 
-static void store_meeting_ended(void *job, struct bytes message)
+static void store_meeting_ended(void *context, struct bytes message)
 {
+    struct job *job = context;
+    job->pmix.open_meetings--;
+    job->pmix.ended_meetings++;
     pmix_link_send(job, message);
 }
 

@@ -71,6 +71,9 @@ enum pmi_wait pmi_engine_wait(const struct pmi_engine *engine);
 bool pmi_engine_has_joined(const struct pmi_engine *engine);
 /* Whether the rank has begun something that its peers may rely on it to finish. */
 bool pmi_engine_is_unfinished(const struct pmi_engine *engine);
+/* Whether its barrier is that of the bundled MPI_Finalize, which it marks with `last=1`. */
+bool pmi_engine_is_finalizing(const struct pmi_engine *engine);
+
 /* It takes no request until it is answered. */
 void pmi_engine_hold(struct pmi_engine *engine);
 

@@ -12,7 +12,7 @@ struct pmi_engine {
     void *context;
     uint32_t rank, appnum;
     int version; /* 0 until the rank has joined */
-    bool initialized;
+    bool initialized, is_finalizing;
     enum pmi_wait wait;
 
     struct {

@@ -112,6 +112,7 @@ static int handle_barrier(struct pmi_engine *engine, const struct pmi_line *line
                           struct error *error)
 {
     engine->wait = PMI_WAIT_BARRIER;
+    engine->is_finalizing = pmi_line_find(line, "last");
     return engine->ops->barrier(engine->context, error);
 }
 

@@ -13,6 +13,8 @@
 #include "common/basics.h"
 #include "common/memory.h"
 
+enum { LONGEST_GREETING = 128 << 10 };
+
 struct relay {
     struct event_base *loop;
     struct event *acceptable;
@@ -77,48 +79,81 @@ static void on_end(struct bufferevent *one, short what, void *other)
     bufferevent_free(other);
 }
 
-static void join(struct relay *relay, const int fds[2])
-{
-    struct bufferevent *sides[2];
-    for (int i = 0; i < 2; i++)
-        sides[i] = bufferevent_socket_new(relay->loop, fds[i], BEV_OPT_CLOSE_ON_FREE);
-    for (int i = 0; i < 2; i++) {
-        bufferevent_setcb(sides[i], on_bytes, NULL, on_end, sides[!i]);
-        if (bufferevent_enable(sides[i], EV_READ) < 0)
-            mem_exhausted();
-    }
-}
-
-static int call_library(const struct relay *relay, int fds[2], struct error *error)
+static int call_library(const struct relay *relay, int client, int *fd, struct error *error)
 {
     struct sockaddr_in library = {AF_INET, htons(relay->library_port), {htonl(INADDR_LOOPBACK)}};
-    fds[1] = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (fds[1] < 0 || connect(fds[1], &library, sizeof library) < 0 ||
-        setsockopt(fds[0], IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) < 0 ||
-        setsockopt(fds[1], IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) < 0)
+    *fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (*fd < 0 || connect(*fd, &library, sizeof library) < 0 ||
+        setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) < 0 ||
+        setsockopt(*fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) < 0)
         return error_errno(error, "cannot pass a client on");
-    return loop_make_nonblocking(fds[1], error);
+    return loop_make_nonblocking(*fd, error);
+}
+
+static void fail(struct relay *relay, const char *why)
+{
+    loop_pause(relay->acceptable);
+    relay->fault(why);
+}
+
+static void join(struct relay *relay, struct bufferevent *client)
+{
+    struct error error;
+    int fd;
+    if (call_library(relay, bufferevent_getfd(client), &fd, &error) < 0) {
+        fd_close(&fd);
+        bufferevent_free(client);
+        fail(relay, error.text);
+        return;
+    }
+    struct bufferevent *library = bufferevent_socket_new(relay->loop, fd, BEV_OPT_CLOSE_ON_FREE);
+    bufferevent_setcb(client, on_bytes, NULL, on_end, library);
+    bufferevent_setcb(library, on_bytes, NULL, on_end, client);
+    if (bufferevent_enable(library, EV_READ) < 0)
+        mem_exhausted();
+    on_bytes(client, library);
+}
+
+/* The library blocks until it has read a client's first message, so it gets only a whole one. That
+ * has a header with no index and no tag. */
+static void on_first_bytes(struct bufferevent *client, void *relay)
+{
+    struct {
+        uint32_t index, tag, size, padding;
+    } header;
+    struct evbuffer *input = bufferevent_get_input(client);
+    if (evbuffer_copyout(input, &header, sizeof header) != sizeof header)
+        return;
+    if (header.index != UINT32_MAX || header.tag != UINT32_MAX || header.size > LONGEST_GREETING)
+        bufferevent_free(client);
+    else if (evbuffer_get_length(input) >= sizeof header + header.size)
+        join(relay, client);
+}
+
+static void on_early_end(struct bufferevent *client, short what, void *relay)
+{
+    bufferevent_free(client);
 }
 
 static void on_acceptable(evutil_socket_t listener, short what, void *context)
 {
     struct relay *relay = context;
     struct error error;
-    int fds[2] = {accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK), -1};
-    int verdict = fds[0] >= 0 ? is_ours(fds[0], &error)
+    int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    int verdict = fd >= 0 ? is_ours(fd, &error)
                   : loop_would_block() || errno == ECONNABORTED
                       ? 0
                       : error_errno(&error, "cannot accept a client");
-    if (verdict == 1 && (verdict = call_library(relay, fds, &error)) == 0) {
-        join(relay, fds);
+    if (verdict < 0)
+        fail(relay, error.text);
+    if (verdict != 1) {
+        fd_close(&fd);
         return;
     }
-    fd_close(&fds[0]);
-    fd_close(&fds[1]);
-    if (verdict < 0) {
-        loop_pause(relay->acceptable);
-        relay->fault(error.text);
-    }
+    struct bufferevent *client = bufferevent_socket_new(relay->loop, fd, BEV_OPT_CLOSE_ON_FREE);
+    bufferevent_setcb(client, on_first_bytes, NULL, on_early_end, relay);
+    if (bufferevent_enable(client, EV_READ) < 0)
+        mem_exhausted();
 }
 
 struct relay *relay_create(struct event_base *loop, int listener, uint16_t library_port,

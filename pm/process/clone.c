@@ -43,6 +43,8 @@ IN_CHILD static int adopt_setting(const struct spawn_setting *setting, pid_t dae
         if (setrlimit(setting->limits[i].resource, &setting->limits[i].value) < 0)
             return -1;
     umask(setting->umask);
+    /* Lets the daemon's debuggers attach under Yama. Without that, it fails and is not needed. */
+    (void)prctl(PR_SET_PTRACER, daemon);
     return 0;
 }
 

@@ -3,33 +3,14 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "common/basics.h"
-#include "common/number.h"
+#include "pm/process/inspect.h"
 #include "pm/process/scratch.h"
 #define KEEPER_NAME "pando-keeper"
-
-/* False for a process that has gone meanwhile. */
-static bool read_family(const char *pid, pid_t *parent, pid_t *group, bool *is_keeper)
-{
-    char path[300], stat[256];
-    snprintf(path, sizeof path, "/proc/%s/stat", pid);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? -1 : read(fd, stat, sizeof stat - 1);
-    fd_close(&fd);
-    stat[MAX(size, 0)] = '\0';
-    char *field = strrchr(stat, ')'); /* pid (name) state parent group */
-    if (!field || strlen(field) < sizeof ") S ")
-        return false;
-    *is_keeper = strstr(stat, "(" KEEPER_NAME ")");
-    *parent = (pid_t)strtol(field + strlen(") S "), &field, 10);
-    *group = (pid_t)strtol(field, NULL, 10);
-    return true;
-}
 
 static unsigned kill_children(bool spares_keepers, const struct spawner *spared)
 {
@@ -37,16 +18,15 @@ static unsigned kill_children(bool spares_keepers, const struct spawner *spared)
     if (!processes)
         return 0;
     unsigned killed = 0;
-    pid_t self = getpid(), own_group = getpgrp(), parent, group;
+    pid_t self = getpid(), own_group = getpgrp();
     for (struct dirent *entry; (entry = readdir(processes));) {
-        bool is_keeper;
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (!number_is_digits(entry->d_name) ||
-            !read_family(entry->d_name, &parent, &group, &is_keeper) || parent != self ||
-            (is_keeper && spares_keepers) || (spared && spawner_has_child(spared, pid)))
+        struct process_facts facts = pid ? process_inspect(pid) : (struct process_facts){0};
+        if (facts.parent != self || (spares_keepers && text_is(facts.name, KEEPER_NAME)) ||
+            (spared && spawner_has_child(spared, pid)))
             continue;
-        if (group != own_group)
-            process_group_signal(group, SIGKILL);
+        if (facts.group != own_group)
+            process_group_signal(facts.group, SIGKILL);
         killed += kill(pid, SIGKILL) == 0;
     }
     closedir(processes);

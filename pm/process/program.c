@@ -41,3 +41,9 @@ void program_release(struct program *program)
     free(program->shell_argv);
     *program = (struct program){0};
 }
+
+char *program_search_widely(void)
+{
+    const char *path = getenv("PATH");
+    return mem_format("%s%s" PROGRAM_DEFAULT_SEARCH, path ? path : "", path ? ":" : "");
+}

@@ -12,6 +12,10 @@ struct program {
 struct program program_make(const char *const *argv, const char *search);
 void program_release(struct program *program);
 
+/* The daemon's PATH and then the usual places, to be freed. That of a remote login is often not
+ * what its user would expect. */
+char *program_search_widely(void);
+
 /* The PATH for a process that has none. */
 #define PROGRAM_DEFAULT_SEARCH "/usr/local/bin:/usr/bin:/bin"
 

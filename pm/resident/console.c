@@ -1,6 +1,7 @@
 #include "pm/resident/console.h"
 
 #include <errno.h>
+#include <sodium.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/socket.h>
@@ -73,15 +74,29 @@ static int claim(struct console *console, const char *name, struct error *error)
     return error_errno(error, "cannot listen at %s", address->sun_path);
 }
 
+static int claim_desk(struct console *console, struct error *error)
+{
+    struct sockaddr_un address;
+    char *name = mem_format("%s%x%x", console_desk_prefix().text, randombytes_random(),
+                            randombytes_random());
+    socklen_t size = console_desk_address(&address, name);
+    free(name);
+    if (bind(console->socket, &address, size) < 0 || listen(console->socket, SOMAXCONN) < 0)
+        return error_errno(error, "cannot listen for 'pando status'");
+    return 0;
+}
+
 static int open_socket(struct console *console, const struct tree_settings *settings,
                        struct error *error)
 {
-    if (console_address_make(&console->address, settings->console_base, settings->name,
-                             settings->allocation, error) < 0)
-        return -1;
     console->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (console->socket < 0)
         return error_errno(error, "cannot make a socket");
+    if (!*settings->name)
+        return claim_desk(console, error);
+    if (console_address_make(&console->address, settings->console_base, settings->name,
+                             settings->allocation, error) < 0)
+        return -1;
     /* Another tree that is halting may remove the empty directory under us. */
     int result = -1;
     for (int i = 0; i < DIRECTORY_TRIES && result < 0 && (i == 0 || errno == ENOENT); i++)
@@ -110,11 +125,26 @@ void console_destroy(struct console *console)
     if (!console)
         return;
     /* A socket that stays is only stale, and the directory stays while other trees use it. */
-    if (console->acceptable && unlink(console->address.socket.sun_path) == 0)
+    if (console->acceptable && console->directory >= 0 &&
+        unlink(console->address.socket.sun_path) == 0)
         (void)rmdir(console->address.directory);
     loop_free(&console->acceptable);
     loop_free(&console->retry);
     fd_close(&console->socket);
     fd_close(&console->directory);
     free(console);
+}
+
+/* The reply goes out either way, so that the launcher can name both versions. */
+int console_greet(const struct orders *orders, struct peer *launcher, struct msg_reader *msg,
+                  struct error *error)
+{
+    struct msg hello = msg_begin(MSG_HELLO, 0);
+    msg_put_number(&hello, PROTOCOL_VERSION);
+    msg_put_number(&hello, orders->id);
+    msg_put_number(&hello, orders->settings.timeout_ms);
+    peer_post(launcher, &hello);
+    link_flush(launcher->link);
+    launcher->is_greeted = msg->type == MSG_HELLO && msg_get_u32(msg) == PROTOCOL_VERSION;
+    return launcher->is_greeted ? 0 : error_set(error, "it speaks another protocol");
 }

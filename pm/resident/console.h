@@ -1,9 +1,11 @@
-/* The socket at which launchers reach a resident daemon. Only its own user gets in. */
+/* The socket at which launchers reach a resident daemon, or the root of a job's own tree. Only its
+ * own user gets in. */
 #ifndef PANDO_PM_RESIDENT_CONSOLE_H
 #define PANDO_PM_RESIDENT_CONSOLE_H
 
 #include "common/loop.h"
 #include "common/wire/orders.h"
+#include "pm/tree/peer.h"
 
 struct console;
 
@@ -14,5 +16,9 @@ struct console *console_create(struct event_base *loop, const struct tree_settin
                                console_accepted_fn *accepted, void *context, struct error *error);
 /* Removes the socket, and its directory if that is then empty. */
 void console_destroy(struct console *console);
+
+/* Takes a launcher's first message. */
+int console_greet(const struct orders *orders, struct peer *launcher, struct msg_reader *msg,
+                  struct error *error);
 
 #endif

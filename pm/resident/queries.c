@@ -3,18 +3,19 @@
 #include <stdlib.h>
 
 #include "common/containers.h"
+#include "common/wire/findings.h"
 
-enum { ASK_AGAIN_MS = 10 };
+enum { ASK_AGAIN_MS = 10, SURVEY_MARGIN_MS = 1000 };
 
 struct pending {
     struct queries *queries;
-    uint64_t id;
+    struct msg question; /* holds the texts of the query */
     struct query query;
     struct peer *asker, **awaited;
     uint32_t awaited_count;
     bool has_own_answer;
     struct msg report;
-    struct event *step;
+    struct event *step, *deadline;
     struct pending *prev, *next;
 };
 
@@ -32,7 +33,9 @@ static void release(struct pending *pending)
         peer_drop(pending->awaited[i]);
     peer_drop(pending->asker);
     msg_release(&pending->report);
+    msg_release(&pending->question);
     loop_free(&pending->step);
+    loop_free(&pending->deadline);
     free(pending->awaited);
     free(pending);
 }
@@ -54,11 +57,10 @@ static void on_step(evutil_socket_t fd, short what, void *context)
         loop_after(pending->step, ASK_AGAIN_MS);
     if (!pending->has_own_answer || pending->awaited_count)
         return;
-    struct query query = pending->query;
     peer_post(pending->asker, &pending->report);
     DL_DELETE(queries->pending, pending);
+    queries->ops->reported(queries->context, &pending->query);
     release(pending);
-    queries->ops->reported(queries->context, &query);
 }
 
 static bool stop_awaiting(struct pending *pending, const struct peer *peer)
@@ -74,6 +76,15 @@ static bool stop_awaiting(struct pending *pending, const struct peer *peer)
     return false;
 }
 
+/* A survey is for a job that hangs, perhaps with a daemon, so it does not wait until that is lost.
+ */
+static void on_deadline(evutil_socket_t fd, short what, void *context)
+{
+    struct pending *pending = context;
+    while (pending->awaited_count)
+        stop_awaiting(pending, pending->awaited[0]);
+}
+
 static bool goes_to(const struct pending *pending, const struct peer *peer)
 {
     bool is_for_root = pending->query.kind == QUERY_ROSTER || pending->query.kind == QUERY_ADMIT;
@@ -85,18 +96,29 @@ static bool goes_to(const struct pending *pending, const struct peer *peer)
 static int begin(struct queries *queries, struct peer *from, struct msg_reader *msg,
                  struct error *error)
 {
-    struct query query = query_get(msg);
-    if (msg_end(msg, error) < 0)
+    struct msg question = {0};
+    msg_put_fields(&question, msg->whole);
+    struct msg_reader copy = *msg;
+    copy.whole = msg_bytes(&question);
+    struct query query = query_get(&copy);
+    if (msg_end(&copy, error) < 0) {
+        msg_release(&question);
         return -1;
+    }
     struct pending *pending = mem_new(struct pending);
     *pending = (struct pending){.queries = queries,
-                                .id = msg->job,
+                                .question = question,
                                 .query = query,
                                 .asker = peer_hold(from),
                                 .report = msg_begin(MSG_REPORT, msg->job),
                                 .step = loop_timer(queries->loop, on_step, pending)};
     DL_APPEND(queries->pending, pending);
-    for (struct peer *peer = tree_peers(queries->tree); peer; peer = peer->next) {
+    if (query.kind == QUERY_SURVEY) {
+        pending->deadline = loop_timer(queries->loop, on_deadline, pending);
+        loop_after(pending->deadline, survey_patience_ms(query.with_stacks) + SURVEY_MARGIN_MS);
+    }
+    for (struct peer *peer = queries->tree ? tree_peers(queries->tree) : NULL; peer;
+         peer = peer->next) {
         if (!goes_to(pending, peer))
             continue;
         pending->awaited =
@@ -113,7 +135,7 @@ int queries_receive(struct queries *queries, struct peer *from, struct msg_reade
                     struct error *error)
 {
     struct pending *pending = queries->pending;
-    while (pending && pending->id != msg->job)
+    while (pending && pending->query.id != msg->job)
         pending = pending->next;
     if (msg->type == MSG_QUERY && !pending)
         return begin(queries, from, msg, error);

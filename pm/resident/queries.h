@@ -15,6 +15,7 @@ struct queries_ops {
 
 struct queries;
 
+/* With no tree, queries go no further. */
 struct queries *queries_create(struct event_base *loop, struct tree *tree,
                                const struct queries_ops *ops, void *context);
 void queries_destroy(struct queries *queries);

@@ -1,9 +1,10 @@
 #include "pm/resident/resident.h"
-#include "pm/mail/office.h"
 
 #include <stdlib.h>
 
+#include "pm/mail/office.h"
 #include "pm/process/keeper.h"
+#include "pm/resident/checkup.h"
 #include "pm/resident/console.h"
 #include "pm/resident/queries.h"
 #include "pm/resident/roster.h"
@@ -104,6 +105,10 @@ static bool answer(void *context, const struct query *query, struct msg *records
         if (roster_is_mending(resident->roster))
             return false;
         roster_write(resident->roster, query->kind == QUERY_ADMIT, records);
+    } else if (query->kind == QUERY_SURVEY) {
+        return job_table_survey(resident->jobs, query, records);
+    } else if (query->kind == QUERY_CHECK) {
+        checkup_write(resident->site, query, records);
     } else if (query->kind == QUERY_PING) {
         msg_put_number(records, resident->site->orders->id);
     } else if (query->kind == QUERY_STATUS) {
@@ -128,20 +133,6 @@ static void on_reported(void *context, const struct query *query)
         resident->leave(resident->context);
 }
 
-/* The reply goes out either way, so that the launcher can name both versions. */
-static int greet(struct resident *resident, struct peer *launcher, struct msg_reader *msg,
-                 struct error *error)
-{
-    struct msg hello = msg_begin(MSG_HELLO, 0);
-    msg_put_number(&hello, PROTOCOL_VERSION);
-    msg_put_number(&hello, resident->site->orders->id);
-    msg_put_number(&hello, resident->site->orders->settings.timeout_ms);
-    peer_post(launcher, &hello);
-    link_flush(launcher->link);
-    launcher->is_greeted = msg->type == MSG_HELLO && msg_get_u32(msg) == PROTOCOL_VERSION;
-    return launcher->is_greeted ? 0 : error_set(error, "it speaks another protocol");
-}
-
 bool resident_handles(const struct peer *from, enum msg_type type)
 {
     return (from->kind == PEER_CONSOLE && !from->is_greeted) || type == MSG_HOST_STATE ||
@@ -152,7 +143,7 @@ int resident_receive(struct resident *resident, struct peer *from, struct msg_re
                      struct error *error)
 {
     if (from->kind == PEER_CONSOLE && !from->is_greeted)
-        return greet(resident, from, msg, error);
+        return console_greet(resident->site->orders, from, msg, error);
     if (msg->type == MSG_KEEP) {
         resident->is_kept = true;
         return 0;

@@ -1,7 +1,7 @@
 /* The links downward: starting children, and adopting descendants that have lost their parent. */
-#include <stdlib.h>
-
 #include <signal.h>
+#include <stdlib.h>
+#include <sys/socket.h>
 
 #include "common/containers.h"
 #include "pm/process/scratch.h"
@@ -9,9 +9,13 @@
 #include "pm/tree/listener.h"
 #include "pm/tree/login.h"
 #include "pm/tree/login_command.h"
+#include "pm/tree/tunnel.h"
 
 /* The nearest ones, and always the root. */
 enum { MOST_ANCESTORS = 16 };
+
+/* How long a daemon lets ssh try to connect, where the root could try instead. */
+enum { CONNECT_MS = 4000 };
 
 static bool is_awaited(const struct peer *peer)
 {
@@ -30,9 +34,23 @@ static struct peer *add_child(struct tree *tree, uint32_t first, uint32_t end)
 static void fail_start(struct peer *child, const char *why)
 {
     const struct orders *orders = child->tree->orders;
+    bool is_ours = orders->id && !child->is_errand;
     tree_lose(child,
               mem_format("cannot start a daemon on %s%s%s: %s", child->name,
-                         orders->id ? " from " : "", orders->id ? orders->hosts[0].name : "", why));
+                         is_ours ? " from " : "", is_ours ? orders->hosts[0].name : "", why));
+}
+
+static void tell_root(const struct peer *child, enum errand_step step, struct bytes body)
+{
+    if (child->is_errand)
+        errand_send(child->tree,
+                    &(struct errand_note){step, child->tree->orders->id, child->first, body});
+}
+
+static void close_tunnel(struct peer *child)
+{
+    tunnel_destroy(child->tunnel);
+    child->tunnel = NULL;
 }
 
 static void forget_login(struct peer *child)
@@ -67,6 +85,8 @@ void children_note_loss(struct peer *child)
         add_child(tree, child->first + 1, child->end);
     loop_soon(tree->grow);
     dismiss_login(child);
+    close_tunnel(child);
+    tell_root(child, ERRAND_DISMISSED, bytes_of(""));
 }
 
 static struct peer *child_with_id(const struct tree *tree, uint32_t id)
@@ -101,6 +121,7 @@ static void on_proved(void *context, struct handshake *handshake)
     if (!child)
         return;
     loop_free(&child->deadline);
+    tell_root(child, ERRAND_LINKED, bytes_of(""));
     tree_link_peer(child, handshake);
     tree->ops->child_linked(tree->context, child);
     loop_soon(tree->grow);
@@ -115,27 +136,43 @@ static void on_stream_offered(void *context, int fd)
         fd_close(&fd);
 }
 
-static void on_login_ended(void *context, const char *how)
+static void on_tunnel_read(void *child, struct bytes bytes)
 {
-    struct peer *child = context;
-    struct tree *tree = child->tree;
-    if (is_awaited(child))
-        fail_start(child, how);
-    forget_login(child);
-    tree->ops->login_ended(tree->context);
+    tell_root(child, ERRAND_TO_CHILD, bytes);
 }
 
-static void on_deadline(evutil_socket_t fd, short what, void *context)
+static void open_tunnel(struct peer *child)
 {
-    struct peer *child = context;
-    struct slurm *slurm = child->tree->slurm;
-    struct error why = child->login ? login_last_words(child->login)
-                       : slurm      ? slurm_last_words(slurm)
-                                    : (struct error){""};
-    error_format(&why, "no answer in %g s (see --host-timeout)%s%s",
-                 child->tree->orders->settings.timeout_ms / 1000.0,
-                 *why.text ? "; the login said: " : "", why.text);
-    fail_start(child, why.text);
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, pair) < 0) {
+        fail_start(child, strerror(errno));
+        return;
+    }
+    child->tunnel = tunnel_create(child->tree->loop, pair[0], on_tunnel_read, child);
+    listener_admit(child->tree->listener, pair[1]);
+}
+
+void children_hear_of_errand(struct tree *tree, const struct errand_note *note)
+{
+    struct peer *child = child_with_id(tree, note->child);
+    if (!child)
+        return;
+    if (child->tunnel && note->step == ERRAND_FROM_CHILD) {
+        tunnel_write(child->tunnel, note->body);
+    } else if (is_awaited(child) && note->step == ERRAND_ENDED) {
+        char *how = mem_copy(note->body.data, note->body.size);
+        fail_start(child, how);
+        free(how);
+    } else if (is_awaited(child) && note->step == ERRAND_OFFERED && !child->tunnel) {
+        open_tunnel(child);
+    } else if (child->tunnel) {
+        tunnel_write(child->tunnel, bytes_of(""));
+    }
+}
+
+static bool root_may_stand_in(const struct tree *tree)
+{
+    return tree->orders->id && tree->orders->settings.starter == STARTER_SSH;
 }
 
 static uint32_t list_ancestors(const struct tree *tree, struct contact ancestors[MOST_ANCESTORS])
@@ -150,11 +187,60 @@ static uint32_t list_ancestors(const struct tree *tree, struct contact ancestors
     return count;
 }
 
-static int log_in(struct tree *tree, struct peer *child, const struct orders *orders,
-                  struct error *error)
+static struct msg write_orders(const struct peer *child)
+{
+    const struct orders *own = child->tree->orders;
+    struct contact ancestors[MOST_ANCESTORS];
+    return orders_encode(&(struct orders){.settings = own->settings,
+                                          .id = child->first,
+                                          .ancestors = ancestors,
+                                          .ancestor_count = list_ancestors(child->tree, ancestors),
+                                          .hosts = own->hosts + (child->first - own->id),
+                                          .host_count = child->end - child->first});
+}
+
+static void on_login_ended(void *context, const char *how)
+{
+    struct peer *child = context;
+    struct tree *tree = child->tree;
+    if (is_awaited(child) && root_may_stand_in(tree)) {
+        struct msg orders = write_orders(child);
+        child->is_errand = true;
+        loop_free(&child->deadline);
+        tell_root(child, ERRAND_ASKED, msg_bytes(&orders));
+        msg_release(&orders);
+    } else if (is_awaited(child)) {
+        fail_start(child, how);
+    }
+    forget_login(child);
+    tree->ops->login_ended(tree->context);
+}
+
+struct error children_describe_silence(const struct tree *tree, struct error last_words)
+{
+    error_format(&last_words, "no answer in %g s (see --host-timeout)%s%s",
+                 tree->orders->settings.timeout_ms / 1000.0,
+                 *last_words.text ? "; the login said: " : "", last_words.text);
+    return last_words;
+}
+
+static void on_deadline(evutil_socket_t fd, short what, void *context)
+{
+    struct peer *child = context;
+    struct slurm *slurm = child->tree->slurm;
+    struct error words = child->login ? login_last_words(child->login)
+                         : slurm      ? slurm_last_words(slurm)
+                                      : (struct error){""};
+    fail_start(child, children_describe_silence(child->tree, words).text);
+}
+
+static int log_in(struct tree *tree, struct peer *child, struct bytes orders, struct error *error)
 {
     static const struct login_ops ops = {on_stream_offered, on_login_ended};
-    char **argv = login_command(&orders->settings, &orders->hosts[0]);
+    const struct orders *own = tree->orders;
+    uint32_t connect_ms =
+        root_may_stand_in(tree) ? MIN(CONNECT_MS, own->settings.timeout_ms / 2) : 0;
+    char **argv = login_command(&own->settings, &own->hosts[child->first - own->id], connect_ms);
     child->login = login_start(tree->loop, tree->spawner, argv, orders, &ops, child, error);
     if (!child->login)
         return -1;
@@ -186,14 +272,6 @@ int children_receive_start(struct tree *tree, struct msg_reader *msg, struct err
     return 0;
 }
 
-static int start_through_slurm(struct tree *tree, const struct orders *orders, struct error *error)
-{
-    struct msg msg = orders_encode(orders);
-    int result = send_orders_to_root(tree, orders->id, msg_bytes(&msg), error);
-    msg_release(&msg);
-    return result;
-}
-
 static void on_step_ended(void *context, uint32_t first, uint32_t end, const char *how)
 {
     struct tree *tree = context;
@@ -211,18 +289,15 @@ static int start_child(struct tree *tree, struct peer *child, struct error *erro
         !(tree->listener = listener_create(tree->loop, tree->orders, tree->orders->settings.fanout,
                                            on_proved, tree, error)))
         return -1;
-    struct contact ancestors[MOST_ANCESTORS];
-    struct orders orders = {.settings = tree->orders->settings,
-                            .id = child->first,
-                            .ancestors = ancestors,
-                            .ancestor_count = list_ancestors(tree, ancestors),
-                            .hosts = tree->orders->hosts + (child->first - tree->orders->id),
-                            .host_count = child->end - child->first};
-    if ((orders.settings.starter == STARTER_SLURM ? start_through_slurm(tree, &orders, error)
-                                                  : log_in(tree, child, &orders, error)) < 0)
+    struct msg orders = write_orders(child);
+    int result = tree->orders->settings.starter == STARTER_SLURM
+                     ? send_orders_to_root(tree, child->first, msg_bytes(&orders), error)
+                     : log_in(tree, child, msg_bytes(&orders), error);
+    msg_release(&orders);
+    if (result < 0)
         return -1;
     child->deadline = loop_timer(tree->loop, on_deadline, child);
-    loop_after(child->deadline, orders.settings.timeout_ms);
+    loop_after(child->deadline, tree->orders->settings.timeout_ms);
     return 0;
 }
 
@@ -233,10 +308,12 @@ static void on_grow(evutil_socket_t fd, short what, void *context)
     bool awaits_any = false;
     for (struct peer *peer = tree->peers; peer; peer = peer->next) {
         struct error error;
-        if (is_awaited(peer) && !peer->deadline && start_child(tree, peer, &error) < 0)
+        if (is_awaited(peer) && !peer->deadline && !peer->is_errand &&
+            start_child(tree, peer, &error) < 0)
             fail_start(peer, error.text);
         awaits_any |= is_awaited(peer);
     }
+    errands_advance(tree);
     if (!awaits_any && !tree->mends) {
         listener_destroy(tree->listener);
         tree->listener = NULL;
@@ -248,6 +325,7 @@ static void on_halt_deadline(evutil_socket_t fd, short what, void *context)
     struct tree *tree = context;
     for (struct peer *peer = tree->peers; peer; peer = peer->next)
         dismiss_login(peer);
+    errands_halt(tree, true);
     if (tree->slurm)
         slurm_halt(tree->slurm, true);
 }
@@ -286,10 +364,12 @@ void children_halt(struct tree *tree, uint32_t patience_ms)
     listener_destroy(tree->listener);
     tree->listener = NULL;
     loop_after(tree->halt_deadline, patience_ms);
+    errands_halt(tree, orders_are_resident(tree->orders));
     if (tree->slurm)
         slurm_halt(tree->slurm, false);
     for (struct peer *peer = tree->peers; peer; peer = peer->next) {
         loop_free(&peer->deadline);
+        close_tunnel(peer);
         if (is_awaited(peer) || orders_are_resident(tree->orders))
             dismiss_login(peer);
     }

@@ -3,6 +3,7 @@
 #define PANDO_PM_TREE_INTERNAL_H
 
 #include "pm/tree/handshake.h"
+#include "pm/tree/login.h"
 #include "pm/tree/slurm.h"
 #include "pm/tree/tree.h"
 
@@ -23,7 +24,9 @@ struct tree {
     struct listener *listener; /* while a child is awaited, or the tree mends */
     struct event *grow, *halt_deadline;
     unsigned logins;
-    struct slurm *slurm; /* at the root, if that is the starter */
+    struct slurm *slurm;    /* at the root, if that is the starter */
+    struct errand *errands; /* at the root, by child */
+    unsigned errands_in_flight;
 };
 
 /* tree.c */
@@ -37,11 +40,38 @@ void tree_lose(struct peer *peer, char *loss);
 void parent_seek(struct tree *tree);
 void parent_note_loss(struct peer *parent);
 
+/* errands.c. Steps before ERRAND_ENDED go to the root, and the others to the parent. */
+enum errand_step {
+    ERRAND_ASKED, /* with the child's orders */
+    ERRAND_LINKED,
+    ERRAND_DISMISSED,
+    ERRAND_TO_CHILD, /* with bytes of the login's stream */
+    ERRAND_ENDED,    /* with how */
+    ERRAND_OFFERED,  /* the child wants its link on that stream */
+    ERRAND_FROM_CHILD,
+    ERRAND_STEP_COUNT
+};
+
+struct errand_note {
+    enum errand_step step;
+    uint32_t parent, child;
+    struct bytes body;
+};
+
+void errand_send(struct tree *tree, const struct errand_note *note);
+int errands_receive(struct peer *from, struct msg_reader *msg, struct error *error);
+/* Starts those whose turn it is. */
+void errands_advance(struct tree *tree);
+/* Without force, the logins of linked children are left to end by themselves. */
+void errands_halt(struct tree *tree, bool by_force);
+
 /* children.c */
 void children_begin(struct tree *tree);
 void children_note_loss(struct peer *child);
 int children_receive_start(struct tree *tree, struct msg_reader *msg, struct error *error);
 void children_halt(struct tree *tree, uint32_t patience_ms);
+void children_hear_of_errand(struct tree *tree, const struct errand_note *note);
+struct error children_describe_silence(const struct tree *tree, struct error last_words);
 void children_release(struct tree *tree);
 
 #endif

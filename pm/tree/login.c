@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sodium.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -11,11 +12,18 @@
 #include "pm/tree/dialer.h"
 
 enum { WORDS_KEPT = 600, READ_SIZE = 4096 };
+enum { SSH_FAILED = 255, MOST_ATTEMPTS = 16, FIRST_PAUSE_MS = 100, LONGEST_PAUSE_MS = 1000 };
 
 struct login {
     const struct login_ops *ops;
     void *context;
+    struct event_base *loop;
+    struct spawner *spawner;
     char **argv;
+    struct msg message;
+    unsigned attempts;
+    bool is_dismissed;
+    struct event *pause;
     struct program program;
     struct child *child;
 
@@ -83,12 +91,36 @@ struct error login_last_words(struct login *login)
     return error_one_line(words);
 }
 
+static void close_streams(struct login *login)
+{
+    loop_free(&login->stream_readable);
+    loop_free(&login->stream_writable);
+    loop_free(&login->complaints_readable);
+    fd_close(&login->stream);
+    fd_close(&login->complaints);
+}
+
+/* ssh has these words only for a connection that ended before the remote command could start. */
+static bool was_dropped(int status, const char *words)
+{
+    return WIFEXITED(status) && WEXITSTATUS(status) == SSH_FAILED &&
+           (strstr(words, "exchange_identification") ||
+            text_starts(words, "Connection closed by") ||
+            text_starts(words, "Connection reset by"));
+}
+
 static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int status)
 {
     struct login *login = context;
     struct error how = login_last_words(login);
     const char *name = login->argv[0];
     login->child = NULL;
+    if (was_dropped(status, how.text) && login->attempts < MOST_ATTEMPTS && !login->is_dismissed &&
+        login->stream >= 0) {
+        loop_after(login->pause,
+                   randombytes_uniform(MIN(FIRST_PAUSE_MS << login->attempts, LONGEST_PAUSE_MS)));
+        return;
+    }
     if (fault.step != SPAWN_DONE)
         error_format(&how, "cannot run %s: %s", name, strerror(fault.cause));
     else if (WIFSIGNALED(status))
@@ -117,57 +149,78 @@ static int make_streams(struct login *login, int fds[4], struct error *error)
     return loop_make_nonblocking(login->complaints, error);
 }
 
-static void watch_streams(struct login *login, struct event_base *loop, const struct orders *orders)
+static void watch_streams(struct login *login)
 {
+    struct event_base *loop = login->loop;
     login->stream_readable = loop_watch(loop, login->stream, EV_READ, on_stream_readable, login);
     login->stream_writable = loop_watch(loop, login->stream, EV_WRITE, on_stream_writable, login);
     login->complaints_readable =
         loop_watch(loop, login->complaints, EV_READ, on_complaints_readable, login);
     loop_resume(login->stream_readable);
     loop_resume(login->complaints_readable);
-
-    struct msg msg = orders_encode(orders);
-    link_add_frame(login->orders, msg_bytes(&msg));
-    msg_release(&msg);
+    keep_tail(login->words, 0);
+    keep_tail(login->orders, 0);
+    link_add_frame(login->orders, msg_bytes(&login->message));
     on_stream_writable(login->stream, EV_WRITE, login);
 }
 
-struct login *login_start(struct event_base *loop, struct spawner *spawner, char **argv,
-                          const struct orders *orders, const struct login_ops *ops, void *context,
-                          struct error *error)
+static int attempt(struct login *login, struct error *error)
 {
     static const struct child_ops child_ops = {.ended = on_ended};
-    struct login *login = mem_new(struct login);
-    *login = (struct login){.ops = ops,
-                            .context = context,
-                            .argv = argv,
-                            .orders = evbuffer_new(),
-                            .noise = evbuffer_new(),
-                            .words = evbuffer_new()};
-    /* The PATH of a remote login is often not what its user would expect. */
-    const char *path = getenv("PATH");
-    char *search = mem_format("%s%s" PROGRAM_DEFAULT_SEARCH, path ? path : "", path ? ":" : "");
-    login->program = program_make((const char *const *)login->argv, search);
-    free(search);
     struct spawn_plan plan = {.program = &login->program,
                               .environment = (const char *const *)environ,
                               .fds = {-1, -1, -1, -1}};
+    login->attempts++;
     if (make_streams(login, plan.fds, error) < 0)
         spawn_plan_close(&plan);
     else
-        login->child = spawner_start(spawner, &plan, &child_ops, login, error);
-    if (!login->child) {
-        login_destroy(login);
-        return NULL;
-    }
-    watch_streams(login, loop, orders);
-    return login;
+        login->child = spawner_start(login->spawner, &plan, &child_ops, login, error);
+    if (!login->child)
+        return -1;
+    watch_streams(login);
+    return 0;
+}
+
+static void on_pause_over(evutil_socket_t fd, short what, void *context)
+{
+    struct login *login = context;
+    struct error how = login_last_words(login);
+    close_streams(login);
+    if (login->is_dismissed || attempt(login, &how) < 0)
+        login->ops->ended(login->context, how.text);
+}
+
+struct login *login_start(struct event_base *loop, struct spawner *spawner, char **argv,
+                          struct bytes orders, const struct login_ops *ops, void *context,
+                          struct error *error)
+{
+    struct login *login = mem_new(struct login);
+    *login = (struct login){.ops = ops,
+                            .context = context,
+                            .loop = loop,
+                            .spawner = spawner,
+                            .argv = argv,
+                            .pause = loop_timer(loop, on_pause_over, login),
+                            .orders = evbuffer_new(),
+                            .noise = evbuffer_new(),
+                            .words = evbuffer_new()};
+    msg_put_fields(&login->message, orders);
+    char *search = program_search_widely();
+    login->program = program_make((const char *const *)login->argv, search);
+    free(search);
+    if (attempt(login, error) == 0)
+        return login;
+    login_destroy(login);
+    return NULL;
 }
 
 void login_signal(struct login *login, int signal)
 {
+    login->is_dismissed = true;
     if (login->child)
         child_signal(login->child, signal);
+    else
+        loop_soon(login->pause);
 }
 
 void login_destroy(struct login *login)
@@ -176,14 +229,12 @@ void login_destroy(struct login *login)
         return;
     if (login->child)
         child_disown(login->child);
-    loop_free(&login->stream_readable);
-    loop_free(&login->stream_writable);
-    loop_free(&login->complaints_readable);
-    fd_close(&login->stream);
-    fd_close(&login->complaints);
+    close_streams(login);
+    loop_free(&login->pause);
     evbuffer_free(login->orders);
     evbuffer_free(login->noise);
     evbuffer_free(login->words);
+    msg_release(&login->message);
     program_release(&login->program);
     mem_free_strings(login->argv);
     free(login);

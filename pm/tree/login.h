@@ -1,5 +1,6 @@
 /* The process that starts daemons: ssh, a stand-in for it, srun, or the daemon itself. The
- * orders, and so the secret, go to its standard input. */
+ * orders, and so the secret, go to its standard input. A login that sshd drops before it has
+ * authenticated, as it does beyond MaxStartups, is tried again. */
 #ifndef PANDO_PM_TREE_LOGIN_H
 #define PANDO_PM_TREE_LOGIN_H
 
@@ -18,7 +19,7 @@ struct login_ops {
 
 /* Takes over the command. */
 struct login *login_start(struct event_base *loop, struct spawner *spawner, char **argv,
-                          const struct orders *orders, const struct login_ops *ops, void *context,
+                          struct bytes orders, const struct login_ops *ops, void *context,
                           struct error *error);
 /* A process that still runs is left to itself. */
 void login_destroy(struct login *login);

@@ -66,14 +66,17 @@ char **login_command_of_step(const struct tree_settings *settings, const struct 
     return argv;
 }
 
-char **login_command(const struct tree_settings *settings, const struct orders_host *host)
+char **login_command(const struct tree_settings *settings, const struct orders_host *host,
+                     uint32_t connect_ms)
 {
     char **argv, **next = begin_command(&argv, settings);
     if (settings->starter == STARTER_LOCAL)
         return argv;
-    if (text_is(basename(settings->remote_shell), "ssh"))
-        for (size_t i = 0; i < COUNT_OF(ssh_options); i++)
-            *next++ = mem_string(ssh_options[i]);
+    bool is_ssh = text_is(basename(settings->remote_shell), "ssh");
+    for (size_t i = 0; is_ssh && i < COUNT_OF(ssh_options); i++)
+        *next++ = mem_string(ssh_options[i]);
+    if (is_ssh && connect_ms)
+        *next++ = mem_format("-oConnectTimeout=%u", MAX(connect_ms / 1000, 1));
     if (*host->user) {
         *next++ = mem_string("-l");
         *next++ = mem_string(host->user);

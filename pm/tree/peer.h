@@ -16,12 +16,14 @@ struct peer {
     struct held_message *backlog;
     bool was_linked;
     bool is_dormant; /* a child that is not started until tree_wake */
+    bool is_errand;  /* a child that the root logs in to */
     bool is_greeted; /* a launcher that speaks our protocol */
     unsigned holders;
 
     /* The tree's. */
     struct tree *tree;
     struct login *login;
+    struct tunnel *tunnel; /* to the login of an errand */
     struct event *deadline;
     struct peer *prev, *next;
 };

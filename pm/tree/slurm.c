@@ -128,7 +128,10 @@ static int run_step(struct slurm *slurm, struct step *step, struct error *error)
                             .hosts = own->hosts + step->first,
                             .host_count = 1};
     char **argv = login_command_of_step(&own->settings, ticket.hosts, step->end - step->first);
-    step->srun = login_start(slurm->loop, slurm->spawner, argv, &ticket, &ops, step, error);
+    struct msg message = orders_encode(&ticket);
+    step->srun =
+        login_start(slurm->loop, slurm->spawner, argv, msg_bytes(&message), &ops, step, error);
+    msg_release(&message);
     slurm->unplaced += step->end - step->first;
     return step->srun ? 0 : -1;
 }

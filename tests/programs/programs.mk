@@ -14,8 +14,8 @@ pmi = $(call flags_of,pando-pmi)
 
 all: $(addprefix $(out)/,wireup wireup-wire pmi_client hello mpi_fault mpi_world wire.bash census.bash)
 all: $(foreach name,$(portable),$(out)/mpi_$(name) $(out)/bundled_$(name))
-all: $(out)/bundled_hello $(out)/bundled_fault $(out)/failing_posts.so
-all: $(addprefix $(out)/,pmi2_client slurm_pmi2_client pmix_client mpi_dynamic ompi_dynamic ompi_fault ompi_world)
+all: $(out)/bundled_hello $(out)/bundled_fault $(out)/bundled_hang $(out)/pmi_keys $(out)/failing_posts.so
+all: $(addprefix $(out)/,pmi2_client slurm_pmi2_client pmix_client mpi_dynamic ompi_dynamic ompi_fault ompi_world ompi_hello)
 
 $(out):
 	mkdir -p $@
@@ -37,6 +37,8 @@ $(out)/bundled_hello: $(top)/examples/hello.c | $(out)
 	$(STAGE)/bin/pando cc $(CFLAGS) -o $@ $<
 $(out)/bundled_%: $(top)/tests/programs/mpi_%.c $(top)/tests/programs/check.h | $(out)
 	$(STAGE)/bin/pando cc $(CFLAGS) -o $@ $<
+$(out)/ompi_hello: $(top)/examples/hello.c | $(out)
+	mpicc.openmpi -O2 -o $@ $<
 $(out)/ompi_%: $(top)/tests/programs/mpi_%.c $(top)/tests/programs/check.h | $(out)
 	mpicc.openmpi -O2 -g -Wall -Wextra -o $@ $<
 $(out)/pmi2_client: $(top)/tests/programs/pmi2_client.c | $(out)

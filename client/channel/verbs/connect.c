@@ -220,6 +220,9 @@ static void follow(struct connection *connection, const struct news *news)
     case RDMA_CM_EVENT_TIMEWAIT_EXIT:
         break;
     default:
+        if (connection->is_open && news->type == RDMA_CM_EVENT_DISCONNECTED &&
+            connection->verbs->transport.host->in_barrier)
+            break;
         if (connection->is_open)
             verbs_break(connection, news->type == RDMA_CM_EVENT_DISCONNECTED
                                         ? "it has disconnected"

@@ -1,0 +1,92 @@
+/* What a survey finds a job's ranks doing. Ranks that are alike share one finding, so findings stay
+ * few as they are merged on the way up. */
+#ifndef PANDO_COMMON_WIRE_FINDINGS_H
+#define PANDO_COMMON_WIRE_FINDINGS_H
+
+#include "common/containers.h"
+#include "common/wire/msg.h"
+
+/* How long a job's root waits for its daemons. Each gives those below it a little less. */
+static inline uint32_t survey_patience_ms(bool with_stacks)
+{
+    return with_stacks ? 30000 : 2000;
+}
+
+struct survey_request {
+    uint64_t id;
+    uint32_t patience_ms;
+    bool with_stacks;
+};
+
+struct msg survey_request_encode(uint64_t job, const struct survey_request *request);
+int survey_request_decode(struct survey_request *request, struct msg_reader *msg,
+                          struct error *error);
+
+/* A start that has waited this long is surveyed, and after as long again without progress,
+ * reported. */
+enum { SURVEY_STALL_MS = 5000 };
+
+enum activity {
+    ACTIVITY_NO_DAEMON,
+    ACTIVITY_NO_ANSWER,
+    ACTIVITY_LOST,
+    ACTIVITY_BEHIND, /* one of those hosts, which the note names unless it has ranks itself */
+    ACTIVITY_STARTING,
+    ACTIVITY_OUTSIDE, /* it has not used PMI */
+    ACTIVITY_IN_INIT,
+    ACTIVITY_IN_BARRIER,
+    ACTIVITY_AWAITS_VALUE,
+    ACTIVITY_AWAITS_SPAWN,
+    ACTIVITY_HELD,
+    ACTIVITY_RUNNING,
+    ACTIVITY_FINALIZING,
+    ACTIVITY_FINALIZED,
+    ACTIVITY_EXITED,
+    ACTIVITY_COUNT
+};
+
+struct condition {
+    enum activity activity;
+    uint32_t barrier; /* from 1, if it is in one */
+    char state;       /* the kernel's letter, or 0 */
+    const char *note; /* of a process: its stack, a function a line. May be empty */
+};
+
+/* Whether it waits for the other ranks to start. */
+static inline bool condition_awaits_start(const struct condition *condition)
+{
+    return condition->activity == ACTIVITY_IN_INIT || condition->barrier == 1;
+}
+
+struct rank_run {
+    uint32_t first, end;
+};
+
+struct finding {
+    struct msg key;
+    struct condition condition;
+    struct rank_run *runs; /* in order and apart, after findings_settle */
+    uint32_t run_count, ranks;
+    UT_hash_handle hh;
+};
+
+/* A zeroed one is empty. */
+struct findings {
+    struct finding *first;
+};
+
+static inline struct finding *finding_next(const struct finding *finding)
+{
+    return finding->hh.next;
+}
+
+void findings_add(struct findings *findings, const struct condition *condition,
+                  struct rank_run run);
+void findings_settle(struct findings *findings);
+void findings_put(struct msg *msg, struct findings *findings);
+/* Adds the rest of the message, of a job of this size. */
+int findings_get(struct findings *findings, struct msg_reader *msg, uint32_t size,
+                 struct error *error);
+void findings_release(struct findings *findings);
+
+#endif

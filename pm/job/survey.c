@@ -1,0 +1,269 @@
+/* Asks a job's daemons what its ranks are doing. The question goes down the route, and merged
+ * findings come up. A daemon speaks for a branch that is not there or does not answer in time, so
+ * a survey always ends. */
+#include <signal.h>
+#include <stdlib.h>
+
+#include "pm/job/internal.h"
+#include "pm/process/backtrace.h"
+#include "pm/process/inspect.h"
+
+enum { TRACES_AT_ONCE = 4 };
+
+struct trace {
+    struct survey *survey;
+    struct backtrace *backtrace; /* NULL while the slot is free */
+    struct condition condition;
+    uint32_t rank;
+};
+
+struct survey {
+    struct job *job;
+    struct survey_request request;
+    bool is_for_upstream, is_overdue, is_taken;
+    struct findings findings;
+    bool *awaits_branch;
+    uint32_t awaited_branches, next_member, tracing;
+    struct trace traces[TRACES_AT_ONCE];
+    struct event *deadline;
+    struct survey *prev, *next;
+};
+
+static void add_rank(struct survey *survey, struct condition condition, uint32_t rank,
+                     const char *note)
+{
+    condition.note = note;
+    findings_add(&survey->findings, &condition, (struct rank_run){rank, rank + 1});
+}
+
+static void add_node(struct survey *survey, uint32_t daemon, enum activity activity,
+                     const char *note)
+{
+    const struct job_spec *spec = &survey->job->spec;
+    uint32_t node;
+    if (!daemon_runs_find(&spec->nodes, daemon, &node))
+        return;
+    uint32_t count = placement_ranks_of(&spec->placement, node, NULL),
+             *ranks = mem_array(count, sizeof *ranks);
+    placement_ranks_of(&spec->placement, node, ranks);
+    for (uint32_t i = 0; i < count; i++)
+        add_rank(survey, (struct condition){activity}, ranks[i], note);
+    free(ranks);
+}
+
+static void speak_for(struct survey *survey, const struct branch *branch, enum activity activity)
+{
+    const struct peer *peer = branch->peer;
+    bool is_child = peer->kind == PEER_CHILD;
+    bool has_ranks = is_child && daemon_runs_find(&branch->share, peer->first, &(uint32_t){0});
+    for (const struct daemon_run *run = branch->share.list;
+         run < branch->share.list + branch->share.count; run++) {
+        for (uint32_t id = run->first; id < run->first + run->count; id++) {
+            if (activity == ACTIVITY_EXITED || (is_child && id == peer->first))
+                add_node(survey, id, activity, "");
+            else
+                add_node(survey, id, ACTIVITY_BEHIND, has_ranks ? "" : peer->name);
+        }
+    }
+}
+
+static void destroy(struct survey *survey)
+{
+    CHAIN_REMOVE(survey->job->surveys, survey);
+    findings_release(&survey->findings);
+    loop_free(&survey->deadline);
+    free(survey->awaits_branch);
+    free(survey);
+}
+
+static bool is_ready(const struct survey *survey)
+{
+    return survey->is_overdue || (!survey->awaited_branches && !survey->tracing);
+}
+
+static void conclude_if_ready(struct survey *survey)
+{
+    if (is_ready(survey) && survey->is_for_upstream && !survey->is_taken) {
+        struct msg msg = msg_begin(MSG_FINDINGS, survey->job->spec.id);
+        msg_put_number(&msg, survey->request.id);
+        findings_put(&msg, &survey->findings);
+        route_post(survey->job, KVS_UP, &msg);
+        survey->is_taken = true;
+    }
+    if (survey->is_taken && !survey->tracing)
+        destroy(survey);
+}
+
+static void look_at_members(struct survey *survey);
+
+static void on_traced(void *context, const char *stack)
+{
+    struct trace *trace = context;
+    struct survey *survey = trace->survey;
+    trace->backtrace = NULL;
+    survey->tracing--;
+    if (!survey->is_overdue)
+        add_rank(survey, trace->condition, trace->rank, stack);
+    look_at_members(survey);
+    job_review(survey->job);
+    conclude_if_ready(survey);
+}
+
+#define TOO_LATE "(there was no time for its stack)\n"
+
+static void trace_rank(struct survey *survey, struct condition condition, uint32_t rank, pid_t pid)
+{
+    struct trace *trace = survey->traces;
+    struct error error = {TOO_LATE};
+    while (!survey->is_overdue && trace->backtrace)
+        trace++;
+    if (!survey->is_overdue) {
+        *trace = (struct trace){survey, NULL, condition, rank};
+        trace->backtrace =
+            backtrace_start(survey->job->site->spawner, pid, on_traced, trace, &error);
+    }
+    if (!survey->is_overdue && trace->backtrace)
+        survey->tracing++;
+    else
+        add_rank(survey, condition, rank, error.text);
+}
+
+static void look_at_members(struct survey *survey)
+{
+    const struct job_members *members = &survey->job->members;
+    while (survey->next_member < members->count &&
+           (survey->tracing < TRACES_AT_ONCE || survey->is_overdue)) {
+        const struct member *member = &members->list[survey->next_member++];
+        struct condition condition = activity_of(member);
+        pid_t pid = member->process ? rank_pid(member->process) : 0;
+        if (pid) {
+            pid = process_at_work(pid);
+            condition.state = process_inspect(pid).state;
+        }
+        if (pid && survey->request.with_stacks)
+            trace_rank(survey, condition, member->rank, pid);
+        else
+            add_rank(survey, condition, member->rank, "");
+    }
+}
+
+static void on_deadline(evutil_socket_t fd, short what, void *context)
+{
+    struct survey *survey = context;
+    survey->is_overdue = true;
+    for (uint32_t i = 0; i < survey->job->branch_count; i++)
+        if (survey->awaits_branch[i])
+            speak_for(survey, &survey->job->branches[i], ACTIVITY_NO_ANSWER);
+    for (struct trace *trace = survey->traces; trace < survey->traces + TRACES_AT_ONCE; trace++) {
+        if (trace->backtrace) {
+            add_rank(survey, trace->condition, trace->rank, TOO_LATE);
+            backtrace_signal(trace->backtrace, SIGTERM);
+        }
+    }
+    look_at_members(survey);
+    conclude_if_ready(survey);
+}
+
+static void ask_branches(struct survey *survey)
+{
+    struct job *job = survey->job;
+    struct survey_request request = survey->request;
+    request.patience_ms -= request.patience_ms / 8;
+    struct msg question = survey_request_encode(job->spec.id, &request);
+    for (uint32_t i = 0; i < job->branch_count; i++) {
+        const struct branch *branch = &job->branches[i];
+        if (branch->peer->loss || branch->done || !branch->peer->link) {
+            speak_for(survey, branch,
+                      branch->peer->loss ? ACTIVITY_LOST
+                      : branch->done     ? ACTIVITY_EXITED
+                                         : ACTIVITY_NO_DAEMON);
+        } else {
+            route_send(job, (int)i, msg_bytes(&question));
+            survey->awaits_branch[i] = true;
+            survey->awaited_branches++;
+        }
+    }
+    msg_release(&question);
+}
+
+static struct survey *begin(struct job *job, struct survey_request request, bool is_for_upstream)
+{
+    struct survey *survey = mem_new(struct survey);
+    *survey = (struct survey){job, request, is_for_upstream,
+                              .awaits_branch = mem_array(job->branch_count, sizeof(bool)),
+                              .deadline = loop_timer(job->site->loop, on_deadline, survey)};
+    DL_APPEND(job->surveys, survey);
+    loop_after(survey->deadline, request.patience_ms);
+    ask_branches(survey);
+    look_at_members(survey);
+    return survey;
+}
+
+static struct survey *find(const struct job *job, uint64_t id)
+{
+    struct survey *survey = job->surveys;
+    while (survey && survey->request.id != id)
+        survey = survey->next;
+    return survey;
+}
+
+int survey_receive(struct job *job, int edge, struct msg_reader *msg, struct error *error)
+{
+    struct survey_request request;
+    if (edge == KVS_UP) {
+        if (survey_request_decode(&request, msg, error) < 0)
+            return -1;
+        conclude_if_ready(begin(job, request, true));
+        return 0;
+    }
+    struct survey *survey = find(job, msg_get_number(msg, UINT64_MAX));
+    if (!survey || survey->is_overdue || !survey->awaits_branch[edge])
+        return 0;
+    survey->awaits_branch[edge] = false;
+    survey->awaited_branches--;
+    int result = findings_get(&survey->findings, msg, job->spec.placement.size, error);
+    conclude_if_ready(survey);
+    return result;
+}
+
+bool job_survey_is_ready(struct job *job, const struct query *query)
+{
+    const struct job_spec *spec = &job->spec;
+    struct survey *survey = find(job, query->id);
+    bool is_meant = (!query->subject || query->subject == spec->number) &&
+                    (!*query->alias || text_is(query->alias, spec->alias));
+    if (!survey && is_meant && route_is_root(job) && !job->abandoned)
+        survey = begin(job,
+                       (struct survey_request){query->id, survey_patience_ms(query->with_stacks),
+                                               query->with_stacks},
+                       false);
+    return !survey || is_ready(survey);
+}
+
+void job_survey_take(struct job *job, const struct query *query, struct msg *records)
+{
+    struct survey *survey = find(job, query->id);
+    if (!survey || survey->is_for_upstream)
+        return;
+    struct msg findings = {0};
+    findings_put(&findings, &survey->findings);
+    msg_put_bytes(records, job->message);
+    msg_put_number(records, (clock_ns() - job->started_ns) / 1000000000);
+    msg_put_bytes(records, msg_bytes(&findings));
+    msg_release(&findings);
+    survey->is_taken = true;
+    conclude_if_ready(survey);
+}
+
+bool surveys_stop(struct job *job)
+{
+    for (struct survey *survey = job->surveys, *next; survey; survey = next) {
+        next = survey->next;
+        survey->is_overdue = survey->is_taken = true;
+        for (struct trace *trace = survey->traces; trace < survey->traces + TRACES_AT_ONCE; trace++)
+            if (trace->backtrace)
+                backtrace_signal(trace->backtrace, SIGKILL);
+        conclude_if_ready(survey);
+    }
+    return !job->surveys;
+}

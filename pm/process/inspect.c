@@ -1,0 +1,50 @@
+#include "pm/process/inspect.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/basics.h"
+
+struct kernel_line kernel_line_read(const char *format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(path, sizeof path, format, arguments);
+    va_end(arguments);
+    struct kernel_line line = {""};
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? -1 : read(fd, line.text, sizeof line.text - 1);
+    fd_close(&fd);
+    if (size > 0 && line.text[size - 1] == '\n')
+        line.text[size - 1] = '\0';
+    return line;
+}
+
+struct process_facts process_inspect(pid_t pid)
+{
+    struct kernel_line stat = kernel_line_read("/proc/%d/stat", pid);
+    struct process_facts facts = {0};
+    /* pid (name) state parent group */
+    char *name = strchr(stat.text, '('), *field = strrchr(stat.text, ')');
+    if (!name || !field || strlen(field) < sizeof ") S ")
+        return facts;
+    snprintf(facts.name, sizeof facts.name, "%.*s", (int)(field - name - 1), name + 1);
+    facts.state = field[strlen(") ")];
+    facts.parent = (pid_t)strtol(field + strlen(") S "), &field, 10);
+    facts.group = (pid_t)strtol(field, NULL, 10);
+    return facts;
+}
+
+pid_t process_at_work(pid_t pid)
+{
+    struct kernel_line place = kernel_line_read("/proc/%d/wchan", pid);
+    if (!text_is(place.text, "do_wait") && !strstr(place.text, "sigsuspend"))
+        return pid;
+    pid_t child =
+        (pid_t)strtol(kernel_line_read("/proc/%d/task/%d/children", pid, pid).text, NULL, 10);
+    return child > 0 ? process_at_work(child) : pid;
+}

@@ -1,0 +1,25 @@
+/* What the kernel says of a process. */
+#ifndef PANDO_PM_PROCESS_INSPECT_H
+#define PANDO_PM_PROCESS_INSPECT_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* The first line of a file under /proc or /sys, which is empty if it cannot be read. */
+struct kernel_line {
+    char text[256];
+};
+
+struct kernel_line kernel_line_read(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+struct process_facts {
+    char state; /* 0 if it has gone */
+    pid_t parent, group;
+    char name[16];
+};
+
+struct process_facts process_inspect(pid_t pid);
+/* The process itself, or if it only waits for a child, as a wrapper script does, that child's. */
+pid_t process_at_work(pid_t pid);
+
+#endif
