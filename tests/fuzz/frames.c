@@ -92,7 +92,7 @@ static struct msg valid_job(void)
         &(struct job_spec){.id = 1,
                            .apps = &app,
                            .app_count = 1,
-                           .environment = words,
+                           .environment = words, .binding = {.cpu_list = "", .cpu_map = ""},
                            .placement = {6, 6, 3, 1, &(struct placement_block){0, 3, 2}},
                            .nodes = {&(struct daemon_run){1, 3}, 1}});
 }
