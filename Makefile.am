@@ -8,9 +8,8 @@ mpiincludedir = $(pkgincludedir)/mpi
 
 # `pando` finds its other parts by relative paths, so an installation can be moved.
 relative = $(shell realpath --canonicalize-missing --no-symlinks --relative-to='$(1)' '$(2)')
-PATH_FLAGS = -DDAEMON_FROM_BIN='"$(call relative,$(bindir),$(pkglibexecdir))/pandod"' \
-	-DDAEMON_FROM_PREFIX='"$(call relative,$(prefix),$(pkglibexecdir))/pandod"' \
-	-DBINDER_FROM_BIN='"$(call relative,$(bindir),$(pkglibexecdir))/binding.so"' \
+PATH_FLAGS = -DLIBEXEC_FROM_BIN='"$(call relative,$(bindir),$(pkglibexecdir))"' \
+	-DLIBEXEC_FROM_PREFIX='"$(call relative,$(prefix),$(pkglibexecdir))"' \
 	-DMPI_FROM_BIN='"$(call relative,$(bindir),$(mpilibdir))"' \
 	-DMPI_FROM_DAEMON='"$(call relative,$(pkglibexecdir),$(mpilibdir))"' \
 	-DMPI_HEADERS_FROM_BIN='"$(call relative,$(bindir),$(mpiincludedir))"'
@@ -29,6 +28,7 @@ libbase_la_SOURCES = \
 	common/network.c common/network.h \
 	common/number.c common/number.h \
 	common/placement.c common/placement.h \
+	common/timing_slot.c common/timing_slot.h \
 	common/wire/pmi2_message.c common/wire/pmi2_message.h \
 	common/wire/pmi_line.c common/wire/pmi_line.h \
 	kvs/table.c kvs/table.h \
@@ -54,7 +54,8 @@ libcommon_a_SOURCES = \
 	common/wire/msg.c common/wire/msg.h \
 	common/wire/orders.c common/wire/orders.h \
 	common/wire/protocol.h \
-	common/wire/query.c common/wire/query.h
+	common/wire/query.c common/wire/query.h \
+	common/wire/timings.c common/wire/timings.h
 COMMON_LIBS = libcommon.a libbase.la $(EVENT_LIBS) $(SODIUM_LIBS) $(MSGPACK_LIBS)
 
 libkvs_a_SOURCES = \
@@ -81,7 +82,9 @@ libpm_a_SOURCES = \
 	pm/job/route.c \
 	pm/job/segment.c pm/job/segment.h \
 	pm/job/shared_table.c pm/job/shared_table.h \
+	pm/job/stopwatch.c pm/job/stopwatch.h \
 	pm/job/survey.c \
+	pm/job/timing.c \
 	pm/job/wireup.c \
 	pm/mail/directory.c pm/mail/directory.h \
 	pm/mail/office.c pm/mail/office.h \
@@ -125,6 +128,7 @@ libpm_a_SOURCES = \
 	pm/tree/login_command.c pm/tree/login_command.h \
 	pm/tree/parent.c \
 	pm/tree/peer.c pm/tree/peer.h \
+	pm/tree/shape.h \
 	pm/tree/slurm.c pm/tree/slurm.h \
 	pm/tree/tree.c pm/tree/tree.h \
 	pm/tree/tunnel.c pm/tree/tunnel.h
@@ -174,8 +178,9 @@ liblauncher_a_SOURCES = \
 	launcher/options/spelling.c launcher/options/spelling.h \
 	launcher/options/tree_options.c launcher/options/tree_options.h \
 	launcher/options/usage.c launcher/options/usage.h \
+	launcher/result_file.c launcher/result_file.h \
 	launcher/run/caller.c launcher/run/caller.h \
-	launcher/run/command.c \
+	launcher/run/command.c launcher/run/command.h \
 	launcher/run/family.c launcher/run/family.h \
 	launcher/run/layout.c launcher/run/layout.h \
 	launcher/run/preview.c launcher/run/preview.h \
@@ -193,6 +198,10 @@ liblauncher_a_SOURCES = \
 	launcher/terminal/reader.c launcher/terminal/reader.h \
 	launcher/terminal/signals.c launcher/terminal/signals.h \
 	launcher/text_file.c launcher/text_file.h \
+	launcher/timing/bench.c \
+	launcher/timing/plot.c \
+	launcher/timing/summary.c launcher/timing/summary.h \
+	launcher/timing/sweep.c launcher/timing/sweep.h \
 	launcher/tree/boot.c launcher/tree/boot.h \
 	launcher/tree/client.c launcher/tree/client.h \
 	launcher/tree/commands.c \
@@ -228,6 +237,19 @@ pkginclude_HEADERS = client/pmi/pmi.h client/pmi2/pmi2.h
 
 include client/mpi/Makefile.am
 
+# It goes into any program, so it is never sanitized and needs only libc.
+module_LTLIBRARIES += timing.la
+timing_la_SOURCES = client/timing/wrappers.c common/timing_slot.c
+timing_la_CFLAGS = -std=c11 $(WARNINGS)
+timing_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -export-symbols-regex '^P?MPI_'
+
+pkglibexec_PROGRAMS += pando-ring
+pando_ring_SOURCES = client/timing/ring.c
+pando_ring_LDADD = libmpi.la
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = completion/pando
+
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = client/pmi/pando-pmi.pc client/pmi2/pando-pmi2.pc
 
@@ -248,9 +270,10 @@ install-data-hook:
 uninstall-hook:
 	rm -f $(DISGUISES:%='$(DESTDIR)$(disguisedir)'/%)
 	rm -f '$(DESTDIR)$(pkglibdir)'/libpmi*.so* '$(DESTDIR)$(mpilibdir)'/*.so* \
-		'$(DESTDIR)$(moduledir)'/binding.so
+		'$(DESTDIR)$(moduledir)'/*.so
 
-EXTRA_DIST = .clang-format .clang-tidy LICENSE README.md autogen.sh bench docs examples scripts \
+EXTRA_DIST = .clang-format .clang-tidy LICENSE autogen.sh bench debian examples scripts \
 	client/mpi/libmpi.map client/pmi/libpmi.map client/pmi2/libpmi2.map
 
+include man/Makefile.am
 include tests/Makefile.am

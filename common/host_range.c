@@ -129,7 +129,7 @@ char **host_range_list(const char *list, size_t *count, struct error *error)
     struct names names = {0};
     char *copy = mem_string(list);
     int result = 0;
-    for (char *rest = copy; *rest && result == 0;)
+    for (char *rest = copy; *(rest += strspn(rest, ",")) && result == 0;)
         result = host_range_expand(host_range_next(&rest), keep_name, &names, error);
     free(copy);
     *count = names.count;

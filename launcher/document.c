@@ -58,14 +58,20 @@ int document_width(const json_t *rows, const char *key, const char *heading)
     return (int)width;
 }
 
+void document_write(const json_t *document, FILE *out)
+{
+    if (json_dumpf(document, out, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0)
+        fputc('\n', out);
+}
+
 int document_print(json_t *document, bool as_json, void (*print_table)(const json_t *document))
 {
     if (!document)
         return -1;
     if (!as_json)
         print_table(document);
-    else if (json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0)
-        putchar('\n');
+    else
+        document_write(document, stdout);
     json_decref(document);
     return EXIT_SUCCESS;
 }

@@ -15,6 +15,7 @@ static const struct command {
     {"run", command_run, "start a job, on this machine or on many hosts"},
     {"status", command_status, "show what the ranks of running jobs are doing"},
     {"check", command_check, "test hosts before a job does"},
+    {"bench", command_bench, "time start-up at several job sizes"},
     {"boot", command_boot, "start a tree of daemons that stays for many jobs"},
     {"halt", command_halt, "stop that tree, or take a host out of it"},
     {"nodes", command_nodes, "list its hosts"},

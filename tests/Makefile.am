@@ -11,7 +11,8 @@ check_PROGRAMS = \
 	tests/unit/placement_test \
 	tests/unit/pmi_test \
 	tests/unit/store_test \
-	tests/unit/table_test
+	tests/unit/table_test \
+	tests/unit/timings_test
 endif
 TESTS = $(check_PROGRAMS)
 LOG_COMPILER = timeout 300
@@ -27,17 +28,21 @@ tests_unit_letters_test_CFLAGS = $(AM_CFLAGS)
 tests_unit_store_test_SOURCES = tests/unit/store_test.c tests/unit/store_rig.c tests/unit/store_rig.h
 
 # The targets of libFuzzer, for tests/fuzz/run.
-EXTRA_PROGRAMS = tests/fuzz/frames tests/fuzz/hosts tests/fuzz/options tests/fuzz/pmi1 tests/fuzz/pmi2
+FUZZERS = tests/fuzz/frames tests/fuzz/hosts tests/fuzz/options tests/fuzz/pmi1 tests/fuzz/pmi2
 tests_fuzz_pmi1_SOURCES = tests/fuzz/pmi.c tests/fuzz/fuzz.h
 tests_fuzz_pmi2_SOURCES = tests/fuzz/pmi.c
 tests_fuzz_pmi2_CPPFLAGS = $(AM_CPPFLAGS) -DWITH_PMI2
 .PHONY: fuzzers
 fuzzers:
-	$(MAKE) LDFLAGS=-fsanitize=fuzzer $(EXTRA_PROGRAMS)
+	$(MAKE) LDFLAGS=-fsanitize=fuzzer $(FUZZERS)
+
+EXTRA_PROGRAMS = $(FUZZERS) bench/simulate
+bench_simulate_SOURCES = bench/simulate.c bench/model.c bench/model.h
+bench_simulate_LDADD = libkvs.a $(COMMON_LIBS)
 
 # Pando with the MPI libraries of conda-forge. It is no part of `make check`, as it fetches those.
 .PHONY: check-peers
 check-peers:
 	$(srcdir)/tests/peers/run
 
-EXTRA_DIST += tests/chaos tests/fuzz/run tests/fuzz/seeds tests/peers tests/programs tests/rigs tests/run tests/soak tests/system
+EXTRA_DIST += tests/chaos tests/fuzz/run tests/fuzz/seeds tests/installs tests/peers tests/programs tests/rigs tests/run tests/soak tests/system

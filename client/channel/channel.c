@@ -92,6 +92,10 @@ int channel_finish(struct channel *channel, struct error *error)
             return -1;
     if (progress_through_barrier(channel, error) < 0)
         return -1;
+    if (channel->pmi->timing) {
+        channel->pmi->timing->connections = channel->connections;
+        channel->pmi->timing->counts_connections = true;
+    }
     for (int i = 0; i < TRANSPORT_COUNT; i++)
         if (channel->transports[i] && channel->transports[i]->ops->shut_down)
             channel->transports[i]->ops->shut_down(channel->transports[i]);

@@ -94,6 +94,8 @@ void pmi_client_map_table(struct pmi_client *client)
     }
     client->table = table;
     client->table_size = (size_t)file.st_size;
+    if ((client->timing = timing_slot_find()))
+        client->timing->counts_gets = true;
 }
 
 static int question_launcher(struct pmi_client *client, struct error *error)

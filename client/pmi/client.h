@@ -5,6 +5,7 @@
 
 #include "client/pmi/wire.h"
 #include "common/placement.h"
+#include "common/timing_slot.h"
 #include "kvs/table.h"
 
 enum pmi_launcher { PMI_LAUNCHER_NONE, PMI_LAUNCHER_OTHER, PMI_LAUNCHER_PANDO };
@@ -21,6 +22,7 @@ struct pmi_client {
     char host[256];          /* by the name that the user gave; empty unless under Pando */
     struct kvs_table *table; /* read-only under Pando; NULL if there is none to read */
     size_t table_size;
+    struct timing_slot *timing; /* NULL unless the job is timed */
 
     /* The caller's to set before pmi_client_ask. `value` is NULL if the owner exited without it. */
     void (*answered)(void *context, uint32_t owner, const char *value);
@@ -47,6 +49,8 @@ _Noreturn void pmi_client_abort(struct pmi_client *client, int code, const char 
 int pmi_client_put(struct pmi_client *client, const char *kvsname, const char *key,
                    const char *value, struct error *error);
 int pmi_client_barrier(struct pmi_client *client, struct error *error);
+/* Whether the table knows, of which there must be one. */
+bool pmi_client_read_table(struct pmi_client *client, const char *key, struct bytes *value);
 /* value->data is NULL if there is no such key. */
 int pmi_client_get(struct pmi_client *client, const char *kvsname, const char *key,
                    struct bytes *value, struct error *error);

@@ -51,12 +51,23 @@ static int read_text(const struct pmi_client *client, const char *name, struct b
     return 0;
 }
 
+bool pmi_client_read_table(struct pmi_client *client, const char *key, struct bytes *value)
+{
+    /* Reading the clock costs about as much as a get, so a long run of them is only sampled. */
+    enum { SAMPLED_EVERY = 32 };
+    struct timing_slot *slot = client->timing;
+    bool knows = kvs_table_get(client->table, bytes_of(key), value) != KVS_UNKNOWN;
+    if (slot && knows &&
+        (++slot->shared_gets < SAMPLED_EVERY || slot->shared_gets % SAMPLED_EVERY == 0))
+        timing_slot_note_get(slot);
+    return knows;
+}
+
 int pmi_client_get(struct pmi_client *client, const char *kvsname, const char *key,
                    struct bytes *value, struct error *error)
 {
     *value = (struct bytes){0};
-    if (client->table && is_own_space(client, kvsname) &&
-        kvs_table_get(client->table, bytes_of(key), value) != KVS_UNKNOWN)
+    if (client->table && is_own_space(client, kvsname) && pmi_client_read_table(client, key, value))
         return 0;
     if (client->launcher == PMI_LAUNCHER_NONE)
         return 0;

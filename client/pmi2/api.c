@@ -143,7 +143,7 @@ static int get(const char *key, bool may_use_table, const char **value)
 {
     struct bytes found = {0};
     const struct kvs_table *table = may_use_table || is_alone() ? client->job->table : NULL;
-    if (table && (kvs_table_get(table, bytes_of(key), &found) != KVS_UNKNOWN || is_alone())) {
+    if (table && (pmi_client_read_table(client->job, key, &found) || is_alone())) {
         *value = found.data;
         return PMI2_SUCCESS;
     }

@@ -106,6 +106,7 @@ struct msg job_spec_encode(const struct job_spec *spec)
     msg_put_number(&msg, spec->universe_size);
     msg_put_number(&msg, spec->grace_ms);
     msg_put_number(&msg, spec->kvs_threshold);
+    msg_put_number(&msg, spec->timed_since_ns);
     msg_put_number(&msg, spec->on_bundled_mpi);
     msg_put_number(&msg, spec->keep_going);
     msg_put_number(&msg, spec->is_held);
@@ -131,6 +132,7 @@ int job_spec_decode(struct job_spec *spec, struct msg_reader *msg, struct error 
     spec->universe_size = (uint32_t)msg_get_number(msg, INT32_MAX);
     spec->grace_ms = msg_get_u32(msg);
     spec->kvs_threshold = (uint32_t)msg_get_number(msg, PROTOCOL_MAX_KVS_THRESHOLD);
+    spec->timed_since_ns = msg_get_number(msg, UINT64_MAX);
     spec->on_bundled_mpi = msg_get_flag(msg);
     spec->keep_going = msg_get_flag(msg);
     spec->is_held = msg_get_flag(msg);

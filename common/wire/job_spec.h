@@ -42,6 +42,8 @@ struct job_spec {
     uint32_t universe_size;
     uint32_t grace_ms;
     uint32_t kvs_threshold;
+    uint64_t
+        timed_since_ns; /* when the launcher began, on its host's clock; 0 unless it is timed */
     bool on_bundled_mpi, keep_going;
     bool is_held; /* until MSG_PROCEED */
     enum job_protocols protocols;

@@ -27,14 +27,15 @@ enum msg_type {
     MSG_START,    /* to the root: the id of such a daemon, and its orders */
     MSG_ERRAND,   /* between the root and a parent that it logs in for: see pm/tree/internal.h */
 
-    MSG_JOB,           /* down: see job_spec.h */
-    MSG_SIGNAL,        /* down: signal */
-    MSG_CANCEL,        /* down: signal, which SIGKILL follows after the grace period */
-    MSG_FORGET,        /* down: nobody awaits the job any more */
-    MSG_FAILED,        /* up, once: exit status, text */
-    MSG_CASUALTY,      /* the same for the first rank to fail in a job that keeps going */
-    MSG_NOTICE,        /* up, once for each topic: topic, text */
-    MSG_DONE,          /* up, once: every rank below has ended, and its output has been sent */
+    MSG_JOB,      /* down: see job_spec.h */
+    MSG_SIGNAL,   /* down: signal */
+    MSG_CANCEL,   /* down: signal, which SIGKILL follows after the grace period */
+    MSG_FORGET,   /* down: nobody awaits the job any more */
+    MSG_FAILED,   /* up, once: exit status, text */
+    MSG_CASUALTY, /* the same for the first rank to fail in a job that keeps going */
+    MSG_NOTICE,   /* up, once for each topic: topic, text */
+    MSG_DONE, /* up, once: every rank below has ended, and its output has been sent. In a timed job
+                 it has timings.h */
     MSG_DEPARTED,      /* up, once, then down: whether the rank had joined, text naming it */
     MSG_OUTPUT,        /* up: rank, descriptor (1 or 2), bytes */
     MSG_OUTPUT_CREDIT, /* down: bytes */

@@ -52,6 +52,8 @@ static const struct option job_table[] = {
      .is_rare = true},
     {"--timeout", "SECONDS", OPTION_SECONDS, AT(timeout_ms), "end the job after this long", NULL, 0,
      INT32_MAX *INT64_C(1000), "MPIEXEC_TIMEOUT"},
+    {"--timing", NULL, OPTION_FLAG, AT(timing), "say where start-up time went"},
+    {"--timing-json", "FILE", OPTION_TEXT, AT(timing_path), "write that as JSON", .is_rare = true},
     {"--stacks, --get-stack-traces", NULL, OPTION_FLAG, AT(with_stacks),
      "add backtraces to the report at that limit", .is_rare = true},
     {"--keep-going, -disable-auto-cleanup", NULL, OPTION_FLAG, AT(keep_going),
@@ -93,7 +95,7 @@ static const struct option other_table[] = {
 };
 
 struct groups {
-    struct option_group list[7];
+    struct option_group list[8];
 };
 
 static struct groups groups_of(struct run_options *options, struct segment_options *segment)
@@ -103,7 +105,8 @@ static struct groups groups_of(struct run_options *options, struct segment_optio
                             tree_options_group(&options->tree),
                             bind_options_group(&options->binding),
                             {"The bundled MPI", mpi_table, options},
-                            {"Other", other_table, options}}};
+                            {"Other", other_table, options},
+                            options->more}};
 }
 
 static struct segment_options *open_segment(struct run_options *options)
@@ -182,7 +185,13 @@ static int settle(struct run_options *options, struct error *error)
 
 int run_options_parse(struct run_options *options, char **words, struct error *error)
 {
-    *options = (struct run_options){.transport = -1, .on_demand_threshold = -1};
+    return run_options_parse_with(options, (struct option_group){0}, words, error);
+}
+
+int run_options_parse_with(struct run_options *options, struct option_group more, char **words,
+                           struct error *error)
+{
+    *options = (struct run_options){.transport = -1, .on_demand_threshold = -1, .more = more};
     if (options_set_defaults(groups_of(options, open_segment(options)).list, error) < 0 ||
         parse_segments(options, words, error) < 0 ||
         (options->config_file && read_config_file(options, error) < 0) ||
@@ -194,7 +203,7 @@ int run_options_parse(struct run_options *options, char **words, struct error *e
     if (options->segment_count > 1)
         return error_set(
             error, "no program follows the last ':'; to pass a lone ':' to a program, write '\\:'");
-    return options->dry_run
+    return options->dry_run || more.options
                ? 0
                : error_set(error, "no program is given; try 'pando run -n 4 hostname'");
 }

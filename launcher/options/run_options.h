@@ -30,20 +30,23 @@ struct run_options {
     struct segment_options *segments;
     size_t segment_count;
     struct environment_options environment;
-    const char *config_file, *alias, *input;
+    const char *timing_path, *config_file, *alias, *input;
     int64_t ranks_per_host; /* 0 if not given */
     const char *label_pattern, *output_pattern, *error_pattern;
     int64_t kvs_threshold, grace_ms, timeout_ms, universe_size;
     int64_t protocols;                      /* an enum job_protocols */
     int64_t mpi;                            /* an enum mpi_choice */
     int64_t transport, on_demand_threshold; /* -1 if not given */
-    bool label, tag_output, keep_going, with_stacks, is_private, dry_run, help, help_all, version,
-        ignored;
+    bool label, tag_output, keep_going, with_stacks, timing, is_private, dry_run, help, help_all,
+        version, ignored;
     char **config_words;
+    struct option_group more; /* another command's, which needs no program */
 };
 
 /* Release the options whether or not this succeeds. */
 int run_options_parse(struct run_options *options, char **words, struct error *error);
+int run_options_parse_with(struct run_options *options, struct option_group more, char **words,
+                           struct error *error);
 void run_options_release(struct run_options *options);
 
 void run_options_print_help(bool with_rare, FILE *out);

@@ -1,4 +1,6 @@
 /* `pando run`: from the command line to a job on a tree. */
+#include "launcher/run/command.h"
+
 #include <stdlib.h>
 #include <sys/random.h>
 
@@ -6,12 +8,14 @@
 #include "common/number.h"
 #include "launcher/commands.h"
 #include "launcher/hosts/host_source.h"
+#include "launcher/result_file.h"
 #include "launcher/run/caller.h"
 #include "launcher/run/mpir.h"
 #include "launcher/run/preview.h"
 #include "launcher/run/session.h"
 #include "launcher/run/venue.h"
 #include "launcher/terminal/signals.h"
+#include "launcher/timing/summary.h"
 #include "launcher/tree/root_daemon.h"
 
 /* For a private tree to halt once its job has ended, and if the job's end is unknown. */
@@ -19,11 +23,14 @@ enum { HALT_WAIT_MS = 5000, BRIEF_WAIT_MS = 500 };
 
 struct run {
     const struct run_options *options;
+    struct own_name machine;
     struct venue venue;
     struct layout layout;
     struct job_spec spec;
     struct family family;
     char **directories; /* of the spec's programs */
+    uint64_t began_ns;
+    struct result_file timing_file;
 };
 
 static int choose_input_rank(struct run *run, struct error *error)
@@ -74,6 +81,7 @@ static int describe_job(struct run *run, struct error *error)
     spec->on_bundled_mpi = options->mpi == MPI_BUNDLED;
     spec->binding = options->binding.request;
     spec->keep_going = options->keep_going;
+    spec->timed_since_ns = options->timing || options->timing_path ? run->began_ns : 0;
     if (options->universe_size)
         spec->universe_size = (uint32_t)options->universe_size;
     bool is_all_local =
@@ -118,30 +126,51 @@ static int run_on_private_tree(struct run *run, struct session_plan *plan,
     return outcome;
 }
 
+static int report_timing(struct run *run, json_t *summary, struct error *error)
+{
+    FILE *file = run->timing_file.stream;
+    document_set(summary, "seconds", json_real((double)(clock_ns() - run->began_ns) / 1e9));
+    if (run->options->timing)
+        summary_print(summary, stderr);
+    if (file)
+        document_write(summary, file);
+    json_decref(summary);
+    return file ? result_file_finish(&run->timing_file, error) : 0;
+}
+
 static int run_job(struct run *run, struct error *error)
 {
     struct session_plan plan = {.family = &run->family, .options = run->options};
     struct session_result result = {0};
-    if (describe_job(run, error) < 0 || (plan.signal_fd = signals_open(error)) < 0)
+    const char *timing_path = run->options->timing_path;
+    if ((timing_path && result_file_open(&run->timing_file, timing_path, error) < 0) ||
+        describe_job(run, error) < 0 || (plan.signal_fd = signals_open(error)) < 0)
         return -1;
     int outcome = (run->venue.is_booted ? run_on_booted_tree : run_on_private_tree)(run, &plan,
                                                                                     &result, error);
     fd_close(&plan.signal_fd);
+    if (result.timing && report_timing(run, result.timing, error) < 0)
+        outcome = -1;
+    result_file_abandon(&run->timing_file);
     if (result.by_ctrl_c)
         signals_die_of_interrupt();
     return outcome < 0 ? -1 : result.status;
 }
 
-static int lay_out_and_run(struct run *run, const char *own_name, struct error *error)
+static int lay_out(struct run *run, struct error *error)
 {
     const struct run_options *options = run->options;
-    if (venue_find(&run->venue, options, error) < 0 ||
+    if (host_source_own_name(&run->machine, error) < 0 ||
+        venue_find(&run->venue, options, error) < 0 ||
         layout_make(&run->layout, options, run->venue.is_booted ? &run->venue.roster : NULL,
-                    own_name, error) < 0 ||
-        venue_choose(&run->venue, options, &run->layout, error) < 0)
+                    run->machine.text, error) < 0)
         return -1;
-    if (!options->dry_run)
-        return run_job(run, error);
+    return venue_choose(&run->venue, options, &run->layout, error);
+}
+
+static int preview(struct run *run, struct error *error)
+{
+    const struct run_options *options = run->options;
     if (run->venue.is_booted)
         printf("tree: '%s', which is booted\n", run->venue.client.name);
     layout_print(&run->layout, options, stdout);
@@ -150,20 +179,35 @@ static int lay_out_and_run(struct run *run, const char *own_name, struct error *
                : 0;
 }
 
-static int run_with(const struct run_options *options, struct error *error)
+static void release(struct run *run)
 {
-    struct own_name machine;
-    if (host_source_own_name(&machine, error) < 0)
-        return -1;
-    struct run run = {.options = options};
-    int status = lay_out_and_run(&run, machine.text, error);
     mpir_release();
-    family_release(&run.family);
-    job_spec_release(&run.spec);
-    mem_free_strings(run.directories);
-    layout_release(&run.layout);
-    venue_release(&run.venue);
+    result_file_abandon(&run->timing_file);
+    family_release(&run->family);
+    job_spec_release(&run->spec);
+    mem_free_strings(run->directories);
+    layout_release(&run->layout);
+    venue_release(&run->venue);
+}
+
+int run_with(const struct run_options *options, struct error *error)
+{
+    struct run run = {options, .venue.client.socket = -1, .began_ns = clock_ns()};
+    int status =
+        lay_out(&run, error) < 0 ? -1 : (options->dry_run ? preview : run_job)(&run, error);
+    release(&run);
     return status;
+}
+
+int run_count_ranks(const struct run_options *options, uint32_t *ranks, struct error *error)
+{
+    struct run_options dry = *options;
+    dry.dry_run = true;
+    struct run run = {&dry, .venue.client.socket = -1};
+    int result = lay_out(&run, error);
+    *ranks = run.layout.placement.size;
+    release(&run);
+    return result;
 }
 
 int command_run(char **words, struct error *error)

@@ -30,7 +30,7 @@ static void release_all(struct ledger *ledger)
 static struct topology *load(const struct bind_options *options, const struct binder **binder,
                              struct error *error)
 {
-    *binder = binder_open(BINDER_FROM_BIN, error);
+    *binder = binder_open(LIBEXEC_FROM_BIN "/binding.so", error);
     return *binder ? (*binder)->load(options->topology, options->request.map_by >= BIND_GPU, error)
                    : NULL;
 }

@@ -14,6 +14,7 @@
 #include "launcher/terminal/printer.h"
 #include "launcher/terminal/reader.h"
 #include "launcher/terminal/signals.h"
+#include "launcher/timing/summary.h"
 
 enum {
     STATUS_TIMED_OUT = 124,
@@ -197,14 +198,21 @@ static int receive_spawn(struct session *session, struct msg_reader *msg, struct
     return 0;
 }
 
-static void note_done(struct session *session, struct family_job *job)
+static int receive_done(struct session *session, struct family_job *job, struct msg_reader *msg,
+                        struct error *error)
 {
+    struct timings timings = {0};
+    int result = msg_has_more(msg) ? timings_get(&timings, msg, error) : 0;
+    if (result == 0 && timings.slowest_host)
+        session->result.timing = summary_describe(&timings, session->plan->family, job);
+    timings_release(&timings);
     struct job_name parent = job_spec_parent(&job->spec);
     if (job->spec.name.spawn)
         send_number(session, job_name_id(&parent), MSG_CHILD_ENDED, job->spec.id);
     family_remove(session->plan->family, job);
     session->done = !session->plan->family->jobs;
     leave_if_finished(session);
+    return result;
 }
 
 static int on_received(void *context, struct msg_reader *msg, struct error *error)
@@ -232,8 +240,7 @@ static int on_received(void *context, struct msg_reader *msg, struct error *erro
     case MSG_FINDINGS:
         return watchdog_receive(session->watchdog, job, msg, error);
     case MSG_DONE:
-        note_done(session, job);
-        return 0;
+        return receive_done(session, job, msg, error);
     default:
         return msg_refuse(msg, error);
     }

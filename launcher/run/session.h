@@ -3,6 +3,7 @@
 #ifndef PANDO_LAUNCHER_RUN_SESSION_H
 #define PANDO_LAUNCHER_RUN_SESSION_H
 
+#include "launcher/document.h"
 #include "launcher/options/run_options.h"
 #include "launcher/run/family.h"
 
@@ -17,6 +18,7 @@ struct session_plan {
 
 struct session_result {
     int status;
+    json_t *timing; /* the summary of a timed job that has reported; the caller's to release */
     bool by_ctrl_c;
     bool gave_up; /* the user would not wait for the job's end, or the daemon went silent */
 };

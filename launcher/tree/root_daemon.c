@@ -69,7 +69,7 @@ static int write_orders(struct root_daemon *root, const struct tree_options *opt
                                   : options->launcher == LAUNCHER_RSH        ? "rsh"
                                                                              : "ssh");
     char *daemon = options->remote_prefix
-                       ? mem_format("%s/%s", options->remote_prefix, DAEMON_FROM_PREFIX)
+                       ? mem_format("%s/%s", options->remote_prefix, LIBEXEC_FROM_PREFIX "/pandod")
                        : mem_string(own_daemon);
     orders.settings.remote_shell = remote_shell;
     orders.settings.daemon_path = daemon;
@@ -123,7 +123,7 @@ int root_daemon_start(struct root_daemon *root, const struct tree_options *optio
                       struct error *error)
 {
     *root = (struct root_daemon){.socket = -1, .complaints = -1};
-    char *path = install_path(DAEMON_FROM_BIN, error);
+    char *path = install_path(LIBEXEC_FROM_BIN "/pandod", error);
     bool started = path && write_orders(root, options, name, path, hosts, awake, error) == 0 &&
                    connect_and_spawn(root, path, name != NULL, error) == 0;
     free(path);

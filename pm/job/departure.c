@@ -30,14 +30,15 @@ static void pass_on(struct job *job, bool is_from_above, bool had_joined, const 
     struct msg msg = msg_begin(MSG_DEPARTED, job->spec.id);
     msg_put_number(&msg, had_joined);
     msg_put_text(&msg, who);
-    departure->is_reported = true;
+    departure->is_reported |= !is_from_above;
     if (!announces) {
         route_post(job, KVS_UP, &msg);
         return;
     }
     departure->who = mem_string(who);
     departure->had_joined = had_joined;
-    route_send_down(job, msg_bytes(&msg));
+    for (uint32_t i = 0; i < job->branch_count; i++)
+        route_send(job, (int)i, msg_bytes(&msg));
     msg_release(&msg);
     departure_fail_if_doomed(job);
 }

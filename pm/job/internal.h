@@ -6,6 +6,7 @@
 #include "common/wire/job_spec.h"
 #include "pm/job/job.h"
 #include "pm/job/segment.h"
+#include "pm/job/stopwatch.h"
 #include "pm/pmi/engine.h"
 #include "pm/rank/rank.h"
 
@@ -102,6 +103,7 @@ struct job {
     struct job_pmix pmix;
     struct job_stall stall;
     struct survey *surveys;
+    struct stopwatch *stopwatch; /* NULL unless the job is timed */
     struct attribute *attributes;
     uint32_t attribute_waiters;
     struct notice_topic *topics;
@@ -149,6 +151,7 @@ void members_grant_grace(struct job *job);
 bool members_are_done(const struct job *job);
 /* Whether the rank has ever used any of the protocols. */
 bool member_has_joined(const struct member *member);
+void member_note(const struct member *member, enum lap lap);
 void member_abort(struct member *member, int code, const char *message);
 
 /* output.c */
@@ -178,6 +181,13 @@ void activity_report_stall(struct job *job);
 int survey_receive(struct job *job, int edge, struct msg_reader *msg, struct error *error);
 /* False until their tools are gone, after which the job is reviewed. */
 bool surveys_stop(struct job *job);
+
+/* timing.c */
+int timing_begin(struct job *job, struct error *error);
+/* For each that is sent or received. */
+void timing_count_message(struct job *job, int edge, struct bytes message);
+/* The rest of a branch's MSG_DONE. */
+int timing_receive(struct job *job, int edge, struct msg_reader *msg, struct error *error);
 
 /* attributes.c */
 void attributes_put(struct job *job, const char *key, const char *value);
@@ -210,6 +220,7 @@ int pmix_link_listen(struct job *job, struct error *error);
 /* Begins to heed the socket, unless the job is held. */
 void pmix_link_watch(struct job *job);
 void pmix_link_send(struct job *job, struct bytes message);
+void pmix_link_end_meeting(struct job *job, struct bytes message);
 bool pmix_link_deliver(struct job *job, const struct mail *mail);
 /* False until the server is gone, after which the job is reviewed. */
 bool pmix_link_stop(struct job *job);

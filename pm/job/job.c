@@ -138,6 +138,8 @@ static void on_review(evutil_socket_t fd, short what, void *context)
             job->site->job_ended(job->site->context, job);
     } else if (!job->reported_done && branches_are_done(job) && !job->output.queue) {
         struct msg msg = msg_begin(MSG_DONE, job->spec.id);
+        if (job->stopwatch)
+            timings_put(&msg, stopwatch_timings(job->stopwatch));
         route_post(job, KVS_UP, &msg);
         job->reported_done = true;
         if (route_is_root(job))
@@ -235,7 +237,7 @@ static int receive_from_branch(struct job *job, int edge, struct msg_reader *msg
     case MSG_DONE:
         job->branches[edge].done = true;
         job_review(job);
-        return 0;
+        return timing_receive(job, edge, msg, error);
     case MSG_OUTPUT:
         return output_receive(job, edge, msg, error);
     case MSG_INPUT_CREDIT:
@@ -258,6 +260,7 @@ int job_receive(struct job *job, struct peer *from, struct msg_reader *msg, stru
     int edge = route_edge_of(job, from);
     if (edge == KVS_HERE || job->abandoned)
         return 0;
+    timing_count_message(job, edge, msg->whole);
     if (msg->type == MSG_DEPARTED)
         return departure_receive(job, edge, msg, error);
     if (!kvs_handles(msg->type))
@@ -279,7 +282,8 @@ static void start(struct job *job)
     members_list(job);
     if (route_is_root(job))
         activity_watch_for_stall(job);
-    if (wireup_init(job, &error) < 0 || members_start(job, &error) < 0)
+    if (timing_begin(job, &error) < 0 || wireup_init(job, &error) < 0 ||
+        members_start(job, &error) < 0)
         job_fail(job, EXIT_FAILURE, "on %s: %s", job_host(job), error.text);
 }
 
@@ -315,6 +319,7 @@ void job_destroy(struct job *job)
     attributes_release(job);
     members_release(job);
     wireup_release(job);
+    stopwatch_destroy(job->stopwatch);
     msg_release(&job->pids.pairs);
     free(job->departure.who);
     notices_release(job);

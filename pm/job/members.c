@@ -50,6 +50,11 @@ bool member_has_joined(const struct member *member)
     return pmi_engine_has_joined(member->engine) || member->was_pmix_client;
 }
 
+void member_note(const struct member *member, enum lap lap)
+{
+    stopwatch_note(member->job->stopwatch, member->index, lap);
+}
+
 void member_abort(struct member *member, int code, const char *message)
 {
     int status = code & UINT8_MAX;
@@ -84,6 +89,8 @@ static void on_exited(void *context, struct spawn_fault fault, int status)
 {
     struct member *member = context;
     member->has_exited = true;
+    if (fault.step == SPAWN_DONE)
+        stopwatch_note_exit(member->job->stopwatch, member->index, member->rank);
     if (fault.step != SPAWN_DONE)
         judge_fault(member, fault);
     else
@@ -115,6 +122,7 @@ static void on_spawned(void *context)
     if (member->job->spec.binding.report && binding_of(member) &&
         member->job->site->topology->topology)
         report_binding(member, binding_of(member));
+    member_note(member, LAP_SPAWNED);
     pids_add(member);
     member->job->members.spawning--;
     start_more(member->job);
@@ -243,9 +251,9 @@ int members_start(struct job *job, struct error *error)
     for (const struct member *member = members->list; member < members->list + members->count;
          member++) {
         struct environment_source source = {
-            &job->spec,        &job->spec.apps[member->app], members->count,
-            login_of(job),     members->binding.is_crowded,  is_in_step(job->site->orders),
-            &job->pmix.contact};
+            &job->spec,         &job->spec.apps[member->app],  members->count,
+            login_of(job),      members->binding.is_crowded,   is_in_step(job->site->orders),
+            &job->pmix.contact, stopwatch_path(job->stopwatch)};
         if (!members->launches[member->app] &&
             !(members->launches[member->app] = launch_create(&source, error)))
             return -1;

@@ -26,6 +26,7 @@ static void note_event(struct member *member, enum client_event event, int code,
         member->is_pmix_client = event == CLIENT_JOINED;
         job->pmix.ever_joined += !member->was_pmix_client;
         member->was_pmix_client = true;
+        member_note(member, event == CLIENT_JOINED ? LAP_CONTACT : LAP_FINALIZE);
         if (event == CLIENT_JOINED)
             activity_watch_for_stall(job);
         departure_fail_if_doomed(job);
@@ -57,24 +58,50 @@ static int receive_event(struct job *job, struct msg_reader *msg, struct error *
     return 0;
 }
 
+static void note_for_clients(struct job *job, enum lap lap)
+{
+    for (uint32_t i = 0; job->stopwatch && i < job->members.count; i++)
+        if (job->members.list[i].is_pmix_client)
+            member_note(&job->members.list[i], lap);
+}
+
+static int begin_meeting(struct job *job, struct msg_reader *msg, struct error *error)
+{
+    struct kvs_meeting meeting;
+    struct msg_reader copy = *msg;
+    job->pmix.open_meetings++;
+    note_for_clients(job, LAP_FENCE);
+    if (job->stopwatch && kvs_meeting_decode(&meeting, &copy, error) == 0)
+        stopwatch_count(job->stopwatch, TALLY_BYTES, meeting.payload.size);
+    if (!job->pmix.ended_meetings)
+        activity_watch_for_stall(job);
+    int result = kvs_receive(job->wireup.kvs, KVS_HERE, msg, error);
+    if (result < 0)
+        fail(job, error->text);
+    departure_fail_if_doomed(job);
+    return result;
+}
+
+void pmix_link_end_meeting(struct job *job, struct bytes message)
+{
+    job->pmix.open_meetings--;
+    job->pmix.ended_meetings++;
+    note_for_clients(job, LAP_RELEASE);
+    pmix_link_send(job, message);
+}
+
 static int on_received(void *context, struct msg_reader *msg, struct error *error)
 {
     struct job *job = context;
     struct mail mail;
     if (msg->type == MSG_PMIX_EVENT)
         return receive_event(job, msg, error);
-    if (msg->type == MSG_KVS_MEETING) {
-        job->pmix.open_meetings++;
-        if (!job->pmix.ended_meetings)
-            activity_watch_for_stall(job);
-        int result = kvs_receive(job->wireup.kvs, KVS_HERE, msg, error);
-        if (result < 0)
-            fail(job, error->text);
-        departure_fail_if_doomed(job);
-        return result;
-    }
+    if (msg->type == MSG_KVS_MEETING)
+        return begin_meeting(job, msg, error);
     if (mail_decode(&mail, msg, error) < 0)
         return -1;
+    if (mail.kind == MAIL_FETCH)
+        stopwatch_count(job->stopwatch, TALLY_OWNER_GETS, 1);
     mailbox_send(job, mail.from.box, mail);
     return 0;
 }

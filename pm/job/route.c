@@ -94,6 +94,7 @@ int route_edge_toward(const struct job *job, uint32_t rank)
 
 void route_send(struct job *job, int edge, struct bytes message)
 {
+    timing_count_message(job, edge, message);
     if (!job->abandoned)
         peer_send(edge == KVS_UP ? job->upstream : job->branches[edge].peer, message);
 }

@@ -21,14 +21,38 @@ static void pmi_reply(void *context, struct bytes line, int passed_fd)
         rank_reply(member->process, line, passed_fd);
 }
 
+static void count(const struct member *member, enum tally tally, uint64_t count)
+{
+    stopwatch_count(member->job->stopwatch, tally, count);
+}
+
+/* For a client of PMI, these count as observed even if they stay 0. */
+static void pmi_joined_or_left(void *member, bool has_joined)
+{
+    static const enum tally seen[] = {TALLY_KEYS, TALLY_BYTES, TALLY_DAEMON_GETS, TALLY_TREE_GETS,
+                                      TALLY_OWNER_GETS};
+    member_note(member, has_joined ? LAP_CONTACT : LAP_FINALIZE);
+    for (size_t i = 0; i < COUNT_OF(seen); i++)
+        count(member, seen[i], 0);
+}
+
+static void note_put(const struct member *member, struct bytes key, struct bytes value)
+{
+    member_note(member, LAP_PUT);
+    count(member, TALLY_KEYS, 1);
+    count(member, TALLY_BYTES, key.size + value.size);
+}
+
 static int pmi_put(void *member, struct bytes key, struct bytes value, struct error *error)
 {
+    note_put(member, key, value);
     return kvs_put(store_of(member), key, value, error);
 }
 
 static int pmi_post(void *context, struct bytes key, struct bytes value, struct error *error)
 {
     struct member *member = context;
+    note_put(member, key, value);
     return kvs_post(store_of(member), member->rank, key, value, error);
 }
 
@@ -77,7 +101,11 @@ static void pmi_fail(void *context, const char *reason)
 static void pmi_get(void *context, struct bytes key)
 {
     struct member *member = context;
+    member_note(member, LAP_GET);
     kvs_get(store_of(member), member->index, key);
+    count(member,
+          pmi_engine_wait(member->engine) == PMI_WAIT_NONE ? TALLY_DAEMON_GETS : TALLY_TREE_GETS,
+          1);
 }
 
 static void note_wait(struct member *member)
@@ -90,6 +118,8 @@ static void note_wait(struct member *member)
 static int pmi_barrier(void *context, struct error *error)
 {
     struct member *member = context;
+    if (!pmi_engine_is_finalizing(member->engine))
+        member_note(member, LAP_FENCE);
     if (kvs_enter_fence(store_of(member), error) < 0)
         return -1;
     note_wait(member);
@@ -99,6 +129,7 @@ static int pmi_barrier(void *context, struct error *error)
 static void pmi_ring(void *context, const char *value)
 {
     struct member *member = context;
+    member_note(member, LAP_FENCE);
     kvs_enter_ring(store_of(member), member->index, value);
     note_wait(member);
 }
@@ -132,6 +163,7 @@ static void pmi_spawn(void *context, struct msg *items)
 static void pmi_ask(void *context, uint32_t owner, struct bytes key)
 {
     struct member *member = context;
+    count(member, TALLY_OWNER_GETS, 1);
     kvs_ask(store_of(member), member->index, owner, key);
 }
 
@@ -140,7 +172,7 @@ struct pmi_engine *wireup_engine(struct member *member)
     static const struct pmi_ops ops = {
         pmi_reply,   pmi_put,    pmi_post,  pmi_put_attribute, pmi_abort, pmi_counters,
         pmi_segment, pmi_notice, pmi_fail,  pmi_tell,          pmi_get,   pmi_get_attribute,
-        pmi_barrier, pmi_name,   pmi_spawn, pmi_ring,          pmi_ask};
+        pmi_barrier, pmi_name,   pmi_spawn, pmi_ring,          pmi_ask,   pmi_joined_or_left};
     return pmi_engine_create(&member->job->wireup.pmi, member->rank, member->app, &ops, member);
 }
 
@@ -149,8 +181,11 @@ static struct pmi_engine *engine_of(const struct job *job, uint32_t client)
     return job->members.list[client].engine;
 }
 
-static void store_send(void *job, int edge, struct bytes message)
+static void store_send(void *context, int edge, struct bytes message)
 {
+    struct job *job = context;
+    stopwatch_count(job->stopwatch, TALLY_STORE_MESSAGES, 1);
+    stopwatch_count(job->stopwatch, TALLY_STORE_BYTES, message.size);
     route_send(job, edge, message);
 }
 
@@ -162,12 +197,16 @@ static int store_edge_toward(void *job, uint32_t rank)
 static void store_released(void *context)
 {
     struct job *job = context;
-    for (uint32_t client = 0; client < job->members.count; client++)
+    for (uint32_t client = 0; client < job->members.count; client++) {
+        stopwatch_note(job->stopwatch, client, LAP_RELEASE);
         pmi_engine_answer(engine_of(job, client), &(struct bytes){"", 0});
+    }
 }
 
-static void store_got(void *job, uint32_t client, const struct bytes *value)
+static void store_got(void *context, uint32_t client, const struct bytes *value)
 {
+    struct job *job = context;
+    stopwatch_note(job->stopwatch, client, LAP_GET);
     pmi_engine_answer(engine_of(job, client), value);
 }
 
@@ -176,9 +215,11 @@ static void store_answered(void *job, uint32_t client, uint32_t owner, const str
     pmi_engine_posted(engine_of(job, client), owner, value);
 }
 
-static void store_ring_closed(void *job, uint32_t client, uint32_t position, const char *left,
+static void store_ring_closed(void *context, uint32_t client, uint32_t position, const char *left,
                               const char *right)
 {
+    struct job *job = context;
+    stopwatch_note(job->stopwatch, client, LAP_RELEASE);
     pmi_engine_ring_closed(engine_of(job, client), position, left, right);
 }
 
@@ -187,12 +228,9 @@ static bool store_may_end_meeting(void *job, const struct kvs_meeting *meeting)
     return mailbox_meet(job, meeting);
 }
 
-static void store_meeting_ended(void *context, struct bytes message)
+static void store_meeting_ended(void *job, struct bytes message)
 {
-    struct job *job = context;
-    job->pmix.open_meetings--;
-    job->pmix.ended_meetings++;
-    pmix_link_send(job, message);
+    pmix_link_end_meeting(job, message);
 }
 
 static int preset_mapping(struct job *job, const char *key, enum placement_form form, size_t limit,

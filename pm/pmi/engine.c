@@ -100,6 +100,13 @@ void pmi_engine_answer(struct pmi_engine *engine, const struct bytes *value)
         (engine->version == 2 ? pmi2_answer : pmi1_answer)(engine, request, value);
 }
 
+void pmi_set_initialized(struct pmi_engine *engine, bool initialized)
+{
+    engine->initialized = initialized;
+    if (engine->ops->joined_or_left)
+        engine->ops->joined_or_left(engine->context, initialized);
+}
+
 int pmi_check_size(const char *name, const char *text, size_t limit, struct error *error)
 {
     if (strlen(text) <= limit)

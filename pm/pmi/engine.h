@@ -39,6 +39,8 @@ struct pmi_ops {
     void (*ring)(void *context, const char *value);
     /* Through pmi_engine_posted. */
     void (*ask)(void *context, uint32_t owner, struct bytes key);
+    /* Optional, and not answered: the rank has initialized or finalized. */
+    void (*joined_or_left)(void *context, bool has_joined);
 };
 
 enum pmi_wait {

@@ -21,7 +21,7 @@ static int handle_attach(struct pmi_engine *engine, const struct pmi_line *line,
 {
     const struct pmi_job *job = engine->job;
     char text[512];
-    engine->initialized = true;
+    pmi_set_initialized(engine, true);
     engine->version = 1;
     snprintf(text, sizeof text,
              "cmd=pando_attached rc=0 kvsname=%s kvsname_max=%d keylen_max=%d vallen_max=%d "
@@ -35,7 +35,7 @@ static int handle_attach(struct pmi_engine *engine, const struct pmi_line *line,
 static int handle_detach(struct pmi_engine *engine, const struct pmi_line *line,
                          struct error *error)
 {
-    engine->initialized = false;
+    pmi_set_initialized(engine, false);
     return 0;
 }
 

@@ -27,6 +27,7 @@ struct pmi_engine {
 };
 
 /* engine.c */
+void pmi_set_initialized(struct pmi_engine *engine, bool initialized);
 int pmi_check_size(const char *name, const char *text, size_t limit, struct error *error);
 int pmi_request_name(struct pmi_engine *engine, enum mail_kind action, const char *service,
                      const char *port, struct error *error);

@@ -25,7 +25,7 @@ static int handle_init(struct pmi_engine *engine, const struct pmi_line *line, s
     if (version != 1 && version != 2)
         return error_set(error, "it asked for PMI version %d, and Pando speaks 1 and 2", version);
     engine->version = version;
-    engine->initialized = true;
+    pmi_set_initialized(engine, true);
     return pmi1_reply(engine, "cmd=response_to_init pmi_version=%d pmi_subversion=%d rc=0 %s=%s\n",
                       version, version == 1, PMI_EXTENSIONS_FIELD, PMI_EXTENSIONS_VERSION);
 }
@@ -33,7 +33,7 @@ static int handle_init(struct pmi_engine *engine, const struct pmi_line *line, s
 static int handle_finalize(struct pmi_engine *engine, const struct pmi_line *line,
                            struct error *error)
 {
-    engine->initialized = false;
+    pmi_set_initialized(engine, false);
     return pmi1_reply(engine, "cmd=finalize_ack rc=0\n");
 }
 

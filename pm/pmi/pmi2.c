@@ -96,7 +96,7 @@ static int handle_fullinit(struct pmi_engine *engine, const struct pmi2_message 
 static int handle_finalize(struct pmi_engine *engine, const struct pmi2_message *request,
                            struct error *error)
 {
-    engine->initialized = false;
+    pmi_set_initialized(engine, false);
     return respond(engine, NULL, -1);
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/timing_slot.h"
 #include "common/wire/pmi_line.h"
 #include "pm/pmix/event.h"
 #include "pm/process/clone.h"
@@ -37,6 +38,7 @@ static const char *const of_the_job[] = {"PMI_FD=",
                                          "PANDO_OWN_CORE=",
                                          "OMPI_UNIVERSE_SIZE=",
                                          "PANDO_DAEMON_PID=",
+                                         "PANDO_TIMING=",
                                          NULL};
 
 /* On another host, ranks get these from the daemon's login. */
@@ -220,6 +222,8 @@ struct environment environment_make(const struct environment_source *source)
     add_made(&environment, mem_format("PWD=%s", source->app->directory));
     add(&environment, source->is_crowded ? "PANDO_OWN_CORE=0" : "PANDO_OWN_CORE=1");
     add_made(&environment, mem_format("OMPI_UNIVERSE_SIZE=%u", source->spec->universe_size));
+    if (source->timing_path)
+        add_made(&environment, mem_format(TIMING_VARIABLE "=%s", source->timing_path));
     /* Or a Fortran rank that is killed loses the reason that it printed. */
     add_default(&environment, mem_string("GFORTRAN_UNBUFFERED_PRECONNECTED=y"));
     if (environment.protocols != JOB_ONLY_PMIX)

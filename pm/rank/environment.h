@@ -32,6 +32,7 @@ struct environment_source {
     bool is_crowded;
     bool is_in_step; /* srun has started the daemon */
     const struct pmix_contact *pmix;
+    const char *timing_path; /* NULL unless the job is timed */
 };
 
 struct environment environment_make(const struct environment_source *source);

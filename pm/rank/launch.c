@@ -22,22 +22,32 @@ static int inherit_limits(struct spawn_setting *setting, const struct job_spec *
     return 0;
 }
 
-/* A library that is loaded already satisfies a need for its name, whatever DT_RPATH says. */
-static int preload_bundled_mpi(struct environment *environment, struct error *error)
+/* After the user's own, which may be a profiler that wraps these. */
+static int preload(struct environment *environment, const char *library, struct error *error)
 {
-    char *directory = install_path(MPI_FROM_DAEMON, error);
-    if (!directory)
+    char *path = install_path(library, error);
+    if (!path)
         return -1;
-    int result = 0;
-    if (strpbrk(directory, " :"))
-        result = error_set(
-            error, "--mpi bundled cannot preload from %s, which has a blank or a colon", directory);
-    /* After the user's own, which may be a profiler that wraps these. */
-    char *libraries = mem_format("%s/libmpi.so.12:%s/libmpich.so.12", directory, directory);
-    environment_append(environment, "LD_PRELOAD", libraries);
-    free(libraries);
-    free(directory);
+    int result =
+        strpbrk(path, " :")
+            ? error_set(error, "cannot preload %s, whose path has a blank or a colon", path)
+            : 0;
+    environment_append(environment, "LD_PRELOAD", path);
+    free(path);
     return result;
+}
+
+/* A library that is loaded already satisfies a need for its name, whatever DT_RPATH says. */
+static int preload_all(struct environment *environment, const struct environment_source *source,
+                       struct error *error)
+{
+    if (source->timing_path && preload(environment, "timing.so", error) < 0)
+        return error_prefix(error, "--timing");
+    if (source->spec->on_bundled_mpi &&
+        (preload(environment, MPI_FROM_DAEMON "/libmpi.so.12", error) < 0 ||
+         preload(environment, MPI_FROM_DAEMON "/libmpich.so.12", error) < 0))
+        return error_prefix(error, "--mpi bundled");
+    return 0;
 }
 
 struct launch *launch_create(const struct environment_source *source, struct error *error)
@@ -59,7 +69,7 @@ struct launch *launch_create(const struct environment_source *source, struct err
                               path ? path : PROGRAM_DEFAULT_SEARCH);
     launch->program = program_make(app->argv, search);
     free(search);
-    if (spec->on_bundled_mpi && preload_bundled_mpi(&launch->environment, error) < 0) {
+    if (preload_all(&launch->environment, source, error) < 0) {
         launch_destroy(launch);
         return NULL;
     }

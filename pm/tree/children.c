@@ -9,6 +9,7 @@
 #include "pm/tree/listener.h"
 #include "pm/tree/login.h"
 #include "pm/tree/login_command.h"
+#include "pm/tree/shape.h"
 #include "pm/tree/tunnel.h"
 
 /* The nearest ones, and always the root. */
@@ -330,13 +331,13 @@ static void on_halt_deadline(evutil_socket_t fd, short what, void *context)
         slurm_halt(tree->slurm, true);
 }
 
-static void add_children(struct tree *tree, uint32_t first, uint64_t hosts, bool are_dormant)
+static void add_children(struct tree *tree, struct daemon_run below, bool are_dormant)
 {
-    uint64_t count = MIN(hosts, tree->orders->settings.fanout);
-    for (uint64_t i = 0; i < count; i++)
-        add_child(tree, first + (uint32_t)(hosts * i / count),
-                  first + (uint32_t)(hosts * (i + 1) / count))
-            ->is_dormant = are_dormant;
+    uint32_t fanout = tree->orders->settings.fanout;
+    for (uint32_t i = 0; i < shape_child_count(below, fanout); i++) {
+        struct daemon_run subtree = shape_subtree(below, fanout, i);
+        add_child(tree, subtree.first, subtree.first + subtree.count)->is_dormant = are_dormant;
+    }
 }
 
 void tree_wake(struct peer *peer)
@@ -352,8 +353,8 @@ void children_begin(struct tree *tree)
     tree->grow = loop_timer(tree->loop, on_grow, tree);
     tree->halt_deadline = loop_timer(tree->loop, on_halt_deadline, tree);
     uint32_t awake = orders->host_count - orders->dormant_count;
-    add_children(tree, orders->id + 1, awake - 1, false);
-    add_children(tree, orders->id + awake, orders->dormant_count, true);
+    add_children(tree, (struct daemon_run){orders->id + 1, awake - 1}, false);
+    add_children(tree, (struct daemon_run){orders->id + awake, orders->dormant_count}, true);
     if (orders->settings.starter == STARTER_SLURM && !orders->id)
         tree->slurm = slurm_create(tree->loop, tree->spawner, orders, on_step_ended, tree);
     loop_soon(tree->grow);

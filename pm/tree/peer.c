@@ -50,6 +50,7 @@ void peer_attach(struct peer *peer, struct link *link)
 {
     peer->link = link;
     peer->was_linked = true;
+    peer->linked_ns = clock_ns();
     while (peer->backlog) {
         link_send(link, (struct bytes){peer->backlog->data, peer->backlog->size});
         drop(peer, peer->backlog);

@@ -15,6 +15,7 @@ struct peer {
     char *loss; /* once it is lost: a sentence for the user */
     struct held_message *backlog;
     bool was_linked;
+    uint64_t linked_ns;
     bool is_dormant; /* a child that is not started until tree_wake */
     bool is_errand;  /* a child that the root logs in to */
     bool is_greeted; /* a launcher that speaks our protocol */

@@ -1,6 +1,5 @@
 /* This daemon's place in the tree. It links to its parent and, at the same time, starts its own
- * children: the hosts below it are cut into at most `fanout` runs of nearly equal length, and the
- * first host of each run becomes a child with the rest below it.
+ * children, in the shape of pm/tree/shape.h.
  *
  * A resident tree also mends itself. The next host of a run stands in for one that fails to start,
  * and a daemon that loses its parent attaches to the nearest ancestor that answers. */

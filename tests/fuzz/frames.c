@@ -7,6 +7,7 @@
 #include "common/wire/job_spec.h"
 #include "common/wire/mail.h"
 #include "common/wire/query.h"
+#include "common/wire/timings.h"
 #include "kvs/store.h"
 #include "pm/tree/handshake.h"
 #include "tests/fuzz/fuzz.h"
@@ -28,6 +29,7 @@ static int decode(void *context, struct msg_reader *msg, struct error *unused)
     struct orders orders = {0};
     struct mail mail;
     struct findings findings = {0};
+    struct timings timings = {0};
     struct msg again = {0};
     if (msg->type == MSG_JOB)
         decode_job(*msg);
@@ -40,6 +42,8 @@ static int decode(void *context, struct msg_reader *msg, struct error *unused)
         findings_put(&again, &findings);
     else if (msg->type == MSG_KVS_MEETING)
         succeeded(kvs_meeting_decode(&(struct kvs_meeting){0}, msg, &error), &error);
+    else if (msg->type == MSG_DONE && succeeded(timings_get(&timings, msg, &error), &error))
+        timings_put(&again, &timings);
     else if (msg->type == MSG_QUERY)
         require(query_get(msg).kind < QUERY_KIND_COUNT);
     else if (msg->type == MSG_HOST_STATE)
@@ -48,6 +52,7 @@ static int decode(void *context, struct msg_reader *msg, struct error *unused)
         require(job_record_get(msg).alias && check_record_get(msg).text);
     orders_release(&orders);
     findings_release(&findings);
+    timings_release(&timings);
     msg_release(&again);
     return 0;
 }
@@ -92,7 +97,8 @@ static struct msg valid_job(void)
         &(struct job_spec){.id = 1,
                            .apps = &app,
                            .app_count = 1,
-                           .environment = words, .binding = {.cpu_list = "", .cpu_map = ""},
+                           .environment = words,
+                           .binding = {.cpu_list = "", .cpu_map = ""},
                            .placement = {6, 6, 3, 1, &(struct placement_block){0, 3, 2}},
                            .nodes = {&(struct daemon_run){1, 3}, 1}});
 }

@@ -23,7 +23,10 @@ static void check_round_trip(const char *ranges)
 }
 
 /* An empty variable counts as unset. */
-static void read_allocation(enum batch_system system, const char *variable, const char *text) { if (!*text) return;
+static void read_allocation(enum batch_system system, const char *variable, const char *text)
+{
+    if (!*text)
+        return;
     struct error error = {""};
     struct host_list list = host_list_make("here");
     require(setenv("SLURM_JOB_NODELIST", "n[1-3]", true) == 0 && setenv(variable, text, true) == 0);

@@ -1,0 +1,109 @@
+/* Preloaded into the ranks of a timed job, to note when MPI_Init begins and ends and MPI_Finalize
+ * begins. These functions have the same form in every MPI's ABI. One of their names often calls
+ * another, so only the outermost call counts. */
+#include <dlfcn.h>
+#include <link.h>
+
+#include "common/timing_slot.h"
+
+int MPI_Init(int *argc, char ***argv);
+int PMPI_Init(int *argc, char ***argv);
+int MPI_Init_thread(int *argc, char ***argv, int required, int *provided);
+int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided);
+int MPI_Finalize(void);
+int PMPI_Finalize(void);
+
+/* What the caller gets if no MPI library is loaded: anything but MPI_SUCCESS. */
+enum { NO_LIBRARY = 1 };
+
+/* MPI lets a process initialize only once, and from one thread. */
+static struct timing_slot *slot;
+static int depth;
+
+static bool is_ours(const void *function)
+{
+    Dl_info found, own;
+    return dladdr(function, &found) && dladdr(&depth, &own) && found.dli_fbase == own.dli_fbase;
+}
+
+/* RTLD_NEXT misses a library that was loaded with RTLD_LOCAL, as by Python. */
+static void *find_real(const char *name)
+{
+    void *real = dlsym(RTLD_NEXT, name);
+    for (const struct link_map *object = _r_debug.r_map; object && !real; object = object->l_next) {
+        void *library = *object->l_name ? dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+        real = library ? dlsym(library, name) : NULL;
+        real = real && !is_ours(real) ? real : NULL;
+        if (library)
+            (void)dlclose(library); /* it was loaded before, and stays */
+    }
+    return real;
+}
+
+static void begin_init(void)
+{
+    if (depth++ || slot)
+        return;
+    slot = timing_slot_find();
+    if (slot && !slot->init_began)
+        slot->init_began = clock_ns();
+}
+
+static int end_init(int result)
+{
+    if (!--depth && slot && !slot->init_ended)
+        slot->init_ended = clock_ns();
+    return result;
+}
+
+static int call_init(const char *name, int *argc, char ***argv)
+{
+    int (*real)(int *, char ***) = find_real(name);
+    begin_init();
+    return end_init(real ? real(argc, argv) : NO_LIBRARY);
+}
+
+static int call_init_thread(const char *name, int *argc, char ***argv, int required, int *provided)
+{
+    int (*real)(int *, char ***, int, int *) = find_real(name);
+    begin_init();
+    return end_init(real ? real(argc, argv, required, provided) : NO_LIBRARY);
+}
+
+static int call_finalize(const char *name)
+{
+    int (*real)(void) = find_real(name);
+    if (slot && !slot->finalize_began)
+        slot->finalize_began = clock_ns();
+    return real ? real() : NO_LIBRARY;
+}
+
+int MPI_Init(int *argc, char ***argv)
+{
+    return call_init(__func__, argc, argv);
+}
+
+int PMPI_Init(int *argc, char ***argv)
+{
+    return call_init(__func__, argc, argv);
+}
+
+int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+{
+    return call_init_thread(__func__, argc, argv, required, provided);
+}
+
+int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+{
+    return call_init_thread(__func__, argc, argv, required, provided);
+}
+
+int MPI_Finalize(void)
+{
+    return call_finalize(__func__);
+}
+
+int PMPI_Finalize(void)
+{
+    return call_finalize(__func__);
+}

@@ -1,0 +1,23 @@
+/* The report of `--timing`. */
+#ifndef PANDO_LAUNCHER_TIMING_SUMMARY_H
+#define PANDO_LAUNCHER_TIMING_SUMMARY_H
+
+#include <stdio.h>
+
+#include "common/wire/timings.h"
+#include "launcher/document.h"
+#include "launcher/run/family.h"
+
+enum { SUMMARY_FORMAT = 1 };
+
+/* The document of `--timing-json`, which docs/timing.md describes, less its total time. */
+json_t *summary_describe(const struct timings *timings, const struct family *family,
+                         const struct family_job *job);
+void summary_print(const json_t *summary, FILE *out);
+/* NULL if the phase was not observed. */
+const json_t *summary_phase(const json_t *summary, const char *name);
+
+/* Such as "1.23 ms". */
+struct excerpt summary_duration(double seconds);
+
+#endif
