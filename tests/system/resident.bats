@@ -221,7 +221,7 @@ begin_sleeping() {
     python3 "$TOP/tests/programs/console.py" serve "$PANDO_TMPDIR/pando-$EUID/default@${HERE%%.*}" 77 >serving 3>&- &
     eventually has_lines 1 serving
     capture pando run true
-    failed 1 "the tree 'default' speaks protocol 77, and this pando speaks protocol 2"
+    failed 1 "the tree 'default' speaks protocol 77, and this pando speaks protocol 3"
     wait $!
 }
 

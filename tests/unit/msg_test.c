@@ -95,7 +95,7 @@ TEST(another_protocol_version_is_named)
     struct msg msg = msg_begin(MSG_ORDERS, 0);
     msg_put_number(&msg, 77);
     assert_int_equal(decode(msg_bytes(&msg)), -1);
-    assert_contains(error.text, "speaks protocol 2, but its starter speaks protocol 77");
+    assert_contains(error.text, "speaks protocol 3, but its starter speaks protocol 77");
     msg_release(&msg);
 }
 
