@@ -58,7 +58,7 @@ int document_width(const json_t *rows, const char *key, const char *heading)
     return (int)width;
 }
 
-void document_write(const json_t *document, FILE *out)
+void document_write(const void *document, FILE *out)
 {
     if (json_dumpf(document, out, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0)
         fputc('\n', out);

@@ -21,7 +21,7 @@ long long document_number(const json_t *object, const char *key);
 int document_width(const json_t *rows, const char *key, const char *heading);
 
 /* An error stays with the stream. */
-void document_write(const json_t *document, FILE *out);
+void document_write(const void *document, FILE *out);
 /* Prints and releases the document, or fails for NULL. Errors in writing show when main flushes. */
 int document_print(json_t *document, bool as_json, void (*print_table)(const json_t *document));
 

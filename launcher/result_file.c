@@ -6,34 +6,37 @@
 
 #include "common/basics.h"
 
-int result_file_open(struct result_file *file, const char *path, struct error *error)
+int result_file_check(const char *path, struct error *error)
 {
-    *file = (struct result_file){path, .is_new = access(path, F_OK) < 0};
-    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
-    if (fd >= 0 && (file->stream = fdopen(fd, "w")))
-        return 0;
-    error_format_errno(error, "cannot write %s", path);
+    struct stat file;
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    bool is_writable = fd >= 0
+                           ? unlink(path) == 0
+                           : errno == EEXIST && stat(path, &file) == 0 && access(path, W_OK) == 0;
+    if (is_writable && fd < 0 && S_ISDIR(file.st_mode)) {
+        is_writable = false;
+        errno = EISDIR;
+    }
     fd_close(&fd);
-    return -1;
+    return is_writable ? 0 : error_errno(error, "cannot write %s", path);
 }
 
-int result_file_finish(struct result_file *file, struct error *error)
+static bool is_open_as(const char *path, FILE *stream)
 {
-    FILE *stream = file->stream;
-    struct stat kind;
-    bool is_written = fflush(stream) == 0 && !ferror(stream) && fstat(fileno(stream), &kind) == 0 &&
-                      (!S_ISREG(kind.st_mode) || ftruncate(fileno(stream), ftell(stream)) == 0);
-    file->stream = NULL;
-    return fclose(stream) == 0 && is_written ? 0
-                                             : error_errno(error, "cannot write %s", file->path);
+    struct stat named, open;
+    return stat(path, &named) == 0 && fstat(fileno(stream), &open) == 0 &&
+           named.st_dev == open.st_dev && named.st_ino == open.st_ino;
 }
 
-void result_file_abandon(struct result_file *file)
+int result_file_write(const char *path, result_print_fn *print, const void *result,
+                      struct error *error)
 {
-    if (!file->stream)
-        return;
-    (void)fclose(file->stream); /* nothing was written */
-    file->stream = NULL;
-    if (file->is_new)
-        (void)unlink(file->path); /* at worst, an empty file stays */
+    FILE *standard = is_open_as(path, stdout) ? stdout : is_open_as(path, stderr) ? stderr : NULL;
+    FILE *out = standard ? standard : fopen(path, "we");
+    if (out)
+        print(result, out);
+    bool is_written = out && !ferror(out);
+    if (out && (standard ? fflush(out) : fclose(out)) != 0)
+        is_written = false;
+    return is_written ? 0 : error_errno(error, "cannot write %s", path);
 }

@@ -1,24 +1,18 @@
-/* A file for the results of long work. It is opened before that, so that a bad path fails at once,
- * and what it holds stays until there is something to replace it with. */
+/* A file for the results of long work. It is checked before that, so that a bad path fails at once,
+ * and is touched only when there is something to put in it. */
 #ifndef PANDO_LAUNCHER_RESULT_FILE_H
 #define PANDO_LAUNCHER_RESULT_FILE_H
 
-#include <stdbool.h>
 #include <stdio.h>
 
 #include "common/error.h"
 
-/* A zeroed one is closed. */
-struct result_file {
-    const char *path;
-    FILE *stream;
-    bool is_new;
-};
+int result_file_check(const char *path, struct error *error);
 
-int result_file_open(struct result_file *file, const char *path, struct error *error);
-/* Replaces the content with what has been written to the stream, and closes the file. */
-int result_file_finish(struct result_file *file, struct error *error);
-/* Closes it if it is still open, and then removes one that was only just made. */
-void result_file_abandon(struct result_file *file);
+typedef void result_print_fn(const void *result, FILE *out);
+
+/* Replaces the file, unless it is where our standard output or error goes. */
+int result_file_write(const char *path, result_print_fn *print, const void *result,
+                      struct error *error);
 
 #endif

@@ -110,7 +110,7 @@ struct msg survey_request_encode(uint64_t job, const struct survey_request *requ
 {
     struct msg msg = msg_begin(MSG_SURVEY, job);
     msg_put_number(&msg, request->id);
-    msg_put_number(&msg, request->patience_ms);
+
     msg_put_number(&msg, request->with_stacks);
     return msg;
 }
@@ -119,7 +119,7 @@ int survey_request_decode(struct survey_request *request, struct msg_reader *msg
                           struct error *error)
 {
     request->id = msg_get_number(msg, UINT64_MAX);
-    request->patience_ms = msg_get_u32(msg);
+
     request->with_stacks = msg_get_flag(msg);
     return msg_end(msg, error);
 }

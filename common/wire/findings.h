@@ -6,15 +6,17 @@
 #include "common/containers.h"
 #include "common/wire/msg.h"
 
-/* How long a job's root waits for its daemons. Each gives those below it a little less. */
+/* How long a daemon has to confirm that it has a survey, and then to take its ranks' stacks. */
+enum { SURVEY_RECEIPT_MS = 2000, SURVEY_STACKS_MS = 30000 };
+
+/* By when findings are due, unless a daemon stalls in the middle of it. */
 static inline uint32_t survey_patience_ms(bool with_stacks)
 {
-    return with_stacks ? 30000 : 2000;
+    return SURVEY_RECEIPT_MS / 2 + (with_stacks ? SURVEY_STACKS_MS : SURVEY_RECEIPT_MS);
 }
 
 struct survey_request {
     uint64_t id;
-    uint32_t patience_ms;
     bool with_stacks;
 };
 
@@ -51,12 +53,6 @@ struct condition {
     char state;       /* the kernel's letter, or 0 */
     const char *note; /* of a process: its stack, a function a line. May be empty */
 };
-
-/* Whether it waits for the other ranks to start. */
-static inline bool condition_awaits_start(const struct condition *condition)
-{
-    return condition->activity == ACTIVITY_IN_INIT || condition->barrier == 1;
-}
 
 struct rank_run {
     uint32_t first, end;

@@ -45,8 +45,9 @@ enum msg_type {
     MSG_PIDS,          /* up: whether this is the last part, and ranks with their process ids */
     MSG_PROCEED,       /* down: the debugger has those, so the ranks may be answered */
     MSG_SURVEY,        /* down: see findings.h */
+    MSG_RECEIPT,       /* up, at once: the survey's id */
     MSG_FINDINGS,      /* up: the survey's id, and findings */
-    MSG_STALLED,       /* up, once: the start has been waiting for a while */
+    MSG_STALLED, /* up, once between surveys: the start waits; in which barrier, if that is known */
 
     MSG_KVS_ARRIVE,  /* up: whether this is the last part, pairs */
     MSG_KVS_RELEASE, /* down: length of the root's log, whether a key was overwritten, pairs */

@@ -23,7 +23,7 @@ static const struct diagnosis {
     {"connect to host", CHECK_LOGIN,
      "check that the host is up, and that its sshd listens at that port"},
     {"pandod: ", CHECK_VERSION, "install Pando at the same path there, or give --remote-prefix"},
-    {"protocol", CHECK_VERSION, "install the launch host's version there"},
+    {"speaks protocol", CHECK_VERSION, "install the launch host's version there"},
     {"cannot reach the parent", CHECK_LINK,
      "choose the network with -iface, or open the ports of --port-range"},
     {"no answer in", CHECK_LOGIN,

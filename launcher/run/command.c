@@ -30,7 +30,6 @@ struct run {
     struct family family;
     char **directories; /* of the spec's programs */
     uint64_t began_ns;
-    struct result_file timing_file;
 };
 
 static int choose_input_rank(struct run *run, struct error *error)
@@ -128,14 +127,13 @@ static int run_on_private_tree(struct run *run, struct session_plan *plan,
 
 static int report_timing(struct run *run, json_t *summary, struct error *error)
 {
-    FILE *file = run->timing_file.stream;
+    const char *path = run->options->timing_path;
     document_set(summary, "seconds", json_real((double)(clock_ns() - run->began_ns) / 1e9));
     if (run->options->timing)
         summary_print(summary, stderr);
-    if (file)
-        document_write(summary, file);
+    int result = path ? result_file_write(path, document_write, summary, error) : 0;
     json_decref(summary);
-    return file ? result_file_finish(&run->timing_file, error) : 0;
+    return result;
 }
 
 static int run_job(struct run *run, struct error *error)
@@ -143,7 +141,7 @@ static int run_job(struct run *run, struct error *error)
     struct session_plan plan = {.family = &run->family, .options = run->options};
     struct session_result result = {0};
     const char *timing_path = run->options->timing_path;
-    if ((timing_path && result_file_open(&run->timing_file, timing_path, error) < 0) ||
+    if ((timing_path && result_file_check(timing_path, error) < 0) ||
         describe_job(run, error) < 0 || (plan.signal_fd = signals_open(error)) < 0)
         return -1;
     int outcome = (run->venue.is_booted ? run_on_booted_tree : run_on_private_tree)(run, &plan,
@@ -151,7 +149,7 @@ static int run_job(struct run *run, struct error *error)
     fd_close(&plan.signal_fd);
     if (result.timing && report_timing(run, result.timing, error) < 0)
         outcome = -1;
-    result_file_abandon(&run->timing_file);
+
     if (result.by_ctrl_c)
         signals_die_of_interrupt();
     return outcome < 0 ? -1 : result.status;
@@ -182,7 +180,7 @@ static int preview(struct run *run, struct error *error)
 static void release(struct run *run)
 {
     mpir_release();
-    result_file_abandon(&run->timing_file);
+
     family_release(&run->family);
     job_spec_release(&run->spec);
     mem_free_strings(run->directories);

@@ -38,7 +38,8 @@ struct session {
     uint64_t first_job;
 
     bool ending, interrupted, done;
-    char *verdict; /* until it is printed */
+    bool is_spared; /* past its time limit, until the report on it is made */
+    char *verdict;  /* until it is printed */
 };
 
 static void send_number(struct session *session, uint64_t job, enum msg_type type, uint64_t number)
@@ -79,7 +80,8 @@ static void begin_ending(struct session *session, int status, char *verdict)
     session->result.status = status;
     session->verdict = verdict;
     loop_after(session->verdict_due, VERDICT_DELAY_MS);
-    watchdog_note_ending(session->watchdog, (uint64_t)session->plan->options->grace_ms);
+    if (!session->is_spared)
+        watchdog_note_ending(session->watchdog, (uint64_t)session->plan->options->grace_ms);
 }
 
 static void leave_if_finished(struct session *session)
@@ -319,7 +321,7 @@ static void interrupt(struct session *session, int signal)
     bool insists = session->ending && signal == SIGINT;
     if (session->ending && session->interrupted && !insists)
         return;
-    if (insists || !session->ending)
+    if (insists || !session->ending || session->is_spared)
         signal_all(session, MSG_CANCEL, insists ? SIGKILL : signal);
     loop_after(session->patience_over,
                (insists ? 0 : (uint64_t)session->plan->options->grace_ms) + LAST_WAIT_MS);
@@ -331,21 +333,27 @@ static void interrupt(struct session *session, int signal)
 static void end_at_time_limit(void *context)
 {
     struct session *session = context;
+    uint64_t grace_ms = (uint64_t)session->plan->options->grace_ms;
     if (session->done)
         return;
-    end_job(session, STATUS_TIMED_OUT,
-            mem_format("the job was ended at its time limit of %g s",
-                       (double)session->plan->options->timeout_ms / 1000));
-    loop_after(session->patience_over, (uint64_t)session->plan->options->grace_ms + LAST_WAIT_MS);
+    if (session->is_spared)
+        signal_all(session, MSG_CANCEL, SIGTERM);
+    session->is_spared = false;
+    loop_after(session->patience_over, grace_ms + LAST_WAIT_MS);
 }
 
 static void on_time_is_up(evutil_socket_t fd, short what, void *context)
 {
     struct session *session = context;
-    if (session->ending)
+    if (session->ending || session->done) {
         end_at_time_limit(session);
-    else
-        watchdog_report_all(session->watchdog);
+        return;
+    }
+    session->is_spared = true;
+    begin_ending(session, STATUS_TIMED_OUT,
+                 mem_format("the job was ended at its time limit of %g s",
+                            (double)session->plan->options->timeout_ms / 1000));
+    watchdog_report_all(session->watchdog);
 }
 
 static void on_signalled(evutil_socket_t fd, short what, void *context)

@@ -4,7 +4,7 @@
 
 #include "launcher/status/report.h"
 
-enum { ANSWER_MARGIN_MS = 1000 };
+enum { MOST_STALL_REPORTS = 3 };
 
 /* A survey's id tells its purpose. */
 enum purpose { FOR_STALL, FOR_TIME_LIMIT, FOR_ENDING, PURPOSE_COUNT };
@@ -13,7 +13,7 @@ struct watchdog {
     struct watchdog_plan plan;
     uint64_t started_ns, surveys;
     uint64_t stalled_job; /* the one that is being watched, or 0 */
-    uint32_t awaited_ranks, awaited_reports;
+    uint32_t stalled_barrier, stall_reports, awaited_ranks, awaited_reports;
     bool is_ending;
     struct event *look_again, *reports_overdue, *end_overdue;
 };
@@ -22,8 +22,7 @@ static void survey(struct watchdog *watchdog, uint64_t job, enum purpose purpose
 {
     bool with_stacks = purpose == FOR_TIME_LIMIT && watchdog->plan.with_stacks;
     struct msg msg = survey_request_encode(
-        job, &(struct survey_request){watchdog->surveys++ * PURPOSE_COUNT + purpose,
-                                      survey_patience_ms(with_stacks), with_stacks});
+        job, &(struct survey_request){watchdog->surveys++ * PURPOSE_COUNT + purpose, with_stacks});
     link_send(watchdog->plan.link, msg_bytes(&msg));
     msg_release(&msg);
 }
@@ -86,29 +85,31 @@ static uint32_t count_ranks(const struct findings *findings, enum activity first
     return count;
 }
 
-/* A rank that runs holds up the start only if another waits for it. */
-static uint32_t count_awaited(const struct findings *findings)
+/* A rank holds up the start only if another waits for it. One that is in MPI does so only if that
+ * wait is in a barrier of the start. */
+static uint32_t count_awaited(const struct findings *findings, uint32_t barrier)
 {
     uint32_t count = count_ranks(findings, ACTIVITY_NO_DAEMON, ACTIVITY_STARTING);
+    bool is_in_barrier = false;
     for (const struct finding *finding = findings->first; finding; finding = finding_next(finding))
-        if (condition_awaits_start(&finding->condition))
-            return count + count_ranks(findings, ACTIVITY_OUTSIDE, ACTIVITY_OUTSIDE) +
-                   count_ranks(findings, ACTIVITY_RUNNING, ACTIVITY_RUNNING);
-    return count;
+        is_in_barrier |= barrier && finding->condition.barrier == barrier;
+    if (count_ranks(findings, ACTIVITY_IN_INIT, ACTIVITY_IN_BARRIER))
+        count += count_ranks(findings, ACTIVITY_OUTSIDE, ACTIVITY_OUTSIDE);
+    return count + (is_in_barrier ? count_ranks(findings, ACTIVITY_RUNNING, ACTIVITY_RUNNING) : 0);
 }
 
 /* A large start may be slow and yet sound, so only one that has stopped gaining is reported. */
 static int judge_stall(struct watchdog *watchdog, const struct family_job *job,
                        struct findings *findings, struct error *error)
 {
-    uint32_t awaited = watchdog->is_ending ? 0 : count_awaited(findings);
+    uint32_t awaited = watchdog->is_ending ? 0 : count_awaited(findings, watchdog->stalled_barrier);
     bool has_stalled = awaited && awaited == watchdog->awaited_ranks;
     watchdog->awaited_ranks = has_stalled ? 0 : awaited;
     if (watchdog->awaited_ranks)
         loop_after(watchdog->look_again, SURVEY_STALL_MS);
     else
         watchdog->stalled_job = 0;
-    if (!has_stalled)
+    if (!has_stalled || watchdog->stall_reports++ >= MOST_STALL_REPORTS)
         return 0;
     error_format(error, "after %u s, the start still awaits %u of %u ranks",
                  seconds_so_far(watchdog), awaited, job->spec.placement.size);
@@ -135,6 +136,7 @@ int watchdog_receive(struct watchdog *watchdog, const struct family_job *job,
                      struct msg_reader *msg, struct error *error)
 {
     if (msg->type == MSG_STALLED) {
+        watchdog->stalled_barrier = msg_get_u32(msg);
         if (!family_find(watchdog->plan.family, watchdog->stalled_job))
             survey(watchdog, watchdog->stalled_job = job->spec.id, FOR_STALL);
         return 0;
@@ -150,9 +152,9 @@ int watchdog_receive(struct watchdog *watchdog, const struct family_job *job,
 
 void watchdog_report_all(struct watchdog *watchdog)
 {
+    watchdog->is_ending = true;
     watchdog->awaited_reports = survey_all(watchdog, FOR_TIME_LIMIT);
-    loop_after(watchdog->reports_overdue,
-               survey_patience_ms(watchdog->plan.with_stacks) + ANSWER_MARGIN_MS);
+    loop_after(watchdog->reports_overdue, survey_patience_ms(watchdog->plan.with_stacks));
 }
 
 void watchdog_note_ending(struct watchdog *watchdog, uint64_t grace_ms)

@@ -1,8 +1,10 @@
 /* `pando bench`: timed jobs of growing size. The sizes take turns, so that a change in the
  * machine's load falls on all of them. */
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "common/install_paths.h"
@@ -24,7 +26,6 @@ struct bench {
     struct run_options options;
     char *ring; /* NULL with the user's own program */
     struct sweep sweep;
-    struct result_file csv, svg;
 };
 
 static const char on_demand[] = "on demand", in_init[] = "connected in init";
@@ -65,8 +66,11 @@ static int plan_sweep(struct bench *bench, struct error *error)
 }
 
 /* A job takes over its process's signals and environment, so each has a process of its own. */
-_Noreturn static void become_job(struct bench *bench, const struct point *point, int report)
+_Noreturn static void become_job(struct bench *bench, const struct point *point, int report,
+                                 pid_t parent)
 {
+    if (prctl(PR_SET_PDEATHSIG, SIGTERM) < 0 || getppid() != parent)
+        _exit(EXIT_FAILURE);
     struct run_options *options = &bench->options;
     struct error error;
     char path[sizeof "/proc/self/fd/-2147483648"];
@@ -86,9 +90,9 @@ _Noreturn static void become_job(struct bench *bench, const struct point *point,
 static json_t *time_job(struct bench *bench, const struct point *point, struct error *error)
 {
     int status, report = memfd_create("pando-bench", MFD_CLOEXEC);
-    pid_t job = report < 0 ? -1 : fork();
+    pid_t self = getpid(), job = report < 0 ? -1 : fork();
     if (job == 0)
-        become_job(bench, point, report);
+        become_job(bench, point, report, self);
     json_t *summary = NULL;
     if (job < 0 || waitpid(job, &status, 0) < 0)
         error_format_errno(error, "cannot run a job");
@@ -163,16 +167,18 @@ static int choose_ring(struct bench *bench, struct error *error)
 
 static int run_sweep(struct bench *bench, struct error *error)
 {
-    if (bench->options.segment_count > 1 || bench->options.dry_run)
-        return error_set(error, "a sweep takes one program, and no --dry-run");
+    if (bench->options.segment_count > 1 || bench->options.dry_run || bench->options.timing_path)
+        return error_set(error,
+                         "a sweep takes one program, and neither --dry-run nor --timing-json");
+    if (text_is(bench->csv_path, bench->svg_path) && !text_starts(bench->csv_path, "/dev/"))
+        return error_set(error, "--csv and --svg name the same file");
     if ((!bench->options.segments[0].command && choose_ring(bench, error) < 0) ||
-        plan_sweep(bench, error) < 0 || result_file_open(&bench->csv, bench->csv_path, error) < 0 ||
-        result_file_open(&bench->svg, bench->svg_path, error) < 0 || measure(bench, error) < 0)
+        plan_sweep(bench, error) < 0 || result_file_check(bench->csv_path, error) < 0 ||
+        result_file_check(bench->svg_path, error) < 0 || measure(bench, error) < 0)
         return -1;
     sweep_print_table(&bench->sweep, stdout);
-    sweep_print_csv(&bench->sweep, bench->csv.stream);
-    sweep_print_svg(&bench->sweep, bench->svg.stream);
-    if (result_file_finish(&bench->csv, error) < 0 || result_file_finish(&bench->svg, error) < 0)
+    if (result_file_write(bench->csv_path, sweep_print_csv, &bench->sweep, error) < 0 ||
+        result_file_write(bench->svg_path, sweep_print_svg, &bench->sweep, error) < 0)
         return -1;
     fprintf(stderr, "wrote %s and %s\n", bench->csv_path, bench->svg_path);
     return EXIT_SUCCESS;
@@ -204,8 +210,7 @@ int command_bench(char **words, struct error *error)
     } else if (result == 0) {
         result = run_sweep(&bench, error);
     }
-    result_file_abandon(&bench.csv);
-    result_file_abandon(&bench.svg);
+
     run_options_release(&bench.options);
     free(bench.sweep.points);
     free(bench.ring);

@@ -1,5 +1,7 @@
 /* A sweep as an SVG plot, with both axes logarithmic. A series has one colour, with a solid line
  * for launch to exit and a dashed one for MPI_Init. */
+#include <math.h>
+
 #include "common/basics.h"
 #include "launcher/timing/sweep.h"
 
@@ -9,14 +11,12 @@ struct axes {
     double least_ranks, most_ranks, least_seconds, most_seconds;
 };
 
-/* Every `pando` would pay to load libm for this. */
+/* Every `pando` would pay to load libm for this. frexp is in libc. */
 static double binary_log(double value)
 {
-    double result = 0, bit = 1;
-    for (; value < 1; result--)
-        value *= 2;
-    for (; value >= 2; result++)
-        value /= 2;
+    int exponent;
+    value = 2 * frexp(value, &exponent);
+    double result = exponent - 1, bit = 1;
     for (int i = 0; i < 20; i++) {
         bit /= 2;
         value *= value;
@@ -102,8 +102,9 @@ static void draw_line(const struct point *first, const struct point *end, bool o
                 of_init ? "white" : colour);
 }
 
-void sweep_print_svg(const struct sweep *sweep, FILE *out)
+void sweep_print_svg(const void *result, FILE *out)
 {
+    const struct sweep *sweep = result;
     struct axes axes = fit_axes(sweep);
     fprintf(out,
             "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %d %d' width='%d' "

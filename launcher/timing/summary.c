@@ -146,12 +146,13 @@ json_t *summary_describe(const struct timings *timings, const struct family *fam
 {
     json_t *phases = document_made(json_array());
     enum phase dominant = find_dominant(timings);
-    struct error sentence = {""};
+    struct error sentence = {"No rank was started."};
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
         if (phase > PHASE_FENCE && phase < PHASE_GETS && !timings->phases[phase].samples)
             continue;
         const json_t *row = document_append(phases, describe_phase(timings, phase, family, job));
-        sentence = phase == dominant ? conclude(phase, row) : sentence;
+        sentence = phase == dominant && timings->phases[PHASE_START].samples ? conclude(phase, row)
+                                                                             : sentence;
     }
     return document_made(
         json_pack("{s:i, s:i, s:i, s:n, s:o, s:o, s:s, s:o}", "format", SUMMARY_FORMAT, "ranks",

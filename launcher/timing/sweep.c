@@ -13,8 +13,9 @@ void sweep_print_table(const struct sweep *sweep, FILE *out)
                 summary_duration(point->most_total).text);
 }
 
-void sweep_print_csv(const struct sweep *sweep, FILE *out)
+void sweep_print_csv(const void *result, FILE *out)
 {
+    const struct sweep *sweep = result;
     fputs("series,ranks,hosts,runs,mpi_init_s,launch_to_exit_s,launch_to_exit_min_s,launch_to_exit_"
           "max_s\n",
           out);

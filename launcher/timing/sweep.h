@@ -21,7 +21,8 @@ struct sweep {
 };
 
 void sweep_print_table(const struct sweep *sweep, FILE *out);
-void sweep_print_csv(const struct sweep *sweep, FILE *out);
-void sweep_print_svg(const struct sweep *sweep, FILE *out);
+/* For launcher/result_file.h. */
+void sweep_print_csv(const void *result, FILE *out);
+void sweep_print_svg(const void *result, FILE *out);
 
 #endif

@@ -134,8 +134,7 @@ int tree_boot(const struct tree_options *options, struct host_list *hosts, bool 
 int tree_visit(const struct tree_options *options, struct host_list *hosts, tree_visit_fn *visit,
                void *context, struct error *error)
 {
-    char name[sizeof "visit--2147483648"];
-    snprintf(name, sizeof name, "visit-%d", getpid());
+    const char *name = ROOT_DAEMON_VISIT;
     struct tree_client client = {.name = name, .timeout_ms = (uint32_t)options->timeout_ms};
     struct root_daemon root;
     if (host_source_confine(hosts, options, error) < 0 ||

@@ -57,7 +57,8 @@ static int write_orders(struct root_daemon *root, const struct tree_options *opt
                      .ports = options->ports ? options->ports : "",
                      .login_options = options->login_options ? options->login_options : "",
                      .name = name ? name : "",
-                     .console_base = tree_console_base(),
+                     .console_base =
+                         name && text_is(name, ROOT_DAEMON_VISIT) ? "" : tree_console_base(),
                      .fanout = (uint32_t)options->fanout,
                      .timeout_ms = (uint32_t)options->timeout_ms}};
     if (network_parse_ports(options->ports, &(struct port_range){0}, error) < 0)

@@ -17,6 +17,9 @@ struct root_daemon {
     struct msg orders; /* the first message to send it */
 };
 
+/* A tree of this name has no consoles, and so leaves no file. */
+#define ROOT_DAEMON_VISIT "(check)"
+
 /* The first `awake` hosts get their daemons at once, and the rest when a job needs them. The root
  * has id 0 and serves this machine, if that is among them. The others have ids from 1, in order.
  * With a name, the tree is resident. */

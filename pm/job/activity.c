@@ -45,13 +45,11 @@ struct condition activity_of(const struct member *member)
     }
 }
 
-void activity_report_stall(struct job *job)
+void activity_report_stall(struct job *job, uint32_t barrier)
 {
-    struct msg msg = msg_begin(MSG_STALLED, job->spec.id);
     if (!job->stall.is_reported)
-        route_send(job, KVS_UP, msg_bytes(&msg));
+        route_post_number(job, KVS_UP, MSG_STALLED, barrier);
     job->stall.is_reported = true;
-    msg_release(&msg);
 }
 
 static void on_stall_due(evutil_socket_t fd, short what, void *context)
@@ -59,17 +57,19 @@ static void on_stall_due(evutil_socket_t fd, short what, void *context)
     struct job *job = context;
     bool waits = route_is_root(job) && !pids_are_complete(job);
     for (uint32_t i = 0; i < job->members.count && !waits; i++) {
-        struct condition condition = activity_of(&job->members.list[i]);
-        waits = condition_awaits_start(&condition);
+        struct condition now = activity_of(&job->members.list[i]);
+        waits = now.activity == ACTIVITY_IN_INIT ||
+                (now.barrier && now.barrier == MAX(job->stall.barrier, 1));
     }
     loop_free(&job->stall.due);
     if (waits)
-        activity_report_stall(job);
+        activity_report_stall(job, job->stall.barrier);
 }
 
-void activity_watch_for_stall(struct job *job)
+void activity_watch_for_stall(struct job *job, uint32_t barrier)
 {
-    if (job->stall.due || job->stall.is_reported)
+    job->stall.barrier = MAX(job->stall.barrier, barrier);
+    if (job->stall.due)
         return;
     job->stall.due = loop_timer(job->site->loop, on_stall_due, job);
     loop_after(job->stall.due, SURVEY_STALL_MS);

@@ -48,6 +48,7 @@ struct job_wireup {
     struct segment segment;
     struct kvs *kvs;
     struct pmi_job pmi;
+    bool has_put; /* since the last fence */
 };
 
 struct job_departure {
@@ -82,6 +83,7 @@ struct job_pmix {
 
 struct job_stall {
     struct event *due;
+    uint32_t barrier;
     bool is_reported;
 };
 
@@ -173,12 +175,14 @@ void departure_fail_if_doomed(struct job *job);
 
 /* activity.c */
 struct condition activity_of(const struct member *member);
-/* Something has begun to wait for the rest of the job to start. */
-void activity_watch_for_stall(struct job *job);
-void activity_report_stall(struct job *job);
+/* Something has begun to wait for the rest of the job. The barrier's number is given if it surely
+ * belongs to the start, and is else 0. */
+void activity_watch_for_stall(struct job *job, uint32_t barrier);
+void activity_report_stall(struct job *job, uint32_t barrier);
 
-/* survey.c. MSG_SURVEY and MSG_FINDINGS. */
+/* survey.c. MSG_SURVEY, MSG_RECEIPT and MSG_FINDINGS. */
 int survey_receive(struct job *job, int edge, struct msg_reader *msg, struct error *error);
+void surveys_note_loss(struct job *job, uint32_t branch);
 /* False until their tools are gone, after which the job is reviewed. */
 bool surveys_stop(struct job *job);
 

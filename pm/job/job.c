@@ -154,6 +154,7 @@ void job_peer_lost(struct job *job, struct peer *peer)
         job_abandon(job, SIGTERM);
     } else if (edge != KVS_HERE) {
         job->branches[edge].done = true;
+        surveys_note_loss(job, (uint32_t)edge);
         job_fail(job, EXIT_FAILURE, "%s", peer->loss);
         job_review(job);
     }
@@ -243,11 +244,12 @@ static int receive_from_branch(struct job *job, int edge, struct msg_reader *msg
     case MSG_INPUT_CREDIT:
         route_send(job, KVS_UP, msg->whole);
         return 0;
+    case MSG_RECEIPT:
     case MSG_FINDINGS:
         return survey_receive(job, edge, msg, error);
     case MSG_STALLED:
-        activity_report_stall(job);
-        return 0;
+        activity_report_stall(job, msg_get_u32(msg));
+        return msg_end(msg, error);
     case MSG_PIDS:
         return pids_receive(job, msg, error);
     default:
@@ -281,7 +283,7 @@ static void start(struct job *job)
     }
     members_list(job);
     if (route_is_root(job))
-        activity_watch_for_stall(job);
+        activity_watch_for_stall(job, 0);
     if (timing_begin(job, &error) < 0 || wireup_init(job, &error) < 0 ||
         members_start(job, &error) < 0)
         job_fail(job, EXIT_FAILURE, "on %s: %s", job_host(job), error.text);

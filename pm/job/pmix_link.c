@@ -28,7 +28,7 @@ static void note_event(struct member *member, enum client_event event, int code,
         member->was_pmix_client = true;
         member_note(member, event == CLIENT_JOINED ? LAP_CONTACT : LAP_FINALIZE);
         if (event == CLIENT_JOINED)
-            activity_watch_for_stall(job);
+            activity_watch_for_stall(job, 0);
         departure_fail_if_doomed(job);
     } else if (event == CLIENT_ABORTED) {
         member_abort(member, code, text);
@@ -71,10 +71,11 @@ static int begin_meeting(struct job *job, struct msg_reader *msg, struct error *
     struct msg_reader copy = *msg;
     job->pmix.open_meetings++;
     note_for_clients(job, LAP_FENCE);
-    if (job->stopwatch && kvs_meeting_decode(&meeting, &copy, error) == 0)
-        stopwatch_count(job->stopwatch, TALLY_BYTES, meeting.payload.size);
+    size_t size = kvs_meeting_decode(&meeting, &copy, error) == 0 ? meeting.payload.size : 0;
+    stopwatch_count(job->stopwatch, TALLY_BYTES, size);
+    /* With no data, the first fence may be that of MPI_Finalize. */
     if (!job->pmix.ended_meetings)
-        activity_watch_for_stall(job);
+        activity_watch_for_stall(job, size > 0);
     int result = kvs_receive(job->wireup.kvs, KVS_HERE, msg, error);
     if (result < 0)
         fail(job, error->text);

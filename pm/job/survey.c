@@ -1,6 +1,6 @@
 /* Asks a job's daemons what its ranks are doing. The question goes down the route, and merged
- * findings come up. A daemon speaks for a branch that is not there or does not answer in time, so
- * a survey always ends. */
+ * findings come up. A daemon speaks for a branch that is not there, sends no receipt in time or is
+ * lost, so a survey always ends. */
 #include <signal.h>
 #include <stdlib.h>
 
@@ -17,15 +17,17 @@ struct trace {
     uint32_t rank;
 };
 
+enum answer { ANSWERED, ASKED, CONFIRMED };
+
 struct survey {
     struct job *job;
     struct survey_request request;
     bool is_for_upstream, is_overdue, is_taken;
     struct findings findings;
-    bool *awaits_branch;
+    enum answer *branches;
     uint32_t awaited_branches, next_member, tracing;
     struct trace traces[TRACES_AT_ONCE];
-    struct event *deadline;
+    struct event *receipts_due, *stacks_due;
     struct survey *prev, *next;
 };
 
@@ -71,14 +73,15 @@ static void destroy(struct survey *survey)
 {
     CHAIN_REMOVE(survey->job->surveys, survey);
     findings_release(&survey->findings);
-    loop_free(&survey->deadline);
-    free(survey->awaits_branch);
+    loop_free(&survey->receipts_due);
+    loop_free(&survey->stacks_due);
+    free(survey->branches);
     free(survey);
 }
 
 static bool is_ready(const struct survey *survey)
 {
-    return survey->is_overdue || (!survey->awaited_branches && !survey->tracing);
+    return !survey->awaited_branches && (survey->is_overdue || !survey->tracing);
 }
 
 static void conclude_if_ready(struct survey *survey)
@@ -147,13 +150,36 @@ static void look_at_members(struct survey *survey)
     }
 }
 
-static void on_deadline(evutil_socket_t fd, short what, void *context)
+static void give_up_on(struct survey *survey, uint32_t branch, enum activity activity)
+{
+    speak_for(survey, &survey->job->branches[branch], activity);
+    survey->branches[branch] = ANSWERED;
+    survey->awaited_branches--;
+}
+
+static void on_receipts_due(evutil_socket_t fd, short what, void *context)
+{
+    struct survey *survey = context;
+    for (uint32_t i = 0; i < survey->job->branch_count; i++)
+        if (survey->branches[i] == ASKED)
+            give_up_on(survey, i, ACTIVITY_NO_ANSWER);
+    conclude_if_ready(survey);
+}
+
+void surveys_note_loss(struct job *job, uint32_t branch)
+{
+    for (struct survey *survey = job->surveys, *next; survey; survey = next) {
+        next = survey->next;
+        if (survey->branches[branch] != ANSWERED)
+            give_up_on(survey, branch, ACTIVITY_LOST);
+        conclude_if_ready(survey);
+    }
+}
+
+static void on_stacks_due(evutil_socket_t fd, short what, void *context)
 {
     struct survey *survey = context;
     survey->is_overdue = true;
-    for (uint32_t i = 0; i < survey->job->branch_count; i++)
-        if (survey->awaits_branch[i])
-            speak_for(survey, &survey->job->branches[i], ACTIVITY_NO_ANSWER);
     for (struct trace *trace = survey->traces; trace < survey->traces + TRACES_AT_ONCE; trace++) {
         if (trace->backtrace) {
             add_rank(survey, trace->condition, trace->rank, TOO_LATE);
@@ -167,9 +193,7 @@ static void on_deadline(evutil_socket_t fd, short what, void *context)
 static void ask_branches(struct survey *survey)
 {
     struct job *job = survey->job;
-    struct survey_request request = survey->request;
-    request.patience_ms -= request.patience_ms / 8;
-    struct msg question = survey_request_encode(job->spec.id, &request);
+    struct msg question = survey_request_encode(job->spec.id, &survey->request);
     for (uint32_t i = 0; i < job->branch_count; i++) {
         const struct branch *branch = &job->branches[i];
         if (branch->peer->loss || branch->done || !branch->peer->link) {
@@ -179,7 +203,7 @@ static void ask_branches(struct survey *survey)
                                          : ACTIVITY_NO_DAEMON);
         } else {
             route_send(job, (int)i, msg_bytes(&question));
-            survey->awaits_branch[i] = true;
+            survey->branches[i] = ASKED;
             survey->awaited_branches++;
         }
     }
@@ -189,11 +213,16 @@ static void ask_branches(struct survey *survey)
 static struct survey *begin(struct job *job, struct survey_request request, bool is_for_upstream)
 {
     struct survey *survey = mem_new(struct survey);
-    *survey = (struct survey){job, request, is_for_upstream,
-                              .awaits_branch = mem_array(job->branch_count, sizeof(bool)),
-                              .deadline = loop_timer(job->site->loop, on_deadline, survey)};
+    *survey = (struct survey){job,
+                              request,
+                              is_for_upstream,
+                              .branches = mem_array(job->branch_count, sizeof(enum answer)),
+                              .receipts_due = loop_timer(job->site->loop, on_receipts_due, survey),
+                              .stacks_due = loop_timer(job->site->loop, on_stacks_due, survey)};
     DL_APPEND(job->surveys, survey);
-    loop_after(survey->deadline, request.patience_ms);
+    loop_after(survey->receipts_due, SURVEY_RECEIPT_MS);
+    loop_after(survey->stacks_due, SURVEY_STACKS_MS);
+    job->stall.is_reported = false;
     ask_branches(survey);
     look_at_members(survey);
     return survey;
@@ -213,13 +242,17 @@ int survey_receive(struct job *job, int edge, struct msg_reader *msg, struct err
     if (edge == KVS_UP) {
         if (survey_request_decode(&request, msg, error) < 0)
             return -1;
+        if (!route_is_root(job))
+            route_post_number(job, KVS_UP, MSG_RECEIPT, request.id);
         conclude_if_ready(begin(job, request, true));
         return 0;
     }
     struct survey *survey = find(job, msg_get_number(msg, UINT64_MAX));
-    if (!survey || survey->is_overdue || !survey->awaits_branch[edge])
+    if (!survey || survey->branches[edge] == ANSWERED)
         return 0;
-    survey->awaits_branch[edge] = false;
+    survey->branches[edge] = msg->type == MSG_RECEIPT ? CONFIRMED : ANSWERED;
+    if (msg->type == MSG_RECEIPT)
+        return 0;
     survey->awaited_branches--;
     int result = findings_get(&survey->findings, msg, job->spec.placement.size, error);
     conclude_if_ready(survey);
@@ -233,10 +266,7 @@ bool job_survey_is_ready(struct job *job, const struct query *query)
     bool is_meant = (!query->subject || query->subject == spec->number) &&
                     (!*query->alias || text_is(query->alias, spec->alias));
     if (!survey && is_meant && route_is_root(job) && !job->abandoned)
-        survey = begin(job,
-                       (struct survey_request){query->id, survey_patience_ms(query->with_stacks),
-                                               query->with_stacks},
-                       false);
+        survey = begin(job, (struct survey_request){query->id, query->with_stacks}, false);
     return !survey || is_ready(survey);
 }
 

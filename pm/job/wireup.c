@@ -38,6 +38,7 @@ static void pmi_joined_or_left(void *member, bool has_joined)
 
 static void note_put(const struct member *member, struct bytes key, struct bytes value)
 {
+    member->job->wireup.has_put = true;
     member_note(member, LAP_PUT);
     count(member, TALLY_KEYS, 1);
     count(member, TALLY_BYTES, key.size + value.size);
@@ -108,11 +109,14 @@ static void pmi_get(void *context, struct bytes key)
           1);
 }
 
+/* A later barrier with nothing to exchange may be that of MPI_Finalize, where a long wait is no
+ * fault. */
 static void note_wait(struct member *member)
 {
+    uint64_t fences = kvs_counters(store_of(member)).fences;
     departure_fail_if_doomed(member->job);
-    if (!kvs_counters(store_of(member)).fences)
-        activity_watch_for_stall(member->job);
+    if (!fences || member->job->wireup.has_put)
+        activity_watch_for_stall(member->job, (uint32_t)fences + 1);
 }
 
 static int pmi_barrier(void *context, struct error *error)
@@ -197,6 +201,7 @@ static int store_edge_toward(void *job, uint32_t rank)
 static void store_released(void *context)
 {
     struct job *job = context;
+    job->wireup.has_put = false;
     for (uint32_t client = 0; client < job->members.count; client++) {
         stopwatch_note(job->stopwatch, client, LAP_RELEASE);
         pmi_engine_answer(engine_of(job, client), &(struct bytes){"", 0});

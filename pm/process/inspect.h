@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* The first line of a file under /proc or /sys, which is empty if it cannot be read. */
+/* The start of a file, such as one under /proc or /sys, less a final newline. It is empty if the
+ * file cannot be read. */
 struct kernel_line {
     char text[256];
 };

@@ -41,6 +41,9 @@ static int preload(struct environment *environment, const char *library, struct 
 static int preload_all(struct environment *environment, const struct environment_source *source,
                        struct error *error)
 {
+    /* Or a program that was built with GCC's sanitizer refuses to follow a preloaded library. */
+    if (source->timing_path || source->spec->on_bundled_mpi)
+        environment_append(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
     if (source->timing_path && preload(environment, "timing.so", error) < 0)
         return error_prefix(error, "--timing");
     if (source->spec->on_bundled_mpi &&

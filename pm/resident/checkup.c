@@ -67,6 +67,20 @@ static void check_directory(const struct sheet *sheet, const char *directory)
              directory, strerror(errno));
 }
 
+static void check_interpreter(const struct sheet *sheet, const char *path)
+{
+    struct kernel_line start = kernel_line_read("%s", path);
+    char *interpreter =
+        text_starts(start.text, "#!") ? start.text + 2 + strspn(start.text + 2, " \t") : NULL;
+    if (interpreter)
+        interpreter[strcspn(interpreter, " \t\n")] = '\0';
+    if (interpreter && !is_usable(interpreter, S_IFREG))
+        note(sheet, CHECK_PROGRAM, "install that, or correct the #! line, which may end in a CR",
+             "%s needs %s: %s", path, error_excerpt(interpreter).text, strerror(errno));
+    else
+        note(sheet, CHECK_PROGRAM, NULL, "%s", path);
+}
+
 static void check_program(const struct sheet *sheet, const struct query *query)
 {
     const char *argv[] = {query->program, NULL};
@@ -83,7 +97,7 @@ static void check_program(const struct sheet *sheet, const struct query *query)
             free(whole);
     }
     if (found)
-        note(sheet, CHECK_PROGRAM, NULL, "%s", found);
+        check_interpreter(sheet, found);
     else
         note(sheet, CHECK_PROGRAM,
              cause == ENOENT ? "put it on a shared file system, or copy it to the same path there"

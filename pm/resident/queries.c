@@ -5,7 +5,7 @@
 #include "common/containers.h"
 #include "common/wire/findings.h"
 
-enum { ASK_AGAIN_MS = 10, SURVEY_MARGIN_MS = 1000 };
+enum { ASK_AGAIN_MS = 10 };
 
 struct pending {
     struct queries *queries;
@@ -115,7 +115,7 @@ static int begin(struct queries *queries, struct peer *from, struct msg_reader *
     DL_APPEND(queries->pending, pending);
     if (query.kind == QUERY_SURVEY) {
         pending->deadline = loop_timer(queries->loop, on_deadline, pending);
-        loop_after(pending->deadline, survey_patience_ms(query.with_stacks) + SURVEY_MARGIN_MS);
+        loop_after(pending->deadline, survey_patience_ms(query.with_stacks));
     }
     for (struct peer *peer = queries->tree ? tree_peers(queries->tree) : NULL; peer;
          peer = peer->next) {

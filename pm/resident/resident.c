@@ -192,7 +192,8 @@ struct resident *resident_create(const struct job_site *site, struct job_table *
                                   .roster = founder ? roster_create(site->orders) : NULL,
                                   .founder = founder};
     /* With the local starter, all daemons share one host and its console. */
-    if (!founder && site->orders->settings.starter == STARTER_LOCAL)
+    if ((!founder && site->orders->settings.starter == STARTER_LOCAL) ||
+        !*site->orders->settings.console_base)
         return resident;
     resident->console =
         console_create(site->loop, &site->orders->settings, on_accepted, resident, error);

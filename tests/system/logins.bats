@@ -99,3 +99,10 @@ assert not document["ok"] and first["hosts"] == "a,b" and first["result"].starts
     same "$status $(grep -c '^\*\*\*' out) $(grep -Ec '^ok +login +n\[1-2\] ' out)" '0 0 1'
     grep -Eq '^ok +version +head ' here
 }
+
+@test "check takes two names of one host, and sees a script's interpreter" {
+    printf '#!/bin/sh\r\n' >script.sh && chmod +x script.sh
+    in_cluster --hosts 1 <<<'pando check -host n1,10.77.1.2 ./script.sh'
+    same "$status $(grep -c '^\*\*\*' out)" '1 1'
+    grep -Eq '^\*\*\* +program +n1,10.77.1.2 +.*script.sh needs /bin/sh\?: No such' out
+}

@@ -67,6 +67,8 @@ END
     eventually has_lines 3 up
     kill -STOP "$launcher" "$(<daemon.1)"
     eventually groups_are '1 b no-answer - -;2 c behind - -;0 a outside - S;'
+    pando status --stacks "$launcher" >table
+    same "$(grep -c 'host does not answer' table) $(grep -c __libc_start_main table)" '1 1'
     kill -CONT "$launcher" "$(<daemon.1)"
     touch go
     finish
@@ -110,23 +112,38 @@ END
     tail -n 7 err | grep -q '^ *main$'
 }
 
+@test "a job that ends while its stacks are taken has still passed its limit" {
+    launch -n 40 --timeout 0.01 --stacks sleep 0.5
+    failed 124 'the job was ended at its time limit'
+}
+
 # These each take the ten seconds of a stall, so they share them.
 @test "a start that stalls says whom it awaits, and goes on; a job that merely runs says nothing" {
     printf '#!/bin/sh\ncase $1 in n[35]) until [ -e "%s/go" ]; do sleep 0.1; done; esac\nshift; exec sh -c "$*"\n' "$PWD" >slow && chmod +x slow
     local others=()
     pando run --launcher local -host a,b sh -c 'until [ -e go ]; do sleep 0.1; done; exec wireup all' >quiet 2>&1 3>&- &
     others+=($!)
-    pando run -n 2 --on-demand-threshold 0 bundled_hang early >finalizing 2>&1 3>&- &
+    pando run -n 2 --on-demand-threshold 0 bundled_hang early >>finalizing 2>&1 3>&- &
     others+=($!)
     pando run --launcher ssh --launcher-exec ./slow --host-timeout 60 -host 'n[1-6]:2' --fanout 3 true 2>hosts 3>&- &
+    others+=($!)
+    OMPI_MCA_pmix_base_async_modex=1 OMPI_MCA_pmix_base_collect_data=0 OMPI_MCA_async_mpi_init=1 \
+        pando run --launcher local -host a,b ompi_hang early >>finalizing 2>&1 3>&- &
+    others+=($!)
+    pando run -n 2 bash -c '. $WIRE; pmi_init; ask cmd=barrier_in; ask "cmd=put kvsname=$kvs key=$PMI_RANK value=1"
+        until [[ $PMI_RANK == 0 || -e go ]]; do sleep 0.1; done; ask cmd=barrier_in; ask cmd=finalize' 2>second 3>&- &
     others+=($!)
     begin -host 'n[1-4]:2' sh -c 'case $PMI_RANK in [256]) until [ -e go ]; do sleep 0.1; done; esac; exec wireup all'
     eventually grep -q 'in barrier' err
     eventually grep -q 'exited' hosts
+    eventually grep -q 'in barrier 2' second
     touch go
     finish
-    wait "${others[0]}" && wait "${others[2]}"
-    kill "${others[1]}" && ! wait "${others[1]}"
+    wait "${others[0]}"
+    wait "${others[2]}"
+    wait "${others[4]}"
+    kill "${others[1]}" "${others[3]}"
+    wait
     same "$(<quiet) $(grep -c 'awaits' finalizing)" 'ok 2 0'
     same "$(<out)" 'ok 8'
     failed 0 'after 1. s, the start still awaits 3 of 8 ranks'

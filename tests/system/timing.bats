@@ -28,7 +28,7 @@ DELAY=3
 @test "a host that is slow to log in is blamed, and not those below it" {
     in_cluster --hosts 3 <<END
 echo '[ \$(uname -n) != n2 ] || sleep $DELAY' >>\$CLUSTER/home/.bashrc
-for program in hello ompi_hello bundled_hello; do
+for program in mpi_world ompi_hello bundled_hello; do
     pando run --timing -host n1,n2,n3 --fanout 1 \$program 2>&1 | tail -n 1 | sed 's/ took.*//'
 done
 END
@@ -38,8 +38,8 @@ END
 
 @test "MPI_Init is seen from Fortran, and in a library that Python has loaded locally" {
     local program
-    for program in fortran_hello ompi_fortran_hello '--mpi bundled hello' \
-        "python3 -c __import__('ctypes').CDLL('$STAGE/programs/libhello.so').main(0,None)"; do
+    echo "import ctypes; ctypes.CDLL('$STAGE/programs/libhello.so').main(0, None)" >local.py
+    for program in fortran_hello ompi_fortran_hello '--mpi bundled hello' 'python3 local.py'; do
         # shellcheck disable=SC2086 # some have arguments
         launch --timing-json timing.json -n 2 $program
         same "$status $(<err) $(reported "phase['MPI_Init']['samples'], phase['teardown']['samples']")" '0  2 2'
@@ -126,4 +126,19 @@ END
     [[ ! -e b.svg ]]
     capture pando bench --ranks 4,2
     failed 1 '--ranks takes rising counts'
+}
+
+@test "a report sent to standard output follows what is there, and a sanitized program may be timed" {
+    echo earlier >log
+    mpicc.mpich -fsanitize=address -o checked "$TOP/examples/hello.c"
+    ASAN_OPTIONS=detect_leaks=0 pando run --timing-json /dev/stdout ./checked >>log </dev/null
+    same "$(head -n 3 log | cut -c 1-4 | xargs)" 'earl ok 1 {'
+}
+
+@test "a sweep that is killed leaves no rank and no file" {
+    TEST_MARK=$SCRATCH pando bench --ranks 2 sh -c 'echo >>up; exec sleep 600' 2>err 3>&- &
+    eventually has_lines 2 up
+    kill -KILL $!
+    eventually nothing_is_left
+    [[ ! -e pando-bench.csv && ! -e pando-bench.svg ]]
 }
