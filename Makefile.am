@@ -56,7 +56,7 @@ libcommon_a_SOURCES = \
 	common/wire/protocol.h \
 	common/wire/query.c common/wire/query.h \
 	common/wire/timings.c common/wire/timings.h
-COMMON_LIBS = libcommon.a libbase.la $(EVENT_LIBS) $(SODIUM_LIBS) $(MSGPACK_LIBS)
+COMMON_LIBS = libcommon.a libbase.la $(DEPENDENCY_LIBS)
 
 libkvs_a_SOURCES = \
 	kvs/fence.c kvs/fetch.c kvs/internal.h kvs/log.c kvs/post.c \
@@ -143,7 +143,8 @@ pando_pmix_SOURCES = pm/pmix/events.c pm/pmix/fetches.c pm/pmix/jobs.c pm/pmix/m
 	pm/pmix/meetings.c pm/pmix/names.c pm/pmix/relay.c pm/pmix/relay.h pm/pmix/requests.c \
 	pm/pmix/server.h pm/pmix/spawn.c
 pando_pmix_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS:-I%=-isystem %)
-pando_pmix_LDADD = libkvs.a $(COMMON_LIBS) $(PMIX_LIBS)
+# OpenPMIx brings the shared libevent, and a process must have only one.
+pando_pmix_LDADD = libkvs.a libcommon.a libbase.la $(EVENT_LIBS) $(SODIUM_LIBS) $(MSGPACK_LIBS) $(PMIX_LIBS)
 endif
 
 moduledir = $(pkglibexecdir)

@@ -16,6 +16,21 @@ PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.4])
 PKG_CHECK_MODULES([MSGPACK], [msgpack-c], [], [PKG_CHECK_MODULES([MSGPACK], [msgpack])])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing; Debian has it in uthash-dev])])
+
+# Every daemon would pay to load these, and every host would need them.
+AC_ARG_ENABLE([static-dependencies], [AS_HELP_STRING([--disable-static-dependencies],
+              [link the shared libevent, libsodium and msgpack-c even if there are static ones])])
+DEPENDENCY_LIBS="$EVENT_LIBS $SODIUM_LIBS $MSGPACK_LIBS"
+AS_IF([test "$enable_static_dependencies" != no], [
+    AC_MSG_CHECKING([for static libevent, libsodium and msgpack-c])
+    shared_libs=$LIBS
+    LIBS="$(echo " $DEPENDENCY_LIBS" | $SED 's/ -l\(\(event\|sodium\|msgpack\)[[^ ]]*\)/ -l:lib\1.a/g') $LIBS"
+    AC_LINK_IFELSE([AC_LANG_PROGRAM([int event_base_new(void), sodium_init(void), msgpack_unpack(void);],
+                                    [return event_base_new() + sodium_init() + msgpack_unpack();])],
+                   [DEPENDENCY_LIBS=$LIBS; AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])])
+    LIBS=$shared_libs])
+AC_SUBST([DEPENDENCY_LIBS])
+
 AC_ARG_WITH([rdma], [AS_HELP_STRING([--without-rdma], [leave out the verbs transport])])
 AS_IF([test "$with_rdma" = yes], [PKG_CHECK_MODULES([RDMA], [librdmacm libibverbs])],
       [test "$with_rdma" != no],

@@ -1,14 +1,16 @@
 #include "common/install_paths.h"
 
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/memory.h"
 
 char *install_path(const char *from_here, struct error *error)
 {
-    char *self = realpath("/proc/self/exe", NULL);
-    if (!self) {
+    char self[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0) {
         error_format_errno(error, "cannot find this program's own file through /proc");
         return NULL;
     }
@@ -16,6 +18,6 @@ char *install_path(const char *from_here, struct error *error)
     if (!path)
         error_format_errno(error, "this installation is incomplete: %s", wanted);
     free(wanted);
-    free(self);
+
     return path;
 }

@@ -115,6 +115,8 @@ static void seek(struct kvs *kvs, struct kvs_waiter waiter, uint32_t rank, struc
         return;
     }
     int edge = kvs->ops->edge_toward(kvs->context, rank);
+    if (edge == KVS_HERE && post->waiters.count == 1 && kvs->ops->awaited)
+        kvs->ops->awaited(kvs->context, rank);
     if (edge == KVS_HERE || post->waiters.count > 1)
         return;
     struct msg msg = msg_begin(MSG_KVS_ASK, kvs->config.job);

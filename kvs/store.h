@@ -43,6 +43,8 @@ struct kvs_ops {
      * callee calls kvs_end_meeting when the others' have too. */
     bool (*may_end_meeting)(void *context, const struct kvs_meeting *meeting);
     void (*meeting_ended)(void *context, struct bytes message);
+    /* Optional: someone has begun to wait for a post of a local rank. */
+    void (*awaited)(void *context, uint32_t owner);
 };
 
 struct kvs_config {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "client/channel/internal.h"
+#include "client/channel/shm/inbox.h"
 #include "client/channel/shm/shm.h"
 
 /* Only Pando hands out the memory that ranks share. Elsewhere each rank is a host of its own. */
@@ -50,9 +51,21 @@ static int start(struct channel *channel, struct error *error)
         return -1;
     if (count == channel->host.size)
         return 0;
+    channel->addresses_are_posted =
+        channel->on_demand && channel->pmi->launcher == PMI_LAUNCHER_PANDO;
+    if (channel->addresses_are_posted) {
+        progress_heed_launcher(channel, false);
+        return channel_result(channel, error);
+    }
     if (network_open(channel, error) < 0 || peers_publish_address(channel, error) < 0)
         return -1;
     return channel->on_demand ? channel_result(channel, error) : peers_connect_all(channel, error);
+}
+
+/* A job that connects on demand reads nothing from the table. */
+void channel_prepare_greeting(struct pmi_client *pmi, const struct settings *settings)
+{
+    pmi->segment_share = pmi->size > settings->on_demand_threshold ? sizeof(struct inbox) : 0;
 }
 
 struct channel *channel_create(struct pmi_client *pmi, const struct settings *settings,

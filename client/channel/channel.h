@@ -49,6 +49,8 @@ struct channel *channel_create(struct pmi_client *pmi, const struct settings *se
                                struct error *error);
 /* Collective. Keeps making progress until every rank has called it. */
 int channel_finish(struct channel *channel, struct error *error);
+/* For a client that has not greeted its launcher yet. */
+void channel_prepare_greeting(struct pmi_client *pmi, const struct settings *settings);
 void channel_destroy(struct channel *channel);
 
 /* A synchronous send is not done until a receive has matched it. */

@@ -34,7 +34,7 @@ struct channel {
     struct pmi_client *pmi;
     struct placement placement;
     struct transport *transports[TRANSPORT_COUNT];
-    bool on_demand, addresses_are_posted;
+    bool on_demand, addresses_are_posted, has_posted;
 
     struct peer **peers; /* by rank; pages that are never touched cost nothing */
     struct peer *known, *blocked;
@@ -62,6 +62,9 @@ static inline struct channel *channel_of(struct transport_host *host)
 /* progress.c. Faults are kept here, and returned by channel_result. */
 int progress_open(struct channel *channel, struct error *error);
 int progress_watch(struct transport_host *host, struct watch *watch, uint32_t events, bool is_new);
+/* Takes what the launcher has sent. Unless its socket is readable, that is what has been read
+ * ahead. */
+void progress_heed_launcher(struct channel *channel, bool is_readable);
 int progress_through_barrier(struct channel *channel, struct error *error);
 void channel_fail(struct transport_host *host, const char *why);
 /* For a fault that may only be the echo of another rank's end. */
@@ -84,6 +87,9 @@ void peer_connect_again(struct channel *channel, struct peer *peer);
 /* Such as "cannot reach rank 3 on n1: why". */
 struct error peer_describe(const struct peer *peer, const char *fault, const char *why);
 int peers_publish_address(struct channel *channel, struct error *error);
+/* Where addresses are posted, a rank opens the network only when it first calls or is called. False
+ * if the channel has failed. */
+bool peers_post_address(struct channel *channel);
 int peers_connect_all(struct channel *channel, struct error *error);
 void peers_release(struct channel *channel);
 

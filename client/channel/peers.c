@@ -116,7 +116,7 @@ void peer_connect(struct channel *channel, struct peer *peer)
     peer->state = PEER_AWAITS_ADDRESS;
     if (look_up_address(channel, peer))
         dial(channel, peer);
-    else if (channel->addresses_are_posted &&
+    else if (channel->addresses_are_posted && peers_post_address(channel) &&
              pmi_client_ask(channel->pmi, peer->rank, ADDRESS_KEY, &error) < 0)
         channel_fail(&channel->host, error.text);
 }
@@ -139,8 +139,7 @@ int peers_publish_address(struct channel *channel, struct error *error)
         hex[2 * i] = "0123456789abcdef"[bytes[i] / 16];
         hex[2 * i + 1] = "0123456789abcdef"[bytes[i] % 16];
     }
-    channel->addresses_are_posted =
-        channel->on_demand && channel->pmi->launcher == PMI_LAUNCHER_PANDO;
+
     if (channel->addresses_are_posted) {
         channel->pmi->answered = on_address;
         return pmi_client_post(channel->pmi, ADDRESS_KEY, hex, error);
@@ -148,6 +147,16 @@ int peers_publish_address(struct channel *channel, struct error *error)
     if (pmi_client_put(channel->pmi, NULL, key_of(channel->host.rank).text, hex, error) < 0)
         return -1;
     return pmi_client_barrier(channel->pmi, error);
+}
+
+bool peers_post_address(struct channel *channel)
+{
+    struct error error;
+    if (!channel->has_posted &&
+        (network_open(channel, &error) < 0 || peers_publish_address(channel, &error) < 0))
+        channel_fail(&channel->host, error.text);
+    channel->has_posted = true;
+    return !channel->failed;
 }
 
 /* Each rank calls the half of the others that follow it round the ring. */

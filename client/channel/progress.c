@@ -65,14 +65,21 @@ int progress_watch(struct transport_host *host, struct watch *watch, uint32_t ev
     return -1;
 }
 
-static void on_launcher_ready(struct watch *watch, uint32_t events)
+void progress_heed_launcher(struct channel *channel, bool is_readable)
 {
-    struct channel *channel = CONTAINER_OF(watch, struct channel, pmi_watch);
     struct error error;
     bool released = false;
-    if (pmi_client_dispatch(channel->pmi, &released, &error) < 0)
+    if ((is_readable || pmi_wire_has_line(&channel->pmi->wire)) &&
+        pmi_client_dispatch(channel->pmi, &released, &error) < 0)
         channel_fail(&channel->host, error.text);
     channel->host.in_barrier &= !released;
+    if (channel->pmi->wire.is_awaited && channel->addresses_are_posted)
+        peers_post_address(channel);
+}
+
+static void on_launcher_ready(struct watch *watch, uint32_t events)
+{
+    progress_heed_launcher(CONTAINER_OF(watch, struct channel, pmi_watch), true);
 }
 
 int progress_open(struct channel *channel, struct error *error)

@@ -94,7 +94,7 @@ void pmi_client_map_table(struct pmi_client *client)
     }
     client->table = table;
     client->table_size = (size_t)file.st_size;
-    if ((client->timing = timing_slot_find()))
+    if (client->timing)
         client->timing->counts_gets = true;
 }
 
@@ -116,14 +116,20 @@ static int attach_to_pando(struct pmi_client *client, struct error *error)
     const struct pmi_line *reply = &client->wire.reply;
     const char *host;
     client->launcher = PMI_LAUNCHER_PANDO;
-    if (exchange(client, "pando_attach", "pando_attached", error) < 0 ||
+    if (pmi_wire_send(&client->wire, error,
+                      client->segment_share ? "cmd=pando_attach size=%zu" : "cmd=pando_attach",
+                      client->segment_share) < 0 ||
+        pmi_wire_expect(&client->wire, "pando_attached", error) < 0 ||
         read_maxes(client, error) < 0 ||
         pmi_line_number(reply, "universe_size", -1, INT32_MAX, &client->universe_size, error) < 0 ||
         pmi_line_number(reply, "appnum", -1, INT32_MAX, &client->appnum, error) < 0 ||
         pmi_line_text(reply, "value", &host, error) < 0)
         return -1;
     snprintf(client->host, sizeof client->host, "%s", host);
-    pmi_client_map_table(client);
+    const char *placement = pmi_line_find(reply, "placement");
+    snprintf(client->placement, sizeof client->placement, "%s", placement ? placement : "");
+    if (!client->segment_share)
+        pmi_client_map_table(client);
     return read_kvsname(client, error);
 }
 
@@ -137,8 +143,10 @@ static bool is_known_to_be_pando(const struct pmi_client *client)
            maker.pid == strtol(pid, NULL, 10);
 }
 
-static int greet_launcher(struct pmi_client *client, struct error *error)
+int pmi_client_greet(struct pmi_client *client, struct error *error)
 {
+    if (client->launcher == PMI_LAUNCHER_NONE)
+        return 0;
     const char *spawned = getenv("PMI_SPAWNED");
     client->spawned = spawned && text_is(spawned, "1");
     if (is_known_to_be_pando(client))
@@ -186,6 +194,7 @@ struct pmi_client *pmi_client_connect(struct error *error)
     /* All but the wire's buffer, whose pages most ranks never touch. */
     memset(client, 0, offsetof(struct pmi_client, wire.input));
     pmi_wire_adopt(&client->wire, -1);
+    client->timing = timing_slot_find();
     if (find_launcher(client, error) == 0)
         return client;
     pmi_client_destroy(client);
@@ -195,7 +204,7 @@ struct pmi_client *pmi_client_connect(struct error *error)
 struct pmi_client *pmi_client_create(struct error *error)
 {
     struct pmi_client *client = pmi_client_connect(error);
-    if (!client || client->launcher == PMI_LAUNCHER_NONE || greet_launcher(client, error) == 0)
+    if (!client || pmi_client_greet(client, error) == 0)
         return client;
     pmi_client_destroy(client);
     return NULL;

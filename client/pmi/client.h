@@ -19,7 +19,11 @@ struct pmi_client {
     bool spawned;
     int kvsname_max, key_max, value_max;
     char kvsname[PMI_CLIENT_MAX_KVSNAME];
-    char host[256];          /* by the name that the user gave; empty unless under Pando */
+    char host[256]; /* by the name that the user gave; empty unless under Pando */
+    char placement[PMI_SHORT_PLACEMENT]; /* or empty */
+    /* Set before the greeting by a caller that needs no table, to get its segment at once instead.
+     */
+    size_t segment_share;
     struct kvs_table *table; /* read-only under Pando; NULL if there is none to read */
     size_t table_size;
     struct timing_slot *timing; /* NULL unless the job is timed */
@@ -36,8 +40,10 @@ struct pmi_client {
 
 /* Finds the launcher through the environment. */
 struct pmi_client *pmi_client_create(struct error *error);
-/* For PMI-2: the same without a greeting, and the use of a table whose descriptor has just come. */
+/* The same in two steps. PMI-2 has a greeting of its own, and then maps the table whose descriptor
+ * has just come. */
 struct pmi_client *pmi_client_connect(struct error *error);
+int pmi_client_greet(struct pmi_client *client, struct error *error);
 void pmi_client_map_table(struct pmi_client *client);
 int pmi_client_finalize(struct pmi_client *client, struct error *error);
 void pmi_client_destroy(struct pmi_client *client);
@@ -70,7 +76,8 @@ int pmi_client_tell(struct pmi_client *client, uint32_t rank, const char *word,
 int pmi_client_post(struct pmi_client *client, const char *key, const char *value,
                     struct error *error);
 int pmi_client_ask(struct pmi_client *client, uint32_t owner, const char *key, struct error *error);
-/* Returns a descriptor of zeroed memory, the same for every rank of the job on this host. */
+/* Returns a descriptor of zeroed memory, with so many bytes for each of the ranks that share it:
+ * those of the job on this host. */
 int pmi_client_segment(struct pmi_client *client, size_t size, struct error *error);
 
 /* A barrier that lets the rank go on working. No request may follow until it is released. */

@@ -29,8 +29,9 @@ int pmi_client_ask(struct pmi_client *client, uint32_t owner, const char *key, s
 
 int pmi_client_segment(struct pmi_client *client, size_t size, struct error *error)
 {
-    if (pmi_wire_send(&client->wire, error, "cmd=pando_segment size=%zu", size) < 0 ||
-        pmi_wire_expect(&client->wire, "pando_segment", error) < 0)
+    if (!client->segment_share &&
+        (pmi_wire_send(&client->wire, error, "cmd=pando_segment size=%zu", size) < 0 ||
+         pmi_wire_expect(&client->wire, "pando_segment", error) < 0))
         return -1;
     int fd = client->wire.passed_fd;
     client->wire.passed_fd = -1;
@@ -52,10 +53,9 @@ int pmi_client_dispatch(struct pmi_client *client, bool *released, struct error 
         int owner;
         if (pmi_wire_next(wire, &command, error) < 0)
             return -1;
-        if (text_is(command, "barrier_out")) {
-            *released = true;
+        *released |= text_is(command, "barrier_out");
+        if (text_is(command, "barrier_out") || text_is(command, "pando_awaited"))
             continue;
-        }
         bool is_answer = text_is(command, "pando_answer");
         if (is_answer ? !client->asks_in_flight : !text_is(command, "pando_told"))
             return error_set(error, "the launcher sent '%s' unasked", error_excerpt(command).text);

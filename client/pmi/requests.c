@@ -83,8 +83,8 @@ int pmi_client_placement(struct pmi_client *client, struct placement *placement,
 {
     *placement = (struct placement){.size = (uint32_t)client->size};
     const char *key = client->launcher == PMI_LAUNCHER_PANDO ? PMI_PLACEMENT_KEY : PMI_MAPPING_KEY;
-    struct bytes mapping;
-    if (pmi_client_get(client, NULL, key, &mapping, error) < 0)
+    struct bytes mapping = bytes_of(client->placement);
+    if (!mapping.size && pmi_client_get(client, NULL, key, &mapping, error) < 0)
         return -1;
     if (!mapping.size)
         return error_set(error, "the launcher does not say where the ranks are");

@@ -10,7 +10,7 @@
 void pmi_wire_adopt(struct pmi_wire *wire, int fd)
 {
     wire->fd = fd;
-    wire->owns_fd = false;
+    wire->owns_fd = wire->is_awaited = false;
     wire->passed_fd = -1;
     wire->start = wire->end = 0;
 }
@@ -132,6 +132,7 @@ int pmi_wire_next(struct pmi_wire *wire, const char **command, struct error *err
     if (pmi_line_parse(&wire->reply, line, error) < 0 ||
         pmi_line_text(&wire->reply, "cmd", command, error) < 0)
         return error_prefix(error, "bad reply from the launcher");
+    wire->is_awaited |= text_is(*command, "pando_awaited");
     return 0;
 }
 
@@ -141,7 +142,8 @@ int pmi_wire_receive(struct pmi_wire *wire, const char *command, struct error *e
     do {
         if (pmi_wire_next(wire, &found, error) < 0)
             return -1;
-    } while (text_is(found, "pando_answer") || text_is(found, "pando_told"));
+    } while (text_is(found, "pando_answer") || text_is(found, "pando_told") ||
+             text_is(found, "pando_awaited"));
     if (!text_is(found, command))
         return error_set(error, "the launcher sent '%s', not '%s'", error_excerpt(found).text,
                          command);

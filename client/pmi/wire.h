@@ -9,6 +9,7 @@
 struct pmi_wire {
     int fd;
     bool owns_fd;
+    bool is_awaited;       /* the launcher has said that a post of this rank is */
     int passed_fd;         /* the last descriptor that came with a line, or -1 */
     struct pmi_line reply; /* lasts until the next line is received */
     size_t start, end;

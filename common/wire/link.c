@@ -11,7 +11,9 @@
 enum {
     HEADER_SIZE = 4,
     TAG_SIZE = crypto_aead_chacha20poly1305_ietf_ABYTES,
-    READ_SIZE = 60 << 10,
+    LEAST_INPUT = 2 << 10,
+    USUAL_INPUT = 128 << 10,
+    LARGE_MESSAGE = 16 << 10,
     BEATS_PER_TIMEOUT = 5,
 };
 
@@ -20,7 +22,11 @@ struct link {
     const struct link_ops *ops;
     void *context;
     struct event *readable, *writable, *beat;
-    struct evbuffer *input, *output;
+    struct evbuffer *output;
+    /* Frames are read, opened and handled in one place. Each fresh page costs more than its bytes
+     * do. */
+    unsigned char *input;
+    size_t input_size, input_capacity;
 
     bool sealed;
     struct link_keys keys;
@@ -113,6 +119,9 @@ void link_send(struct link *link, struct bytes message)
         add_sealed_frame(link, message);
     else
         link_add_frame(link->output, message);
+    /* So that the same memory serves the next link. */
+    if (message.size >= LARGE_MESSAGE)
+        link_flush(link);
 }
 
 void link_flush(struct link *link)
@@ -158,40 +167,52 @@ static int deliver(struct link *link, unsigned char *frame, size_t size, struct 
     return msg.type == MSG_HEARTBEAT ? 0 : link->ops->received(link->context, &msg, error);
 }
 
+/* Leaves the start of the next frame, with room for the rest of it. */
+static void keep_rest(struct link *link, size_t done, size_t next_frame)
+{
+    size_t capacity =
+        link->input_size == link->input_capacity ? 2 * link->input_capacity : link->input_capacity;
+    capacity = MAX(MIN(capacity, USUAL_INPUT), next_frame);
+    link->input_size -= done;
+    memmove(link->input, link->input + done, link->input_size);
+    if (capacity != link->input_capacity)
+        link->input = mem_resize(link->input, link->input_capacity = capacity);
+}
+
 static int deliver_whole_frames(struct link *link, struct error *error)
 {
-    uint32_t header;
-    while (!link->destroyed && evbuffer_copyout(link->input, &header, HEADER_SIZE) == HEADER_SIZE) {
-        size_t size;
+    size_t done = 0, size = 0;
+    for (uint32_t header; !link->destroyed && link->input_size - done >= HEADER_SIZE; size = 0) {
+        memcpy(&header, link->input + done, HEADER_SIZE);
         if (frame_size(header, &size, error) < 0)
             return -1;
-        if (evbuffer_get_length(link->input) < HEADER_SIZE + size)
+        if (link->input_size - done < HEADER_SIZE + size)
             break;
-        unsigned char *frame = evbuffer_pullup(link->input, (ev_ssize_t)(HEADER_SIZE + size));
-        if (deliver(link, frame, size, error) < 0)
+        if (deliver(link, link->input + done, size, error) < 0)
             return -1;
-        evbuffer_drain(link->input, HEADER_SIZE + size);
+        done += HEADER_SIZE + size;
     }
+    if (!link->destroyed)
+        keep_rest(link, done, HEADER_SIZE + size);
     return 0;
 }
 
-/* evbuffer_read would take only 4 KiB a call. */
 static int fill_input(struct link *link, struct error *error)
 {
-    char chunk[READ_SIZE];
-    ssize_t got = read(link->fds.in, chunk, sizeof chunk);
+    ssize_t got =
+        read(link->fds.in, link->input + link->input_size, link->input_capacity - link->input_size);
     if (got == 0 || (got < 0 && errno == ECONNRESET))
         return error_set(error, "the connection closed");
     if (got < 0)
         return loop_would_block() ? 0 : error_errno(error, "the connection broke");
     link->silent_ticks = 0;
-    evbuffer_add(link->input, chunk, (size_t)got);
+    link->input_size += (size_t)got;
     return 0;
 }
 
 static void release(struct link *link)
 {
-    evbuffer_free(link->input);
+    free(link->input);
     evbuffer_free(link->output);
     sodium_memzero(&link->keys, sizeof link->keys);
     free(link);
@@ -244,7 +265,8 @@ struct link *link_create(struct event_base *loop, struct link_fds fds, const str
                           .readable = loop_watch(loop, fds.in, EV_READ, on_readable, link),
                           .writable = loop_watch(loop, fds.out, EV_WRITE, on_writable, link),
                           .beat = loop_timer(loop, on_beat, link),
-                          .input = evbuffer_new(),
+                          .input = mem_resize(NULL, LEAST_INPUT),
+                          .input_capacity = LEAST_INPUT,
                           .output = evbuffer_new(),
                           .sealed = keys != NULL};
     if (keys)

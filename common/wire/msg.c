@@ -69,23 +69,20 @@ void msg_put_fields(struct msg *msg, struct bytes fields)
     append(msg, fields.data, fields.size);
 }
 
-/* msgpack-c allocates whatever an array or map claims to hold, and no message has one. */
-static bool opens_container(unsigned char first)
+/* Unsigned integers and binaries are all that messages have, and take no memory to unpack. */
+static bool opens_known_field(unsigned char first)
 {
-    return (first >= 0x80 && first <= 0x9f) || (first >= 0xdc && first <= 0xdf);
+    return first <= 0x7f || (first >= 0xc4 && first <= 0xc6) || (first >= 0xcc && first <= 0xcf);
 }
 
+/* msgpack_unpack_next would allocate a zone for each binary, and never use it. */
 static bool next_field(struct msg_reader *reader, msgpack_object_type type, msgpack_object *field)
 {
-    msgpack_unpacked unpacked;
-    msgpack_unpacked_init(&unpacked);
     reader->malformed = !msg_has_more(reader) ||
-                        opens_container((unsigned char)reader->whole.data[reader->offset]) ||
-                        msgpack_unpack_next(&unpacked, reader->whole.data, reader->whole.size,
-                                            &reader->offset) != MSGPACK_UNPACK_SUCCESS ||
-                        unpacked.data.type != type;
-    *field = unpacked.data;
-    msgpack_unpacked_destroy(&unpacked);
+                        !opens_known_field((unsigned char)reader->whole.data[reader->offset]) ||
+                        msgpack_unpack(reader->whole.data, reader->whole.size, &reader->offset,
+                                       &(msgpack_zone){0}, field) <= MSGPACK_UNPACK_CONTINUE ||
+                        field->type != type;
     return !reader->malformed;
 }
 

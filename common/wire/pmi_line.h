@@ -24,6 +24,8 @@ enum { PMI_MAX_LINE = PMI_MAX_VALUE + 1024, PMI_MAX_FIELDS = 16 };
 #define PMI_MAPPING_KEY "PMI_process_mapping"
 /* The same in one pass, and present however long it is. */
 #define PMI_PLACEMENT_KEY "PANDO_placement"
+/* One that fits this comes with the reply to `pando_attach` too. */
+enum { PMI_SHORT_PLACEMENT = 128 };
 
 struct pmi_line {
     unsigned count;

@@ -25,6 +25,7 @@ struct member {
     struct pmi_engine *engine;
     char *awaited_attribute;
     bool is_pmix_client, was_pmix_client, has_exited;
+    bool is_awaited; /* someone has asked for a value that it has not posted */
 };
 
 struct job_members {

@@ -27,10 +27,13 @@ static void count(const struct member *member, enum tally tally, uint64_t count)
 }
 
 /* For a client of PMI, these count as observed even if they stay 0. */
-static void pmi_joined_or_left(void *member, bool has_joined)
+static void pmi_joined_or_left(void *context, bool has_joined)
 {
+    struct member *member = context;
     static const enum tally seen[] = {TALLY_KEYS, TALLY_BYTES, TALLY_DAEMON_GETS, TALLY_TREE_GETS,
                                       TALLY_OWNER_GETS};
+    if (has_joined && member->is_awaited)
+        pmi_engine_tell_awaited(member->engine);
     member_note(member, has_joined ? LAP_CONTACT : LAP_FINALIZE);
     for (size_t i = 0; i < COUNT_OF(seen); i++)
         count(member, seen[i], 0);
@@ -81,7 +84,7 @@ static struct kvs_counters pmi_counters(void *member)
 static int pmi_segment(void *context, uint64_t size, struct error *error)
 {
     struct member *member = context;
-    return segment_open(&member->job->wireup.segment, size, error);
+    return segment_open(&member->job->wireup.segment, size * member->job->members.count, error);
 }
 
 static void pmi_notice(void *context, const char *topic, const char *text)
@@ -238,6 +241,16 @@ static void store_meeting_ended(void *job, struct bytes message)
     pmix_link_end_meeting(job, message);
 }
 
+static void store_awaited(void *job, uint32_t owner)
+{
+    struct member *member = members_find(job, owner);
+    if (!member)
+        return;
+    member->is_awaited = true;
+    if (member->engine && pmi_engine_has_joined(member->engine))
+        pmi_engine_tell_awaited(member->engine);
+}
+
 static int preset_mapping(struct job *job, const char *key, enum placement_form form, size_t limit,
                           struct error *error)
 {
@@ -252,8 +265,8 @@ static int preset_mapping(struct job *job, const char *key, enum placement_form 
 int wireup_init(struct job *job, struct error *error)
 {
     static const struct kvs_ops ops = {
-        store_send,     store_edge_toward, store_released,        store_got,
-        store_answered, store_ring_closed, store_may_end_meeting, store_meeting_ended};
+        store_send,        store_edge_toward,     store_released,      store_got,    store_answered,
+        store_ring_closed, store_may_end_meeting, store_meeting_ended, store_awaited};
     struct job_wireup *wireup = &job->wireup;
     const struct job_spec *spec = &job->spec;
     wireup->table = shared_table_create(error);
@@ -280,6 +293,9 @@ int wireup_init(struct job *job, struct error *error)
             return -1;
     if (preset_mapping(job, PMI_MAPPING_KEY, PLACEMENT_EVERY_RANK, MAX_MAPPING, error) < 0)
         return -1;
+    if (!placement_format(&spec->placement, PLACEMENT_ONE_PASS, wireup->pmi.placement,
+                          sizeof wireup->pmi.placement))
+        *wireup->pmi.placement = '\0';
     return preset_mapping(job, PMI_PLACEMENT_KEY, PLACEMENT_ONE_PASS,
                           (size_t)(spec->placement.block_count + 2) * MAPPING_BLOCK_SIZE, error);
 }

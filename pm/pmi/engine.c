@@ -22,8 +22,9 @@ void pmi_engine_destroy(struct pmi_engine *engine)
 
 static bool is_urgent(const char *request, size_t size)
 {
-    static const char *const openings[] = {"cmd=abort", "cmd=pando_fail ", "cmd=pando_notice ",
-                                           "cmd=pando_tell ", "cmd=pando_ask "};
+    static const char *const openings[] = {"cmd=abort",         "cmd=pando_fail ",
+                                           "cmd=pando_notice ", "cmd=pando_tell ",
+                                           "cmd=pando_ask ",    "cmd=pando_post "};
     for (size_t i = 0; i < COUNT_OF(openings); i++)
         if (size >= strlen(openings[i]) && memcmp(request, openings[i], strlen(openings[i])) == 0)
             return true;

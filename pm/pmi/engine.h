@@ -5,6 +5,7 @@
 
 #include "common/wire/job_name.h"
 #include "common/wire/mail.h"
+#include "common/wire/pmi_line.h"
 #include "kvs/store.h"
 
 struct pmi_job {
@@ -12,6 +13,7 @@ struct pmi_job {
     const char *host;
     uint32_t size, universe_size;
     int table_fd;
+    char placement[PMI_SHORT_PLACEMENT]; /* empty if it is too long */
 };
 
 /* A failure of one of these ends the job. Those from `get` on are answered through
@@ -23,7 +25,7 @@ struct pmi_ops {
     void (*put_attribute)(void *context, const char *key, const char *value);
     void (*abort)(void *context, int code, const char *message);
     struct kvs_counters (*counters)(void *context);
-    /* Returns a descriptor, which stays the callee's. */
+    /* With so many bytes a local rank. Returns a descriptor, which stays the callee's. */
     int (*segment)(void *context, uint64_t size, struct error *error);
     void (*notice)(void *context, const char *topic, const char *text);
     void (*fail)(void *context, const char *reason);
@@ -85,6 +87,7 @@ void pmi_engine_ring_closed(struct pmi_engine *engine, uint32_t position, const 
                             const char *right);
 /* `word` is NULL if that rank has exited. */
 void pmi_engine_told(struct pmi_engine *engine, uint32_t rank, const struct bytes *word);
+void pmi_engine_tell_awaited(struct pmi_engine *engine);
 void pmi_engine_posted(struct pmi_engine *engine, uint32_t owner, const struct bytes *value);
 
 #endif

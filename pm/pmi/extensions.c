@@ -1,11 +1,13 @@
 /* The PMI-1 commands that Pando's own clients use, once `init` has announced them:
  *
  *   pando_attach                   `init`, all that a client asks at first, and the table's fd
+ *   pando_attach size=N            the same with the descriptor of pando_segment instead
  *   pando_detach                   `finalize`, with no reply
  *   pando_post key=K value=V       files a value under the rank, with no reply
- *   pando_ask rank=R key=K         `pando_answer` comes once R has posted; requests may go on
+ *   pando_ask rank=R key=K         `pando_answer` comes once R has posted; requests may go on.
+ *                                  If R has not, it gets `pando_awaited`
  *   pando_tell rank=R value=V      R gets `pando_told` with it, or the sender one with no value
- *   pando_segment size=N           the descriptor of memory that the host's ranks share
+ *   pando_segment size=N           the descriptor of N bytes a rank, which the host's ranks share
  *   pando_notice key=K message=M   tells the user, once for each K in the job, with no reply
  *   pando_fail message=M           ends the job with this reason
  *   pando_counters                 what this daemon's store has done so far
@@ -16,19 +18,30 @@
 #include "common/number.h"
 #include "pm/pmi/internal.h"
 
+static int open_segment(struct pmi_engine *engine, const struct pmi_line *line, struct error *error)
+{
+    int size;
+    return pmi_line_number(line, "size", 1, INT32_MAX, &size, error) < 0
+               ? -1
+               : engine->ops->segment(engine->context, (uint64_t)size, error);
+}
+
 static int handle_attach(struct pmi_engine *engine, const struct pmi_line *line,
                          struct error *error)
 {
     const struct pmi_job *job = engine->job;
-    char text[512];
+    char text[512 + PMI_SHORT_PLACEMENT];
+    int fd = job->table_fd;
+    if (pmi_line_find(line, "size") && (fd = open_segment(engine, line, error)) < 0)
+        return -1;
     pmi_set_initialized(engine, true);
     engine->version = 1;
     snprintf(text, sizeof text,
              "cmd=pando_attached rc=0 kvsname=%s kvsname_max=%d keylen_max=%d vallen_max=%d "
-             "universe_size=%u appnum=%u value=%.253s\n",
+             "universe_size=%u appnum=%u placement=%s value=%.253s\n",
              job->kvsname.text, PMI_MAX_KVSNAME, PMI_MAX_KEY, PMI_MAX_VALUE, job->universe_size,
-             engine->appnum, job->host);
-    engine->ops->reply(engine->context, bytes_of(text), job->table_fd);
+             engine->appnum, job->placement, job->host);
+    engine->ops->reply(engine->context, bytes_of(text), fd);
     return 0;
 }
 
@@ -42,12 +55,8 @@ static int handle_detach(struct pmi_engine *engine, const struct pmi_line *line,
 static int handle_segment(struct pmi_engine *engine, const struct pmi_line *line,
                           struct error *error)
 {
-    const char *text;
-    int64_t size;
-    int fd;
-    if (pmi_line_text(line, "size", &text, error) < 0 ||
-        number_parse(text, 1, INT64_MAX, &size, error) < 0 ||
-        (fd = engine->ops->segment(engine->context, (uint64_t)size, error)) < 0)
+    int fd = open_segment(engine, line, error);
+    if (fd < 0)
         return -1;
     engine->ops->reply(engine->context, bytes_of("cmd=pando_segment rc=0\n"), fd);
     return 0;
@@ -91,6 +100,11 @@ static int handle_ask(struct pmi_engine *engine, const struct pmi_line *line, st
         return -1;
     engine->ops->ask(engine->context, (uint32_t)owner, key);
     return 0;
+}
+
+void pmi_engine_tell_awaited(struct pmi_engine *engine)
+{
+    pmi1_reply(engine, "cmd=pando_awaited\n");
 }
 
 void pmi_engine_posted(struct pmi_engine *engine, uint32_t owner, const struct bytes *value)

@@ -6,8 +6,9 @@
  *   mpi_pattern self      large messages from each rank to itself
  *   mpi_pattern late      rank 0 sends 4 MiB, and then waits outside MPI until they have arrived
  *   mpi_pattern memory    as ring, and each rank prints its private KiB after MPI_Init instead
- *   mpi_pattern gate      as all, but the last rank first waits for the file "open"
- *   mpi_pattern stream    ranks 0 and 1 exchange messages for ever, after making the file "flowing"
+ *   mpi_pattern gate      as ring and then all, between which the last rank waits for the file
+ * "open" mpi_pattern stream    ranks 0 and 1 exchange messages for ever, after making the file
+ * "flowing"
  */
 #include <mpi.h>
 #include <unistd.h>
@@ -120,6 +121,7 @@ static long private_kib(void)
 
 static void wait_at_the_gate(void)
 {
+    pass_round_the_ring();
     make_file("initialized");
     while (rank == size - 1 && access("open", F_OK) < 0)
         usleep(10000);

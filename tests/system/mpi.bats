@@ -173,8 +173,8 @@ END
 }
 
 @test "strangers cannot connect, and a peer that is busy is no fault" {
-    begin -host a,b --on-demand-threshold 0 bundled_pattern gate
-    eventually has_lines 2 initialized
+    begin -host a,b,c,d --on-demand-threshold 0 bundled_pattern gate
+    eventually has_lines 4 initialized
     local port stranger strangers=()
     for port in $(ss -Hltnp | grep -E "bundled_pattern\",pid=($(marked_processes | paste -sd '|'))," | awk '{ print $4 }'); do
         [[ $port == 127.0.0.1:* ]]
@@ -182,10 +182,10 @@ END
         head -c 56 /dev/zero >&"$stranger"
         strangers+=("$stranger")
     done
-    same "${#strangers[@]}" 2
+    same "${#strangers[@]}" 4
     touch open
     finish
-    printed 'ok 2'
+    printed 'ok 4'
     for stranger in "${strangers[@]}"; do same "$(cat <&"$stranger" 2>/dev/null)" ''; done
 }
 
@@ -265,4 +265,9 @@ END
 @test "a send that has returned arrives with no further call of its sender" {
     launch -host a,b bundled_pattern late
     printed 'ok 2'
+}
+
+@test "on demand, only the ranks that talk to another host open the network" {
+    launch -host 'n[1-4]:4' --on-demand-threshold 0 --timing bundled_hello
+    same "$status $(grep -c '^put  *keys: 4,' err)" '0 1'
 }

@@ -202,8 +202,9 @@ void *shm_link_to(struct transport *transport, uint32_t rank)
 static int map_inboxes(struct shm *shm, struct pmi_client *pmi, struct error *error)
 {
     size_t size = shm->count * sizeof *shm->inboxes;
-    int fd = shm->count > 1 ? pmi_client_segment(pmi, size, error) : -1;
-    if (shm->count > 1 && fd < 0)
+    bool is_shared = pmi->launcher == PMI_LAUNCHER_PANDO && (shm->count > 1 || pmi->segment_share);
+    int fd = is_shared ? pmi_client_segment(pmi, sizeof *shm->inboxes, error) : -1;
+    if (is_shared && fd < 0)
         return -1;
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
                         fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd, 0);

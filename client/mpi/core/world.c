@@ -14,8 +14,14 @@ struct comm comm_make(struct world *world, struct group *group, uint32_t context
 
 int world_join(struct world *world, struct error *error)
 {
-    struct pmi_client *pmi = world->pmi = pmi_client_create(error);
-    if (!pmi || settings_read(&world->settings, error) < 0 ||
+    struct pmi_client *pmi = world->pmi = pmi_client_connect(error);
+    if (!pmi)
+        return -1;
+    /* A bad setting is reported through the launcher, so the greeting comes either way. */
+    int result = settings_read(&world->settings, error);
+    if (result == 0)
+        channel_prepare_greeting(pmi, &world->settings);
+    if (pmi_client_greet(pmi, error) < 0 || result < 0 ||
         (world->settings.check_functions && subset_check_program(error) < 0) ||
         !(world->channel = channel_create(pmi, &world->settings, error)))
         return -1;
