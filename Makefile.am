@@ -118,7 +118,7 @@ libpm_a_SOURCES = \
 	pm/resident/resident.c pm/resident/resident.h \
 	pm/resident/roster.c pm/resident/roster.h \
 	pm/tree/check_in.c pm/tree/check_in.h \
-	pm/tree/children.c \
+	pm/tree/children.c pm/tree/start.c \
 	pm/tree/dialer.c pm/tree/dialer.h \
 	pm/tree/errands.c \
 	pm/tree/handshake.c pm/tree/handshake.h \
@@ -186,7 +186,8 @@ liblauncher_a_SOURCES = \
 	launcher/run/layout.c launcher/run/layout.h \
 	launcher/run/preview.c launcher/run/preview.h \
 	launcher/run/seating.c launcher/run/seating.h \
-	launcher/run/session.c launcher/run/session.h \
+	launcher/run/session.c launcher/run/session.h launcher/run/session_parts.h \
+	launcher/run/ending.c launcher/run/inbox.c \
 	launcher/run/spawn.c launcher/run/spawn.h \
 	launcher/run/venue.c launcher/run/venue.h \
 	launcher/run/watchdog.c launcher/run/watchdog.h \

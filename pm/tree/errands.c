@@ -91,7 +91,7 @@ static void on_login_ended(void *context, const char *how)
 static void on_deadline(evutil_socket_t fd, short what, void *context)
 {
     struct errand *errand = context;
-    struct error why = children_describe_silence(errand->tree, login_last_words(errand->login));
+    struct error why = start_describe_silence(errand->tree, login_last_words(errand->login));
     tell_parent(errand, ERRAND_ENDED, bytes_of(why.text));
     dismiss(errand);
 }
@@ -160,7 +160,7 @@ int errands_receive(struct peer *from, struct msg_reader *msg, struct error *err
     if (note.step < ERRAND_ENDED && !orders->id)
         receive_at_root(tree, &note);
     else if (note.step >= ERRAND_ENDED && note.parent == orders->id)
-        children_hear_of_errand(tree, &note);
+        start_hear_of_errand(tree, &note);
     else if (note.step < ERRAND_ENDED || tree_toward(tree, note.parent, &(uint32_t){0}) != from)
         errand_send(tree, &note);
     return 0;

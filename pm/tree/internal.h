@@ -65,13 +65,28 @@ void errands_advance(struct tree *tree);
 /* Without force, the logins of linked children are left to end by themselves. */
 void errands_halt(struct tree *tree, bool by_force);
 
+static inline bool child_is_awaited(const struct peer *peer)
+{
+    return peer->kind == PEER_CHILD && !peer->was_linked && !peer->loss && !peer->is_dormant;
+}
+
 /* children.c */
 void children_begin(struct tree *tree);
+struct peer *children_find(const struct tree *tree, uint32_t id);
 void children_note_loss(struct peer *child);
-int children_receive_start(struct tree *tree, struct msg_reader *msg, struct error *error);
 void children_halt(struct tree *tree, uint32_t patience_ms);
-void children_hear_of_errand(struct tree *tree, const struct errand_note *note);
-struct error children_describe_silence(const struct tree *tree, struct error last_words);
 void children_release(struct tree *tree);
+
+/* start.c. The tree must be listening before a child is started. */
+int start_child(struct tree *tree, struct peer *child, struct error *error);
+void start_fail(struct peer *child, const char *why);
+void start_dismiss_login(struct peer *child);
+void start_close_tunnel(struct peer *child);
+/* Only if the root logs in for us. */
+void start_tell_root(const struct peer *child, enum errand_step step, struct bytes body);
+void start_hear_of_errand(struct tree *tree, const struct errand_note *note);
+int start_receive(struct tree *tree, struct msg_reader *msg, struct error *error);
+void start_note_step_ended(void *context, uint32_t first, uint32_t end, const char *how);
+struct error start_describe_silence(const struct tree *tree, struct error last_words);
 
 #endif

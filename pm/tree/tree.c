@@ -37,7 +37,7 @@ static int on_received(void *context, struct msg_reader *msg, struct error *erro
 {
     struct peer *peer = context;
     if (msg->type == MSG_START)
-        return children_receive_start(peer->tree, msg, error);
+        return start_receive(peer->tree, msg, error);
     if (msg->type == MSG_ERRAND)
         return errands_receive(peer, msg, error);
     return peer->tree->ops->received(peer->tree->context, peer, msg, error);

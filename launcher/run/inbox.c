@@ -1,0 +1,156 @@
+/* The messages that a session gets from its daemon. */
+#include <signal.h>
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "common/wire/mail.h"
+#include "launcher/run/mpir.h"
+#include "launcher/run/session_parts.h"
+#include "launcher/run/spawn.h"
+#include "launcher/timing/summary.h"
+
+static void pass_output(struct session *session, const struct speaker *speaker, struct bytes text,
+                        size_t cost)
+{
+    const struct run_options *options = session->plan->options;
+    const char *pattern =
+        speaker->descriptor == STDOUT_FILENO ? options->output_pattern : options->error_pattern;
+    struct error error;
+    if (!pattern) {
+        printer_add(session->printer, speaker, text, cost);
+        return;
+    }
+    if (output_files_append(&session->files, pattern_expand(pattern, speaker).text, text, &error) <
+        0)
+        ending_cancel(session, EXIT_FAILURE, mem_string(error.text));
+    session_on_printed(session, cost);
+}
+
+static int receive_output(struct session *session, struct family_job *job, struct msg_reader *msg,
+                          struct error *error)
+{
+    uint32_t rank = (uint32_t)msg_get_number(msg, job->spec.placement.size - 1);
+    int descriptor = (int)msg_get_number(msg, STDERR_FILENO);
+    struct bytes text = msg_get_bytes(msg);
+    if (msg_end(msg, error) < 0)
+        return -1;
+    if (descriptor == STDIN_FILENO || !text.size)
+        return msg_refuse(msg, error);
+    const char *host = session->plan->family->layout->hosts.hosts[family_host_of(job, rank)].name;
+    job->unprinted += msg->whole.size;
+    pass_output(session, &(struct speaker){rank, host, descriptor, job->spec.name.spawn}, text,
+                msg->whole.size);
+    return 0;
+}
+
+/* To be freed. */
+static char *told_of(const struct family_job *job, const char *text)
+{
+    return job->spec.name.spawn ? mem_format("in spawned job %u: %s", job->spec.name.spawn, text)
+                                : mem_string(text);
+}
+
+/* The job that failed is ending by itself, and takes the rest of the family with it. */
+static int receive_failed(struct session *session, const struct family_job *failed,
+                          struct msg_reader *msg, struct error *error)
+{
+    int status = (int)msg_get_number(msg, UINT8_MAX);
+    const char *text = msg_get_text(msg);
+    if (msg_end(msg, error) < 0)
+        return -1;
+    if (session->ending)
+        return 0;
+    char *verdict = told_of(failed, text);
+    if (msg->type == MSG_CASUALTY) {
+        session->result.status = status;
+        printer_say(session->printer, verdict);
+        free(verdict);
+        return 0;
+    }
+    for (const struct family_job *job = session->plan->family->jobs; job; job = job->next)
+        if (job != failed)
+            session_send_number(session, job->spec.id, MSG_CANCEL, SIGTERM);
+    ending_begin(session, status, verdict);
+    return 0;
+}
+
+static int receive_pids(struct session *session, const struct family_job *job,
+                        struct msg_reader *msg, struct error *error)
+{
+    bool is_last = false;
+    if (!job->spec.name.spawn && mpir_receive(session->plan->family, job, msg, &is_last, error) < 0)
+        return -1;
+    if (is_last && job->spec.is_held)
+        session_send_number(session, job->spec.id, MSG_PROCEED, 0);
+    return 0;
+}
+
+/* While the family ends, the asker is about to be killed and needs no answer. */
+static int receive_spawn(struct session *session, struct msg_reader *msg, struct error *error)
+{
+    struct mail request;
+    if (mail_decode(&request, msg, error) < 0)
+        return -1;
+    const struct family_job *parent = family_find(session->plan->family, request.from.job);
+    if (!parent || session->ending)
+        return 0;
+    const struct family_job *child = spawn_job(session->plan->family, parent, request.body, error);
+    struct mail answer = mail_answer(&request, child ? MAIL_REPLY : MAIL_REFUSAL,
+                                     child ? msg_bytes(&child->message) : bytes_of(""));
+    if (child)
+        link_send(session->link, answer.body);
+    else
+        printer_say(session->printer, error->text);
+    struct msg reply = mail_encode(&answer);
+    link_send(session->link, msg_bytes(&reply));
+    msg_release(&reply);
+    return 0;
+}
+
+static int receive_done(struct session *session, struct family_job *job, struct msg_reader *msg,
+                        struct error *error)
+{
+    struct timings timings = {0};
+    int result = msg_has_more(msg) ? timings_get(&timings, msg, error) : 0;
+    if (result == 0 && timings.slowest_host)
+        session->result.timing = summary_describe(&timings, session->plan->family, job);
+    timings_release(&timings);
+    struct job_name parent = job_spec_parent(&job->spec);
+    if (job->spec.name.spawn)
+        session_send_number(session, job_name_id(&parent), MSG_CHILD_ENDED, job->spec.id);
+    family_remove(session->plan->family, job);
+    session->done = !session->plan->family->jobs;
+    ending_leave_if_finished(session);
+    return result;
+}
+
+int inbox_receive(void *context, struct msg_reader *msg, struct error *error)
+{
+    struct session *session = context;
+    struct family_job *job = family_find(session->plan->family, msg->job);
+    if (!job)
+        return msg->type == MSG_MAIL ? receive_spawn(session, msg, error) : msg_refuse(msg, error);
+    switch (msg->type) {
+    case MSG_OUTPUT:
+        return receive_output(session, job, msg, error);
+    case MSG_INPUT_CREDIT:
+        reader_allow(session->reader, msg_get_u32(msg));
+        return msg_end(msg, error);
+    case MSG_FAILED:
+    case MSG_CASUALTY:
+        return receive_failed(session, job, msg, error);
+    case MSG_NOTICE:
+        msg_get_text(msg);
+        printer_say(session->printer, msg_get_text(msg));
+        return msg_end(msg, error);
+    case MSG_PIDS:
+        return receive_pids(session, job, msg, error);
+    case MSG_STALLED:
+    case MSG_FINDINGS:
+        return watchdog_receive(session->watchdog, job, msg, error);
+    case MSG_DONE:
+        return receive_done(session, job, msg, error);
+    default:
+        return msg_refuse(msg, error);
+    }
+}

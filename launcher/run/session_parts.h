@@ -1,0 +1,50 @@
+/* What the parts of a session share. */
+#ifndef PANDO_LAUNCHER_RUN_SESSION_PARTS_H
+#define PANDO_LAUNCHER_RUN_SESSION_PARTS_H
+
+#include "common/wire/link.h"
+#include "launcher/run/session.h"
+#include "launcher/run/watchdog.h"
+#include "launcher/terminal/output_files.h"
+#include "launcher/terminal/printer.h"
+#include "launcher/terminal/reader.h"
+
+struct session {
+    const struct session_plan *plan;
+    struct session_result result;
+    struct event_base *loop;
+    struct link *link;
+    struct printer *printer;
+    struct reader *reader;
+    struct watchdog *watchdog;
+    struct event *signalled, *verdict_due, *patience_over, *time_is_up;
+    struct output_files files;
+    uint64_t first_job;
+
+    bool ending, interrupted, done;
+    bool is_spared; /* past its time limit, until the report on it is made */
+    char *verdict;  /* until it is printed */
+};
+
+/* session.c */
+void session_send_number(struct session *session, uint64_t job, enum msg_type type,
+                         uint64_t number);
+void session_signal_all(struct session *session, enum msg_type type, int signal);
+void session_on_printed(void *context, size_t cost);
+
+/* inbox.c */
+int inbox_receive(void *context, struct msg_reader *msg, struct error *error);
+
+/* ending.c */
+void ending_prepare(struct session *session);
+/* Only the first cause counts. Takes over the verdict, which may be NULL. */
+void ending_begin(struct session *session, int status, char *verdict);
+/* The same, for a cause that lies with the launcher. */
+void ending_cancel(struct session *session, int status, char *verdict);
+void ending_interrupt(struct session *session, int signal);
+void ending_enforce_limit(void *context);
+void ending_on_outlet_broke(void *context, int descriptor, int cause);
+void ending_leave_if_finished(struct session *session);
+void ending_release(struct session *session);
+
+#endif

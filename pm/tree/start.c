@@ -1,0 +1,233 @@
+/* Starting one child: by our own login, by the root's in our place, or through Slurm. */
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#include "common/containers.h"
+#include "pm/process/scratch.h"
+#include "pm/tree/internal.h"
+#include "pm/tree/listener.h"
+#include "pm/tree/login_command.h"
+#include "pm/tree/tunnel.h"
+
+/* The nearest ones, and always the root. */
+enum { MOST_ANCESTORS = 16 };
+
+/* How long a daemon lets ssh try to connect, where the root could try instead. */
+enum { CONNECT_MS = 4000 };
+
+void start_fail(struct peer *child, const char *why)
+{
+    const struct orders *orders = child->tree->orders;
+    bool is_ours = orders->id && !child->is_errand;
+    tree_lose(child,
+              mem_format("cannot start a daemon on %s%s%s: %s", child->name,
+                         is_ours ? " from " : "", is_ours ? orders->hosts[0].name : "", why));
+}
+
+void start_tell_root(const struct peer *child, enum errand_step step, struct bytes body)
+{
+    if (child->is_errand)
+        errand_send(child->tree,
+                    &(struct errand_note){step, child->tree->orders->id, child->first, body});
+}
+
+void start_close_tunnel(struct peer *child)
+{
+    tunnel_destroy(child->tunnel);
+    child->tunnel = NULL;
+}
+
+static void forget_login(struct peer *child)
+{
+    login_destroy(child->login);
+    child->login = NULL;
+    child->tree->logins--;
+    peer_drop(child);
+}
+
+/* With the local starter the login is the daemon itself, which in a resident tree may live on. */
+void start_dismiss_login(struct peer *child)
+{
+    const struct orders *orders = child->tree->orders;
+    if (!child->login)
+        return;
+    bool is_keeper = child->was_linked && orders->settings.starter == STARTER_LOCAL;
+    if (is_keeper && orders_are_resident(orders)) {
+        forget_login(child);
+        return;
+    }
+    login_signal(child->login, SIGKILL);
+    for (uint32_t id = child->first; is_keeper && id < child->end; id++)
+        scratch_remove_all(orders, id);
+}
+
+static void on_stream_offered(void *context, int fd)
+{
+    struct peer *child = context;
+    if (child_is_awaited(child))
+        listener_admit(child->tree->listener, fd);
+    else
+        fd_close(&fd);
+}
+
+static void on_tunnel_read(void *child, struct bytes bytes)
+{
+    start_tell_root(child, ERRAND_TO_CHILD, bytes);
+}
+
+static void open_tunnel(struct peer *child)
+{
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, pair) < 0) {
+        start_fail(child, strerror(errno));
+        return;
+    }
+    child->tunnel = tunnel_create(child->tree->loop, pair[0], on_tunnel_read, child);
+    listener_admit(child->tree->listener, pair[1]);
+}
+
+void start_hear_of_errand(struct tree *tree, const struct errand_note *note)
+{
+    struct peer *child = children_find(tree, note->child);
+    if (!child)
+        return;
+    if (child->tunnel && note->step == ERRAND_FROM_CHILD) {
+        tunnel_write(child->tunnel, note->body);
+    } else if (child_is_awaited(child) && note->step == ERRAND_ENDED) {
+        char *how = mem_copy(note->body.data, note->body.size);
+        start_fail(child, how);
+        free(how);
+    } else if (child_is_awaited(child) && note->step == ERRAND_OFFERED && !child->tunnel) {
+        open_tunnel(child);
+    } else if (child->tunnel) {
+        tunnel_write(child->tunnel, bytes_of(""));
+    }
+}
+
+static bool root_may_stand_in(const struct tree *tree)
+{
+    return tree->orders->id && tree->orders->settings.starter == STARTER_SSH;
+}
+
+static uint32_t list_ancestors(const struct tree *tree, struct contact ancestors[MOST_ANCESTORS])
+{
+    const struct orders *own = tree->orders;
+    uint32_t count = 0;
+    ancestors[count++] = listener_contact(tree->listener);
+    for (uint32_t i = 0; tree->mends && i < own->ancestor_count; i++) {
+        count = MIN(count, MOST_ANCESTORS - 1);
+        ancestors[count++] = own->ancestors[i];
+    }
+    return count;
+}
+
+static struct msg write_orders(const struct peer *child)
+{
+    const struct orders *own = child->tree->orders;
+    struct contact ancestors[MOST_ANCESTORS];
+    return orders_encode(&(struct orders){.settings = own->settings,
+                                          .id = child->first,
+                                          .ancestors = ancestors,
+                                          .ancestor_count = list_ancestors(child->tree, ancestors),
+                                          .hosts = own->hosts + (child->first - own->id),
+                                          .host_count = child->end - child->first});
+}
+
+static void on_login_ended(void *context, const char *how)
+{
+    struct peer *child = context;
+    struct tree *tree = child->tree;
+    if (child_is_awaited(child) && root_may_stand_in(tree)) {
+        struct msg orders = write_orders(child);
+        child->is_errand = true;
+        loop_free(&child->deadline);
+        start_tell_root(child, ERRAND_ASKED, msg_bytes(&orders));
+        msg_release(&orders);
+    } else if (child_is_awaited(child)) {
+        start_fail(child, how);
+    }
+    forget_login(child);
+    tree->ops->login_ended(tree->context);
+}
+
+struct error start_describe_silence(const struct tree *tree, struct error last_words)
+{
+    error_format(&last_words, "no answer in %g s (see --host-timeout)%s%s",
+                 tree->orders->settings.timeout_ms / 1000.0,
+                 *last_words.text ? "; the login said: " : "", last_words.text);
+    return last_words;
+}
+
+static void on_deadline(evutil_socket_t fd, short what, void *context)
+{
+    struct peer *child = context;
+    struct slurm *slurm = child->tree->slurm;
+    struct error words = child->login ? login_last_words(child->login)
+                         : slurm      ? slurm_last_words(slurm)
+                                      : (struct error){""};
+    start_fail(child, start_describe_silence(child->tree, words).text);
+}
+
+static int log_in(struct tree *tree, struct peer *child, struct bytes orders, struct error *error)
+{
+    static const struct login_ops ops = {on_stream_offered, on_login_ended};
+    const struct orders *own = tree->orders;
+    uint32_t connect_ms =
+        root_may_stand_in(tree) ? MIN(CONNECT_MS, own->settings.timeout_ms / 2) : 0;
+    char **argv = login_command(&own->settings, &own->hosts[child->first - own->id], connect_ms);
+    child->login = login_start(tree->loop, tree->spawner, argv, orders, &ops, child, error);
+    if (!child->login)
+        return -1;
+    peer_hold(child);
+    tree->logins++;
+    return 0;
+}
+
+static int send_orders_to_root(struct tree *tree, uint32_t id, struct bytes orders,
+                               struct error *error)
+{
+    if (tree->slurm)
+        return slurm_start(tree->slurm, id, orders, error);
+    struct msg msg = msg_begin(MSG_START, 0);
+    msg_put_number(&msg, id);
+    msg_put_bytes(&msg, orders);
+    peer_post(tree->parent, &msg);
+    return 0;
+}
+
+/* If srun cannot start that daemon, its parent's deadline will tell. */
+int start_receive(struct tree *tree, struct msg_reader *msg, struct error *error)
+{
+    uint32_t id = (uint32_t)msg_get_number(msg, tree->orders->id + tree->orders->host_count - 1);
+    struct bytes orders = msg_get_bytes(msg);
+    if (msg_end(msg, error) < 0 || tree->orders->settings.starter != STARTER_SLURM)
+        return msg_refuse(msg, error);
+    (void)send_orders_to_root(tree, id, orders, error);
+    return 0;
+}
+
+void start_note_step_ended(void *context, uint32_t first, uint32_t end, const char *how)
+{
+    struct tree *tree = context;
+    if (tree->mends)
+        tree->ops->cut_off(tree->context, how);
+    for (struct peer *peer = tree->peers; peer; peer = peer->next)
+        if (child_is_awaited(peer) && peer->first >= first && peer->first < end)
+            start_fail(peer, how);
+    tree->ops->login_ended(tree->context);
+}
+
+int start_child(struct tree *tree, struct peer *child, struct error *error)
+{
+    struct msg orders = write_orders(child);
+    int result = tree->orders->settings.starter == STARTER_SLURM
+                     ? send_orders_to_root(tree, child->first, msg_bytes(&orders), error)
+                     : log_in(tree, child, msg_bytes(&orders), error);
+    msg_release(&orders);
+    if (result < 0)
+        return -1;
+    child->deadline = loop_timer(tree->loop, on_deadline, child);
+    loop_after(child->deadline, tree->orders->settings.timeout_ms);
+    return 0;
+}
