@@ -1,6 +1,6 @@
 /* Puts and fences. When its clients and branches have all arrived, a daemon sends their pairs up.
  * The root applies them, and the release comes down with all of them or, above the threshold, with
- * none. */
+ * none. A daemon then keeps those that it sent up, since ranks mostly read of their neighbours. */
 #include "kvs/internal.h"
 
 static int check_room(const struct kvs *kvs, size_t more, struct error *error)
@@ -23,6 +23,7 @@ int kvs_put(struct kvs *kvs, struct bytes key, struct bytes value, struct error 
 static void release(struct kvs *kvs, struct bytes message)
 {
     kvs->fence.clients_in = kvs->fence.branches_in = 0;
+    msg_release(&kvs->fence.sent);
     kvs->counters.fences++;
     kvs_fetcher_restart(kvs);
     for (uint32_t branch = 0; branch < kvs->config.branches; branch++)
@@ -98,13 +99,13 @@ static int pass_on_if_all_in(struct kvs *kvs, struct error *error)
 {
     if (!all_in(kvs))
         return 0;
-    int result = 0;
+    msg_release(&kvs->fence.sent);
+    kvs->fence.sent = kvs->fence.pairs;
+    kvs->fence.pairs = (struct msg){0};
     if (kvs->config.is_root)
-        result = complete_at_root(kvs, msg_bytes(&kvs->fence.pairs), error);
-    else
-        arrive_above(kvs, msg_bytes(&kvs->fence.pairs));
-    msg_release(&kvs->fence.pairs);
-    return result;
+        return complete_at_root(kvs, msg_bytes(&kvs->fence.sent), error);
+    arrive_above(kvs, msg_bytes(&kvs->fence.sent));
+    return 0;
 }
 
 int kvs_enter_fence(struct kvs *kvs, struct error *error)
@@ -137,6 +138,9 @@ int kvs_receive_release(struct kvs *kvs, struct msg_reader *msg, struct error *e
     if (msg->malformed || !all_in(kvs) || length < kvs->log.length)
         return msg_refuse(msg, error);
 
+    /* After an overwrite, only the root knows which put has won. */
+    bool keeps_sent = !overwrote && !msg_has_more(msg);
+    struct msg_reader sent = msg_open_fields(msg_bytes(&kvs->fence.sent));
     kvs_table_expire_absences(kvs->config.table);
     if (overwrote && !(kvs_log_is_whole(kvs) && msg_has_more(msg)))
         kvs_log_drop(kvs);
@@ -145,6 +149,8 @@ int kvs_receive_release(struct kvs *kvs, struct msg_reader *msg, struct error *e
     if (length < kvs->log.held)
         return msg_refuse(msg, error);
     kvs_log_set_length(kvs, length);
+    if (keeps_sent && apply_pairs(kvs, &sent, &overwrote, error) < 0)
+        return -1;
     release(kvs, msg->whole);
     return 0;
 }

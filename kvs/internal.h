@@ -17,6 +17,7 @@ struct kvs_log {
 
 struct kvs_fence {
     struct msg pairs; /* put here or below since the last fence */
+    struct msg sent;  /* those of the fence whose release is awaited */
     uint32_t clients_in, branches_in;
 };
 

@@ -21,6 +21,7 @@ void kvs_destroy(struct kvs *kvs)
     kvs_ring_release(kvs);
     kvs_meetings_release(kvs);
     msg_release(&kvs->fence.pairs);
+    msg_release(&kvs->fence.sent);
     free(kvs->log.records);
     free(kvs);
 }

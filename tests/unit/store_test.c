@@ -201,8 +201,35 @@ TEST(a_leaf_that_reads_only_neighbours_fetches_only_those)
 {
     struct rig *rig = exchange_addresses((struct rig_shape){128, 32, 8, 0, 0, TABLE});
     read_addresses(rig, 1, 1, 3);
-    assert_int_equal(most_fetches_of_a_leaf(rig), 10);
+    assert_int_equal(most_fetches_of_a_leaf(rig), 2);
     assert_int_equal(rig->hosts[127].sent[MSG_KVS_PULL], 0);
+    rig_destroy(rig);
+}
+
+TEST(what_was_put_in_a_subtree_is_read_there_without_asking_above)
+{
+    struct rig *rig = exchange_addresses((struct rig_shape){4, 1, 64, 0, 0, TABLE});
+    read_addresses(rig, 1, 0, 1);
+    for (uint32_t rank = 64; rank < rig->size; rank++, rig_settle(rig)) {
+        rig_get(rig, 64, numbered("address-", rank).text);
+        assert_string_equal(rig->ranks[64].value, numbered("v", rank).text);
+    }
+    for (uint32_t host = 0; host < 4; host++)
+        assert_int_equal(kvs_counters(rig->hosts[host].kvs).fetches, 0);
+    rig_destroy(rig);
+}
+
+TEST(a_host_whose_put_has_lost_to_another_reads_the_winner)
+{
+    struct rig *rig = rig_create((struct rig_shape){7, 2, 1, 0, 0, TABLE}, 3);
+    for (uint32_t rank = 0; rank < rig->size; rank++)
+        rig_put(rig, rank, "contested", numbered("v", rank).text);
+    rig_fence(rig);
+    for (uint32_t rank = 0; rank < rig->size; rank++) {
+        rig_get(rig, rank, "contested");
+        rig_settle(rig);
+        assert_string_equal(rig->ranks[rank].value, rig->ranks[0].value);
+    }
     rig_destroy(rig);
 }
 
