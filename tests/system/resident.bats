@@ -215,7 +215,7 @@ begin_sleeping() {
 @test "another protocol version is refused by both sides, with both versions named" {
     boot
     capture python3 "$TOP/tests/programs/console.py" call "$PANDO_TMPDIR"/*/default@* 77
-    printed 'version 2, then closed'
+    printed 'version 3, then closed'
     halt
     mkdir -m 700 "$PANDO_TMPDIR/pando-$EUID"
     python3 "$TOP/tests/programs/console.py" serve "$PANDO_TMPDIR/pando-$EUID/default@${HERE%%.*}" 77 >serving 3>&- &
