@@ -14,6 +14,7 @@ struct rendezvous {
 /* A message that no receive has matched yet. */
 struct arrival {
     struct arrival *prev, *next;
+    struct arrival *prev_in_bin, *next_in_bin;
     struct peer *peer;
     struct envelope envelope;
     bool is_offer;
@@ -21,6 +22,7 @@ struct arrival {
     char data[];
 };
 
+enum { ARRIVAL_BINS = 128 };
 enum { SHM, VERBS, TCP, TRANSPORT_COUNT };
 
 struct recovery {
@@ -43,6 +45,8 @@ struct channel {
 
     struct transfer *posted;
     struct arrival *arrivals;
+    /* The same by source, so that one sender's backlog does not slow the receives from another. */
+    struct arrival *bins[ARRIVAL_BINS];
 
     int epoll;
     struct watch pmi_watch;

@@ -23,12 +23,25 @@ static bool matches(const struct envelope *wanted, const struct envelope *messag
            (wanted->tag == message->tag || wanted->tag == CHANNEL_ANY);
 }
 
-static struct arrival *find_arrival(const struct channel *channel, const struct envelope *wanted)
+static struct arrival **bin_of(struct channel *channel, const struct envelope *envelope)
 {
-    struct arrival *arrival = channel->arrivals;
+    return &channel->bins[(uint32_t)envelope->source % ARRIVAL_BINS];
+}
+
+static struct arrival *find_arrival(struct channel *channel, const struct envelope *wanted)
+{
+    bool from_any = wanted->source == CHANNEL_ANY;
+    struct arrival *arrival = from_any ? channel->arrivals : *bin_of(channel, wanted);
     while (arrival && !matches(wanted, &arrival->envelope))
-        arrival = arrival->next;
+        arrival = from_any ? arrival->next : arrival->next_in_bin;
     return arrival;
+}
+
+static void unlist_arrival(struct channel *channel, struct arrival *arrival)
+{
+    struct arrival **bin = bin_of(channel, &arrival->envelope);
+    DL_DELETE(channel->arrivals, arrival);
+    DL_DELETE2(*bin, arrival, prev_in_bin, next_in_bin);
 }
 
 static struct transfer *take_posted(struct channel *channel, const struct envelope *message)
@@ -89,7 +102,9 @@ static void keep_arrival(struct channel *channel, struct peer *peer, const struc
                                 .is_offer = is_offer,
                                 .offer = {.size = packet->size}};
     memcpy(is_offer ? (void *)&arrival->offer : arrival->data, payload, packet->size);
+    struct arrival **bin = bin_of(channel, &arrival->envelope);
     DL_APPEND(channel->arrivals, arrival);
+    DL_APPEND2(*bin, arrival, prev_in_bin, next_in_bin);
 }
 
 static void receive_message(struct channel *channel, struct peer *peer, const struct packet *packet,
@@ -146,7 +161,7 @@ static void withdraw_offer(struct channel *channel, struct peer *peer,
         arrival = arrival->next;
     if (!arrival)
         return;
-    DL_DELETE(channel->arrivals, arrival);
+    unlist_arrival(channel, arrival);
     free(arrival);
     outbox_send_control(channel, peer, PACKET_WITHDRAWN, request);
 }
@@ -216,7 +231,7 @@ int channel_receive(struct channel *channel, struct transfer *receive, struct er
         DL_APPEND(channel->posted, receive);
         return 0;
     }
-    DL_DELETE(channel->arrivals, arrival);
+    unlist_arrival(channel, arrival);
     receive->envelope = arrival->envelope;
     receive->peer = arrival->peer;
     if (arrival->is_offer)
