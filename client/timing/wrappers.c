@@ -20,20 +20,22 @@ enum { NO_LIBRARY = 1 };
 static struct timing_slot *slot;
 static int depth;
 
-static bool is_ours(const void *function)
+static const struct link_map *object_at(const void *address)
 {
-    Dl_info found, own;
-    return dladdr(function, &found) && dladdr(&depth, &own) && found.dli_fbase == own.dli_fbase;
+    Dl_info unused;
+    void *object;
+    return dladdr1(address, &unused, &object, RTLD_DL_LINKMAP) ? object : NULL;
 }
 
 /* RTLD_NEXT misses a library that was loaded with RTLD_LOCAL, as by Python. */
 static void *find_real(const char *name)
 {
     void *real = dlsym(RTLD_NEXT, name);
-    for (const struct link_map *object = _r_debug.r_map; object && !real; object = object->l_next) {
-        void *library = *object->l_name ? dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    const struct link_map *own = object_at(&depth);
+    for (const struct link_map *object = own; object && !real; object = object->l_next) {
+        void *library = dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD);
         real = library ? dlsym(library, name) : NULL;
-        real = real && !is_ours(real) ? real : NULL;
+        real = real && object_at(real) != own ? real : NULL;
         if (library)
             (void)dlclose(library); /* it was loaded before, and stays */
     }
