@@ -36,8 +36,11 @@ limited tight_memlock 360448
 
 job check_low_memlock prlimit --memlock=65536 pando check
 
+ip link add uncabled type veth
+rdma link add "${driver}2" type "$driver" netdev uncabled
+job check_one_port pando check
+
+# That is both ends of the cable.
 ip link set rdma1 down
 PANDO_RDMA_DEVICE=${driver}1 job port_is_down "${run[@]}" -host a,b bundled_pattern ring
-job check_one_port pando check
-ip link set rdma0 down
 job check_no_port pando check

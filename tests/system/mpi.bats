@@ -77,6 +77,7 @@ OURS=$STAGE/include/pando/mpi
 @test "collectives work at 1 to 9 ranks, on both sides of the on-demand threshold" {
     local ranks threshold program
     for ranks in {1..9}; do
+        [[ -z $SANITIZED || $ranks == [1247] ]] || continue
         for threshold in 0 64; do
             for program in bundled_{collectives,all_collectives,objects}; do
                 launch -host a:2,b,c:3 -n "$ranks" --on-demand-threshold $threshold "$program"

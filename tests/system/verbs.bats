@@ -90,7 +90,7 @@ went_over_verbs() {
     same "$status" 1
     grep -A 1 -E '^\*\*\* +locked memory .* 64 KiB$' out | grep -q 'remedy: RDMA needs more'
     recall check_one_port
-    grep -Eq '^ok +RDMA .*0 port 1 ACTIVE, .*1 port 1 DOWN$' out
+    grep -Eq '^ok +RDMA .*0 port 1 ACTIVE, .*1 port 1 ACTIVE, .*2 port 1 DOWN$' out
     recall check_no_port
     grep -A 1 -E '^\*\*\* +RDMA .*0 port 1 DOWN, ' out | grep -q 'remedy: check the cable'
 }
