@@ -99,7 +99,6 @@ static int pass_on_if_all_in(struct kvs *kvs, struct error *error)
 {
     if (!all_in(kvs))
         return 0;
-    msg_release(&kvs->fence.sent);
     kvs->fence.sent = kvs->fence.pairs;
     kvs->fence.pairs = (struct msg){0};
     if (kvs->config.is_root)
