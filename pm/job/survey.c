@@ -14,7 +14,8 @@ struct trace {
     struct survey *survey;
     struct backtrace *backtrace; /* NULL while the slot is free */
     struct condition condition;
-    uint32_t rank;
+    const struct member *member;
+    pid_t pid;
 };
 
 enum answer { ANSWERED, ASKED, CONFIRMED };
@@ -98,6 +99,19 @@ static void conclude_if_ready(struct survey *survey)
 }
 
 static void look_at_members(struct survey *survey);
+static void look_at(struct survey *survey, const struct member *member, pid_t pid);
+
+static pid_t pid_of(const struct member *member)
+{
+    return member->process ? rank_pid(member->process) : 0;
+}
+
+/* The child of a script that runs short commands may be gone before the tool reaches it. */
+static bool followed_a_passing_child(const struct trace *trace)
+{
+    char state = process_inspect(trace->pid).state;
+    return trace->pid != pid_of(trace->member) && (!state || state == 'Z');
+}
 
 static void on_traced(void *context, const char *stack)
 {
@@ -105,8 +119,10 @@ static void on_traced(void *context, const char *stack)
     struct survey *survey = trace->survey;
     trace->backtrace = NULL;
     survey->tracing--;
-    if (!survey->is_overdue)
-        add_rank(survey, trace->condition, trace->rank, stack);
+    if (!survey->is_overdue && followed_a_passing_child(trace))
+        look_at(survey, trace->member, pid_of(trace->member));
+    else if (!survey->is_overdue)
+        add_rank(survey, trace->condition, trace->member->rank, stack);
     look_at_members(survey);
     job_review(survey->job);
     conclude_if_ready(survey);
@@ -114,21 +130,33 @@ static void on_traced(void *context, const char *stack)
 
 #define TOO_LATE "(there was no time for its stack)\n"
 
-static void trace_rank(struct survey *survey, struct condition condition, uint32_t rank, pid_t pid)
+static void trace_rank(struct survey *survey, struct condition condition,
+                       const struct member *member, pid_t pid)
 {
     struct trace *trace = survey->traces;
     struct error error = {TOO_LATE};
     while (!survey->is_overdue && trace->backtrace)
         trace++;
     if (!survey->is_overdue) {
-        *trace = (struct trace){survey, NULL, condition, rank};
+        *trace = (struct trace){survey, NULL, condition, member, pid};
         trace->backtrace =
             backtrace_start(survey->job->site->spawner, pid, on_traced, trace, &error);
     }
     if (!survey->is_overdue && trace->backtrace)
         survey->tracing++;
     else
-        add_rank(survey, condition, rank, error.text);
+        add_rank(survey, condition, member->rank, error.text);
+}
+
+static void look_at(struct survey *survey, const struct member *member, pid_t pid)
+{
+    struct condition condition = activity_of(member);
+    if (pid)
+        condition.state = process_inspect(pid).state;
+    if (pid && survey->request.with_stacks)
+        trace_rank(survey, condition, member, pid);
+    else
+        add_rank(survey, condition, member->rank, "");
 }
 
 static void look_at_members(struct survey *survey)
@@ -137,16 +165,8 @@ static void look_at_members(struct survey *survey)
     while (survey->next_member < members->count &&
            (survey->tracing < TRACES_AT_ONCE || survey->is_overdue)) {
         const struct member *member = &members->list[survey->next_member++];
-        struct condition condition = activity_of(member);
-        pid_t pid = member->process ? rank_pid(member->process) : 0;
-        if (pid) {
-            pid = process_at_work(pid);
-            condition.state = process_inspect(pid).state;
-        }
-        if (pid && survey->request.with_stacks)
-            trace_rank(survey, condition, member->rank, pid);
-        else
-            add_rank(survey, condition, member->rank, "");
+        pid_t pid = pid_of(member);
+        look_at(survey, member, pid ? process_at_work(pid) : 0);
     }
 }
 
@@ -182,7 +202,7 @@ static void on_stacks_due(evutil_socket_t fd, short what, void *context)
     survey->is_overdue = true;
     for (struct trace *trace = survey->traces; trace < survey->traces + TRACES_AT_ONCE; trace++) {
         if (trace->backtrace) {
-            add_rank(survey, trace->condition, trace->rank, TOO_LATE);
+            add_rank(survey, trace->condition, trace->member->rank, TOO_LATE);
             backtrace_signal(trace->backtrace, SIGTERM);
         }
     }

@@ -63,14 +63,15 @@ END
 }
 
 @test "a stopped launcher or daemon does not keep the report away, nor is it taken for dead" {
-    begin -host a,b,c --fanout 1 sh -c 'echo $PPID >daemon.$PMI_RANK; echo >>up; until [ -e go ]; do sleep 0.1; done'
+    mkfifo go.{0..2}
+    begin -host a,b,c --fanout 1 sh -c 'echo $PPID >daemon.$PMI_RANK; echo >>up; read -r _ <go.$PMI_RANK'
     eventually has_lines 3 up
     kill -STOP "$launcher" "$(<daemon.1)"
     eventually groups_are '1 b no-answer - -;2 c behind - -;0 a outside - S;'
     pando status --stacks "$launcher" >table
     same "$(grep -c 'host does not answer' table) $(grep -c __libc_start_main table)" '1 1'
     kill -CONT "$launcher" "$(<daemon.1)"
-    touch go
+    echo | timeout "$DEADLINE" tee go.{0..2}
     finish
     same "$status $(<err)" '0 '
 }
@@ -89,6 +90,23 @@ stacks_are_merged() {
     begin -host a:2,b:2 sh -c 'bundled_hang; :'
     eventually groups_are '0-3 a,b running - S;'
     stacks_are_merged
+}
+
+@test "--stacks shows the script itself when its child ends too soon" {
+    # The real tool, after the child has gone.
+    mkdir bin
+    cat >bin/eu-stack <<END
+#!/bin/bash
+[[ \$(<"/proc/\${!#}/comm") != sleep ]] || { kill "\${!#}" && until [[ -e $SCRATCH/next ]]; do sleep 0.02; done; }
+exec $(command -v eu-stack) "\$@"
+END
+    chmod +x bin/eu-stack
+    mkfifo never
+    PATH=$SCRATCH/bin:$PATH begin -host a bash -c 'sleep 600; : >next; read -r _ <never'
+    eventually groups_are '0 a outside - S;'
+    pando status --stacks "$launcher" >table
+    same "$(grep -c __libc_start_main table) $(ls next)" '1 next'
+    end_job
 }
 
 @test "--stacks uses gdb where there is no eu-stack, and says so if neither works" {
