@@ -14,7 +14,7 @@ pmi = $(call flags_of,pando-pmi)
 
 all: $(addprefix $(out)/,wireup wireup-wire pmi_client hello mpi_fault mpi_world wire.bash census.bash)
 all: $(foreach name,$(portable),$(out)/mpi_$(name) $(out)/bundled_$(name))
-all: $(out)/bundled_hello $(out)/bundled_fault $(out)/bundled_hang $(out)/pmi_keys $(out)/fortran_hello $(out)/ompi_fortran_hello $(out)/libhello.so $(out)/failing_posts.so
+all: $(out)/bundled_hello $(out)/bundled_fault $(out)/bundled_hang $(out)/pmi_keys $(out)/fortran_hello $(out)/ompi_fortran_hello $(out)/libhello.so $(out)/failing_posts.so $(out)/heap_gauge.so
 all: $(addprefix $(out)/,pmi2_client slurm_pmi2_client pmix_client mpi_dynamic ompi_dynamic ompi_fault ompi_world ompi_hello ompi_hang)
 
 $(out):
@@ -48,7 +48,7 @@ $(out)/slurm_pmi2_client: $(top)/tests/programs/pmi2_client.c | $(out)
 $(out)/pmix_client: $(top)/tests/programs/pmix_client.c | $(out)
 	$(CC) -O2 -D_GNU_SOURCE -o $@ $< $(call flags_of,pmix)
 $(out)/%.so: $(top)/tests/programs/%.c | $(out)
-	$(CC) -O2 -shared -fPIC -o $@ $<
+	$(CC) -O2 -D_GNU_SOURCE -shared -fPIC -o $@ $<
 $(out)/fortran_hello: $(top)/tests/programs/hello.f90 | $(out)
 	mpif90.mpich -o $@ $<
 $(out)/ompi_fortran_hello: $(top)/tests/programs/hello.f90 | $(out)

@@ -33,10 +33,14 @@ END
 
 # What Pando holds is counted a fifth of the way through the loop, and at its end.
 check_spawn_loop() {
-    local held files kib
+    local held files heap gauge='export HEAP_IN_USE=0000000000'
+    # The sanitizers have a heap, and a leak check, of their own.
+    [[ -n $SANITIZED ]] || gauge+=" LD_PRELOAD=$STAGE/programs/heap_gauge.so GLIBC_TUNABLES=glibc.malloc.tcache_count=0"
     mkfifo ask go
     in_cluster --hosts 2 <<END
 $1
+echo '$gauge' >>"\$CLUSTER/home/.bashrc"
+$gauge
 pando boot -host n1,n2
 pando run -n 1 $2 loop $3 'echo >ask; read -r _ <go' &
 for _ in early late; do
@@ -48,8 +52,9 @@ wait \$!
 pando halt
 END
     same "$status $(<err)" '0 '
-    sed 's/^/# descriptors, files, KiB: /' out >&3
-    read -r held files kib <out
+    sed 's/^/# descriptors, files, bytes of heap: /' out >&3
+    read -r held files heap <out
     same "$(tail -n 1 out | cut -d ' ' -f 1,2)" "$held $files"
-    [[ -n $SANITIZED ]] || (($(tail -n 1 out | cut -d ' ' -f 3) < kib + 256))
+    # Less than 400 of the smallest blocks that malloc gives.
+    [[ -n $SANITIZED ]] || ((heap > 0 && $(tail -n 1 out | cut -d ' ' -f 3) < heap + 12000))
 }

@@ -58,9 +58,18 @@ load dynamic
 }
 
 @test "500 spawns on existing daemons leak nothing" {
+    # It waits for each pair of children, since the event loop's tables grow with the jobs that overlap.
     printf '%s\n' '#!/bin/bash' ". $WIRE" >looper
-    echo 'for ((i = 1; i <= $2; i++)); do spawn 2 -- true; ((i != $2 / 5 && i != $2)) || eval "$3"; done' >>looper
+    cat >>looper <<'END'
+exec {born}<>born
+for ((i = 1; i <= $2; i++)); do
+    spawn 2 -- sh -c 'printf . >born'
+    read -r -N 2 -u "$born" _
+    ((i != $2 / 5 && i != $2)) || eval "$3"
+done
+END
     chmod +x looper
+    mkfifo born
     check_spawn_loop '' ./looper 500
 }
 
