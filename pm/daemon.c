@@ -108,6 +108,9 @@ static void on_lost(void *context, struct peer *peer)
 static void on_cut_off(void *context, const char *why)
 {
     struct daemon *daemon = context;
+    /* A parent that has reported on a halt goes at once, while we may still owe our own report. */
+    if (daemon->resident && resident_is_leaving(daemon->resident))
+        return;
     daemon->failed = !daemon->has_joined || daemon->founder;
     error_format(daemon->error, "%s", why);
     halt(daemon, SIGTERM);

@@ -19,6 +19,7 @@ struct resident {
     struct console *console;
     struct queries *queries;
     struct event *sweep;
+    bool is_leaving;
 
     /* At the root. */
     struct roster *roster;
@@ -89,6 +90,7 @@ static void prepare_to_leave(struct resident *resident, const struct query *quer
     char *why = query->kind == QUERY_HALT
                     ? mem_string("the tree was halted")
                     : mem_format("%s was taken out of the tree", orders->hosts[0].name);
+    resident->is_leaving = true;
     resident_close_console(resident);
     tree_stop_mending(resident->site->tree);
     for (struct job_entry *entry = resident->jobs->entries; entry; entry = job_entry_next(entry))
@@ -223,4 +225,9 @@ void resident_destroy(struct resident *resident)
 bool resident_is_kept(const struct resident *resident)
 {
     return resident->is_kept;
+}
+
+bool resident_is_leaving(const struct resident *resident)
+{
+    return resident->is_leaving;
 }

@@ -30,5 +30,7 @@ void resident_note_job_ended(struct resident *resident);
 
 /* Whether the founder has said that the boot succeeded. */
 bool resident_is_kept(const struct resident *resident);
+/* Whether it has been told to leave. It then calls `leave` once it has reported. */
+bool resident_is_leaving(const struct resident *resident);
 
 #endif

@@ -67,6 +67,20 @@ END
     grep -q '2 of 4 daemons up' terminal
 }
 
+@test "halt succeeds on an inner host whose parent leaves before its child has answered" {
+    in_cluster --hosts 2 <<'END'
+pando boot -host n1,n2 --fanout 1
+daemon=$(pando nodes --json | python3 -c 'import json, sys; print(json.load(sys.stdin)["nodes"][0]["pid"])')
+on n2 pkill -STOP -x pandod
+on n1 pando halt &
+eventually has_ended "$daemon"
+on n2 pkill -CONT -x pandod
+wait $!
+eventually none_runs 'pandod|pando-keeper'
+END
+    printed
+}
+
 @test "a host that fails is named and fails the boot, unless the tree is to come up without it" {
     in_cluster --hosts 2 <<'END'
 pando boot -host nowhere,n1,n2 --fanout 1 || echo "status $?"
