@@ -14,7 +14,7 @@ pmi = $(call flags_of,pando-pmi)
 
 all: $(addprefix $(out)/,wireup wireup-wire pmi_client hello mpi_fault mpi_world wire.bash census.bash)
 all: $(foreach name,$(portable),$(out)/mpi_$(name) $(out)/bundled_$(name))
-all: $(out)/bundled_hello $(out)/bundled_fault $(out)/bundled_hang $(out)/pmi_keys $(out)/fortran_hello $(out)/ompi_fortran_hello $(out)/libhello.so $(out)/failing_posts.so $(out)/heap_gauge.so
+all: $(out)/bundled_hello $(out)/bundled_fault $(out)/bundled_hang $(out)/pmi_keys $(out)/fortran_hello $(out)/ompi_fortran_hello $(out)/libhello.so $(out)/failing_posts.so $(out)/heap_gauge.so $(out)/mpich_finalize.so
 all: $(addprefix $(out)/,pmi2_client slurm_pmi2_client pmix_client mpi_dynamic ompi_dynamic ompi_fault ompi_world ompi_hello ompi_hang)
 
 $(out):
@@ -53,5 +53,7 @@ $(out)/fortran_hello: $(top)/tests/programs/hello.f90 | $(out)
 	mpif90.mpich -o $@ $<
 $(out)/ompi_fortran_hello: $(top)/tests/programs/hello.f90 | $(out)
 	mpif90.openmpi -o $@ $<
+$(out)/mpich_finalize.so: $(top)/tests/programs/mpich_finalize.c | $(out)
+	$(MPICC) -O2 -shared -fPIC -o $@ $<
 $(out)/libhello.so: $(top)/examples/hello.c | $(out)
 	$(MPICC) -O2 -shared -fPIC -o $@ $<

@@ -12,7 +12,7 @@ load common
 }
 
 @test "NetPIPE's integrity check passes between two hosts" {
-    in_cluster --hosts 2 <<<'pando run -host n1,n2 NPmpich2 -i -n 5 -u 65536 -o np.out'
+    in_cluster --hosts 2 <<<"pando run -host n1,n2 -env LD_PRELOAD $STAGE/programs/mpich_finalize.so NPmpich2 -i -n 5 -u 65536 -o np.out"
     same "$status $(grep -cE '^(0: n1|1: n2)$' out)" '0 2'
     (($(grep -c 'Integrity check passed' err) > 20))
     same "$(grep -ci 'failed' err)" 0
