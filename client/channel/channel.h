@@ -9,6 +9,8 @@
 #include "client/channel/settings.h"
 #include "client/pmi/client.h"
 
+#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+
 enum { CHANNEL_ANY = -1 };
 
 /* What receives are matched by. The channel gives no meaning to the numbers, except that a
@@ -31,6 +33,10 @@ struct transfer {
     bool done, cancelled; /* the channel's */
     void *buffer;
     size_t size;
+
+    /* Optional, and may be set while it is under way. It is called as the transfer becomes done,
+     * and may release the buffer, but must leave the transfer in place and the channel alone. */
+    void (*finished)(struct transfer *transfer);
 
     size_t message_size; /* of a receive; only `size` bytes of a larger message are kept */
 

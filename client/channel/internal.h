@@ -40,6 +40,7 @@ struct channel {
 
     struct peer **peers; /* by rank; pages that are never touched cost nothing */
     struct peer *known, *blocked;
+    struct peer *unasked; /* whose addresses wait their turn to be asked for */
     uint32_t connections, rebuilds;
     struct recovery recovery;
 
@@ -61,6 +62,13 @@ struct channel {
 static inline struct channel *channel_of(struct transport_host *host)
 {
     return CONTAINER_OF(host, struct channel, host);
+}
+
+static inline void transfer_finish(struct transfer *transfer)
+{
+    transfer->done = true;
+    if (transfer->finished)
+        transfer->finished(transfer);
 }
 
 /* progress.c. Faults are kept here, and returned by channel_result. */

@@ -27,7 +27,7 @@ static bool emit_eager(struct channel *channel, struct transfer *send)
     if (!emit(channel, send->peer, &packet, send->buffer))
         return false;
     send->peer->transport->bytes_sent += send->size;
-    send->done = true;
+    transfer_finish(send);
     return true;
 }
 
@@ -60,7 +60,7 @@ static bool emit_data(struct channel *channel, struct transfer *send, bool *prog
         transport->bytes_sent += packet.size;
         *progressed = true;
     }
-    send->done = true;
+    transfer_finish(send);
     return true;
 }
 

@@ -6,6 +6,7 @@
  * have a higher epoch, which tells a rank that the connection it still trusts is broken. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <utlist.h>
 
 #include "client/channel/internal.h"
 #include "client/channel/shm/shm.h"
@@ -86,10 +87,32 @@ static bool take_address(struct channel *channel, struct peer *peer, const char 
     return true;
 }
 
+static void send_asks(struct channel *channel)
+{
+    struct error error;
+    while (channel->unasked && pmi_client_may_ask(channel->pmi)) {
+        struct peer *peer = channel->unasked;
+        DL_DELETE2(channel->unasked, peer, prev_unasked, next_unasked);
+        if (pmi_client_ask(channel->pmi, peer->rank, ADDRESS_KEY, &error) < 0)
+            channel_fail(&channel->host, error.text);
+    }
+}
+
+static void ask_for_address(struct channel *channel, struct peer *peer)
+{
+    if (peer->is_asked_for)
+        return;
+    peer->is_asked_for = true;
+    DL_APPEND2(channel->unasked, peer, prev_unasked, next_unasked);
+    send_asks(channel);
+}
+
 static void on_address(void *context, uint32_t rank, const char *hex)
 {
     struct channel *channel = context;
     struct peer *peer = channel->peers[rank];
+    peer->is_asked_for = false;
+    send_asks(channel);
     /* The peer may have connected to us meanwhile. */
     if (peer->state == PEER_AWAITS_ADDRESS && !peer->address && take_address(channel, peer, hex))
         dial(channel, peer);
@@ -110,15 +133,13 @@ static bool look_up_address(struct channel *channel, struct peer *peer)
 
 void peer_connect(struct channel *channel, struct peer *peer)
 {
-    struct error error;
     if (peer->state != PEER_IDLE)
         return;
     peer->state = PEER_AWAITS_ADDRESS;
     if (look_up_address(channel, peer))
         dial(channel, peer);
-    else if (channel->addresses_are_posted && peers_post_address(channel) &&
-             pmi_client_ask(channel->pmi, peer->rank, ADDRESS_KEY, &error) < 0)
-        channel_fail(&channel->host, error.text);
+    else if (channel->addresses_are_posted && peers_post_address(channel))
+        ask_for_address(channel, peer);
 }
 
 void peer_connect_again(struct channel *channel, struct peer *peer)
@@ -260,7 +281,8 @@ static void on_lapsed(struct transport_host *host, struct peer *peer)
         peer_connect(channel_of(host), peer);
 }
 
-static void on_unreachable(struct transport_host *host, struct peer *peer, const char *why)
+static void on_unreachable(struct transport_host *host, struct peer *peer, const char *why,
+                           bool may_pass)
 {
     struct channel *channel = channel_of(host);
     struct error text = peer_describe(peer, "cannot reach", why);
@@ -272,6 +294,9 @@ static void on_unreachable(struct transport_host *host, struct peer *peer, const
         error_format(&text, "%s; using TCP instead", text.text);
         channel_notice(host, "rdma-route", text.text);
         connect_through(peer, channel->transports[TCP]);
+    } else if (may_pass && channel->on_demand) {
+        /* It may be hours into the job, and the link only down for a moment. */
+        host->interrupted(host, peer, why);
     } else {
         on_refused(host, peer);
         channel_fail_later(channel, text.text);

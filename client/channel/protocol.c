@@ -59,7 +59,7 @@ static void take_eager(struct transfer *receive, const void *data, size_t size)
     receive->message_size = size;
     if (MIN(size, receive->size))
         memcpy(receive->buffer, data, MIN(size, receive->size));
-    receive->done = true;
+    transfer_finish(receive);
 }
 
 static void on_pulled(struct transport_host *host, struct transfer *receive)
@@ -67,7 +67,7 @@ static void on_pulled(struct transport_host *host, struct transfer *receive)
     receive->peer->transport->bytes_pulled += receive->wanted;
     outbox_send_control(channel_of(host), receive->peer, PACKET_FINISH,
                         &(struct rendezvous){.send_id = receive->remote_id});
-    receive->done = true;
+    transfer_finish(receive);
 }
 
 static void take_offer(struct channel *channel, struct transfer *receive,
@@ -143,7 +143,8 @@ static void receive_data(const struct packet *packet, const void *payload)
     if (payload != destination_of(packet))
         memcpy(destination_of(packet), payload, packet->size);
     receive->moved += packet->size;
-    receive->done = receive->moved == receive->wanted;
+    if (receive->moved == receive->wanted)
+        transfer_finish(receive);
 }
 
 static void conceal(struct transfer *send)
@@ -181,7 +182,7 @@ static void receive_control(struct channel *channel, struct peer *peer, enum pac
         outbox_send_data(channel, send);
     } else {
         send->cancelled = kind == PACKET_WITHDRAWN;
-        send->done = true;
+        transfer_finish(send);
     }
 }
 
@@ -259,10 +260,12 @@ int channel_cancel(struct channel *channel, struct transfer *transfer, struct er
         return 0;
     if (!transfer->peer) {
         DL_DELETE(channel->posted, transfer);
-        transfer->done = transfer->cancelled = true;
+        transfer->cancelled = true;
+        transfer_finish(transfer);
     } else if (outbox_withdraw(channel, transfer)) {
         conceal(transfer);
-        transfer->done = transfer->cancelled = true;
+        transfer->cancelled = true;
+        transfer_finish(transfer);
     } else {
         outbox_send_control(channel, transfer->peer, PACKET_WITHDRAW,
                             &(struct rendezvous){.send_id = (uintptr_t)transfer});

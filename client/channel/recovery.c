@@ -21,7 +21,8 @@ enum {
 struct outage {
     struct peer *peer;
     uint64_t counted_ms, attempt_ms, pinged_at_ms, answered_at_ms;
-    bool awaits_answer;
+    unsigned unanswered;
+    bool is_announced;
     struct outage *prev, *next;
     char cause[256]; /* the first */
 };
@@ -97,7 +98,7 @@ static void on_told(void *context, uint32_t rank, const char *word)
         channel_fail_later(
             channel, peer_describe(outage->peer, "lost the connection to", "it has exited").text);
     } else if (outage) {
-        outage->awaits_answer = false;
+        outage->unanswered = 0;
         outage->answered_at_ms = now_ms();
     }
 }
@@ -120,8 +121,9 @@ static void attend(struct channel *channel, struct outage *outage, uint64_t now,
          is_down = channel->recovery.port_that_is_down;
     bool answers =
         !can_ask || (outage->answered_at_ms && now - outage->answered_at_ms < ANSWER_LASTS_MS);
-    if (can_ask && !outage->awaits_answer && now - outage->pinged_at_ms >= PING_EVERY_MS) {
-        outage->awaits_answer = true;
+    /* A word can be lost in MPI_Init, but many would fill the socket of a peer that computes. */
+    if (can_ask && (now - outage->pinged_at_ms) >> outage->unanswered >= PING_EVERY_MS) {
+        outage->unanswered++;
         outage->pinged_at_ms = now;
         tell(channel, peer->rank, "ping");
     }
@@ -130,8 +132,10 @@ static void attend(struct channel *channel, struct outage *outage, uint64_t now,
     if (outage->counted_ms >= (uint64_t)channel->host.settings->link_timeout_ms) {
         give_up(channel, outage, answers);
     } else if (!is_down && (peer->state == PEER_INTERRUPTED || outage->attempt_ms >= ATTEMPT_MS)) {
-        if (outage->attempt_ms >= ATTEMPT_MS)
+        if (outage->counted_ms >= ATTEMPT_MS && !outage->is_announced) {
             say(channel, "link-down", outage, "is still trying to reach");
+            outage->is_announced = true;
+        }
         outage->attempt_ms = 0;
         peer_connect_again(channel, peer);
     }

@@ -72,10 +72,10 @@ struct peer {
     void *link;                  /* the transport's: its connection */
     void *partner;               /* and what it keeps from one connection to the next */
     uint32_t epoch;
-    bool was_open;
+    bool was_open, is_asked_for;
     struct outage *outage;
     struct outgoing *queue;
-    struct peer *prev_blocked, *next_blocked, *next_known;
+    struct peer *prev_blocked, *next_blocked, *prev_unasked, *next_unasked, *next_known;
 };
 
 /* A descriptor that the channel polls, and sleeps on. */
@@ -108,7 +108,9 @@ struct transport_host {
     void (*refused)(struct transport_host *host, struct peer *peer);
     /* A connection that was being made has lapsed, and another may be tried. */
     void (*lapsed)(struct transport_host *host, struct peer *peer);
-    void (*unreachable)(struct transport_host *host, struct peer *peer, const char *why);
+    /* `may_pass` if the cause could be a link that is down, and not a refusal. */
+    void (*unreachable)(struct transport_host *host, struct peer *peer, const char *why,
+                        bool may_pass);
     /* A connection or an attempt has ended. After the first, a new one can take up where it left
      * off. */
     void (*interrupted)(struct transport_host *host, struct peer *peer, const char *why);
@@ -162,7 +164,5 @@ struct transport {
     uint32_t chunk_size;  /* the largest payload */
     uint64_t bytes_sent, bytes_pulled;
 };
-
-#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 #endif

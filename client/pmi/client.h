@@ -70,11 +70,13 @@ int pmi_client_unpublish(struct pmi_client *client, const char *service, struct 
 int pmi_client_lookup(struct pmi_client *client, const char *service, struct bytes *port,
                       struct error *error);
 
-/* extensions.c. The first four work only under Pando. */
+/* extensions.c. The first five work only under Pando. */
 int pmi_client_tell(struct pmi_client *client, uint32_t rank, const char *word,
                     struct error *error);
 int pmi_client_post(struct pmi_client *client, const char *key, const char *value,
                     struct error *error);
+/* If not, the next ask must wait for an answer to come. */
+bool pmi_client_may_ask(const struct pmi_client *client);
 int pmi_client_ask(struct pmi_client *client, uint32_t owner, const char *key, struct error *error);
 /* Returns a descriptor of zeroed memory, with so many bytes for each of the ranks that share it:
  * those of the job on this host. */

@@ -18,11 +18,13 @@ int pmi_client_post(struct pmi_client *client, const char *key, const char *valu
     return pmi_wire_send(&client->wire, error, "cmd=pando_post key=%s value=%s", key, value);
 }
 
+bool pmi_client_may_ask(const struct pmi_client *client)
+{
+    return client->asks_in_flight < MOST_ASKS_IN_FLIGHT;
+}
+
 int pmi_client_ask(struct pmi_client *client, uint32_t owner, const char *key, struct error *error)
 {
-    if (client->asks_in_flight == MOST_ASKS_IN_FLIGHT &&
-        pmi_client_dispatch(client, &(bool){false}, error) < 0)
-        return -1;
     client->asks_in_flight++;
     return pmi_wire_send(&client->wire, error, "cmd=pando_ask rank=%u key=%s", owner, key);
 }

@@ -60,6 +60,7 @@ void departure_note(struct member *member)
     if (job->failed || job->cancelled)
         return;
     kvs_owner_exited(job->wireup.kvs, member->rank);
+    mailbox_note_exit(member);
     attributes_fail_if_stuck(job);
     if (!job->departure.is_reported) {
         char *who = mem_format("rank %u on %s", member->rank, job_host(job));

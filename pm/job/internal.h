@@ -25,7 +25,8 @@ struct member {
     struct pmi_engine *engine;
     char *awaited_attribute;
     bool is_pmix_client, was_pmix_client, has_exited;
-    bool is_awaited; /* someone has asked for a value that it has not posted */
+    bool is_awaited;                 /* someone has asked for a value that it has not posted */
+    uint32_t *tellers, teller_count; /* the ranks that have sent it a word */
 };
 
 struct job_members {
@@ -212,6 +213,8 @@ void mailbox_send(struct job *job, uint64_t box, struct mail mail);
 /* As kvs_ops.may_end_meeting. */
 bool mailbox_meet(struct job *job, const struct kvs_meeting *meeting);
 /* Turns away the jobs that wait for this one, and withdraws its names. */
+/* It may not have read their words, and so they are refused after all. */
+void mailbox_note_exit(struct member *member);
 void mailbox_close(struct job *job);
 
 /* pids.c */

@@ -95,6 +95,25 @@ static bool receive_for_job(struct job *job, const struct mail *mail)
     return true;
 }
 
+static void remember_teller(struct member *member, uint32_t rank)
+{
+    for (uint32_t i = 0; i < member->teller_count; i++)
+        if (member->tellers[i] == rank)
+            return;
+    member->tellers = mem_grow(member->tellers, member->teller_count, sizeof *member->tellers);
+    member->tellers[member->teller_count++] = rank;
+}
+
+void mailbox_note_exit(struct member *member)
+{
+    const struct job_spec *spec = &member->job->spec;
+    for (uint32_t i = 0; i < member->teller_count; i++) {
+        uint32_t rank = member->tellers[i];
+        struct mail_address to = {job_spec_daemon_of(spec, rank), spec->id, rank};
+        mailbox_send(member->job, member->rank, (struct mail){MAIL_REFUSAL, to});
+    }
+}
+
 static bool receive_for_rank(struct job *job, const struct mail *mail)
 {
     struct member *member = members_find(job, (uint32_t)mail->to.box);
@@ -103,6 +122,8 @@ static bool receive_for_rank(struct job *job, const struct mail *mail)
     if (!member || !member->engine || member->has_exited)
         return false;
     if (mail->from.job && mail->from.box < MAIL_BOX_JOB) {
+        if (mail->kind == MAIL_TELL)
+            remember_teller(member, (uint32_t)mail->from.box);
         pmi_engine_told(member->engine, (uint32_t)mail->from.box,
                         mail->kind == MAIL_TELL ? &mail->body : NULL);
         return true;

@@ -264,8 +264,10 @@ int members_start(struct job *job, struct error *error)
 
 void members_release(struct job *job)
 {
-    for (uint32_t i = 0; i < job->members.started; i++)
+    for (uint32_t i = 0; i < job->members.started; i++) {
         pmi_engine_destroy(job->members.list[i].engine);
+        free(job->members.list[i].tellers);
+    }
     for (uint32_t i = 0; job->members.launches && i < job->spec.app_count; i++)
         launch_destroy(job->members.launches[i]);
     free(job->members.launches);

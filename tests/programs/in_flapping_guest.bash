@@ -28,7 +28,7 @@ finish() {
 }
 
 drop_packets() {
-    nft 'add table inet cut; add chain inet cut in { type filter hook input priority 0; }; add rule inet cut in udp dport 4791 drop'
+    nft 'add table inet cut; add chain inet cut in { type filter hook input priority 0; }; add rule inet cut in udp dport 4791' "$@" drop
 }
 
 begin flap bundled_flow 0
@@ -71,6 +71,12 @@ wait
 PANDO_LINK_TIMEOUT=2 begin stays_silent bundled_flow 0
 flow_on
 drop_packets
+wait
+nft delete table inet cut
+
+# As where a switch has a smaller MTU: the connection manager's packets pass.
+drop_packets meta length gt 800
+PANDO_LINK_TIMEOUT=2 begin too_large bundled_flow 0
 wait
 nft delete table inet cut
 

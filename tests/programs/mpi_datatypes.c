@@ -129,6 +129,17 @@ static void check_records(void)
     MPI_Type_free(&relative);
 }
 
+static void check_struct_keeps_set_bounds(void)
+{
+    MPI_Datatype narrow, type;
+    MPI_Aint lower, extent;
+    MPI_Type_create_resized(MPI_INT, 0, 6, &narrow);
+    MPI_Type_create_struct(1, (int[]){3}, (MPI_Aint[]){0}, &narrow, &type);
+    CHECK(!MPI_Type_get_extent(type, &lower, &extent) && extent == 18);
+    MPI_Type_free(&type);
+    MPI_Type_free(&narrow);
+}
+
 static void check_contents(void)
 {
     MPI_Datatype inner, outer, types[1];
@@ -214,6 +225,7 @@ int main(int argc, char **argv)
         cells[i] = i;
     check_constructors();
     check_records();
+    check_struct_keeps_set_bounds();
     check_contents();
     if (argc > 1)
         print_random(strtoull(argv[1], NULL, 10));

@@ -69,6 +69,28 @@ static void check_collectives_and_grids(void)
     MPI_Comm_free(&grid);
 }
 
+#ifdef PANDO_MPI /* MPICH leaks the datatype, and warns of that. */
+static int refuse_once(MPI_Datatype type, int key, void *value, void *calls)
+{
+    (void)type, (void)key, (void)value;
+    return (*(int *)calls)++ ? MPI_SUCCESS : MPI_ERR_OTHER;
+}
+
+static void check_failed_deletion_is_not_inherited(void)
+{
+    static int calls;
+    MPI_Datatype type;
+    int key, *value;
+    MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, refuse_once, &key, &calls);
+    MPI_Type_contiguous(2, MPI_INT, &type);
+    MPI_Type_set_attr(type, key, &number);
+    MPI_Type_free(&type);
+    MPI_Type_contiguous(3, MPI_CHAR, &type);
+    CHECK(calls == 1 && !MPI_Type_get_attr(type, key, &value, &number) && !number);
+    MPI_Type_free(&type);
+}
+#endif
+
 static void note_error(MPI_Comm *comm, int *code, ...)
 {
     last_comm = *comm;
@@ -107,6 +129,10 @@ int main(int argc, char **argv)
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     check_handles_and_counts();
     check_collectives_and_grids();
+#ifdef PANDO_MPI
+    check_failed_deletion_is_not_inherited();
+#endif
+    CHECK(class_of(32) == 32); /* MPI_ERR_IO, of a part that the bundled MPI leaves out */
     check_own_handler();
     puts("ok 1");
     return MPI_Finalize();

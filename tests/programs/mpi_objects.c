@@ -102,7 +102,7 @@ static void check_communicators(void)
  * caller. */
 static void check_neighbours(MPI_Comm grid, const int neighbours[4])
 {
-    int out[4], in[5][4], ones[] = {1, 1, 1, 1}, places[] = {0, 1, 2, 3};
+    int out[4], in[6][4], ones[] = {1, 1, 1, 1}, places[] = {0, 1, 2, 3};
     MPI_Aint bytes[] = {0, 4, 8, 12};
     MPI_Datatype types[] = {MPI_INT, MPI_INT, MPI_INT, MPI_INT};
     memset(in, -1, sizeof in);
@@ -113,7 +113,11 @@ static void check_neighbours(MPI_Comm grid, const int neighbours[4])
     MPI_Neighbor_alltoall(out, 1, MPI_INT, in[2], 1, MPI_INT, grid);
     MPI_Neighbor_alltoallv(out, ones, places, MPI_INT, in[3], ones, places, MPI_INT, grid);
     MPI_Neighbor_alltoallw(out, ones, bytes, types, in[4], ones, bytes, types, grid);
-    for (int call = 0; call < 5; call++)
+    MPI_Aint addresses[4];
+    for (int side = 0; side < 4; side++)
+        MPI_Get_address(&in[5][side], &addresses[side]);
+    MPI_Neighbor_alltoallw(out, ones, bytes, types, MPI_BOTTOM, ones, addresses, types, grid);
+    for (int call = 0; call < 6; call++)
         for (int side = 0; side < 4; side++)
             CHECK(in[call][side] == (neighbours[side] == MPI_PROC_NULL
                                          ? -1
@@ -187,12 +191,18 @@ static void check_comm_attributes(void)
     CHECK(!MPI_Comm_free(&first) && !MPI_Comm_free(&second) && deletions == 4);
 }
 
+static int count_deletion_of_pair(MPI_Datatype type, int key, void *value, void *count)
+{
+    CHECK(!MPI_Type_size(type, &number) && number == 2 * sizeof(int));
+    return count_deletion(type, key, value, count);
+}
+
 static void check_type_attributes(void)
 {
     MPI_Datatype first, second;
     int key, deletions = 0, *value;
     char name[MPI_MAX_OBJECT_NAME];
-    MPI_Type_create_keyval(MPI_TYPE_DUP_FN, count_deletion, &key, &deletions);
+    MPI_Type_create_keyval(MPI_TYPE_DUP_FN, count_deletion_of_pair, &key, &deletions);
     MPI_Type_contiguous(2, MPI_INT, &first);
     MPI_Type_set_attr(first, key, &rank);
     MPI_Type_set_name(first, "pair");

@@ -172,6 +172,44 @@ static void check_families(void)
           count == MPI_UNDEFINED);
 }
 
+/* A later message tells the receiver that an earlier one has arrived. */
+static void check_freed_receive(void)
+{
+    MPI_Datatype column;
+    MPI_Request request;
+    int got[4] = {0};
+    MPI_Type_vector(2, 1, 2, MPI_INT, &column);
+    MPI_Type_commit(&column);
+    MPI_Irecv(got, 1, column, other, 0, WORLD, &request);
+    MPI_Request_free(&request);
+    MPI_Type_free(&column);
+    meet();
+    MPI_Send((int[]){5, 6}, 2, MPI_INT, other, 0, WORLD);
+    meet();
+    CHECK(got[0] == 5 && got[1] == 0 && got[2] == 6);
+}
+
+static void check_fairness(void)
+{
+    MPI_Request requests[2];
+    MPI_Status statuses[2];
+    int count, indices[2];
+    MPI_Irecv(data, 1, MPI_INT, other, 1, WORLD, &requests[0]);
+    meet();
+    /* The answer comes while rank 0 makes no other call that could take it in. */
+    if (rank != 0)
+        MPI_Recv(data + 1, 1, MPI_INT, other, 2, WORLD, MPI_STATUS_IGNORE);
+    send_word(rank == 0 ? 2 : 1);
+    while (rank == 0 && requests[0] != MPI_REQUEST_NULL) {
+        MPI_Isend(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, WORLD, &requests[1]);
+        while (requests[1] != MPI_REQUEST_NULL)
+            MPI_Waitsome(2, requests, &count, indices, statuses);
+    }
+    if (rank == 0)
+        send_word(1);
+    MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+}
+
 /* MPICH cannot cancel a send, so this runs only on the bundled MPI. */
 static void check_cancelled_send(int count)
 {
@@ -238,6 +276,8 @@ static void check_pair(void)
     check_exchanges();
     meet();
     check_families();
+    check_freed_receive();
+    check_fairness();
     check_cancelled_send(1);
     check_cancelled_send(LARGE);
     check_errors();

@@ -110,6 +110,26 @@ END
     same "$(<out)" survived
 }
 
+@test "a first connection on demand waits for a link that is down, up to the limit" {
+    in_cluster --hosts 2 <<'END'
+on n2 nft "add table inet cut; add chain inet cut in { type filter hook input priority 0; }; add rule inet cut in ip saddr n1 reject with icmp host-unreachable"
+PANDO_LINK_TIMEOUT=0.5 pando run -host n1,n2 --on-demand-threshold 0 bundled_pattern ring || echo "status $?"
+pando run -host n1,n2 --on-demand-threshold 0 bundled_pattern ring 2>notices &
+eventually grep -q 'still trying to reach' notices
+on n2 nft delete table inet cut
+wait $!
+END
+    failed 0 'rank . on n.: MPI_.*: lost the connection to rank . on n.: over TCP: .*the link is still down after 0.5 s'
+    same "$(xargs <out)" 'status 1 ok 2'
+}
+
+@test "a rank hears of the exit of one that never read its word" {
+    launch -host a,b bash -c '. "$WIRE"; pmi_init; ask cmd=barrier_in
+        if ((PMI_RANK)); then read -r -N 1 -u "$PMI_FD" _; echo cmd=pando_detach >&"$PMI_FD"; exit; fi
+        ask "cmd=pando_tell rank=1 value=ping"; echo "$reply"; ask cmd=finalize'
+    printed 'cmd=pando_told rank=1'
+}
+
 @test "random traffic arrives whole and in order" {
     local seed
     for seed in 1 2 3; do

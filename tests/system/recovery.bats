@@ -44,6 +44,11 @@ failed_last() {
     failed_last 'rank . on .: MPI_.*: lost the connection to rank . on .: from rxe. port 1 to 192.0.2..: .*; the link is still down after 2 s \(PANDO_LINK_TIMEOUT\), and that rank is alive$'
 }
 
+@test "a link that connects but drops large packets ends the job" {
+    recall too_large
+    failed_last 'rank . on .: MPI_.*: lost the connection to rank . on .: from rxe. port 1: .* connections in a row could not carry .* MTU'
+}
+
 @test "a port that stays down ends the job, naming both ranks, hosts, device and port" {
     recall stays_down
     failed_last 'rank (0 on a|1 on b): MPI_.*: lost the connection to rank (1 on b|0 on a): from rxe. port 1 to 192.0.2..: .*rxe. port 1 is still down after 2 s'

@@ -38,6 +38,11 @@ static void end_dial(struct tcp *tcp, struct dial *dial)
     free(dial);
 }
 
+static bool comes_from_dead_link(int cause)
+{
+    return cause == EHOSTUNREACH || cause == ENETUNREACH || cause == ETIMEDOUT;
+}
+
 static void report_unreachable(struct tcp *tcp, struct dial *dial)
 {
     struct error why = {"it has no TCP address that leads there from here"};
@@ -45,9 +50,12 @@ static void report_unreachable(struct tcp *tcp, struct dial *dial)
         error_format(&why, "%s%s%s: %s", i ? why.text : "",
                      i ? "; " : "over TCP: ", ip_text(&dial->candidates[i].ip).text,
                      strerror(dial->candidates[i].cause));
+    bool may_pass = false;
+    for (uint32_t i = 0; i < dial->count; i++)
+        may_pass |= comes_from_dead_link(dial->candidates[i].cause);
     struct peer *peer = dial->peer;
     end_dial(tcp, dial);
-    tcp->transport.host->unreachable(tcp->transport.host, peer, why.text);
+    tcp->transport.host->unreachable(tcp->transport.host, peer, why.text, may_pass);
 }
 
 static void on_connected(struct watch *watch, uint32_t events);
@@ -135,7 +143,12 @@ static void on_connected(struct watch *watch, uint32_t events)
     struct transport_host *host = socket->tcp->transport.host;
     struct hello hello = host->hello(host, socket->dial->peer);
     if (send(watch->fd, &hello, sizeof hello, MSG_NOSIGNAL) != sizeof hello) {
-        end_attempt(socket, errno);
+        int cause = errno;
+        /* An ICMP error that comes during connect itself leaves the socket connecting. */
+        if (cause == EAGAIN &&
+            getsockopt(watch->fd, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){sizeof cause}) < 0)
+            cause = errno;
+        end_attempt(socket, cause);
         return;
     }
     watch->ready = on_welcome;

@@ -40,8 +40,10 @@ static void give_up(struct connection *connection, const char *why)
     struct transport_host *host = connection->verbs->transport.host;
     struct error text = verbs_describe(connection, why);
     verbs_end_connection(connection);
-    (connection->verbs->is_port_down ? host->interrupted : host->unreachable)(
-        host, connection->partner->peer, text.text);
+    if (connection->verbs->is_port_down)
+        host->interrupted(host, connection->partner->peer, text.text);
+    else
+        host->unreachable(host, connection->partner->peer, text.text, true);
 }
 
 static int make_queue_pair(struct connection *connection, struct error *error)

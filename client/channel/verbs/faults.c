@@ -22,6 +22,26 @@ void verbs_break(struct connection *connection, const char *why)
     connection->verbs->has_broken = true;
 }
 
+void verbs_note_failed_work(const struct work *work, const char *why)
+{
+    enum { FEWEST_TRIES = 3 };
+    struct partner *partner = work->connection->partner;
+    struct verbs *verbs = work->connection->verbs;
+    struct transport_host *host = verbs->transport.host;
+    if (!partner->failures.count++)
+        partner->failures.since_ns = clock_ns();
+    partner->failures.size = work->size;
+    uint64_t ms = (clock_ns() - partner->failures.since_ns) / 1000000;
+    if (partner->failures.count < FEWEST_TRIES || ms < (uint64_t)host->settings->link_timeout_ms)
+        return;
+    struct error text;
+    error_format(&text,
+                 "from %s: %s; %u connections in a row could not carry %u bytes, so check that "
+                 "the MTU is the same all the way",
+                 verbs->port_name, why, partner->failures.count, work->size);
+    host->broken(host, partner->peer, text.text);
+}
+
 void verbs_end_connection(struct connection *connection)
 {
     struct verbs *verbs = connection->verbs;

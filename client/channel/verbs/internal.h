@@ -30,7 +30,7 @@ struct work {
     struct connection *connection;
     char *buffer;             /* NULL for a send that went inline */
     struct transfer *receive; /* of a read */
-    uint32_t size;            /* of a read */
+    uint32_t size;            /* of a send or a read */
 };
 
 /* What lasts from one connection to a peer to the next. */
@@ -38,6 +38,11 @@ struct partner {
     struct peer *peer;
     struct letters letters;
     struct transfer *awaiting_read;
+    /* Connections that have failed on some work, with none as large succeeding since the first. */
+    struct {
+        uint32_t count, size;
+        uint64_t since_ns;
+    } failures;
     struct partner *next;
 };
 
@@ -130,6 +135,8 @@ void verbs_on_events(struct watch *watch, uint32_t events);
 struct error verbs_describe(const struct connection *connection, const char *why);
 /* For anywhere: it only marks the connection, with a text that lasts. The next poll interrupts it.
  */
+/* Gives up on a peer to which connections can be made, and then always fail. */
+void verbs_note_failed_work(const struct work *work, const char *why);
 void verbs_break(struct connection *connection, const char *why);
 void verbs_interrupt_broken(struct verbs *verbs);
 /* Ends the connection, and tells the channel. */

@@ -73,7 +73,7 @@ static bool post_letter(struct connection *connection, const struct letter *lett
         memcpy(buffer + sizeof header, letter->packets, size);
 
     struct work *work = &connection->sends[connection->sends_posted % SENDS];
-    *work = (struct work){WORK_SEND, connection};
+    *work = (struct work){WORK_SEND, connection, .size = sizeof header + size};
     struct ibv_sge part = {(uintptr_t)buffer, sizeof header + size,
                            verbs->send_buffers.region->lkey};
     if (!verbs_post(connection,
@@ -183,6 +183,15 @@ void verbs_reclaim_buffer(struct work *send)
     send->buffer = NULL;
 }
 
+static void note_outcome(const struct work *work, enum ibv_wc_status status)
+{
+    struct partner *partner = work->connection->partner;
+    if (status == IBV_WC_SUCCESS && work->size >= partner->failures.size)
+        partner->failures.count = 0;
+    else if (status != IBV_WC_SUCCESS && status != IBV_WC_WR_FLUSH_ERR)
+        verbs_note_failed_work(work, ibv_wc_status_str(status));
+}
+
 void verbs_complete(const struct ibv_wc *completion)
 {
     struct work *work = (struct work *)(uintptr_t)completion->wr_id;
@@ -193,6 +202,8 @@ void verbs_complete(const struct ibv_wc *completion)
     connection->sends_completed += work->kind == WORK_SEND;
     if (work->kind == WORK_SEND && work->buffer)
         verbs_reclaim_buffer(work);
+    if (work->kind != WORK_RECEIVE && !verbs->shutting_down)
+        note_outcome(work, completion->status);
     if (!connection->id || verbs->shutting_down)
         return;
     if (completion->status != IBV_WC_SUCCESS) {

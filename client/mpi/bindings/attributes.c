@@ -52,6 +52,18 @@ static int raise_callback_error(struct call *call, int code)
     return call_raise(call, code, "an attribute's callback has returned %d", code);
 }
 
+static void forget(struct attribute *attribute)
+{
+    struct key *key = attribute->key;
+    struct attribute **link = &library.attributes;
+    while (*link != attribute)
+        link = &(*link)->next;
+    *link = attribute->next;
+    free(attribute);
+    if (key)
+        object_drop(&key->object);
+}
+
 /* The callback may change the list. An attribute whose callback fails stays. */
 static int erase(struct call *call, struct attribute *attribute)
 {
@@ -61,25 +73,31 @@ static int erase(struct call *call, struct attribute *attribute)
                                   : MPI_SUCCESS;
     if (code != MPI_SUCCESS)
         return raise_callback_error(call, code);
-    struct attribute **link = &library.attributes;
-    while (*link != attribute)
-        link = &(*link)->next;
-    *link = attribute->next;
-    free(attribute);
-    if (key)
-        object_drop(&key->object);
+    forget(attribute);
     return MPI_SUCCESS;
+}
+
+static struct attribute *newest_of(int owner)
+{
+    struct attribute *attribute = library.attributes;
+    while (attribute && attribute->owner != owner)
+        attribute = attribute->next;
+    return attribute;
 }
 
 int attributes_delete_all(struct call *call, int object)
 {
-    for (;;) {
-        struct attribute *attribute = library.attributes;
-        while (attribute && attribute->owner != object)
-            attribute = attribute->next;
-        if (!attribute || erase(call, attribute) != MPI_SUCCESS)
-            return call->code;
-    }
+    for (struct attribute *attribute; (attribute = newest_of(object));)
+        if (erase(call, attribute) != MPI_SUCCESS)
+            break;
+    return call->code;
+}
+
+void attributes_discard_all(struct call *call, int object)
+{
+    for (struct attribute *attribute; (attribute = newest_of(object));)
+        if (erase(call, attribute) != MPI_SUCCESS)
+            forget(attribute);
 }
 
 int attributes_copy(struct call *call, int from, int to)

@@ -68,8 +68,10 @@ static bool check_blocks(struct call *call, struct side side, int count, struct 
         return false;
     for (int i = 0; i < count; i++) {
         struct data block;
-        if (!check_data(call, side.buffer, side.counts[i], types ? side.types[i] : side.type,
-                        &block))
+        /* From MPI_BOTTOM, an offset is an address. */
+        const void *start =
+            !side.buffer && side.long_offsets ? (void *)side.long_offsets[i] : side.buffer;
+        if (!check_data(call, start, side.counts[i], types ? side.types[i] : side.type, &block))
             return false;
         if (types)
             types[i] = block.type;

@@ -131,6 +131,8 @@ static int complete_some(struct call *call, int count, MPI_Request *handles, int
     if (!check_requests(call, count, handles) || !check_pointer(call, done, "count") ||
         (count && !check_pointer(call, indices, "array of indices")))
         return call->code;
+    /* Or requests that are done at once could starve the others. */
+    all_are_done(call, count, handles, false);
     int first = first_done(call, count, handles, wait);
     *done = first == NONE_ACTIVE ? MPI_UNDEFINED : 0;
     for (int i = first; i >= 0 && i < count; i++) {

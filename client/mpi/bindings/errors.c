@@ -5,6 +5,8 @@
 
 #include "client/mpi/bindings/internal.h"
 
+enum { LAST_CLASS_OF_MPICH = 78 };
+
 static const char *const descriptions[] = {
     [MPI_SUCCESS] = "no error",
     [MPI_ERR_BUFFER] = "invalid buffer",
@@ -142,7 +144,11 @@ static const char *text_of(int code)
     const struct user_error *own = user_error_of(code);
     if (own)
         return own->text ? own->text : "";
-    return (size_t)code < COUNT_OF(descriptions) ? descriptions[code] : NULL;
+    if ((size_t)code < COUNT_OF(descriptions) && descriptions[code])
+        return descriptions[code];
+    return (code > 0 && code <= LAST_CLASS_OF_MPICH) || code == MPI_ERR_LASTCODE
+               ? "an error that the bundled MPI never raises"
+               : NULL;
 }
 
 static bool check_code(struct call *call, int code)

@@ -210,6 +210,8 @@ int give_comparison(struct call *call, int *result, const struct group *one,
 int attributes_copy(struct call *call, int from, int to);
 /* Also forgets the name. */
 int attributes_delete_all(struct call *call, int object);
+/* The same for an object that ends even if a callback fails. */
+void attributes_discard_all(struct call *call, int object);
 void attributes_release(void);
 
 /* predefined_types.c. NULL for any other handle. */

@@ -60,6 +60,9 @@ void object_drop(struct object *object)
 {
     if (!object->holders || --object->holders)
         return;
+    /* The program's callbacks may still use the handle. */
+    if (object->destroy)
+        object->destroy(object);
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         struct handle_table *table = &library.tables[kind];
         unsigned index = (unsigned)object->handle - kinds[kind].first_handle;
@@ -68,8 +71,6 @@ void object_drop(struct object *object)
             table->first_free = MIN(table->first_free, index);
         }
     }
-    if (object->destroy)
-        object->destroy(object);
     free(object);
 }
 

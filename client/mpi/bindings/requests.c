@@ -14,7 +14,6 @@ static void reclaim_abandoned(struct requests *requests)
             continue;
         }
         *link = request->next;
-        passage_settle(&request->passage, request->message.mode == RECEIVE);
         request_destroy(request);
     }
 }
@@ -66,12 +65,23 @@ void request_destroy(struct request *request)
     library.requests.free = request;
 }
 
+/* The program may learn from a later message that the data has come. */
+static void settle_abandoned(struct transfer *transfer)
+{
+    struct request *request = CONTAINER_OF(transfer, struct request, passage.transfer);
+    passage_settle(&request->passage, request->message.mode == RECEIVE);
+}
+
 void request_abandon(struct request *request)
 {
-    if (!request->is_active) {
+    struct transfer *transfer = &request->passage.transfer;
+    if (request->is_active && transfer->done)
+        settle_abandoned(transfer);
+    if (!request->is_active || transfer->done) {
         request_destroy(request);
         return;
     }
+    transfer->finished = settle_abandoned;
     request->is_abandoned = true;
     request->next = library.requests.abandoned;
     library.requests.abandoned = request;

@@ -20,7 +20,7 @@ static void destroy(struct object *object)
 {
     struct derived_type *type = (struct derived_type *)object;
     struct call call = {"MPI_Type_free"};
-    attributes_delete_all(&call, object->handle);
+    attributes_discard_all(&call, object->handle);
     datatype_drop(type->layout);
     for (int i = 0; i < type->type_count; i++)
         if (!predefined_type(type->types[i]))

@@ -40,11 +40,13 @@ static bool measure(struct datatype *type)
 {
     struct span bounds = {0}, data = {0};
     wide size = 0;
+    type->has_set_bounds = type->part_count > 0;
     for (const struct type_part *part = type->parts; part < type->parts + type->part_count;
          part++) {
         const struct datatype *inner = part->type;
         include(&bounds, repeated((wide)part->offset + inner->lower, inner->extent, part->count,
                                   inner->extent));
+        type->has_set_bounds &= inner->has_set_bounds;
         type->alignment = MAX(type->alignment, inner->alignment);
         if (!inner->size)
             continue;
@@ -96,12 +98,14 @@ void datatype_resize(struct datatype *type, ptrdiff_t lower, ptrdiff_t extent)
 {
     type->lower = lower;
     type->extent = extent;
+    type->has_set_bounds = true;
 }
 
-/* As in MPICH, also if a part has been resized. */
+/* As in MPICH, also if only some parts have been resized. */
 void datatype_pad_as_struct(struct datatype *type)
 {
-    type->extent = roundup(type->extent, (ptrdiff_t)type->alignment);
+    if (!type->has_set_bounds)
+        type->extent = roundup(type->extent, (ptrdiff_t)type->alignment);
 }
 
 const struct datatype *datatype_hold(const struct datatype *type)

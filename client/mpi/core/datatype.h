@@ -24,7 +24,8 @@ struct datatype {
     size_t repeats, part_count;
     ptrdiff_t stride;
     const struct type_part *parts;
-    unsigned holders; /* 0 for one that lasts for ever */
+    unsigned holders;    /* 0 for one that lasts for ever */
+    bool has_set_bounds; /* it was resized, or all its parts have them */
 };
 
 extern const struct datatype datatype_byte __attribute__((visibility("hidden")));
