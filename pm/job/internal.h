@@ -232,6 +232,8 @@ void pmix_link_end_meeting(struct job *job, struct bytes message);
 bool pmix_link_deliver(struct job *job, const struct mail *mail);
 /* False until the server is gone, after which the job is reviewed. */
 bool pmix_link_stop(struct job *job);
+/* For a rank that has failed, which may have noticed the server's death before we could. */
+void pmix_link_fail_if_dying(struct job *job);
 void pmix_link_release(struct job *job);
 
 #endif

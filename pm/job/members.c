@@ -78,6 +78,7 @@ static void judge_exit(struct member *member, int status)
         error_format(&text, "exited without calling MPI_Init, which MPI_Comm_spawn waits for");
     else
         return;
+    pmix_link_fail_if_dying(member->job);
     error_format(&text, "rank %u on %s %s", member->rank, job_host(member->job), text.text);
     if (member->job->spec.parent.waits && !member_has_joined(member))
         job_fail(member->job, code ? code : EXIT_FAILURE, "%s", text.text);

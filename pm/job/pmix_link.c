@@ -11,6 +11,7 @@
 #include "common/memory.h"
 #include "pm/job/internal.h"
 #include "pm/pmix/event.h"
+#include "pm/process/inspect.h"
 #include "pm/process/scratch.h"
 
 static void fail(struct job *job, const char *why)
@@ -112,11 +113,9 @@ static void on_closed(void *context, const char *why)
 {
 }
 
-static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int status)
+static void fail_for_its_end(struct job *job, struct spawn_fault fault, int status)
 {
-    struct job *job = context;
     struct error how;
-    job->pmix.server = NULL;
     if (fault.step != SPAWN_DONE)
         error_format(&how, "cannot run %s: %s", job->pmix.argv[0], strerror(fault.cause));
     else if (WIFSIGNALED(status))
@@ -124,7 +123,22 @@ static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int sta
     else
         error_format(&how, "it exited with status %d", WEXITSTATUS(status));
     fail(job, how.text);
+}
+
+static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int status)
+{
+    struct job *job = context;
+    job->pmix.server = NULL;
+    fail_for_its_end(job, fault, status);
     job_review(job);
+}
+
+void pmix_link_fail_if_dying(struct job *job)
+{
+    int status;
+    if (job->pmix.server && !job->failed &&
+        process_is_exiting(child_pid(job->pmix.server), &status))
+        fail_for_its_end(job, (struct spawn_fault){SPAWN_DONE}, status);
 }
 
 static void on_complaints_ended(void *context)

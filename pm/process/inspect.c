@@ -39,6 +39,23 @@ struct process_facts process_inspect(pid_t pid)
     return facts;
 }
 
+bool process_is_exiting(pid_t pid, int *status)
+{
+    enum { NAME_FIELD = 2, FLAGS_FIELD = 9, EXIT_CODE_FIELD = 52, EXITING = 0x4 }; /* see proc(5) */
+    struct kernel_line stat = kernel_line_read("/proc/%d/stat", pid);
+    char *rest = strrchr(stat.text, ')'), *field;
+    bool is_exiting = false;
+    for (int number = NAME_FIELD; (field = strsep(&rest, " ")); number++) {
+        if (number == FLAGS_FIELD)
+            is_exiting = strtoul(field, NULL, 10) & EXITING;
+        if (number == EXIT_CODE_FIELD) {
+            *status = (int)strtol(field, NULL, 10);
+            return is_exiting;
+        }
+    }
+    return false;
+}
+
 pid_t process_at_work(pid_t pid)
 {
     struct kernel_line place = kernel_line_read("/proc/%d/wchan", pid);

@@ -8,7 +8,7 @@
 /* The start of a file, such as one under /proc or /sys, less a final newline. It is empty if the
  * file cannot be read. */
 struct kernel_line {
-    char text[256];
+    char text[1024];
 };
 
 struct kernel_line kernel_line_read(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -20,6 +20,9 @@ struct process_facts {
 };
 
 struct process_facts process_inspect(pid_t pid);
+/* Whether it has begun to exit, which is before its descriptors close and long before it can be
+ * waited for. `status` is then as `wait` will give it. */
+bool process_is_exiting(pid_t pid, int *status);
 /* The process itself, or if it only waits for a child, as a wrapper script does, that child's. */
 pid_t process_at_work(pid_t pid);
 

@@ -99,6 +99,33 @@ server_listens() {
     [[ ! -e $directory ]]
 }
 
+no_rank_is_left() {
+    ! pgrep -P "$daemon" -x 'sh|pmix_client'
+}
+
+@test "the server's death is blamed even when a rank's is seen first" {
+    mkfifo go
+    start_waiting_job
+    local server tracer
+    server=$(pgrep -P "$daemon" pando-pmix)
+    # A dead process stays with its tracer until that has looked at it.
+    python3 -c 'import ctypes, signal, sys
+PTRACE_SEIZE = 0x4206
+print(ctypes.CDLL(None).ptrace(PTRACE_SEIZE, int(sys.argv[1]), None, None), flush=True)
+signal.pause()' "$server" >traced 3>&- &
+    tracer=$!
+    eventually has_lines 1 traced
+    [[ $(<traced) == 0 ]] || { kill $tracer && cannot_run "may not trace processes"; }
+    kill -KILL "$server"
+    eventually has_ended "$server"
+    # Unless rank 0 has failed already, and so ended the job.
+    pkill -KILL -P "$daemon" -x sh || true
+    eventually no_rank_is_left
+    kill -KILL $tracer
+    finish
+    failed 1 'the PMIx server on a failed: it was killed by SIGKILL'
+}
+
 @test "another user cannot join, even with all of a rank's variables" {
     ((EUID == 0)) || cannot_run "needs root, to be another user"
     mkfifo go
