@@ -28,7 +28,8 @@ failed_last() {
 @test "so does a link that drops packets for a while" {
     recall silent
     survived
-    grep -Eq '^pando: rank . on .: rebuilt the broken connection to rank . on .: from rxe. port 1 to 192.0.2..: transport retry' err
+    # A flushed receive may be reported before the send that failed.
+    grep -Eq '^pando: rank . on .: rebuilt the broken connection to rank . on .: from rxe. port 1 to 192.0.2..: (transport retry|the queue pair has failed)' err
 }
 
 @test "a peer that computes for longer than the limit causes no error, even across a break" {

@@ -209,7 +209,9 @@ void verbs_complete(const struct ibv_wc *completion)
     if (completion->status != IBV_WC_SUCCESS) {
         /* Before it is open, the connection manager tells what became of it. */
         if (connection->is_open)
-            verbs_break(connection, ibv_wc_status_str(completion->status));
+            verbs_break(connection, completion->status == IBV_WC_WR_FLUSH_ERR
+                                        ? "the queue pair has failed"
+                                        : ibv_wc_status_str(completion->status));
         return;
     }
     if (work->kind == WORK_RECEIVE)
