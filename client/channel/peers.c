@@ -288,15 +288,16 @@ static void on_unreachable(struct transport_host *host, struct peer *peer, const
     struct error text = peer_describe(peer, "cannot reach", why);
     peer->link = NULL;
     bool is_verbs = peer->transport == channel->transports[VERBS];
-    if (is_verbs && (peer->was_open || !channel->transports[TCP] || !peer->address->tcp_port)) {
+    /* A first call on demand may come hours into the job, with the link down for a moment. */
+    bool tries_again = is_verbs
+                           ? peer->was_open || !channel->transports[TCP] || !peer->address->tcp_port
+                           : may_pass && channel->on_demand;
+    if (tries_again) {
         host->interrupted(host, peer, why);
     } else if (is_verbs) {
         error_format(&text, "%s; using TCP instead", text.text);
         channel_notice(host, "rdma-route", text.text);
         connect_through(peer, channel->transports[TCP]);
-    } else if (may_pass && channel->on_demand) {
-        /* It may be hours into the job, and the link only down for a moment. */
-        host->interrupted(host, peer, why);
     } else {
         on_refused(host, peer);
         channel_fail_later(channel, text.text);

@@ -20,14 +20,15 @@ static void update_gauge(void)
         digits[--i] = (char)('0' + bytes % 10);
 }
 
-int epoll_wait(int fd, struct epoll_event *events, int most, int timeout)
+int epoll_wait(int epfd, struct epoll_event *events, int maxevents, int timeout)
 {
     update_gauge();
-    return ((__typeof__(epoll_wait) *)dlsym(RTLD_NEXT, "epoll_wait"))(fd, events, most, timeout);
+    return ((__typeof__(epoll_wait) *)dlsym(RTLD_NEXT, "epoll_wait"))(epfd, events, maxevents,
+                                                                      timeout);
 }
 
-int poll(struct pollfd *fds, nfds_t count, int timeout)
+int poll(struct pollfd *fds, nfds_t nfds, int timeout)
 {
     update_gauge();
-    return ((__typeof__(poll) *)dlsym(RTLD_NEXT, "poll"))(fds, count, timeout);
+    return ((__typeof__(poll) *)dlsym(RTLD_NEXT, "poll"))(fds, nfds, timeout);
 }
