@@ -31,7 +31,8 @@ END
     printed published '4 in all' '4 in all'
 }
 
-# What Pando holds is counted a fifth of the way through the loop, and at its end.
+# What Pando holds is counted a fifth of the way through the loop, and at its end. A fourth
+# argument is the bytes that a library is known to lose in between.
 check_spawn_loop() {
     local held files heap gauge='export HEAP_IN_USE=0000000000'
     # The sanitizers have a heap, and a leak check, of their own.
@@ -56,5 +57,5 @@ END
     read -r held files heap <out
     same "$(tail -n 1 out | cut -d ' ' -f 1,2)" "$held $files"
     # Less than 400 of the smallest blocks that malloc gives.
-    [[ -n $SANITIZED ]] || ((heap > 0 && $(tail -n 1 out | cut -d ' ' -f 3) < heap + 12000))
+    [[ -n $SANITIZED ]] || ((heap > 0 && $(tail -n 1 out | cut -d ' ' -f 3) < heap + ${4:-0} + 12000))
 }
