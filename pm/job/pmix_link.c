@@ -135,10 +135,11 @@ static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int sta
 
 void pmix_link_fail_if_dying(struct job *job)
 {
-    int status;
-    if (job->pmix.server && !job->failed &&
-        process_is_exiting(child_pid(job->pmix.server), &status))
-        fail_for_its_end(job, (struct spawn_fault){SPAWN_DONE}, status);
+    if (!job->pmix.server || job->failed)
+        return;
+    struct process_facts server = process_inspect(child_pid(job->pmix.server));
+    if (server.is_exiting)
+        fail_for_its_end(job, (struct spawn_fault){SPAWN_DONE}, server.exit_status);
 }
 
 static void on_complaints_ended(void *context)

@@ -24,36 +24,28 @@ struct kernel_line kernel_line_read(const char *format, ...)
     return line;
 }
 
+/* The fields of /proc/PID/stat, as proc(5) numbers them. */
+enum { PARENT = 4, GROUP = 5, FLAGS = 9, EXIT_CODE = 52, FLAG_EXITING = 0x4 };
+
 struct process_facts process_inspect(pid_t pid)
 {
     struct kernel_line stat = kernel_line_read("/proc/%d/stat", pid);
     struct process_facts facts = {0};
-    /* pid (name) state parent group */
+    /* pid (name) state, and then numbers */
     char *name = strchr(stat.text, '('), *field = strrchr(stat.text, ')');
     if (!name || !field || strlen(field) < sizeof ") S ")
         return facts;
     snprintf(facts.name, sizeof facts.name, "%.*s", (int)(field - name - 1), name + 1);
     facts.state = field[strlen(") ")];
-    facts.parent = (pid_t)strtol(field + strlen(") S "), &field, 10);
-    facts.group = (pid_t)strtol(field, NULL, 10);
+    long long numbers[EXIT_CODE + 1];
+    field += strlen(") S ");
+    for (int i = PARENT; i <= EXIT_CODE; i++)
+        numbers[i] = strtoll(field, &field, 10);
+    facts.parent = (pid_t)numbers[PARENT];
+    facts.group = (pid_t)numbers[GROUP];
+    facts.is_exiting = numbers[FLAGS] & FLAG_EXITING;
+    facts.exit_status = (int)numbers[EXIT_CODE];
     return facts;
-}
-
-bool process_is_exiting(pid_t pid, int *status)
-{
-    enum { NAME_FIELD = 2, FLAGS_FIELD = 9, EXIT_CODE_FIELD = 52, EXITING = 0x4 }; /* see proc(5) */
-    struct kernel_line stat = kernel_line_read("/proc/%d/stat", pid);
-    char *rest = strrchr(stat.text, ')'), *field;
-    bool is_exiting = false;
-    for (int number = NAME_FIELD; (field = strsep(&rest, " ")); number++) {
-        if (number == FLAGS_FIELD)
-            is_exiting = strtoul(field, NULL, 10) & EXITING;
-        if (number == EXIT_CODE_FIELD) {
-            *status = (int)strtol(field, NULL, 10);
-            return is_exiting;
-        }
-    }
-    return false;
 }
 
 pid_t process_at_work(pid_t pid)

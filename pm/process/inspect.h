@@ -17,12 +17,12 @@ struct process_facts {
     char state; /* 0 if it has gone */
     pid_t parent, group;
     char name[16];
+    /* True from before its descriptors close, which is long before it can be waited for. */
+    bool is_exiting;
+    int exit_status; /* then, as `wait` will give it */
 };
 
 struct process_facts process_inspect(pid_t pid);
-/* Whether it has begun to exit, which is before its descriptors close and long before it can be
- * waited for. `status` is then as `wait` will give it. */
-bool process_is_exiting(pid_t pid, int *status);
 /* The process itself, or if it only waits for a child, as a wrapper script does, that child's. */
 pid_t process_at_work(pid_t pid);
 
