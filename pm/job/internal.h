@@ -212,9 +212,11 @@ void notices_release(struct job *job);
 void mailbox_send(struct job *job, uint64_t box, struct mail mail);
 /* As kvs_ops.may_end_meeting. */
 bool mailbox_meet(struct job *job, const struct kvs_meeting *meeting);
-/* Turns away the jobs that wait for this one, and withdraws its names. */
-/* It may not have read their words, and so they are refused after all. */
+/* To another rank of the job. */
+void mailbox_send_to_rank(const struct member *from, uint32_t rank, struct mail mail);
+/* Refuses the words that other ranks have sent it, which it may never have read. */
 void mailbox_note_exit(struct member *member);
+/* Turns away the jobs that wait for this one, and withdraws its names. */
 void mailbox_close(struct job *job);
 
 /* pids.c */

@@ -23,6 +23,13 @@ void mailbox_send(struct job *job, uint64_t box, struct mail mail)
     office_send(job->site->office, &mail);
 }
 
+void mailbox_send_to_rank(const struct member *from, uint32_t rank, struct mail mail)
+{
+    const struct job_spec *spec = &from->job->spec;
+    mail.to = (struct mail_address){job_spec_daemon_of(spec, rank), spec->id, rank};
+    mailbox_send(from->job, from->rank, mail);
+}
+
 static struct party *add_party(struct job *job, uint64_t meeting, struct mail_address address)
 {
     struct party *party = mem_new(struct party);
@@ -106,12 +113,8 @@ static void remember_teller(struct member *member, uint32_t rank)
 
 void mailbox_note_exit(struct member *member)
 {
-    const struct job_spec *spec = &member->job->spec;
-    for (uint32_t i = 0; i < member->teller_count; i++) {
-        uint32_t rank = member->tellers[i];
-        struct mail_address to = {job_spec_daemon_of(spec, rank), spec->id, rank};
-        mailbox_send(member->job, member->rank, (struct mail){MAIL_REFUSAL, to});
-    }
+    for (uint32_t i = 0; i < member->teller_count; i++)
+        mailbox_send_to_rank(member, member->tellers[i], (struct mail){MAIL_REFUSAL});
 }
 
 static bool receive_for_rank(struct job *job, const struct mail *mail)

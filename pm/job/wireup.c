@@ -152,10 +152,7 @@ static void pmi_name(void *context, enum mail_kind action, const char *service, 
 
 static void pmi_tell(void *context, uint32_t rank, const char *word)
 {
-    struct member *member = context;
-    const struct job_spec *spec = &member->job->spec;
-    struct mail_address to = {job_spec_daemon_of(spec, rank), spec->id, rank};
-    mailbox_send(member->job, member->rank, (struct mail){MAIL_TELL, to, .body = bytes_of(word)});
+    mailbox_send_to_rank(context, rank, (struct mail){MAIL_TELL, .body = bytes_of(word)});
 }
 
 static void pmi_spawn(void *context, struct msg *items)
