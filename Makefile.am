@@ -238,6 +238,7 @@ libpmi2_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 \
 pkginclude_HEADERS = client/pmi/pmi.h client/pmi2/pmi2.h
 
 include client/mpi/Makefile.am
+include client/channel/Makefile.am
 
 # It goes into any program, so it is never sanitized and needs only libc.
 module_LTLIBRARIES += timing.la

@@ -1,0 +1,27 @@
+# The channel of the bundled MPI.
+noinst_LTLIBRARIES += libchannel.la
+libchannel_la_SOURCES = \
+	client/channel/channel.c client/channel/channel.h \
+	client/channel/internal.h client/channel/network.c client/channel/outbox.c \
+	client/channel/peers.c client/channel/progress.c client/channel/protocol.c \
+	client/channel/recovery.c client/channel/transport.h \
+	client/channel/ip.c client/channel/ip.h \
+	client/channel/settings.c client/channel/settings.h \
+	client/channel/shm/inbox.c client/channel/shm/inbox.h \
+	client/channel/shm/shm.c client/channel/shm/shm.h \
+	client/channel/tcp/dial.c client/channel/tcp/internal.h client/channel/tcp/listen.c \
+	client/channel/tcp/stream.c \
+	client/channel/tcp/tcp.c client/channel/tcp/tcp.h \
+	client/channel/verbs/verbs.h
+
+if WITH_RDMA
+mpilib_LTLIBRARIES += channel-verbs.la
+channel_verbs_la_SOURCES = \
+	client/channel/verbs/connect.c client/channel/verbs/internal.h client/channel/verbs/memory.c \
+	client/channel/verbs/port.c client/channel/verbs/queues.c client/channel/verbs/verbs.c \
+	client/channel/verbs/faults.c client/channel/verbs/letters.c client/channel/verbs/letters.h \
+	client/channel/verbs/reads.c client/channel/verbs/work.c
+channel_verbs_la_LIBADD = client/channel/ip.lo libbase.la $(RDMA_LIBS)
+channel_verbs_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version \
+	-export-symbols-regex '^pando_verbs_open$$'
+endif
