@@ -25,6 +25,15 @@ void error_format(struct error *error, const char *format, ...)
     va_end(arguments);
 }
 
+void error_format_code(struct error *error, int code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    format_before(error, "", format, arguments);
+    va_end(arguments);
+    error->code = code;
+}
+
 void error_format_errno(struct error *error, const char *format, ...)
 {
     int cause = errno;
@@ -37,10 +46,12 @@ void error_format_errno(struct error *error, const char *format, ...)
 
 void error_format_prefix(struct error *error, const char *format, ...)
 {
+    int code = error->code;
     va_list arguments;
     va_start(arguments, format);
     format_before(error, error->text, format, arguments);
     va_end(arguments);
+    error->code = code;
 }
 
 struct excerpt error_excerpt(const char *text)

@@ -11,9 +11,12 @@
 
 struct error {
     char text[1024];
+    int code; /* for a caller that must tell faults apart; 0 unless error_raise gave it one */
 };
 
 void error_format(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+void error_format_code(struct error *error, int code, const char *format, ...) PRINTF_LIKE(3, 4)
+    __attribute__((cold));
 void error_format_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 void error_format_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
@@ -24,9 +27,10 @@ static inline int error_result(void)
 
 /* Each yields -1, for `return error_set(...)`. They are macros so that analysers see that. */
 #define error_set(...) (error_format(__VA_ARGS__), error_result())
+#define error_raise(...) (error_format_code(__VA_ARGS__), error_result())
 /* Adds ": " and the text of errno. */
 #define error_errno(...) (error_format_errno(__VA_ARGS__), error_result())
-/* Puts the text and ": " before what the error already says. */
+/* Puts the text and ": " before what the error already says, and keeps its code. */
 #define error_prefix(...) (error_format_prefix(__VA_ARGS__), error_result())
 
 /* Foreign text made fit for a message: shortened, and with control characters replaced. */
