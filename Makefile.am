@@ -223,6 +223,7 @@ noinst_LTLIBRARIES += libpmiclient.la
 libpmiclient_la_SOURCES = \
 	client/pmi/client.c client/pmi/client.h \
 	client/pmi/extensions.c client/pmi/requests.c \
+	client/pmi/neighbours.c client/pmi/neighbours.h \
 	client/pmi/wire.c client/pmi/wire.h
 
 pkglib_LTLIBRARIES = libpmi.la

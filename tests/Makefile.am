@@ -7,6 +7,7 @@ check_PROGRAMS = \
 	tests/unit/letters_test \
 	tests/unit/link_test \
 	tests/unit/msg_test \
+	tests/unit/neighbours_test \
 	tests/unit/options_test \
 	tests/unit/placement_test \
 	tests/unit/pmi_test \
@@ -25,6 +26,7 @@ tests_unit_binding_test_LDADD = $(LDADD) $(HWLOC_LIBS)
 tests_unit_letters_test_SOURCES = tests/unit/letters_test.c client/channel/verbs/letters.c
 # Flags of its own keep its objects apart from libtool's.
 tests_unit_letters_test_CFLAGS = $(AM_CFLAGS)
+tests_unit_neighbours_test_LDADD = libpmiclient.la $(LDADD)
 tests_unit_store_test_SOURCES = tests/unit/store_test.c tests/unit/store_rig.c tests/unit/store_rig.h
 
 # The targets of libFuzzer, for tests/fuzz/run.

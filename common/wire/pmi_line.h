@@ -22,10 +22,14 @@ enum { PMI_MAX_LINE = PMI_MAX_VALUE + 1024, PMI_MAX_FIELDS = 16 };
 #define PMI_DAEMON_VARIABLE "PANDO_DAEMON_PID"
 
 #define PMI_MAPPING_KEY "PMI_process_mapping"
-/* The same in one pass, and present however long it is. */
+/* The same in one pass. Only the table can give a long one, so clients ask `pando_neighbours`. */
 #define PMI_PLACEMENT_KEY "PANDO_placement"
 /* One that fits this comes with the reply to `pando_attach` too. */
 enum { PMI_SHORT_PLACEMENT = 128 };
+
+/* The `msg`, or PMI-2's `errmsg`, for a value that exists and that the wire cannot carry. */
+#define PMI_REFUSAL_TOO_LONG "value_too_long"
+#define PMI_REFUSAL_NEWLINE "value_has_newline"
 
 struct pmi_line {
     unsigned count;

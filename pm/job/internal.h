@@ -31,6 +31,7 @@ struct member {
 
 struct job_members {
     struct member *list;
+    uint32_t node, *ranks;
     uint32_t count, started, spawning, running;
     struct launch **launches; /* by program; NULL for one with no rank here */
     struct host_binding binding;

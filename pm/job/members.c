@@ -214,7 +214,8 @@ void members_list(struct job *job)
             end += job->spec.apps[++app].ranks;
         members->list[i] = (struct member){.job = job, .index = i, .rank = ranks[i], .app = app};
     }
-    free(ranks);
+    members->node = node;
+    members->ranks = ranks;
 }
 
 static enum login_variables login_of(const struct job *job)
@@ -274,6 +275,7 @@ void members_release(struct job *job)
     free(job->members.launches);
     host_binding_release(&job->members.binding);
     free(job->members.list);
+    free(job->members.ranks);
 }
 
 static int compare_rank(const void *rank, const void *member)

@@ -273,7 +273,10 @@ int wireup_init(struct job *job, struct error *error)
                                    .host = job_host(job),
                                    .size = spec->placement.size,
                                    .universe_size = spec->universe_size,
-                                   .table_fd = wireup->table->reader_fd};
+                                   .table_fd = wireup->table->reader_fd,
+                                   .node = job->members.node,
+                                   .local_count = job->members.count,
+                                   .local_ranks = job->members.ranks};
     struct job_name parent = job_spec_parent(spec);
     if (spec->name.spawn)
         wireup->pmi.spawner = job_name_kvs(&parent);

@@ -87,16 +87,36 @@ void pmi_engine_hold(struct pmi_engine *engine)
     engine->wait = PMI_WAIT_DEBUGGER;
 }
 
+/* Pando's presets and PMIx's names may be too long, and PMI-2 may have put a newline. Most clients
+ * take any refusal for "not found", so the user is told as well. */
+static const char *refuse_if_unfit(struct pmi_engine *engine, struct bytes value)
+{
+    const char *refusal = NULL;
+    struct error why;
+    if (value.size > PMI_MAX_VALUE) {
+        refusal = PMI_REFUSAL_TOO_LONG;
+        error_format(&why, "it asked for a value of %zu bytes, and PMI carries at most %d",
+                     value.size, PMI_MAX_VALUE);
+    } else if (engine->version != 2 && value.size && memchr(value.data, '\n', value.size)) {
+        refusal = PMI_REFUSAL_NEWLINE;
+        error_format(&why, "it asked for a value with a newline, which PMI-1 cannot carry");
+    }
+    if (refusal)
+        engine->ops->notice(engine->context, refusal, why.text);
+    return refusal;
+}
+
 void pmi_engine_answer(struct pmi_engine *engine, const struct bytes *value)
 {
     enum pmi_wait request = engine->wait;
     if (request == PMI_WAIT_NONE || request == PMI_WAIT_DEATH)
         return;
     engine->wait = PMI_WAIT_NONE;
-    if (value && value->size > PMI_MAX_VALUE)
-        value = NULL;
+    const char *refusal = value ? refuse_if_unfit(engine, *value) : NULL;
     if (request == PMI_WAIT_DEBUGGER)
         engine->ops->reply(engine->context, bytes_of(""), -1);
+    else if (refusal)
+        (engine->version == 2 ? pmi2_refuse : pmi1_refuse)(engine, request, refusal);
     else
         (engine->version == 2 ? pmi2_answer : pmi1_answer)(engine, request, value);
 }

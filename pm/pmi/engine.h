@@ -14,6 +14,8 @@ struct pmi_job {
     uint32_t size, universe_size;
     int table_fd;
     char placement[PMI_SHORT_PLACEMENT]; /* empty if it is too long */
+    uint32_t node, local_count;
+    const uint32_t *local_ranks; /* ascending */
 };
 
 /* A failure of one of these ends the job. Those from `get` on are answered through
@@ -81,7 +83,8 @@ bool pmi_engine_is_finalizing(const struct pmi_engine *engine);
 /* It takes no request until it is answered. */
 void pmi_engine_hold(struct pmi_engine *engine);
 
-/* `value` is NULL for none, or for a refusal. */
+/* `value` is NULL for none, or for a refusal. One that the wire cannot carry is refused too, with a
+ * notice. */
 void pmi_engine_answer(struct pmi_engine *engine, const struct bytes *value);
 void pmi_engine_ring_closed(struct pmi_engine *engine, uint32_t position, const char *left,
                             const char *right);

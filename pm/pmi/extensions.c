@@ -3,11 +3,11 @@
  *   pando_attach                   `init`, all that a client asks at first, and the table's fd
  *   pando_attach size=N            the same with the descriptor of pando_segment instead
  *   pando_detach                   `finalize`, with no reply
- *   pando_post key=K value=V       files a value under the rank, with no reply
- *   pando_ask rank=R key=K         `pando_answer` comes once R has posted; requests may go on.
- *                                  If R has not, it gets `pando_awaited`
- *   pando_tell rank=R value=V      R gets `pando_told` with it. The sender gets one with no value
- *                                  if R has exited, or when it does
+ *   pando_neighbours from=I        the host's `node` number, the `size` of its share of the job,
+ * and as many of those ranks as fit a line, from the I-th on pando_post key=K value=V       files a
+ * value under the rank, with no reply pando_ask rank=R key=K         `pando_answer` comes once R
+ * has posted; requests may go on. If R has not, it gets `pando_awaited` pando_tell rank=R value=V
+ * R gets `pando_told` with it. The sender gets one with no value if R has exited, or when it does
  *   pando_segment size=N           the descriptor of N bytes a rank, which the host's ranks share
  *   pando_notice key=K message=M   tells the user, once for each K in the job, with no reply
  *   pando_fail message=M           ends the job with this reason
@@ -51,6 +51,22 @@ static int handle_detach(struct pmi_engine *engine, const struct pmi_line *line,
 {
     pmi_set_initialized(engine, false);
     return 0;
+}
+
+static int handle_neighbours(struct pmi_engine *engine, const struct pmi_line *line,
+                             struct error *error)
+{
+    const struct pmi_job *job = engine->job;
+    char list[PMI_MAX_VALUE];
+    size_t used = 0;
+    int from;
+    if (pmi_line_number(line, "from", 0, (int64_t)job->local_count - 1, &from, error) < 0)
+        return -1;
+    for (uint32_t i = (uint32_t)from;
+         i < job->local_count && used + sizeof ",4294967295" <= sizeof list; i++)
+        used += (size_t)sprintf(list + used, ",%u", job->local_ranks[i]);
+    return pmi1_reply(engine, "cmd=pando_neighbours rc=0 node=%u size=%u value=%s\n", job->node,
+                      job->local_count, list + 1);
 }
 
 static int handle_segment(struct pmi_engine *engine, const struct pmi_line *line,
@@ -147,9 +163,15 @@ static int handle_counters(struct pmi_engine *engine, const struct pmi_line *lin
 }
 
 const struct pmi1_command pmi1_extensions[] = {
-    {"pando_attach", handle_attach},     {"pando_detach", handle_detach},
-    {"pando_segment", handle_segment},   {"pando_notice", handle_notice},
-    {"pando_fail", handle_fail},         {"pando_post", handle_post},
-    {"pando_ask", handle_ask},           {"pando_tell", handle_tell},
-    {"pando_counters", handle_counters}, {0},
+    {"pando_attach", handle_attach},
+    {"pando_detach", handle_detach},
+    {"pando_segment", handle_segment},
+    {"pando_notice", handle_notice},
+    {"pando_fail", handle_fail},
+    {"pando_post", handle_post},
+    {"pando_ask", handle_ask},
+    {"pando_tell", handle_tell},
+    {"pando_counters", handle_counters},
+    {"pando_neighbours", handle_neighbours},
+    {0},
 };

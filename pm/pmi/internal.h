@@ -41,6 +41,7 @@ struct pmi1_command {
     int (*handle)(struct pmi_engine *engine, const struct pmi_line *line, struct error *error);
 };
 int pmi1_handle(struct pmi_engine *engine, char *text, struct error *error);
+void pmi1_refuse(struct pmi_engine *engine, enum pmi_wait request, const char *refusal);
 void pmi1_answer(struct pmi_engine *engine, enum pmi_wait request, const struct bytes *value);
 int pmi1_reply(struct pmi_engine *engine, const char *format, ...) PRINTF_LIKE(2, 3);
 int pmi1_read_sized(const struct pmi_line *line, const char *name, size_t limit,
@@ -53,6 +54,7 @@ extern const struct pmi1_command pmi1_extensions[];
 
 /* pmi2.c */
 int pmi2_handle(struct pmi_engine *engine, const struct pmi2_message *request, struct error *error);
+void pmi2_refuse(struct pmi_engine *engine, enum pmi_wait request, const char *refusal);
 void pmi2_answer(struct pmi_engine *engine, enum pmi_wait request, const struct bytes *value);
 
 /* spawn.c */

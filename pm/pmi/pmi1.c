@@ -150,19 +150,22 @@ static void reply_with_value(struct pmi_engine *engine, struct bytes value)
     engine->ops->reply(engine->context, (struct bytes){line, (size_t)(end - line)}, -1);
 }
 
+static const struct {
+    const char *command, *refusal;
+} replies[] = {[PMI_WAIT_VALUE] = {"get_result", "rc=-1 msg=not_found"},
+               [PMI_WAIT_BARRIER] = {"barrier_out", "rc=-1"},
+               [PMI_WAIT_PUBLISH] = {"publish_result", "rc=1 msg=already_published"},
+               [PMI_WAIT_LOOKUP] = {"lookup_result", "rc=1 msg=not_found"},
+               [PMI_WAIT_UNPUBLISH] = {"unpublish_result", "rc=1 msg=not_found"},
+               [PMI_WAIT_SPAWN] = {"spawn_result", "rc=-1 msg=refused"}};
+
+void pmi1_refuse(struct pmi_engine *engine, enum pmi_wait request, const char *refusal)
+{
+    pmi1_reply(engine, "cmd=%s rc=-1 msg=%s\n", replies[request].command, refusal);
+}
+
 void pmi1_answer(struct pmi_engine *engine, enum pmi_wait request, const struct bytes *value)
 {
-    static const struct {
-        const char *command, *refusal;
-    } replies[] = {[PMI_WAIT_VALUE] = {"get_result", "rc=-1 msg=not_found"},
-                   [PMI_WAIT_BARRIER] = {"barrier_out", "rc=-1"},
-                   [PMI_WAIT_PUBLISH] = {"publish_result", "rc=1 msg=already_published"},
-                   [PMI_WAIT_LOOKUP] = {"lookup_result", "rc=1 msg=not_found"},
-                   [PMI_WAIT_UNPUBLISH] = {"unpublish_result", "rc=1 msg=not_found"},
-                   [PMI_WAIT_SPAWN] = {"spawn_result", "rc=-1 msg=refused"}};
-    /* A PMI-2 client may have put a newline there. */
-    if (value && value->size && memchr(value->data, '\n', value->size))
-        value = NULL;
     if (value && request == PMI_WAIT_VALUE)
         reply_with_value(engine, *value);
     else if (value && request == PMI_WAIT_LOOKUP)

@@ -34,6 +34,11 @@ static int respond(struct pmi_engine *engine, const char *refusal, int passed_fd
     return finish(engine, &writer, refusal, passed_fd);
 }
 
+void pmi2_refuse(struct pmi_engine *engine, enum pmi_wait request, const char *refusal)
+{
+    respond(engine, refusal, -1);
+}
+
 void pmi2_answer(struct pmi_engine *engine, enum pmi_wait request, const struct bytes *value)
 {
     struct pmi2_writer writer;

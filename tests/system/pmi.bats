@@ -73,6 +73,13 @@ load common
     printed '0: 0 3' '3: 0 3' '1: 1 2 4' '2: 1 2 4' '4: 1 2 4'
 }
 
+@test "a rank learns its own host's share of a placement that is too long for its greeting" {
+    launch -host "$(for i in {1..20}; do echo "n$i:$((1 + i % 2))"; done | paste -sd,)" -n 32 bash -c '
+        [[ $PMI_RANK = 31 ]] || exit 0
+        . "$WIRE"; ask "cmd=pando_neighbours from=1"; echo "$reply"'
+    printed 'cmd=pando_neighbours rc=0 node=0 size=4 value=1,30,31'
+}
+
 @test "the process mapping covers every rank, or is absent if it is too long for MPICH 4" {
     local script='[[ $PMI_RANK = 0 ]] || exit 0
         . "$WIRE"; pmi_init; ask "cmd=get kvsname=$kvs key=PMI_process_mapping"; echo "$reply"; ask cmd=finalize'

@@ -54,18 +54,19 @@ static void on_spawn(void *context, struct msg *items)
     }
 }
 
+static void on_notice(void *context, const char *topic, const char *text)
+{
+    error_format(&transcript, "%snotice(%s)", transcript.text, text);
+}
+
 static struct pmi_engine *make_engine(void)
 {
     static const struct pmi_job job = {{"K"}, {""}, "here", 4, 8, -1};
-    static const struct pmi_ops ops = {on_reply,
-                                       on_put,
-                                       on_put,
-                                       .abort = on_abort,
-                                       on_counters,
-                                       .get = on_get,
-                                       .barrier = on_barrier,
-                                       on_name,
-                                       on_spawn,
+    static const struct pmi_ops ops = {on_reply,      on_put,
+                                       on_put,        .abort = on_abort,
+                                       on_counters,   .notice = on_notice,
+                                       .get = on_get, .barrier = on_barrier,
+                                       on_name,       on_spawn,
                                        .ask = on_ask};
     return pmi_engine_create(&job, 3, 0, &ops, NULL);
 }
@@ -125,6 +126,26 @@ TEST(a_get_waits_for_the_store)
     assert_false(pmi_engine_wait(engine));
     assert_string_equal(transcript.text, "get(k)cmd=get_result rc=-1 msg=not_found\n");
     assert_contains(say(engine, "cmd=get kvsname=other key=k"), "rc=-1 msg=unknown_kvsname");
+    pmi_engine_destroy(engine);
+}
+
+TEST(a_value_that_the_wire_cannot_carry_is_not_called_absent)
+{
+    static const char zeros[PMI_MAX_VALUE + 1];
+    const struct bytes too_long = {zeros, sizeof zeros};
+    struct pmi_engine *engine = make_engine();
+    say(engine, "cmd=get key=k");
+    pmi_engine_answer(engine, &too_long);
+    assert_contains(transcript.text, "notice(it asked for a value of 16385 bytes");
+    assert_contains(transcript.text, "cmd=get_result rc=-1 msg=value_too_long\n");
+    say(engine, "cmd=lookup_name service=s");
+    pmi_engine_answer(engine, &(struct bytes){"a\nb", 3});
+    assert_contains(transcript.text, "notice(it asked for a value with a newline");
+    assert_contains(transcript.text, "cmd=lookup_result rc=-1 msg=value_has_newline\n");
+    say(engine, "cmd=init pmi_version=2 pmi_subversion=0");
+    feed(engine, mem_string("    18cmd=kvs-get;key=k;"));
+    pmi_engine_answer(engine, &too_long);
+    assert_contains(transcript.text, "cmd=kvs-get-response;rc=1;errmsg=value_too_long;");
     pmi_engine_destroy(engine);
 }
 
