@@ -1,0 +1,48 @@
+/* Communicators. A context is a 64-bit hash of the parent's and of how many children that has had,
+ * so a new one needs no agreement. */
+#ifndef PANDO_CLIENT_MPI_CORE_COMM_H
+#define PANDO_CLIENT_MPI_CORE_COMM_H
+
+#include "client/mpi/core/group.h"
+
+enum { COMM_WORLD = 1, COMM_SELF };
+
+/* What is added to a communicator's context for each kind of its traffic. */
+enum { CONTEXT_P2P, CONTEXT_COLLECTIVE, CONTEXT_PARTITIONED, CONTEXT_ACTIVE, CONTEXTS_PER_COMM };
+
+/* Whom the neighbourhood collectives talk to, in order. Any may be RANK_NULL, or be there twice. */
+struct neighbours {
+    int source_count, destination_count;
+    const int *sources, *destinations;
+    bool is_cartesian;
+};
+
+struct comm {
+    struct object object;
+    struct world *world;
+    struct group *group;
+    struct group *remote; /* whom ranks name: `group` again, unless it is an intercommunicator */
+    int rank, size;       /* in `group` */
+    uint64_t context, children;
+    uint32_t collectives;                /* how many have been started */
+    struct comm *local;                  /* over `group`; NULL unless it is an intercommunicator */
+    const struct neighbours *neighbours; /* NULL unless it has a topology */
+    struct session *session;             /* NULL in the world model; not held */
+    struct object *send_buffer;          /* held; NULL unless one is attached */
+};
+
+/* Sets up MPI_COMM_WORLD or MPI_COMM_SELF in place, and releases what it has. */
+int comm_open_predefined(struct comm *comm, struct world *world, uint32_t index,
+                         struct error *error);
+void comm_close_predefined(struct comm *comm);
+
+/* The same processes in a new context, with no attributes, topology or hints. All must call it in
+ * the order of their collectives, but it sends nothing. */
+struct comm *comm_dup_private(struct comm *comm, struct error *error);
+
+static inline bool comm_is_inter(const struct comm *comm)
+{
+    return comm->local != NULL;
+}
+
+#endif

@@ -1,0 +1,42 @@
+/* Making progress. Whatever goes on while the program waits for something else, such as a schedule
+ * or a window, is a task, which runs only after it has been woken. */
+#ifndef PANDO_CLIENT_MPI_CORE_PROGRESS_H
+#define PANDO_CLIENT_MPI_CORE_PROGRESS_H
+
+#include "client/channel/channel.h"
+
+struct world;
+
+struct task {
+    /* Does what it can without waiting. It may use the channel, wake tasks, and free its own. A
+     * failure is the job's. */
+    int (*run)(struct task *task, struct error *error);
+    struct task *prev, *next; /* `prev` is NULL unless it is woken */
+};
+
+/* Zero to begin with. */
+struct progress {
+    struct task *woken;
+};
+
+/* It may be called from anywhere, as from a transfer's `finished`, and again before the task runs.
+ */
+void task_wake(struct world *world, struct task *task);
+/* For a task that is about to be freed. */
+void task_cancel(struct world *world, struct task *task);
+
+/* Runs the channel and the woken tasks, and does not block. */
+int progress_poll(struct world *world, struct error *error);
+/* Returns once something may have changed. Other threads may have been in the library meanwhile. */
+int progress_wait(struct world *world, struct error *error);
+
+static inline int transfer_wait(struct world *world, const struct transfer *transfer,
+                                struct error *error)
+{
+    while (!transfer->done)
+        if (progress_wait(world, error) < 0)
+            return -1;
+    return 0;
+}
+
+#endif

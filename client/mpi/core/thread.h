@@ -1,0 +1,22 @@
+/* The library's one lock, which is taken only at MPI_THREAD_MULTIPLE. A thread that holds it may
+ * take it again, as a callback that calls MPI does. */
+#ifndef PANDO_CLIENT_MPI_CORE_THREAD_H
+#define PANDO_CLIENT_MPI_CORE_THREAD_H
+
+#include "common/basics.h"
+#include "common/error.h"
+
+enum thread_level { THREAD_SINGLE, THREAD_FUNNELED, THREAD_SERIALIZED, THREAD_MULTIPLE };
+
+struct world;
+
+/* The binding locks around a call if `world->threads` is not NULL as the call begins. */
+struct threads;
+
+/* Sets `world->threads` for good, unless it is set. The channel may be missing or replaced later,
+ * so this is called again after each has been made. The caller does not get the lock. */
+int threads_enable(struct world *world, struct error *error);
+void threads_lock(struct threads *threads);
+void threads_unlock(struct threads *threads);
+
+#endif
