@@ -26,3 +26,19 @@ libmpich_la_SOURCES = client/mpi/libmpich.c
 libmpich_la_DEPENDENCIES = libmpi.la
 libmpich_la_LDFLAGS = -version-info 12:0:0 -Xcompiler -nostdlib -Wl,-z,noseparate-code,-z,norelro \
 	-Wl,--no-as-needed,.libs/libmpi.so,-rpath,'$$ORIGIN'
+
+noinst_LTLIBRARIES += libmpicore.la
+libmpicore_la_SOURCES = \
+	client/mpi/core/errhandler.h client/mpi/core/errors.h client/mpi/core/info.h \
+	client/mpi/core/object.h client/mpi/core/session.h client/mpi/core/world.h
+c_binding_sources = client/mpi/api/c/binding.h
+mpi_tables =
+
+include client/mpi/datatype/Makefile.am
+include client/mpi/p2p/Makefile.am
+include client/mpi/collective/Makefile.am
+include client/mpi/communicator/Makefile.am
+include client/mpi/dynamic/Makefile.am
+include client/mpi/window/Makefile.am
+include client/mpi/file/Makefile.am
+include client/mpi/tool/Makefile.am

@@ -1,0 +1,1 @@
+libmpicore_la_SOURCES +=
