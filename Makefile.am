@@ -24,6 +24,7 @@ AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro -Wl,-z,now -Wl,-z,noseparate-code
 noinst_LTLIBRARIES = libbase.la
 libbase_la_SOURCES = \
 	common/basics.h \
+	common/call_slot.h \
 	common/error.c common/error.h \
 	common/network.c common/network.h \
 	common/number.c common/number.h \
