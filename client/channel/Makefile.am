@@ -1,10 +1,13 @@
-# The channel of the bundled MPI.
+# The channel of the bundled MPI. engine/ uses the transports, and both use this folder's headers.
 noinst_LTLIBRARIES += libchannel.la
 libchannel_la_SOURCES = \
-	client/channel/channel.c client/channel/channel.h \
-	client/channel/internal.h client/channel/network.c client/channel/outbox.c \
-	client/channel/peers.c client/channel/progress.c client/channel/protocol.c \
-	client/channel/recovery.c client/channel/transport.h \
+	client/channel/channel.h client/channel/process.h client/channel/transfer.h \
+	client/channel/transport.h \
+	client/channel/engine/active.c client/channel/engine/channel.c \
+	client/channel/engine/internal.h client/channel/engine/memory.c \
+	client/channel/engine/network.c client/channel/engine/outbox.c \
+	client/channel/engine/peers.c client/channel/engine/progress.c \
+	client/channel/engine/protocol.c client/channel/engine/recovery.c \
 	client/channel/ip.c client/channel/ip.h \
 	client/channel/settings.c client/channel/settings.h \
 	client/channel/shm/inbox.c client/channel/shm/inbox.h \
@@ -20,7 +23,7 @@ channel_verbs_la_SOURCES = \
 	client/channel/verbs/connect.c client/channel/verbs/internal.h client/channel/verbs/memory.c \
 	client/channel/verbs/port.c client/channel/verbs/queues.c client/channel/verbs/verbs.c \
 	client/channel/verbs/faults.c client/channel/verbs/letters.c client/channel/verbs/letters.h \
-	client/channel/verbs/reads.c client/channel/verbs/work.c
+	client/channel/verbs/access.c client/channel/verbs/work.c
 channel_verbs_la_LIBADD = client/channel/ip.lo libbase.la $(RDMA_LIBS)
 channel_verbs_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version \
 	-export-symbols-regex '^pando_verbs_open$$'

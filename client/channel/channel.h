@@ -1,52 +1,15 @@
-/* Ordered, tagged messages between the ranks of a job: through shared memory within a host, and
- * through verbs or TCP between hosts.
+/* Ordered, tagged messages, active messages and remote memory between processes: through shared
+ * memory among a job's ranks on one host, and otherwise through verbs or TCP.
  *
  * There is no progress thread, so things happen only inside these calls. After any of them has
- * failed, the job cannot go on. */
+ * failed, the job cannot go on, unless its comment says otherwise. */
 #ifndef PANDO_CLIENT_CHANNEL_CHANNEL_H
 #define PANDO_CLIENT_CHANNEL_CHANNEL_H
 
+#include "client/channel/process.h"
 #include "client/channel/settings.h"
+#include "client/channel/transfer.h"
 #include "client/pmi/client.h"
-
-#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
-
-enum { CHANNEL_ANY = -1 };
-
-/* What receives are matched by. The channel gives no meaning to the numbers, except that a
- * receive's source and tag may be CHANNEL_ANY. */
-struct envelope {
-    uint32_t context;
-    int32_t source, tag;
-};
-
-/* Memory that a peer may read directly. */
-struct region {
-    uint64_t address;
-    uint32_t key;
-};
-
-/* A send or a receive. It belongs to the channel, and must stay in place, until it is done. */
-struct transfer {
-    /* The caller's to fill in, with the rest zero. A receive gets the message's envelope. */
-    struct envelope envelope;
-    bool done, cancelled; /* the channel's */
-    void *buffer;
-    size_t size;
-
-    /* Optional, and may be set while it is under way. It is called as the transfer becomes done,
-     * and may release the buffer, but must leave the transfer in place and the channel alone. */
-    void (*finished)(struct transfer *transfer);
-
-    size_t message_size; /* of a receive; only `size` bytes of a larger message are kept */
-
-    struct peer *peer;
-    uint64_t remote_id;
-    struct region remote;
-    size_t wanted, moved;
-    void *registration;
-    struct transfer *prev, *next;
-};
 
 struct channel;
 
@@ -59,26 +22,111 @@ int channel_finish(struct channel *channel, struct error *error);
 void channel_prepare_greeting(struct pmi_client *pmi, const struct settings *settings);
 void channel_destroy(struct channel *channel);
 
+struct process channel_self(const struct channel *channel);
+/* True of this process too, and never of one of another job. */
+bool channel_shares_memory(const struct channel *channel, struct process process);
+/* A number that the ranks which share memory with this one have too, and no others of its job. */
+uint32_t channel_node(const struct channel *channel);
+/* Whether a pair connects at its first message. */
+bool channel_is_on_demand(const struct channel *channel);
+/* One line of `name=count` fields: connections, and the bytes that each transport has sent. */
+struct error channel_counters(const struct channel *channel);
+
+/* Messages. */
+
 /* A synchronous send is not done until a receive has matched it. */
-int channel_send(struct channel *channel, struct transfer *send, uint32_t rank, bool synchronous,
-                 struct error *error);
+int channel_send(struct channel *channel, struct transfer *send, struct process to,
+                 bool synchronous, struct error *error);
 int channel_receive(struct channel *channel, struct transfer *receive, struct error *error);
 
 /* Whether a message waits that would match. If so, the envelope becomes that message's. */
 bool channel_probe(struct channel *channel, struct envelope *envelope, size_t *size);
+/* The same, but no other receive can then have the message. NULL if none waits. */
+struct unexpected *channel_match(struct channel *channel, struct envelope *envelope, size_t *size);
+/* Takes over the message. */
+int channel_receive_matched(struct channel *channel, struct transfer *receive,
+                            struct unexpected *message, struct error *error);
 
 /* The transfer becomes done, at once or later, and is then either cancelled or complete. */
 int channel_cancel(struct channel *channel, struct transfer *transfer, struct error *error);
 
-/* Does what can be done. With `wait`, it returns only when something has happened. */
+/* Does what can be done. With `wait`, it sleeps if there is nothing, so call it in a loop that
+ * tests what you wait for. */
 int channel_progress(struct channel *channel, bool wait, struct error *error);
 
-/* A number that the ranks which share memory with this one have too, and no others. */
-uint32_t channel_node(const struct channel *channel);
-/* Whether a pair connects at its first message. */
-bool channel_is_on_demand(const struct channel *channel);
+/* Threads. The caller holds one lock in every call of the channel. A channel_progress that waits
+ * releases it while it sleeps and between turns of its spin. Other threads may then call anything,
+ * but only one thread waits at a time. The wait ends if another thread's call makes progress. */
 
-/* One line of `name=count` fields: connections, and the bytes that each transport has sent. */
-struct error channel_counters(const struct channel *channel);
+struct channel_lock {
+    void (*release)(void *context);
+    void (*acquire)(void *context);
+    void *context;
+};
+
+/* The hooks are copied. NULL takes them away. A failure is returned by the next call. */
+void channel_set_lock(struct channel *channel, const struct channel_lock *lock);
+/* Makes the channel_progress that is waiting return. It does nothing if none is. */
+void channel_wake(struct channel *channel);
+
+/* Active messages. They need no receive. Those from one process to one context are handled exactly
+ * once and in order, and those that come before their listener wait for it. */
+
+enum { CHANNEL_MAX_ACTIVE = 32 << 10 };
+
+struct active_message {
+    struct process from;
+    struct envelope envelope; /* its source and tag are the sender's to use */
+    const void *data;         /* aligned as by malloc; it lasts for the call */
+    size_t size;
+};
+
+struct listener {
+    uint64_t context;
+    /* Called only by channel_progress. It may call anything of the channel but that. If it returns
+     * -1, the channel fails with its error. */
+    int (*handle)(struct listener *listener, const struct active_message *message,
+                  struct error *error);
+    struct listener *prev, *next; /* the channel's */
+};
+
+/* The listener must stay in place until channel_unlisten. */
+void channel_listen(struct channel *channel, struct listener *listener);
+void channel_unlisten(struct channel *channel, struct listener *listener);
+
+/* Sends a copy of `header` and then `data`, which together have at most CHANNEL_MAX_ACTIVE bytes.
+ * It never waits: what cannot leave at once leaves in channel_progress. */
+int channel_send_active(struct channel *channel, struct process to, struct envelope envelope,
+                        struct bytes header, struct bytes data, struct error *error);
+/* The bytes of active messages that have not left yet, for a sender that must hold back. */
+size_t channel_active_backlog(const struct channel *channel);
+
+/* Remote memory. Reads and writes need no call by the peer. They are in no order with each other or
+ * with messages. One that a broken link cuts short is made again, so until it is done, nothing else
+ * may change those bytes. */
+
+struct registration {
+    struct region region; /* for the peers */
+    void *handle;
+};
+
+/* Memory that a device refuses is no failure: it is then out of reach from other hosts. */
+int channel_register(struct channel *channel, struct registration *registration, void *memory,
+                     size_t size, struct error *error);
+void channel_deregister(struct channel *channel, struct registration *registration);
+
+/* Each moves the transfer's `size` bytes, and cannot be cancelled. It returns 1 if the transfer has
+ * begun or is done, and 0 if this peer's memory is out of reach for now, so that messages must
+ * serve. A write that is done is in the peer's memory. */
+int channel_read(struct channel *channel, struct transfer *read, struct process from,
+                 struct region region, struct error *error);
+int channel_write(struct channel *channel, struct transfer *write, struct process to,
+                  struct region region, struct error *error);
+
+/* Maps zeroed memory that `count` processes share, for all of which channel_shares_memory holds.
+ * Each calls this once with the same arguments, and none waits for another. The key is one that no
+ * other set is using. Release it with munmap. A failure, NULL, leaves the channel usable. */
+void *channel_map_shared(struct channel *channel, uint64_t key, size_t size, uint32_t count,
+                         struct error *error);
 
 #endif

@@ -5,26 +5,31 @@
 
 #include <netinet/in.h>
 
-#include "client/channel/channel.h"
+#include "client/channel/process.h"
+#include "client/channel/settings.h"
+#include "client/channel/transfer.h"
+#include "common/basics.h"
 
 enum packet_kind {
     PACKET_NONE, /* a transport's own */
     PACKET_EAGER,
-    PACKET_OFFER,
-    PACKET_ACCEPT,
+    PACKET_RTS, /* request to send */
+    PACKET_CTS, /* clear to send */
     PACKET_DATA,
-    PACKET_FINISH,
+    PACKET_FIN,
     PACKET_WITHDRAW,
     PACKET_WITHDRAWN,
+    PACKET_ACTIVE,
+    PACKET_ACTIVE_PART, /* of an active message that goes on in the next packet */
 };
 
 struct packet {
-    uint32_t kind;
-    uint32_t size; /* of the payload that follows */
-    uint32_t from;
+    uint32_t kind : 8;
+    uint32_t size : 24; /* of the payload that follows */
+    uint32_t from;      /* the sender's rank */
     union {
         struct envelope envelope;
-        unsigned char receive_id[sizeof(uint64_t)]; /* of PACKET_DATA */
+        uint64_t receive_id; /* of PACKET_DATA */
     };
 };
 
@@ -44,9 +49,10 @@ struct address {
 /* It fits the 56 bytes of private data that an InfiniBand connection request has. */
 struct hello {
     unsigned char password[16];
-    uint32_t from, to;
+    uint64_t job; /* the caller's */
+    uint32_t rank;
     uint32_t epoch; /* rises with each new attempt after a failure, and the higher one wins */
-    char host[28];
+    char host[24];
 };
 
 struct welcome {
@@ -54,7 +60,7 @@ struct welcome {
     uint32_t accepted; /* or else the pair has, or is about to have, another connection */
 };
 
-enum peer_state {
+enum connection_state {
     PEER_IDLE,
     PEER_AWAITS_ADDRESS,
     PEER_CONNECTING,
@@ -64,17 +70,18 @@ enum peer_state {
 };
 
 struct peer {
-    uint32_t rank;
-    enum peer_state state;
+    struct process process;
+    enum connection_state state;
     char host[32];
     struct address *address;     /* NULL until we have had to connect */
     struct transport *transport; /* from PEER_CONNECTING on */
     void *link;                  /* the transport's: its connection */
-    void *partner;               /* and what it keeps from one connection to the next */
+    void *transport_state;       /* and what it keeps from one connection to the next */
     uint32_t epoch;
     bool was_open, is_asked_for;
     struct outage *outage;
     struct outgoing *queue;
+    struct active *partial; /* an active message of which more is to come */
     struct peer *prev_blocked, *next_blocked, *prev_unasked, *next_unasked, *next_known;
 };
 
@@ -87,16 +94,20 @@ struct watch {
 /* The calls are pointers because the verbs transport is a module of its own. */
 struct transport_host {
     const struct settings *settings;
-    uint32_t rank, size;
+    struct process self;
+    uint32_t size;
     struct address address; /* ours; a transport adds its part when it opens */
     bool in_barrier;        /* the last one, which a peer may have left already */
 
     /* With no events, it stops watching. */
     int (*watch)(struct transport_host *host, struct watch *watch, uint32_t events, bool is_new);
-    /* The payload lasts for the call. For PACKET_DATA it may already be at its destination. */
-    void (*deliver)(struct transport_host *host, const struct packet *packet, const void *payload);
+    /* The payload lasts for the call. For PACKET_DATA it may already be at its destination. Without
+     * a peer, the packet is from a rank of this job. */
+    void (*deliver)(struct transport_host *host, struct peer *peer, const struct packet *packet,
+                    const void *payload);
     void *(*destination)(const struct packet *data);
-    void (*pulled)(struct transport_host *host, struct transfer *receive);
+    /* Ends an access that had been started. */
+    void (*accessed)(struct transport_host *host, struct transfer *transfer);
 
     struct hello (*hello)(struct transport_host *host, const struct peer *peer);
     /* False for a stranger, who gets no reply. `accepted` is the peer, or NULL if it is to be sent
@@ -123,7 +134,9 @@ struct transport_host {
     void (*notice)(struct transport_host *host, const char *topic, const char *text);
 };
 
-enum pull_result { PULL_UNABLE, PULL_STARTED, PULL_DONE };
+/* Why a transfer reaches into a peer's memory. A pull fetches a message for its receive. */
+enum access { ACCESS_PULL, ACCESS_READ, ACCESS_WRITE };
+enum access_result { ACCESS_UNABLE, ACCESS_STARTED, ACCESS_DONE };
 
 /* Those marked optional may be NULL. */
 struct transport_ops {
@@ -146,11 +159,13 @@ struct transport_ops {
     void (*connect)(struct transport *transport, struct peer *peer);
     void (*abandon)(struct transport *transport, struct peer *peer);
 
-    /* Optional: moving a large message without copying it through packets. `expose` leaves the
-     * region alone if it cannot, and `conceal` is for a send that it has given a registration. */
-    void (*expose)(struct transport *transport, struct transfer *send, struct region *region);
-    void (*conceal)(struct transport *transport, struct transfer *send);
-    enum pull_result (*pull)(struct transport *transport, struct transfer *receive);
+    /* Optional: for a transport whose peers need a key. Returns a registration, having put its key
+     * in the region, or NULL if it cannot. */
+    void *(*register_memory)(struct transport *transport, struct region *region, size_t size,
+                             bool is_writable);
+    void (*deregister_memory)(struct transport *transport, void *registration);
+    /* Optional: moves `wanted` bytes between the buffer and `remote`, without packets. */
+    enum access_result (*access)(struct transport *transport, struct transfer *transfer);
 
     /* Optional: ends the connections, and adds the transport's own counters to the line. */
     void (*shut_down)(struct transport *transport);

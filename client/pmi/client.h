@@ -70,7 +70,7 @@ int pmi_client_unpublish(struct pmi_client *client, const char *service, struct 
 int pmi_client_lookup(struct pmi_client *client, const char *service, struct bytes *port,
                       struct error *error);
 
-/* extensions.c. The first five work only under Pando. */
+/* extensions.c. The first six work only under Pando. */
 int pmi_client_tell(struct pmi_client *client, uint32_t rank, const char *word,
                     struct error *error);
 int pmi_client_post(struct pmi_client *client, const char *key, const char *value,
@@ -81,6 +81,11 @@ int pmi_client_ask(struct pmi_client *client, uint32_t owner, const char *key, s
 /* Returns a descriptor of zeroed memory, with so many bytes for each of the ranks that share it:
  * those of the job on this host. */
 int pmi_client_segment(struct pmi_client *client, size_t size, struct error *error);
+
+/* Returns a descriptor of zeroed memory, which is the same for the `ranks` ranks of this host that
+ * ask with this key. */
+int pmi_client_memory(struct pmi_client *client, uint64_t key, size_t size, uint32_t ranks,
+                      struct error *error);
 
 /* A barrier that lets the rank go on working. No request may follow until it is released. */
 int pmi_client_enter_last_barrier(struct pmi_client *client, struct error *error);

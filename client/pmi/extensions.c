@@ -1,4 +1,5 @@
 /* What the channel needs beyond PMI-1's own requests. pm/pmi/extensions.c lists the commands. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -29,16 +30,31 @@ int pmi_client_ask(struct pmi_client *client, uint32_t owner, const char *key, s
     return pmi_wire_send(&client->wire, error, "cmd=pando_ask rank=%u key=%s", owner, key);
 }
 
+static int take_memory(struct pmi_client *client, struct error *error)
+{
+    int fd = client->wire.passed_fd;
+    client->wire.passed_fd = -1;
+    return fd >= 0 ? fd
+                   : error_set(error, "no descriptor for shared memory arrived; check ulimit -n");
+}
+
 int pmi_client_segment(struct pmi_client *client, size_t size, struct error *error)
 {
     if (!client->segment_share &&
         (pmi_wire_send(&client->wire, error, "cmd=pando_segment size=%zu", size) < 0 ||
          pmi_wire_expect(&client->wire, "pando_segment", error) < 0))
         return -1;
-    int fd = client->wire.passed_fd;
-    client->wire.passed_fd = -1;
-    return fd >= 0 ? fd
-                   : error_set(error, "no descriptor for shared memory arrived; check ulimit -n");
+    return take_memory(client, error);
+}
+
+int pmi_client_memory(struct pmi_client *client, uint64_t key, size_t size, uint32_t ranks,
+                      struct error *error)
+{
+    if (pmi_wire_send(&client->wire, error, "cmd=pando_memory key=%" PRIx64 " size=%zu count=%u",
+                      key, size, ranks) < 0 ||
+        pmi_wire_expect(&client->wire, "pando_memory", error) < 0)
+        return -1;
+    return take_memory(client, error);
 }
 
 int pmi_client_enter_last_barrier(struct pmi_client *client, struct error *error)

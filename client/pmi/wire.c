@@ -163,5 +163,6 @@ int pmi_wire_expect(struct pmi_wire *wire, const char *command, struct error *er
     if (pmi_wire_succeeded(wire))
         return 0;
     const char *why = pmi_line_find(&wire->reply, "msg");
+    why = why ? why : pmi_line_find(&wire->reply, "message");
     return error_set(error, "the launcher refused: %s", error_excerpt(why ? why : command).text);
 }

@@ -18,8 +18,8 @@ static uint32_t size_of(int32_t number)
                        : LETTER_ROOM - sizeof(struct packet) - (uint32_t)number % 3;
 }
 
-static void on_delivered(struct transport_host *host, const struct packet *packet,
-                         const void *payload)
+static void on_delivered(struct transport_host *host, struct peer *peer,
+                         const struct packet *packet, const void *payload)
 {
     struct side *side = CONTAINER_OF(host, struct side, host);
     assert_int_equal(packet->envelope.tag, side->delivered++);
@@ -57,7 +57,7 @@ static void arrive(struct side *from, struct side *to)
     if (!from->count)
         return;
     assert_true(letters_take(&to->letters, from->wire[from->first], from->sizes[from->first],
-                             on_delivered, &to->host));
+                             on_delivered, &to->host, NULL));
     from->first = (from->first + 1) % IN_FLIGHT;
     from->count--;
 }
@@ -97,9 +97,10 @@ TEST(a_letter_that_is_cut_short_or_skips_a_number_is_refused)
         write_packet(&from, false);
         post(&from);
     }
-    assert_false(letters_take(&to.letters, from.wire[1], from.sizes[1], on_delivered, &to.host));
+    assert_false(
+        letters_take(&to.letters, from.wire[1], from.sizes[1], on_delivered, &to.host, NULL));
     to.letters.taken = 0;
     assert_false(
-        letters_take(&to.letters, from.wire[0], from.sizes[0] - 1, on_delivered, &to.host));
+        letters_take(&to.letters, from.wire[0], from.sizes[0] - 1, on_delivered, &to.host, NULL));
     letters_release(&from.letters);
 }

@@ -100,7 +100,7 @@ static bool shm_poll(struct transport *transport)
     int count = 0;
     for (; count < RECORDS_PER_POLL && (record = inbox_peek(shm->own, shm->salt)); count++) {
         if (record->packet.kind != PACKET_NONE)
-            transport->host->deliver(transport->host, &record->packet, record->payload);
+            transport->host->deliver(transport->host, NULL, &record->packet, record->payload);
         inbox_consume(shm->own, record);
     }
     if (count)
@@ -127,20 +127,16 @@ static void shm_woke(struct transport *transport)
         on_doorbell(&shm->doorbell, EPOLLIN);
 }
 
-static void shm_expose(struct transport *transport, struct transfer *send, struct region *region)
-{
-    *region = (struct region){.address = (uintptr_t)send->buffer};
-}
-
-static bool read_from(pid_t pid, uint64_t address, void *buffer, size_t size)
+static bool copy(__typeof__(process_vm_readv) *call, pid_t pid, uint64_t address, void *buffer,
+                 size_t size)
 {
     for (size_t done = 0; done < size;) {
         struct iovec here = {(char *)buffer + done, size - done};
         struct iovec there = {(void *)(uintptr_t)(address + done), size - done};
-        ssize_t got = process_vm_readv(pid, &here, 1, &there, 1, 0);
-        if (got <= 0)
+        ssize_t moved = call(pid, &here, 1, &there, 1, 0);
+        if (moved <= 0)
             return false;
-        done += (size_t)got;
+        done += (size_t)moved;
     }
     return true;
 }
@@ -153,21 +149,22 @@ static bool is_readable(struct neighbour *neighbour)
     uint64_t cookie;
     if (neighbour->readability == UNTRIED)
         neighbour->readability =
-            read_from(inbox->pid, inbox->cookie_address, &cookie, sizeof cookie) &&
+            copy(process_vm_readv, inbox->pid, inbox->cookie_address, &cookie, sizeof cookie) &&
                     cookie == inbox->cookie
                 ? READABLE
                 : UNREADABLE;
     return neighbour->readability == READABLE;
 }
 
-static enum pull_result shm_pull(struct transport *transport, struct transfer *receive)
+static enum access_result shm_access(struct transport *transport, struct transfer *transfer)
 {
-    struct neighbour *neighbour = receive->peer->link;
+    struct neighbour *neighbour = transfer->peer->link;
     return transport->host->settings->single_copy && is_readable(neighbour) &&
-                   read_from(neighbour->writer.inbox->pid, receive->remote.address, receive->buffer,
-                             receive->wanted)
-               ? PULL_DONE
-               : PULL_UNABLE;
+                   copy(transfer->access == ACCESS_WRITE ? process_vm_writev : process_vm_readv,
+                        neighbour->writer.inbox->pid, transfer->remote.address, transfer->buffer,
+                        transfer->wanted)
+               ? ACCESS_DONE
+               : ACCESS_UNABLE;
 }
 
 static void shm_close(struct transport *transport)
@@ -249,9 +246,7 @@ static int set_up(struct shm *shm, struct pmi_client *pmi, struct error *error)
         return error_set(error, "out of memory");
     if (map_inboxes(shm, pmi, error) < 0)
         return -1;
-    /* The job's name is random, and all its ranks have it. */
-    for (const char *at = pmi->kvsname; *at; at++)
-        shm->salt = (shm->salt ^ (unsigned char)*at) * 0x100000001b3;
+    shm->salt = shm->transport.host->self.job;
     shm->own =
         ((struct neighbour *)shm_link_to(&shm->transport, (uint32_t)pmi->rank))->writer.inbox;
     shm->own->pid = getpid();
@@ -270,8 +265,7 @@ struct transport *shm_open_transport(struct transport_host *host, struct pmi_cli
                                              .prepare_to_sleep = shm_prepare_to_sleep,
                                              .woke = shm_woke,
                                              .close = shm_close,
-                                             .expose = shm_expose,
-                                             .pull = shm_pull};
+                                             .access = shm_access};
     struct shm *shm = malloc(sizeof *shm);
     if (!shm) {
         error_format(error, "out of memory");

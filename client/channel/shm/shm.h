@@ -3,6 +3,7 @@
 #define PANDO_CLIENT_CHANNEL_SHM_SHM_H
 
 #include "client/channel/transport.h"
+#include "client/pmi/client.h"
 
 /* Takes over `ranks`, the host's in ascending order, whether or not it succeeds. */
 struct transport *shm_open_transport(struct transport_host *host, struct pmi_client *pmi,

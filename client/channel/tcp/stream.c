@@ -112,7 +112,7 @@ static void place_more(struct tcp_socket *socket)
     char *gap = payload + socket->placing.size - socket->left_to_place;
     socket->left_to_place -= outcome(socket, recv(socket->watch.fd, gap, socket->left_to_place, 0));
     if (!socket->left_to_place)
-        host->deliver(host, &socket->placing, payload);
+        host->deliver(host, socket->peer, &socket->placing, payload);
 }
 
 /* Returns how many bytes it has dealt with. */
@@ -124,7 +124,7 @@ static size_t deliver_packets(struct tcp_socket *socket, const char *data, size_
         memcpy(&packet, data + used, sizeof packet);
         const char *payload = data + used + sizeof packet;
         size_t present = size - used - sizeof packet;
-        if (packet.from != socket->peer->rank ||
+        if (packet.from != socket->peer->process.rank ||
             packet.size > (packet.kind == PACKET_DATA ? TCP_CHUNK_SIZE : TCP_EAGER_LIMIT)) {
             host->fail(host, "a malformed packet came over TCP");
             return size;
@@ -137,7 +137,7 @@ static size_t deliver_packets(struct tcp_socket *socket, const char *data, size_
             socket->left_to_place = packet.size - present;
             return size;
         }
-        host->deliver(host, &packet, payload);
+        host->deliver(host, socket->peer, &packet, payload);
     }
     return used;
 }

@@ -14,10 +14,10 @@ enum {
 
 static struct partner *partner_of(struct verbs *verbs, struct peer *peer)
 {
-    struct partner *partner = peer->partner;
+    struct partner *partner = peer->transport_state;
     if (!partner && (partner = malloc(sizeof *partner))) {
         *partner = (struct partner){peer, .next = verbs->partners};
-        peer->partner = verbs->partners = partner;
+        peer->transport_state = verbs->partners = partner;
     }
     return partner;
 }
@@ -29,7 +29,8 @@ static struct connection *add_connection(struct verbs *verbs, struct peer *peer,
         verbs->transport.host->fail(verbs->transport.host, "out of memory");
         return NULL;
     }
-    *connection = (struct connection){.verbs = verbs, .partner = peer->partner, .is_ours = is_ours};
+    *connection =
+        (struct connection){.verbs = verbs, .partner = peer->transport_state, .is_ours = is_ours};
     DL_APPEND(verbs->connections, connection);
     return peer->link = connection;
 }
@@ -49,13 +50,13 @@ static void give_up(struct connection *connection, const char *why)
 static int make_queue_pair(struct connection *connection, struct error *error)
 {
     struct verbs *verbs = connection->verbs;
-    struct ibv_qp_init_attr wanted = {.cap = {.max_send_wr = SENDS + READS,
+    struct ibv_qp_init_attr wanted = {.cap = {.max_send_wr = SENDS + ACCESSES,
                                               .max_recv_wr = RECEIVES,
                                               .max_send_sge = 1,
                                               .max_recv_sge = 1,
                                               .max_inline_data = WANTED_INLINE_SIZE},
                                       .qp_type = IBV_QPT_RC};
-    if (!(connection->send_queue = verbs_reserve_completions(verbs, SENDS + READS, error)) ||
+    if (!(connection->send_queue = verbs_reserve_completions(verbs, SENDS + ACCESSES, error)) ||
         !(connection->receive_queue = verbs_reserve_completions(verbs, RECEIVES, error)))
         return -1;
     wanted.send_cq = connection->send_queue->queue;
@@ -93,7 +94,7 @@ static bool prepare(struct connection *connection)
 
 static struct rdma_conn_param parameters(const struct verbs *verbs, const void *data, size_t size)
 {
-    int depth = MIN(READS, MIN(verbs->limits.max_qp_rd_atom, verbs->limits.max_qp_init_rd_atom));
+    int depth = MIN(ACCESSES, MIN(verbs->limits.max_qp_rd_atom, verbs->limits.max_qp_init_rd_atom));
     return (struct rdma_conn_param){.private_data = data,
                                     .private_data_len = (uint8_t)size,
                                     .responder_resources = (uint8_t)depth,

@@ -1,5 +1,5 @@
 /* Connections that break or end, and the device's asynchronous events. The channel decides when to
- * connect again; a partner's letters and reads wait here for that. */
+ * connect again; a partner's letters and accesses wait here for that. */
 #include <errno.h>
 #include <stdlib.h>
 #include <utlist.h>
@@ -50,7 +50,7 @@ void verbs_end_connection(struct connection *connection)
     for (struct work *send = connection->sends; send < connection->sends + SENDS; send++)
         if (send->buffer)
             verbs_reclaim_buffer(send);
-    verbs_suspend_reads(connection);
+    verbs_suspend_accesses(connection);
     verbs_unpin(verbs, &connection->buffers);
     if (connection->id && rdma_destroy_id(connection->id) < 0)
         verbs_fail(verbs, "cannot release a connection", errno);
@@ -108,7 +108,7 @@ void verbs_free_ended(struct verbs *verbs)
 {
     for (struct connection *connection; (connection = verbs->ended); free(connection)) {
         verbs->ended = connection->next;
-        verbs_cancel_reservation(connection->send_queue, SENDS + READS);
+        verbs_cancel_reservation(connection->send_queue, SENDS + ACCESSES);
         verbs_cancel_reservation(connection->receive_queue, RECEIVES);
     }
 }

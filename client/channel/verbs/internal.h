@@ -11,7 +11,7 @@
 enum {
     RECEIVES = 16, /* posted on each connection, and so also its credits */
     SENDS = 16,
-    READS = 2,
+    ACCESSES = 2,      /* reads and writes */
     SEND_BUFFERS = 64, /* for all connections */
 };
 
@@ -22,22 +22,22 @@ struct pinned {
     struct ibv_mr *region;
 };
 
-enum work_kind { WORK_RECEIVE, WORK_SEND, WORK_READ };
+enum work_kind { WORK_RECEIVE, WORK_SEND, WORK_ACCESS };
 
 /* What a work request's id points to. */
 struct work {
     enum work_kind kind;
     struct connection *connection;
-    char *buffer;             /* NULL for a send that went inline */
-    struct transfer *receive; /* of a read */
-    uint32_t size;            /* of a send or a read */
+    char *buffer;              /* NULL for a send that went inline */
+    struct transfer *transfer; /* of an access */
+    uint32_t size;             /* of a send or an access */
 };
 
 /* What lasts from one connection to a peer to the next. */
 struct partner {
     struct peer *peer;
     struct letters letters;
-    struct transfer *awaiting_read;
+    struct transfer *awaiting_access;
     /* Connections that have failed on some work, with none as large succeeding since the first. */
     struct {
         uint32_t count, size;
@@ -60,7 +60,7 @@ struct connection {
     uint32_t credits, credits_owed;
     uint64_t sends_posted, sends_completed; /* they complete in order */
     uint32_t outstanding;                   /* work of any kind */
-    struct work receives[RECEIVES], sends[SENDS], reads[READS];
+    struct work receives[RECEIVES], sends[SENDS], accesses[ACCESSES];
     struct connection *prev, *next;
 };
 
@@ -83,7 +83,7 @@ struct verbs {
     struct ibv_context *device;
     char port_name[96]; /* such as "mlx5_0 port 1" */
     struct ibv_device_attr limits;
-    uint32_t largest_read;
+    uint32_t largest_access;
     struct ibv_pd *domain;
 
     struct ibv_comp_channel *completions;
@@ -112,7 +112,7 @@ int verbs_choose_port(struct verbs *verbs, struct error *error);
 /* memory.c. A low locked-memory limit is named as the cause. */
 struct ibv_mr *verbs_register(struct verbs *verbs, void *memory, size_t size, int access,
                               struct error *error);
-void verbs_unregister(struct verbs *verbs, struct ibv_mr *region);
+void verbs_deregister(struct verbs *verbs, struct ibv_mr *region);
 int verbs_pin(struct verbs *verbs, struct pinned *pinned, size_t size, struct error *error);
 void verbs_unpin(struct verbs *verbs, struct pinned *pinned);
 
@@ -133,10 +133,10 @@ void verbs_on_events(struct watch *watch, uint32_t events);
 
 /* faults.c */
 struct error verbs_describe(const struct connection *connection, const char *why);
-/* For anywhere: it only marks the connection, with a text that lasts. The next poll interrupts it.
- */
 /* Gives up on a peer to which connections can be made, and then always fail. */
 void verbs_note_failed_work(const struct work *work, const char *why);
+/* For anywhere: it only marks the connection, with a text that lasts. The next poll interrupts it.
+ */
 void verbs_break(struct connection *connection, const char *why);
 void verbs_interrupt_broken(struct verbs *verbs);
 /* Ends the connection, and tells the channel. */
@@ -159,13 +159,14 @@ bool verbs_send(struct transport *transport, struct peer *peer, struct packet *p
                 const void *payload);
 void verbs_cork(struct transport *transport, struct peer *peer, bool is_corked);
 
-/* reads.c */
-void verbs_start_reads(struct connection *connection);
-void verbs_complete_read(struct work *work);
-void verbs_suspend_reads(struct connection *connection);
-void verbs_expose(struct transport *transport, struct transfer *send, struct region *region);
-void verbs_conceal(struct transport *transport, struct transfer *send);
-enum pull_result verbs_pull(struct transport *transport, struct transfer *receive);
+/* access.c */
+void verbs_start_accesses(struct connection *connection);
+void verbs_complete_access(struct work *work);
+void verbs_suspend_accesses(struct connection *connection);
+void *verbs_register_memory(struct transport *transport, struct region *region, size_t size,
+                            bool is_writable);
+void verbs_deregister_memory(struct transport *transport, void *registration);
+enum access_result verbs_access(struct transport *transport, struct transfer *transfer);
 
 /* verbs.c: fails the channel, naming the port, the step and the errno. */
 void verbs_fail(struct verbs *verbs, const char *step, int cause);

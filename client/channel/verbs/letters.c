@@ -67,7 +67,7 @@ static bool precedes(uint32_t one, uint32_t other)
 }
 
 bool letters_take(struct letters *letters, const char *whole, size_t size,
-                  letters_deliver_fn *deliver, struct transport_host *host)
+                  letters_deliver_fn *deliver, struct transport_host *host, struct peer *peer)
 {
     const struct letter_header *header = (const struct letter_header *)whole;
     if (size < sizeof *header)
@@ -82,7 +82,7 @@ bool letters_take(struct letters *letters, const char *whole, size_t size,
         const struct packet *packet = (const struct packet *)(whole + at);
         if (size - at < sizeof *packet || size - at < space_for(packet))
             return false;
-        deliver(host, packet, packet + 1);
+        deliver(host, peer, packet, packet + 1);
         at += space_for(packet);
     }
     return true;

@@ -46,11 +46,11 @@ void letters_note_sent(struct letters *letters);
 void letters_rewind(struct letters *letters);
 void letters_release(struct letters *letters);
 
-typedef void letters_deliver_fn(struct transport_host *host, const struct packet *packet,
-                                const void *payload);
+typedef void letters_deliver_fn(struct transport_host *host, struct peer *peer,
+                                const struct packet *packet, const void *payload);
 
 /* Takes a letter that has come, with its header. False if it is malformed or out of turn. */
 bool letters_take(struct letters *letters, const char *whole, size_t size,
-                  letters_deliver_fn *deliver, struct transport_host *host);
+                  letters_deliver_fn *deliver, struct transport_host *host, struct peer *peer);
 
 #endif

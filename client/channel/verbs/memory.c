@@ -27,11 +27,11 @@ struct ibv_mr *verbs_register(struct verbs *verbs, void *memory, size_t size, in
     return NULL;
 }
 
-void verbs_unregister(struct verbs *verbs, struct ibv_mr *region)
+void verbs_deregister(struct verbs *verbs, struct ibv_mr *region)
 {
     int cause = ibv_dereg_mr(region);
     if (cause)
-        verbs_fail(verbs, "cannot unregister memory", cause);
+        verbs_fail(verbs, "cannot deregister memory", cause);
 }
 
 int verbs_pin(struct verbs *verbs, struct pinned *pinned, size_t size, struct error *error)
@@ -47,7 +47,7 @@ int verbs_pin(struct verbs *verbs, struct pinned *pinned, size_t size, struct er
 void verbs_unpin(struct verbs *verbs, struct pinned *pinned)
 {
     if (pinned->region)
-        verbs_unregister(verbs, pinned->region);
+        verbs_deregister(verbs, pinned->region);
     if (pinned->memory)
         (void)munmap(pinned->memory, pinned->size); /* a whole mapping always unmaps */
     *pinned = (struct pinned){0};

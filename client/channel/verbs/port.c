@@ -14,7 +14,7 @@ static struct excerpt wanted_port(const struct transport_host *host)
     uint32_t count = 1;
     for (const char *at = list; *at; at++)
         count += *at == ',';
-    for (uint32_t skipped = 0; skipped < host->rank % count; skipped++)
+    for (uint32_t skipped = 0; skipped < host->self.rank % count; skipped++)
         list += strcspn(list, ",") + 1;
     snprintf(name.text, sizeof name.text, "%.*s", (int)strcspn(list, ","), list);
     return name;
@@ -42,7 +42,7 @@ static bool is_usable(struct verbs *verbs, struct rdma_cm_id *id, const struct i
         error_format(why_not, "%s is not active", verbs->port_name);
         return false;
     }
-    verbs->largest_read = MIN(port.max_msg_sz, 1U << 30);
+    verbs->largest_access = MIN(port.max_msg_sz, 1U << 30);
     return true;
 }
 

@@ -128,9 +128,9 @@ struct transport *pando_verbs_open(struct transport_host *host, struct error *er
                                              .close = verbs_close,
                                              .connect = verbs_connect,
                                              .abandon = verbs_abandon,
-                                             .expose = verbs_expose,
-                                             .conceal = verbs_conceal,
-                                             .pull = verbs_pull,
+                                             .register_memory = verbs_register_memory,
+                                             .deregister_memory = verbs_deregister_memory,
+                                             .access = verbs_access,
                                              .shut_down = verbs_shut_down,
                                              .count = verbs_count};
     enum { PAYLOAD = LETTER_ROOM - sizeof(struct packet) };

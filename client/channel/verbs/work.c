@@ -122,7 +122,7 @@ bool verbs_send(struct transport *transport, struct peer *peer, struct packet *p
         return true;
     }
     if (!post_unsent(connection) ||
-        !can_post(connection, roundup(sizeof *packet + packet->size, sizeof(uint32_t))))
+        !can_post(connection, roundup(sizeof *packet + packet->size, _Alignof(struct packet))))
         return false;
     bool packs = connection->is_corked && connection->verbs->free_buffer_count;
     if (!letters_write(letters, packet, payload, packs))
@@ -157,7 +157,7 @@ void verbs_open(struct connection *connection)
     }
     letters_rewind(&connection->partner->letters);
     post_unsent(connection);
-    verbs_start_reads(connection);
+    verbs_start_accesses(connection);
     host->opened(host, connection->partner->peer);
 }
 
@@ -168,7 +168,8 @@ static void complete_receive(struct work *work, uint32_t size)
     connection->credits += ((const struct letter_header *)work->buffer)->credits;
     if (!connection->is_open)
         verbs_open(connection);
-    if (!letters_take(&connection->partner->letters, work->buffer, size, host->deliver, host))
+    if (!letters_take(&connection->partner->letters, work->buffer, size, host->deliver, host,
+                      connection->partner->peer))
         host->fail(host, "a malformed packet came over RDMA");
     int cause = post_receive(work);
     if (cause)
@@ -216,7 +217,7 @@ void verbs_complete(const struct ibv_wc *completion)
     }
     if (work->kind == WORK_RECEIVE)
         complete_receive(work, completion->byte_len);
-    else if (work->kind == WORK_READ)
-        verbs_complete_read(work);
+    else if (work->kind == WORK_ACCESS)
+        verbs_complete_access(work);
     return_credits_if_due(connection);
 }

@@ -32,8 +32,9 @@ struct comm comm_make(struct world *world, struct group *group, uint32_t context
 static inline int comm_send(const struct comm *comm, struct transfer *send, int destination,
                             bool synchronous, struct error *error)
 {
-    return channel_send(comm->world->channel, send, (uint32_t)group_at(comm->group, destination),
-                        synchronous, error);
+    struct process to = {channel_self(comm->world->channel).job,
+                         (uint32_t)group_at(comm->group, destination)};
+    return channel_send(comm->world->channel, send, to, synchronous, error);
 }
 
 static inline int transfer_wait(struct channel *channel, const struct transfer *transfer,

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-#include "client/channel/internal.h"
+#include "client/channel/engine/internal.h"
 
 enum {
     TICK_MS = 100,
@@ -125,7 +125,7 @@ static void attend(struct channel *channel, struct outage *outage, uint64_t now,
     if (can_ask && (now - outage->pinged_at_ms) >> outage->unanswered >= PING_EVERY_MS) {
         outage->unanswered++;
         outage->pinged_at_ms = now;
-        tell(channel, peer->rank, "ping");
+        tell(channel, peer->process.rank, "ping");
     }
     outage->counted_ms += answers || is_down ? elapsed : 0;
     outage->attempt_ms += answers ? elapsed : 0;

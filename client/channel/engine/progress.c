@@ -1,11 +1,13 @@
 /* Polling, sleeping and faults. This uses epoll directly: an event library inside every MPI program
  * would cost start-up time, and could clash with the program's own. */
 #include <errno.h>
+#include <poll.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 
-#include "client/channel/internal.h"
+#include "client/channel/engine/internal.h"
 
 enum {
     EVENTS_AT_ONCE = 64,
@@ -15,6 +17,8 @@ enum {
     SPIN_NS = 2000000,
     TURNS_PER_CLOCK_READING = 64,
     TIMER_MS = 100,
+    /* Other threads may give a transport something to time while this one sleeps. */
+    THREADED_SLEEP_MS = 1000,
     /* When a rank dies, its peers' connections break. The launcher knows the cause and ends the
      * job, so we give it time to. In the last barrier, a peer that has left it breaks them too. */
     ECHO_MS = 2000,
@@ -27,6 +31,7 @@ void channel_fail(struct transport_host *host, const char *why)
     if (!channel->failed)
         error_format(&channel->failure, "%s", why);
     channel->failed = true;
+    channel_wake(channel);
 }
 
 void channel_fail_later(struct channel *channel, const char *why)
@@ -93,6 +98,35 @@ int progress_open(struct channel *channel, struct error *error)
     return channel_result(channel, error);
 }
 
+static void on_woken(struct watch *watch, uint32_t events)
+{
+    eventfd_t count;
+    /* The thread that sleeps must see it too. */
+    if (!CONTAINER_OF(watch, struct channel, waker)->is_asleep)
+        (void)eventfd_read(watch->fd, &count); /* it fails only if it is clear already */
+}
+
+void channel_set_lock(struct channel *channel, const struct channel_lock *lock)
+{
+    channel->lock = lock ? *lock : (struct channel_lock){0};
+    if (!lock || channel->waker.fd >= 0)
+        return;
+    channel->waker = (struct watch){eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), on_woken};
+    if (channel->waker.fd < 0)
+        channel_fail(&channel->host, "cannot make a descriptor for threads; check ulimit -n");
+    else
+        progress_watch(&channel->host, &channel->waker, EPOLLIN, true);
+}
+
+void channel_wake(struct channel *channel)
+{
+    if (!channel->has_waiter || channel->is_woken)
+        return;
+    channel->is_woken = true;
+    if (channel->is_asleep)
+        (void)eventfd_write(channel->waker.fd, 1); /* the count cannot overflow */
+}
+
 static bool poll_descriptors(struct channel *channel, int timeout_ms)
 {
     struct epoll_event events[EVENTS_AT_ONCE];
@@ -128,11 +162,24 @@ static bool take_turn(struct channel *channel)
     return happened || channel->failed;
 }
 
+/* Returns whether one of them has ended the wait. */
+static bool let_other_threads_in(struct channel *channel, bool yields)
+{
+    struct channel_lock lock = channel->lock;
+    if (lock.release)
+        lock.release(lock.context);
+    if (yields)
+        (void)sched_yield(); /* it always succeeds on Linux */
+    if (lock.acquire)
+        lock.acquire(lock.context);
+    return channel->is_woken;
+}
+
 static bool spin(struct channel *channel)
 {
     for (uint64_t deadline = 0;;) {
         for (int i = 0; i < TURNS_PER_CLOCK_READING; i++)
-            if (take_turn(channel))
+            if (take_turn(channel) || (channel->has_waiter && let_other_threads_in(channel, false)))
                 return true;
         uint64_t now = clock_ns();
         if (!deadline)
@@ -140,8 +187,29 @@ static bool spin(struct channel *channel)
         if (now >= deadline)
             return false;
         /* The kernel may have put the rank that we await on this very core. */
-        (void)sched_yield();
+        if (let_other_threads_in(channel, true))
+            return true;
     }
+}
+
+/* Events are taken only with the lock, since another thread may free what they point to. */
+static void sleep_on_descriptors(struct channel *channel, int timeout_ms)
+{
+    if (!channel->has_waiter) {
+        poll_descriptors(channel, timeout_ms);
+        return;
+    }
+    struct channel_lock lock = channel->lock;
+    struct pollfd any = {channel->epoll, POLLIN};
+    if (!channel->is_woken) {
+        channel->is_asleep = true;
+        lock.release(lock.context);
+        /* epoll_wait reports whatever has made this fail. */
+        (void)poll(&any, 1, timeout_ms < 0 ? THREADED_SLEEP_MS : timeout_ms);
+        lock.acquire(lock.context);
+        channel->is_asleep = false;
+    }
+    poll_descriptors(channel, 0);
 }
 
 static void sleep_until_something_happens(struct channel *channel)
@@ -155,7 +223,7 @@ static void sleep_until_something_happens(struct channel *channel)
     }
     /* What came before the transports were ready to wake us would not. */
     if (!poll_transports(channel))
-        poll_descriptors(channel, timeout_ms);
+        sleep_on_descriptors(channel, timeout_ms);
     else if (++channel->turns % TURNS_PER_DESCRIPTOR_POLL == 0)
         poll_descriptors(channel, 0);
     for (int i = 0; i < TRANSPORT_COUNT; i++)
@@ -163,14 +231,24 @@ static void sleep_until_something_happens(struct channel *channel)
             channel->transports[i]->ops->woke(channel->transports[i]);
 }
 
+static void wait_for_something(struct channel *channel)
+{
+    channel->has_waiter = channel->lock.release;
+    if (!channel->has_own_core || !spin(channel))
+        sleep_until_something_happens(channel);
+    channel->has_waiter = channel->is_woken = false;
+}
+
 int channel_progress(struct channel *channel, bool wait, struct error *error)
 {
-    if (!wait) {
-        if (!take_turn(channel) && !poll_descriptors(channel, 0) && !channel->has_own_core)
-            (void)sched_yield(); /* it always succeeds on Linux */
-    } else if (!channel->has_own_core || !spin(channel)) {
-        sleep_until_something_happens(channel);
-    }
+    if (wait && !channel->due)
+        wait_for_something(channel);
+    else if (take_turn(channel) || channel->due || poll_descriptors(channel, 0))
+        channel_wake(channel);
+    else if (!channel->has_own_core)
+        (void)sched_yield(); /* it always succeeds on Linux */
+    if (channel->due)
+        active_handle_due(channel);
     return channel_result(channel, error);
 }
 
@@ -181,7 +259,9 @@ int progress_through_barrier(struct channel *channel, struct error *error)
     if (pmi_client_enter_last_barrier(channel->pmi, error) < 0)
         return -1;
     channel->host.in_barrier = true;
-    while (channel->host.in_barrier && !channel->failed)
+    while (channel->host.in_barrier && !channel->failed) {
         sleep_until_something_happens(channel);
+        active_handle_due(channel);
+    }
     return channel_result(channel, error);
 }

@@ -3,20 +3,27 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-#include "client/channel/internal.h"
+#include "client/channel/engine/internal.h"
+
+struct active_copy {
+    struct envelope envelope;
+    size_t size, sent;
+    char data[];
+};
 
 struct outgoing {
-    enum packet_kind kind; /* PACKET_EAGER may yet become an offer */
-    struct transfer *send; /* NULL for a control packet */
+    enum packet_kind kind; /* PACKET_EAGER may yet become an RTS */
+    struct transfer *send; /* NULL for a control packet or an active message */
     struct rendezvous rendezvous;
-    bool offer_is_made;
+    struct active_copy *active;
+    bool rts_is_made;
     struct outgoing *prev, *next;
 };
 
 static bool emit(struct channel *channel, struct peer *peer, struct packet *packet,
                  const void *payload)
 {
-    packet->from = channel->host.rank;
+    packet->from = channel->host.self.rank;
     return peer->transport->ops->send(peer->transport, peer, packet, payload);
 }
 
@@ -31,18 +38,22 @@ static bool emit_eager(struct channel *channel, struct transfer *send)
     return true;
 }
 
-static bool emit_offer(struct channel *channel, struct outgoing *item)
+static bool emit_rts(struct channel *channel, struct outgoing *item)
 {
     struct transfer *send = item->send;
     struct transport *transport = send->peer->transport;
-    if (!item->offer_is_made) {
+    if (!item->rts_is_made) {
         item->rendezvous = (struct rendezvous){.send_id = (uintptr_t)send, .size = send->size};
-        if (send->size > transport->eager_limit && transport->ops->expose)
-            transport->ops->expose(transport, send, &item->rendezvous.region);
-        item->offer_is_made = true;
+        struct region *region = &item->rendezvous.region;
+        if (send->size > transport->eager_limit && transport->ops->access)
+            region->address = (uintptr_t)send->buffer;
+        if (region->address && transport->ops->register_memory)
+            send->registration =
+                transport->ops->register_memory(transport, region, send->size, false);
+        item->rts_is_made = true;
     }
     struct packet packet = {
-        .kind = PACKET_OFFER, .size = sizeof item->rendezvous, .envelope = send->envelope};
+        .kind = PACKET_RTS, .size = sizeof item->rendezvous, .envelope = send->envelope};
     return emit(channel, send->peer, &packet, &item->rendezvous);
 }
 
@@ -52,8 +63,8 @@ static bool emit_data(struct channel *channel, struct transfer *send, bool *prog
     while (send->moved < send->wanted) {
         struct packet packet = {
             .kind = PACKET_DATA,
-            .size = (uint32_t)MIN(send->wanted - send->moved, transport->chunk_size)};
-        memcpy(packet.receive_id, &send->remote_id, sizeof packet.receive_id);
+            .size = (uint32_t)MIN(send->wanted - send->moved, transport->chunk_size),
+            .receive_id = send->remote_id};
         if (!emit(channel, send->peer, &packet, (char *)send->buffer + send->moved))
             return false;
         send->moved += packet.size;
@@ -64,12 +75,33 @@ static bool emit_data(struct channel *channel, struct transfer *send, bool *prog
     return true;
 }
 
+static bool emit_active(struct channel *channel, struct peer *peer, struct active_copy *copy,
+                        bool *progressed)
+{
+    do {
+        size_t left = copy->size - copy->sent, size = MIN(left, peer->transport->chunk_size);
+        struct packet packet = {.kind = size < left ? PACKET_ACTIVE_PART : PACKET_ACTIVE,
+                                .size = (uint32_t)size,
+                                .envelope = copy->envelope};
+        if (!emit(channel, peer, &packet, copy->data + copy->sent))
+            return false;
+        copy->sent += size;
+        peer->transport->bytes_sent += size;
+        *progressed = true;
+    } while (copy->sent < copy->size);
+    channel->active_backlog -= sizeof *copy + copy->size;
+    free(copy);
+    return true;
+}
+
 /* True when nothing is left of the item. */
 static bool emit_item(struct channel *channel, struct peer *peer, struct outgoing *item,
                       bool *progressed)
 {
     if (peer->state != PEER_OPEN)
         return false;
+    if (item->active)
+        return emit_active(channel, peer, item->active, progressed);
     if (!item->send)
         return emit(channel, peer,
                     &(struct packet){.kind = item->kind, .size = sizeof item->rendezvous},
@@ -78,7 +110,7 @@ static bool emit_item(struct channel *channel, struct peer *peer, struct outgoin
         return emit_data(channel, item->send, progressed);
     if (item->kind == PACKET_EAGER && item->send->size <= peer->transport->eager_limit)
         return emit_eager(channel, item->send);
-    return emit_offer(channel, item);
+    return emit_rts(channel, item);
 }
 
 static void submit(struct channel *channel, struct peer *peer, struct outgoing *item)
@@ -87,25 +119,42 @@ static void submit(struct channel *channel, struct peer *peer, struct outgoing *
     if (!peer->queue && emit_item(channel, peer, item, &progressed))
         return;
     struct outgoing *queued = channel_allocate(channel, sizeof *queued);
-    if (!queued)
+    if (!queued) {
+        free(item->active);
         return;
+    }
     *queued = *item;
     if (!peer->queue)
         DL_APPEND2(channel->blocked, peer, prev_blocked, next_blocked);
     DL_APPEND(peer->queue, queued);
     peer_connect(channel, peer);
+    channel_wake(channel); /* a thread that sleeps does not expect to be woken by room */
 }
 
 void outbox_send_message(struct channel *channel, struct transfer *send, bool synchronous)
 {
-    submit(channel, send->peer,
-           &(struct outgoing){synchronous ? PACKET_OFFER : PACKET_EAGER, send});
+    submit(channel, send->peer, &(struct outgoing){synchronous ? PACKET_RTS : PACKET_EAGER, send});
 }
 
 void outbox_send_control(struct channel *channel, struct peer *peer, enum packet_kind kind,
                          const struct rendezvous *rendezvous)
 {
     submit(channel, peer, &(struct outgoing){.kind = kind, .rendezvous = *rendezvous});
+}
+
+void outbox_send_active(struct channel *channel, struct peer *peer, struct envelope envelope,
+                        struct bytes header, struct bytes data)
+{
+    struct active_copy *copy = channel_allocate(channel, sizeof *copy + header.size + data.size);
+    if (!copy)
+        return;
+    *copy = (struct active_copy){envelope, header.size + data.size};
+    if (header.size)
+        memcpy(copy->data, header.data, header.size);
+    if (data.size)
+        memcpy(copy->data + header.size, data.data, data.size);
+    channel->active_backlog += sizeof *copy + copy->size;
+    submit(channel, peer, &(struct outgoing){PACKET_ACTIVE, .active = copy});
 }
 
 void outbox_send_data(struct channel *channel, struct transfer *send)
@@ -157,6 +206,7 @@ void outbox_discard(struct peer *peer)
 {
     struct outgoing *item, *next;
     DL_FOREACH_SAFE (peer->queue, item, next) {
+        free(item->active);
         free(item);
     }
     peer->queue = NULL;

@@ -7,7 +7,7 @@
 #include <sys/random.h>
 #include <sys/utsname.h>
 
-#include "client/channel/internal.h"
+#include "client/channel/engine/internal.h"
 #include "client/channel/tcp/tcp.h"
 #include "client/channel/verbs/verbs.h"
 

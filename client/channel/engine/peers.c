@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-#include "client/channel/internal.h"
+#include "client/channel/engine/internal.h"
 #include "client/channel/shm/shm.h"
 
 #define ADDRESS_KEY "pando-channel"
@@ -29,7 +29,7 @@ struct peer *peer_make(struct channel *channel, uint32_t rank)
     struct peer *peer = channel_allocate(channel, sizeof *peer);
     if (!peer)
         return NULL;
-    *peer = (struct peer){.rank = rank, .next_known = channel->known};
+    *peer = (struct peer){.process = {channel->host.self.job, rank}, .next_known = channel->known};
     peer->link = shm_link_to(channel->transports[SHM], rank);
     if (peer->link) {
         peer->transport = channel->transports[SHM];
@@ -38,11 +38,17 @@ struct peer *peer_make(struct channel *channel, uint32_t rank)
     return channel->known = channel->peers[rank] = peer;
 }
 
+struct peer *peer_of_other_job(struct channel *channel, struct process process)
+{
+    channel_fail(&channel->host, "cannot reach a process of a job that is not connected");
+    return NULL;
+}
+
 struct error peer_describe(const struct peer *peer, const char *fault, const char *why)
 {
     struct error text;
-    error_format(&text, "%s rank %u%s%.*s: %s", fault, peer->rank, *peer->host ? " on " : "",
-                 (int)sizeof peer->host, peer->host, why);
+    error_format(&text, "%s rank %u%s%.*s: %s", fault, peer->process.rank,
+                 *peer->host ? " on " : "", (int)sizeof peer->host, peer->host, why);
     return text;
 }
 
@@ -93,7 +99,7 @@ static void send_asks(struct channel *channel)
     while (channel->unasked && pmi_client_may_ask(channel->pmi)) {
         struct peer *peer = channel->unasked;
         DL_DELETE2(channel->unasked, peer, prev_unasked, next_unasked);
-        if (pmi_client_ask(channel->pmi, peer->rank, ADDRESS_KEY, &error) < 0)
+        if (pmi_client_ask(channel->pmi, peer->process.rank, ADDRESS_KEY, &error) < 0)
             channel_fail(&channel->host, error.text);
     }
 }
@@ -125,7 +131,7 @@ static bool look_up_address(struct channel *channel, struct peer *peer)
     struct bytes hex;
     if (peer->address || channel->addresses_are_posted || channel->host.in_barrier)
         return peer->address;
-    if (pmi_client_get(channel->pmi, NULL, key_of(peer->rank).text, &hex, &error) == 0)
+    if (pmi_client_get(channel->pmi, NULL, key_of(peer->process.rank).text, &hex, &error) == 0)
         return take_address(channel, peer, hex.data);
     channel_fail(&channel->host, error.text);
     return false;
@@ -165,7 +171,7 @@ int peers_publish_address(struct channel *channel, struct error *error)
         channel->pmi->answered = on_address;
         return pmi_client_post(channel->pmi, ADDRESS_KEY, hex, error);
     }
-    if (pmi_client_put(channel->pmi, NULL, key_of(channel->host.rank).text, hex, error) < 0)
+    if (pmi_client_put(channel->pmi, NULL, key_of(channel->host.self.rank).text, hex, error) < 0)
         return -1;
     return pmi_client_barrier(channel->pmi, error);
 }
@@ -183,13 +189,13 @@ bool peers_post_address(struct channel *channel)
 /* Each rank calls the half of the others that follow it round the ring. */
 int peers_connect_all(struct channel *channel, struct error *error)
 {
-    uint32_t rank = channel->host.rank, size = channel->host.size, remote = 0;
+    uint32_t rank = channel->host.self.rank, size = channel->host.size, remote = 0;
     for (uint32_t step = 1; step < size && !channel->failed; step++) {
         struct peer *peer = peer_of(channel, (rank + step) % size);
         if (!peer || peer->transport == channel->transports[SHM])
             continue;
         remote++;
-        if (2 * step < size || (2 * step == size && rank > peer->rank))
+        if (2 * step < size || (2 * step == size && rank > peer->process.rank))
             peer_connect(channel, peer);
     }
     while (channel->connections < remote)
@@ -200,7 +206,7 @@ int peers_connect_all(struct channel *channel, struct error *error)
 
 static struct hello hello_to(struct transport_host *host, const struct peer *peer)
 {
-    struct hello hello = {.from = host->rank, .to = peer->rank, .epoch = peer->epoch};
+    struct hello hello = {.job = host->self.job, .rank = host->self.rank, .epoch = peer->epoch};
     memcpy(hello.password, peer->address->password, sizeof hello.password);
     memcpy(hello.host, host->address.host, sizeof hello.host);
     return hello;
@@ -211,7 +217,7 @@ static bool knows_password(const struct transport_host *host, const struct hello
     unsigned difference = 0; /* gathered without a branch, so that timing tells nothing */
     for (size_t i = 0; i < sizeof hello->password; i++)
         difference |= hello->password[i] ^ host->address.password[i];
-    return !difference && hello->to == host->rank && hello->from < host->size;
+    return !difference && hello->job == host->self.job && hello->rank < host->size;
 }
 
 /* Only the transport that has carried packets knows which of them have arrived. */
@@ -224,13 +230,13 @@ static bool keeps_its_own(struct transport_host *host, const struct peer *peer,
     if (epoch != peer->epoch)
         return epoch < peer->epoch;
     return peer->state == PEER_OPEN || (peer->state == PEER_EXPECTED && peer->link) ||
-           (peer->state == PEER_CONNECTING && host->rank > peer->rank);
+           (peer->state == PEER_CONNECTING && host->self.rank > peer->process.rank);
 }
 
 static bool admit(struct transport_host *host, struct transport *transport,
                   const struct hello *hello, struct welcome *welcome, struct peer **accepted)
 {
-    struct peer *peer = knows_password(host, hello) ? peer_of(channel_of(host), hello->from) : NULL;
+    struct peer *peer = knows_password(host, hello) ? peer_of(channel_of(host), hello->rank) : NULL;
     if (!peer)
         return false;
     bool ours_wins = keeps_its_own(host, peer, transport, hello->epoch);
@@ -325,6 +331,7 @@ void peers_release(struct channel *channel)
     for (struct peer *peer = channel->known, *next; peer; peer = next) {
         next = peer->next_known;
         outbox_discard(peer);
+        free(peer->partial);
         free(peer->address);
         free(peer);
     }

@@ -3,14 +3,14 @@
 #include <sched.h>
 #include <stdlib.h>
 
-#include "client/channel/internal.h"
+#include "client/channel/engine/internal.h"
 #include "client/channel/shm/inbox.h"
 #include "client/channel/shm/shm.h"
 
 /* Only Pando hands out the memory that ranks share. Elsewhere each rank is a host of its own. */
 static uint32_t *list_neighbours(struct channel *channel, uint32_t *count, struct error *error)
 {
-    uint32_t rank = channel->host.rank, node = 0;
+    uint32_t rank = channel->host.self.rank, node = 0;
     bool shares = channel->pmi->launcher == PMI_LAUNCHER_PANDO;
     if (shares && pmi_client_placement(channel->pmi, &channel->placement, error) < 0)
         return NULL;
@@ -68,6 +68,15 @@ void channel_prepare_greeting(struct pmi_client *pmi, const struct settings *set
     pmi->segment_share = pmi->size > settings->on_demand_threshold ? sizeof(struct inbox) : 0;
 }
 
+/* A job's name has a random part, and all its ranks have it. This is its FNV-1a hash. */
+static uint64_t job_named(const char *name)
+{
+    uint64_t job = 0xcbf29ce484222325;
+    for (; *name; name++)
+        job = (job ^ (unsigned char)*name) * 0x100000001b3;
+    return job;
+}
+
 struct channel *channel_create(struct pmi_client *pmi, const struct settings *settings,
                                struct error *error)
 {
@@ -80,7 +89,7 @@ struct channel *channel_create(struct pmi_client *pmi, const struct settings *se
         return NULL;
     }
     *channel = (struct channel){.host = {.settings = settings,
-                                         .rank = (uint32_t)pmi->rank,
+                                         .self = {job_named(pmi->kvsname), (uint32_t)pmi->rank},
                                          .size = (uint32_t)pmi->size,
                                          .watch = progress_watch,
                                          .fail = channel_fail,
@@ -88,6 +97,7 @@ struct channel *channel_create(struct pmi_client *pmi, const struct settings *se
                                 .pmi = pmi,
                                 .on_demand = pmi->size > settings->on_demand_threshold,
                                 .peers = peers,
+                                .waker = {-1},
                                 .epoll = -1};
     protocol_offer_calls(&channel->host);
     peers_offer_calls(&channel->host);
@@ -124,18 +134,31 @@ void channel_destroy(struct channel *channel)
             channel->transports[i]->ops->close(channel->transports[i]);
     channel->pmi->answered = NULL;
     protocol_release(channel);
+    active_release(channel);
     recovery_release(channel);
     peers_release(channel);
     placement_release(&channel->placement);
+    fd_close(&channel->waker.fd);
     fd_close(&channel->epoll);
     free(channel->peers);
     free(channel);
 }
 
+struct process channel_self(const struct channel *channel)
+{
+    return channel->host.self;
+}
+
+bool channel_shares_memory(const struct channel *channel, struct process process)
+{
+    return process.job == channel->host.self.job &&
+           shm_link_to(channel->transports[SHM], process.rank);
+}
+
 uint32_t channel_node(const struct channel *channel)
 {
-    return channel->placement.size ? placement_node_of(&channel->placement, channel->host.rank)
-                                   : channel->host.rank;
+    return channel->placement.size ? placement_node_of(&channel->placement, channel->host.self.rank)
+                                   : channel->host.self.rank;
 }
 
 bool channel_is_on_demand(const struct channel *channel)
@@ -147,7 +170,7 @@ struct error channel_counters(const struct channel *channel)
 {
     static const char *const names[TRANSPORT_COUNT] = {"shm", "verbs", "tcp"};
     struct error line;
-    error_format(&line, "rank=%u connections=%u rebuilds=%u", channel->host.rank,
+    error_format(&line, "rank=%u connections=%u rebuilds=%u", channel->host.self.rank,
                  channel->connections, channel->rebuilds);
     for (int i = 0; i < TRANSPORT_COUNT; i++) {
         const struct transport *transport = channel->transports[i];

@@ -1,7 +1,8 @@
 /* What the parts of the channel share. */
-#ifndef PANDO_CLIENT_CHANNEL_INTERNAL_H
-#define PANDO_CLIENT_CHANNEL_INTERNAL_H
+#ifndef PANDO_CLIENT_CHANNEL_ENGINE_INTERNAL_H
+#define PANDO_CLIENT_CHANNEL_ENGINE_INTERNAL_H
 
+#include "client/channel/channel.h"
 #include "client/channel/transport.h"
 
 /* The payload of every packet of a rendezvous but its data. */
@@ -12,17 +13,17 @@ struct rendezvous {
 };
 
 /* A message that no receive has matched yet. */
-struct arrival {
-    struct arrival *prev, *next;
-    struct arrival *prev_in_bin, *next_in_bin;
+struct unexpected {
+    struct unexpected *prev, *next;
+    struct unexpected *prev_in_bin, *next_in_bin;
     struct peer *peer;
     struct envelope envelope;
-    bool is_offer;
-    struct rendezvous offer; /* only its size, for an eager message */
+    bool is_rts;
+    struct rendezvous rts; /* only its size, for an eager message */
     char data[];
 };
 
-enum { ARRIVAL_BINS = 128 };
+enum { UNEXPECTED_BINS = 128 };
 enum { SHM, VERBS, TCP, TRANSPORT_COUNT };
 
 struct recovery {
@@ -45,9 +46,17 @@ struct channel {
     struct recovery recovery;
 
     struct transfer *posted;
-    struct arrival *arrivals;
+    struct unexpected *unexpected;
     /* The same by source, so that one sender's backlog does not slow the receives from another. */
-    struct arrival *bins[ARRIVAL_BINS];
+    struct unexpected *bins[UNEXPECTED_BINS];
+
+    struct listener *listeners;
+    struct active *due, *unheard; /* active messages: to be handled, and without a listener */
+    size_t active_backlog;
+
+    struct channel_lock lock; /* its hooks are NULL without threads */
+    struct watch waker;
+    bool has_waiter, is_asleep, is_woken;
 
     int epoll;
     struct watch pmi_watch;
@@ -111,12 +120,22 @@ static inline struct peer *peer_of(struct channel *channel, uint32_t rank)
     return channel->peers[rank] ? channel->peers[rank] : peer_make(channel, rank);
 }
 
+/* NULL if the channel has failed, as it does for a process that is unknown. */
+struct peer *peer_of_other_job(struct channel *channel, struct process process);
+
+static inline struct peer *peer_named(struct channel *channel, struct process process)
+{
+    return process.job == channel->host.self.job ? peer_of(channel, process.rank)
+                                                 : peer_of_other_job(channel, process);
+}
+
 /* outbox.c. Each sends at once if it can, and otherwise in turn. */
-/* The message goes eagerly or is offered, as suits the transport that the peer turns out to have.
- */
+/* The message goes eagerly or by rendezvous, as suits the transport that the peer comes to have. */
 void outbox_send_message(struct channel *channel, struct transfer *send, bool synchronous);
 void outbox_send_control(struct channel *channel, struct peer *peer, enum packet_kind kind,
                          const struct rendezvous *rendezvous);
+void outbox_send_active(struct channel *channel, struct peer *peer, struct envelope envelope,
+                        struct bytes header, struct bytes data);
 void outbox_send_data(struct channel *channel, struct transfer *send);
 /* Takes back a send of which nothing has left. */
 bool outbox_withdraw(struct channel *channel, struct transfer *send);
@@ -126,6 +145,12 @@ void outbox_discard(struct peer *peer);
 /* protocol.c */
 void protocol_offer_calls(struct transport_host *host);
 void protocol_release(struct channel *channel);
+
+/* active.c */
+void active_take_packet(struct channel *channel, struct peer *peer, const struct packet *packet,
+                        const void *payload);
+void active_handle_due(struct channel *channel);
+void active_release(struct channel *channel);
 
 /* recovery.c */
 void recovery_offer_calls(struct channel *channel);

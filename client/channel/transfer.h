@@ -1,0 +1,51 @@
+/* What the channel's callers and its transports both handle: envelopes, regions and transfers. */
+#ifndef PANDO_CLIENT_CHANNEL_TRANSFER_H
+#define PANDO_CLIENT_CHANNEL_TRANSFER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+
+enum { CHANNEL_ANY = -1 };
+
+/* What receives are matched by. The channel gives no meaning to the numbers, except that a
+ * receive's source and tag may be CHANNEL_ANY. */
+struct envelope {
+    uint64_t context;
+    int32_t source, tag;
+};
+
+/* A place in memory that a peer may access directly. Add an offset to `address` to move in it. */
+struct region {
+    uint64_t address;
+    uint32_t key;
+    uint32_t has_key; /* or else only the ranks of its host can use it */
+};
+
+/* A send, a receive, a read or a write. It belongs to the channel, and must stay in place, until it
+ * is done. */
+struct transfer {
+    /* The caller's to fill in, with the rest zero. A receive gets the message's envelope. */
+    struct envelope envelope;
+    bool done, cancelled; /* the channel's */
+    uint8_t access;       /* the channel's: an enum access */
+    void *buffer;
+    size_t size;
+
+    /* Optional, and may be set while it is under way. It is called as the transfer becomes done,
+     * and may release the buffer, but must leave the transfer in place and the channel alone. */
+    void (*finished)(struct transfer *transfer);
+
+    size_t message_size; /* of a receive; only `size` bytes of a larger message are kept */
+
+    struct peer *peer;
+    uint64_t remote_id;
+    struct region remote;
+    size_t wanted, moved;
+    void *registration;
+    struct transfer *prev, *next;
+};
+
+#endif
