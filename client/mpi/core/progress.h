@@ -8,8 +8,8 @@
 struct world;
 
 struct task {
-    /* Does what it can without waiting. It may use the channel, wake tasks, and free its own. A
-     * failure is the job's. */
+    /* Does what it can without waiting. It may use the channel, wake tasks, and free its own. To
+     * be polled, it wakes itself. A failure is the job's. */
     int (*run)(struct task *task, struct error *error);
     struct task *prev, *next; /* `prev` is NULL unless it is woken */
 };
@@ -17,6 +17,8 @@ struct task {
 /* Zero to begin with. */
 struct progress {
     struct task *woken;
+    size_t woken_count;
+    struct run *runs; /* the tasks that are running: several only if a callback calls MPI */
 };
 
 /* It may be called from anywhere, as from a transfer's `finished`, and again before the task runs.
@@ -25,18 +27,17 @@ void task_wake(struct world *world, struct task *task);
 /* For a task that is about to be freed. */
 void task_cancel(struct world *world, struct task *task);
 
-/* Runs the channel and the woken tasks, and does not block. */
+/* Runs the channel and the woken tasks. It does not block, and keeps the lock. */
 int progress_poll(struct world *world, struct error *error);
 /* Returns once something may have changed. Other threads may have been in the library meanwhile. */
 int progress_wait(struct world *world, struct error *error);
+/* Returns once the flag is set. Prefer it to a loop: other threads' traffic does not wake it. */
+int progress_wait_until(struct world *world, const bool *flag, struct error *error);
 
 static inline int transfer_wait(struct world *world, const struct transfer *transfer,
                                 struct error *error)
 {
-    while (!transfer->done)
-        if (progress_wait(world, error) < 0)
-            return -1;
-    return 0;
+    return transfer->done ? 0 : progress_wait_until(world, &transfer->done, error);
 }
 
 #endif

@@ -17,7 +17,11 @@ struct request_kind {
     /* As the program learns that it is done, perhaps more than once: fills in `status`, and returns
      * the operation's own error. */
     int (*query)(struct request *request, struct error *error);
+    /* Of one that is active. Without this, the program may not cancel it. */
     int (*cancel)(struct request *request, struct error *error);
+    /* As the program gives up its handle, by completing the request or by freeing it. */
+    int (*release)(struct request *request, struct error *error);
+    /* Never called from within the channel. */
     void (*destroy)(struct request *request);
 };
 
@@ -27,6 +31,7 @@ struct request {
     struct world *world;
     struct object *owner; /* held: the communicator, window or file, or NULL */
     struct task task;
+    struct task *watcher;
     struct status status;
     bool is_persistent, is_active, is_done;
     bool has_failed; /* tells the binding whose owner gets the error */
@@ -36,10 +41,20 @@ struct request {
  * request holds itself until it is done, so the program may free it. */
 void *request_create(struct world *world, const struct request_kind *kind, size_t size,
                      struct object *owner, bool is_persistent, struct error *error);
-/* It may be called from a transfer's `finished`. */
+/* It may be called from a transfer's `finished`. The request is not freed before this turn of
+ * progress, or this call of the program's, has ended. */
 void request_complete(struct request *request);
+/* Frees a new request whose operation could not begin. Returns NULL. */
+struct request *request_discard(struct request *request);
 
+/* If the kind's `start` fails, the request is inactive again. */
 int request_start(struct request *request, struct error *error);
+
+/* Wakes the task when the request is done, or now if it is. NULL takes the watcher away. */
+void request_watch(struct request *request, struct task *watcher);
+/* Of one that is done: returns the operation's error, and makes it inactive. `status` may be NULL.
+ */
+int request_finish(struct request *request, struct status *status, struct error *error);
 /* For the library's own use: waits, and returns the operation's error. `status` may be NULL. The
  * caller keeps its reference. */
 int request_await(struct request *request, struct status *status, struct error *error);

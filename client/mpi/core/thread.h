@@ -19,4 +19,15 @@ int threads_enable(struct world *world, struct error *error);
 void threads_lock(struct threads *threads);
 void threads_unlock(struct threads *threads);
 
+/* The rest is for core/progress.c. */
+
+/* Without the lock, waits until the flag may be set or, if that is NULL, anything has changed. */
+int threads_wait(struct threads *threads, const bool *flag, struct error *error);
+/* Lets the threads that want the lock go first. */
+void threads_yield(struct threads *threads);
+/* What other threads wait for may have come. */
+void threads_note_change(struct threads *threads);
+/* The same, and this thread may be spinning, so it goes last when it next wants the lock. */
+void threads_note_poll(struct threads *threads);
+
 #endif
