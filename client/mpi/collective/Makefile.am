@@ -1,1 +1,2 @@
 libmpicore_la_SOURCES +=
+libmpicore_la_SOURCES += client/mpi/collective/collective.h
