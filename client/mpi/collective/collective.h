@@ -63,8 +63,8 @@ int collective_alltoall(struct comm *comm, struct blocks out, struct blocks in, 
 int collective_neighbor_alltoall(struct comm *comm, struct blocks out, struct blocks in,
                                  struct form form, struct error *error);
 
-/* As (struct reduction){&mine, &sum, 1, type, op}. `input` may be `output`. */
-struct reduction {
+/* As (struct operands){&mine, &sum, 1, type, op}. `input` may be `output`. */
+struct operands {
     const void *input;
     void *output;
     size_t count;
@@ -73,17 +73,17 @@ struct reduction {
 };
 
 /* Only the root needs an output. */
-int collective_reduce(struct comm *comm, struct reduction reduction, int root, struct form form,
+int collective_reduce(struct comm *comm, struct operands operands, int root, struct form form,
                       struct error *error);
 /* Every rank gets the very same bits. */
-int collective_allreduce(struct comm *comm, struct reduction reduction, struct form form,
+int collective_allreduce(struct comm *comm, struct operands operands, struct form form,
                          struct error *error);
 /* The count is that of the input. Each rank's output is its share of the result: so many elements,
  * or an equal part for NULL. */
-int collective_reduce_scatter(struct comm *comm, struct reduction reduction, const size_t *counts,
+int collective_reduce_scatter(struct comm *comm, struct operands operands, const size_t *counts,
                               struct form form, struct error *error);
 /* An exclusive one leaves the output of rank 0 alone. */
-int collective_scan(struct comm *comm, struct reduction reduction, bool is_exclusive,
+int collective_scan(struct comm *comm, struct operands operands, bool is_exclusive,
                     struct form form, struct error *error);
 
 #endif
