@@ -29,12 +29,34 @@ struct comm {
     const struct neighbours *neighbours; /* NULL unless it has a topology */
     struct session *session;             /* NULL in the world model; not held */
     struct object *send_buffer;          /* held; NULL unless one is attached */
+    struct object *topology;             /* held; what `neighbours` is part of */
+    struct info *hints;                  /* held; NULL until one is given */
 };
 
 /* Sets up MPI_COMM_WORLD or MPI_COMM_SELF in place, and releases what it has. */
 int comm_open_predefined(struct comm *comm, struct world *world, uint32_t index,
                          struct error *error);
 void comm_close_predefined(struct comm *comm);
+
+/* A communicator over `group`, of which this process is a member. With a `remote` group it is an
+ * intercommunicator. It holds the groups, and has the session of the first.
+ *
+ * All its processes give the same seed, which has made no other communicator of these groups. Its
+ * context then differs from that of every other, even of one with no process in common. */
+struct comm *comm_create(struct world *world, struct group *group, struct group *remote,
+                         uint64_t seed, struct error *error);
+/* The same, with the parent's error handler and session. */
+struct comm *comm_create_child(const struct comm *parent, struct group *group, struct group *remote,
+                               uint64_t seed, struct error *error);
+
+/* The seed of the next child. All of the parent's processes call it, in the order of their
+ * collectives, whether they are to be in the child or not. */
+uint64_t comm_next_seed(struct comm *parent);
+/* A random one, for a leader to give to processes that have no common parent. */
+int seed_draw(uint64_t *seed, struct error *error);
+/* A seed that depends on both arguments. */
+uint64_t seed_mix(uint64_t seed, uint64_t number);
+uint64_t seed_mix_bytes(uint64_t seed, struct bytes bytes);
 
 /* The same processes in a new context, with no attributes, topology or hints. All must call it in
  * the order of their collectives, but it sends nothing. */
