@@ -7,9 +7,9 @@
 #include "client/mpi/core/world.h"
 
 /* Keeps a task from being entered again while a callback of its own is in MPI. */
-struct run {
+struct running_task {
     const struct task *task;
-    struct run *next;
+    struct running_task *next;
 };
 
 void task_wake(struct world *world, struct task *task)
@@ -31,7 +31,7 @@ void task_cancel(struct world *world, struct task *task)
 
 static bool is_running(const struct progress *progress, const struct task *task)
 {
-    const struct run *run = progress->runs;
+    const struct running_task *run = progress->running;
     while (run && run->task != task)
         run = run->next;
     return run != NULL;
@@ -47,11 +47,11 @@ static struct task *next_task(const struct progress *progress)
 
 static int run_task(struct world *world, struct task *task, struct error *error)
 {
-    struct run run = {task};
+    struct running_task run = {task};
     task_cancel(world, task);
-    LL_PREPEND(world->progress.runs, &run);
+    LL_PREPEND(world->progress.running, &run);
     int result = task->run(task, error);
-    struct run **link = &world->progress.runs;
+    struct running_task **link = &world->progress.running;
     while (*link != &run)
         link = &(*link)->next;
     *link = run.next;

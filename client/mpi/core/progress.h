@@ -18,7 +18,7 @@ struct task {
 struct progress {
     struct task *woken;
     size_t woken_count;
-    struct run *runs; /* the tasks that are running: several only if a callback calls MPI */
+    struct running_task *running; /* several only if a callback calls MPI */
 };
 
 /* It may be called from anywhere, as from a transfer's `finished`, and again before the task runs.
