@@ -4,7 +4,7 @@ check_LIBRARIES = libunit.a
 check_PROGRAMS = \
 	tests/unit/binding_test \
 	tests/unit/hosts_test \
-	tests/unit/letters_test \
+	tests/unit/retransmit_test \
 	tests/unit/link_test \
 	tests/unit/msg_test \
 	tests/unit/neighbours_test \
@@ -23,9 +23,9 @@ LDADD = libunit.a liblauncher.a libpm.a libkvs.a $(COMMON_LIBS) $(JANSSON_LIBS) 
 tests_unit_binding_test_SOURCES = tests/unit/binding_test.c binding/policy.c binding/sets.c \
 	binding/topology.c
 tests_unit_binding_test_LDADD = $(LDADD) $(HWLOC_LIBS)
-tests_unit_letters_test_SOURCES = tests/unit/letters_test.c client/channel/verbs/letters.c
+tests_unit_retransmit_test_SOURCES = tests/unit/retransmit_test.c client/channel/verbs/retransmit.c
 # Flags of its own keep its objects apart from libtool's.
-tests_unit_letters_test_CFLAGS = $(AM_CFLAGS)
+tests_unit_retransmit_test_CFLAGS = $(AM_CFLAGS)
 tests_unit_neighbours_test_LDADD = libpmiclient.la $(LDADD)
 tests_unit_store_test_SOURCES = tests/unit/store_test.c tests/unit/store_rig.c tests/unit/store_rig.h
 

@@ -22,7 +22,7 @@ mpilib_LTLIBRARIES += channel-verbs.la
 channel_verbs_la_SOURCES = \
 	client/channel/verbs/connect.c client/channel/verbs/internal.h client/channel/verbs/memory.c \
 	client/channel/verbs/port.c client/channel/verbs/queues.c client/channel/verbs/verbs.c \
-	client/channel/verbs/faults.c client/channel/verbs/letters.c client/channel/verbs/letters.h \
+	client/channel/verbs/faults.c client/channel/verbs/retransmit.c client/channel/verbs/retransmit.h \
 	client/channel/verbs/access.c client/channel/verbs/work.c
 channel_verbs_la_LIBADD = client/channel/ip.lo libbase.la $(RDMA_LIBS)
 channel_verbs_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version \

@@ -8,10 +8,10 @@
 void verbs_start_accesses(struct connection *connection)
 {
     for (struct work *work = connection->accesses; work < connection->accesses + ACCESSES; work++) {
-        struct transfer *transfer = connection->partner->awaiting_access;
+        struct transfer *transfer = connection->peer_state->awaiting_access;
         if (!transfer || work->transfer || connection->fault)
             continue;
-        DL_DELETE(connection->partner->awaiting_access, transfer);
+        DL_DELETE(connection->peer_state->awaiting_access, transfer);
         uint32_t size =
             (uint32_t)MIN(transfer->wanted - transfer->moved, connection->verbs->largest_access);
         *work = (struct work){WORK_ACCESS, connection, NULL, transfer, size};
@@ -36,7 +36,7 @@ void verbs_complete_access(struct work *work)
     work->transfer = NULL;
     transfer->moved += work->size;
     if (transfer->moved < transfer->wanted) {
-        DL_PREPEND(connection->partner->awaiting_access, transfer);
+        DL_PREPEND(connection->peer_state->awaiting_access, transfer);
     } else {
         verbs_deregister(connection->verbs, transfer->registration);
         transfer->registration = NULL;
@@ -49,7 +49,7 @@ void verbs_suspend_accesses(struct connection *connection)
 {
     for (struct work *work = connection->accesses; work < connection->accesses + ACCESSES; work++) {
         if (work->transfer)
-            DL_PREPEND(connection->partner->awaiting_access, work->transfer);
+            DL_PREPEND(connection->peer_state->awaiting_access, work->transfer);
         work->transfer = NULL;
     }
 }
@@ -87,7 +87,7 @@ void verbs_deregister_memory(struct transport *transport, void *registration)
 enum access_result verbs_access(struct transport *transport, struct transfer *transfer)
 {
     struct peer *peer = transfer->peer;
-    struct partner *partner = peer->transport_state;
+    struct peer_state *peer_state = peer->transport_state;
     /* iWARP completes a write before it has arrived, and answers a read with a remote write. */
     bool is_iwarp = verbs_of(transport)->device->device->transport_type == IBV_TRANSPORT_IWARP;
     bool writes = transfer->access == ACCESS_WRITE;
@@ -97,7 +97,7 @@ enum access_result verbs_access(struct transport *transport, struct transfer *tr
     transfer->registration = try_to_register(transport, transfer->buffer, transfer->wanted, rights);
     if (!transfer->registration)
         return ACCESS_UNABLE;
-    DL_APPEND(partner->awaiting_access, transfer);
+    DL_APPEND(peer_state->awaiting_access, transfer);
     if (peer->state == PEER_OPEN)
         verbs_start_accesses(peer->link);
     return ACCESS_STARTED;

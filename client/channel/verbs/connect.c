@@ -12,25 +12,25 @@ enum {
     RNR_RETRY_FOR_EVER = 7, /* credits make it moot */
 };
 
-static struct partner *partner_of(struct verbs *verbs, struct peer *peer)
+static struct peer_state *peer_state_of(struct verbs *verbs, struct peer *peer)
 {
-    struct partner *partner = peer->transport_state;
-    if (!partner && (partner = malloc(sizeof *partner))) {
-        *partner = (struct partner){peer, .next = verbs->partners};
-        peer->transport_state = verbs->partners = partner;
+    struct peer_state *peer_state = peer->transport_state;
+    if (!peer_state && (peer_state = malloc(sizeof *peer_state))) {
+        *peer_state = (struct peer_state){peer, .next = verbs->peer_states};
+        peer->transport_state = verbs->peer_states = peer_state;
     }
-    return partner;
+    return peer_state;
 }
 
 static struct connection *add_connection(struct verbs *verbs, struct peer *peer, bool is_ours)
 {
-    struct connection *connection = partner_of(verbs, peer) ? malloc(sizeof *connection) : NULL;
+    struct connection *connection = peer_state_of(verbs, peer) ? malloc(sizeof *connection) : NULL;
     if (!connection) {
         verbs->transport.host->fail(verbs->transport.host, "out of memory");
         return NULL;
     }
-    *connection =
-        (struct connection){.verbs = verbs, .partner = peer->transport_state, .is_ours = is_ours};
+    *connection = (struct connection){
+        .verbs = verbs, .peer_state = peer->transport_state, .is_ours = is_ours};
     DL_APPEND(verbs->connections, connection);
     return peer->link = connection;
 }
@@ -42,9 +42,9 @@ static void give_up(struct connection *connection, const char *why)
     struct error text = verbs_describe(connection, why);
     verbs_end_connection(connection);
     if (connection->verbs->is_port_down)
-        host->interrupted(host, connection->partner->peer, text.text);
+        host->interrupted(host, connection->peer_state->peer, text.text);
     else
-        host->unreachable(host, connection->partner->peer, text.text, true);
+        host->unreachable(host, connection->peer_state->peer, text.text, true);
 }
 
 static int make_queue_pair(struct connection *connection, struct error *error)
@@ -63,12 +63,12 @@ static int make_queue_pair(struct connection *connection, struct error *error)
     wanted.recv_cq = connection->receive_queue->queue;
     /* No query tells how much a device takes inline. */
     while (rdma_create_qp(connection->id, verbs->domain, &wanted) < 0) {
-        if (errno != EINVAL || wanted.cap.max_inline_data <= sizeof(struct letter_header))
+        if (errno != EINVAL || wanted.cap.max_inline_data <= sizeof(struct frame_header))
             return error_errno(error, "cannot make a queue pair on %s (ulimit -l may be too low)",
                                verbs->port_name);
         wanted.cap.max_inline_data /= 2;
     }
-    connection->inline_size = MIN(wanted.cap.max_inline_data, LETTER_SIZE);
+    connection->inline_size = MIN(wanted.cap.max_inline_data, FRAME_SIZE);
     return verbs_post_receives(connection, error);
 }
 
@@ -140,7 +140,7 @@ static void lapse(struct connection *connection)
 {
     struct transport_host *host = connection->verbs->transport.host;
     verbs_end_connection(connection);
-    host->lapsed(host, connection->partner->peer);
+    host->lapsed(host, connection->peer_state->peer);
 }
 
 static void answer_request(struct verbs *verbs, const struct news *news)
@@ -168,7 +168,7 @@ static void answer_request(struct verbs *verbs, const struct news *news)
 static void request(struct connection *connection)
 {
     struct transport_host *host = connection->verbs->transport.host;
-    struct hello hello = host->hello(host, connection->partner->peer);
+    struct hello hello = host->hello(host, connection->peer_state->peer);
     struct rdma_conn_param requested = parameters(connection->verbs, &hello, sizeof hello);
     if (prepare(connection) && rdma_connect(connection->id, &requested) < 0)
         give_up(connection, strerror(errno));
@@ -176,7 +176,7 @@ static void request(struct connection *connection)
 
 static bool comes_from_peer(const struct connection *connection, const struct news *news)
 {
-    return memcmp(news->welcome.answer, connection->partner->peer->address->answer,
+    return memcmp(news->welcome.answer, connection->peer_state->peer->address->answer,
                   sizeof news->welcome.answer) == 0;
 }
 
@@ -194,7 +194,7 @@ static void note_failed_attempt(struct connection *connection, const struct news
     struct transport_host *host = connection->verbs->transport.host;
     if (news->type == RDMA_CM_EVENT_REJECTED && comes_from_peer(connection, news)) {
         verbs_end_connection(connection);
-        host->refused(host, connection->partner->peer);
+        host->refused(host, connection->peer_state->peer);
     } else {
         verbs_interrupt(connection,
                         news->status == -ETIMEDOUT ? "no answer" : rdma_event_str(news->type));

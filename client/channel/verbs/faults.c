@@ -1,5 +1,5 @@
 /* Connections that break or end, and the device's asynchronous events. The channel decides when to
- * connect again; a partner's letters and accesses wait here for that. */
+ * connect again; the peer's frames and accesses wait here for that. */
 #include <errno.h>
 #include <stdlib.h>
 #include <utlist.h>
@@ -10,7 +10,7 @@
 struct error verbs_describe(const struct connection *connection, const char *why)
 {
     struct error text;
-    struct in6_addr ip = connection->is_ours ? connection->partner->peer->address->rdma_ip
+    struct in6_addr ip = connection->is_ours ? connection->peer_state->peer->address->rdma_ip
                                              : ip_of(rdma_get_peer_addr(connection->id));
     error_format(&text, "from %s to %s: %s", connection->verbs->port_name, ip_text(&ip).text, why);
     return text;
@@ -25,21 +25,21 @@ void verbs_break(struct connection *connection, const char *why)
 void verbs_note_failed_work(const struct work *work, const char *why)
 {
     enum { FEWEST_TRIES = 3 };
-    struct partner *partner = work->connection->partner;
+    struct peer_state *peer_state = work->connection->peer_state;
     struct verbs *verbs = work->connection->verbs;
     struct transport_host *host = verbs->transport.host;
-    if (!partner->failures.count++)
-        partner->failures.since_ns = clock_ns();
-    partner->failures.size = work->size;
-    uint64_t ms = (clock_ns() - partner->failures.since_ns) / 1000000;
-    if (partner->failures.count < FEWEST_TRIES || ms < (uint64_t)host->settings->link_timeout_ms)
+    if (!peer_state->failures.count++)
+        peer_state->failures.since_ns = clock_ns();
+    peer_state->failures.size = work->size;
+    uint64_t ms = (clock_ns() - peer_state->failures.since_ns) / 1000000;
+    if (peer_state->failures.count < FEWEST_TRIES || ms < (uint64_t)host->settings->link_timeout_ms)
         return;
     struct error text;
     error_format(&text,
                  "from %s: %s; %u connections in a row could not carry %u bytes, so check that "
                  "the MTU is the same all the way",
-                 verbs->port_name, why, partner->failures.count, work->size);
-    host->broken(host, partner->peer, text.text);
+                 verbs->port_name, why, peer_state->failures.count, work->size);
+    host->broken(host, peer_state->peer, text.text);
 }
 
 void verbs_end_connection(struct connection *connection)
@@ -91,7 +91,7 @@ void verbs_interrupt(struct connection *connection, const char *why)
     if (connection->is_open || connection->verbs->is_port_down)
         park_id(connection);
     verbs_end_connection(connection);
-    host->interrupted(host, connection->partner->peer, text.text);
+    host->interrupted(host, connection->peer_state->peer, text.text);
 }
 
 void verbs_interrupt_broken(struct verbs *verbs)

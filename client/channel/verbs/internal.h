@@ -5,7 +5,7 @@
 #include <rdma/rdma_cma.h>
 
 #include "client/channel/ip.h"
-#include "client/channel/verbs/letters.h"
+#include "client/channel/verbs/retransmit.h"
 #include "client/channel/verbs/verbs.h"
 
 enum {
@@ -34,23 +34,23 @@ struct work {
 };
 
 /* What lasts from one connection to a peer to the next. */
-struct partner {
+struct peer_state {
     struct peer *peer;
-    struct letters letters;
+    struct retransmit_queue queue;
     struct transfer *awaiting_access;
     /* Connections that have failed on some work, with none as large succeeding since the first. */
     struct {
         uint32_t count, size;
         uint64_t since_ns;
     } failures;
-    struct partner *next;
+    struct peer_state *next;
 };
 
 /* Completions may still name one that has ended, so it stays until the queues have been empty. */
 struct connection {
     struct verbs *verbs;
     struct rdma_cm_id *id; /* NULL once it has ended */
-    struct partner *partner;
+    struct peer_state *peer_state;
     bool is_ours, is_open, is_corked;
     const char *fault; /* once it is broken */
     struct completion_queue *send_queue, *receive_queue;
@@ -94,7 +94,7 @@ struct verbs {
     char *free_buffers[SEND_BUFFERS];
     uint32_t free_buffer_count;
 
-    struct partner *partners;
+    struct peer_state *peer_states;
     struct parked_id *parked;
     struct connection *connections, *ended;
     bool has_broken, has_backlog, is_port_down, shutting_down;

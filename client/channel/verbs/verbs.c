@@ -61,9 +61,9 @@ static void verbs_close(struct transport *transport)
         verbs_end_connection(verbs->connections);
     verbs_release_parked(verbs);
     verbs_free_ended(verbs);
-    for (struct partner *partner; (partner = verbs->partners); free(partner)) {
-        verbs->partners = partner->next;
-        letters_release(&partner->letters);
+    for (struct peer_state *peer_state; (peer_state = verbs->peer_states); free(peer_state)) {
+        verbs->peer_states = peer_state->next;
+        retransmit_release(&peer_state->queue);
     }
     verbs_release_queues(verbs);
     verbs_unpin(verbs, &verbs->send_buffers);
@@ -102,11 +102,11 @@ static int set_up(struct verbs *verbs, struct error *error)
     if (errno || !(verbs->domain = ibv_alloc_pd(verbs->device)) ||
         !(verbs->completions = ibv_create_comp_channel(verbs->device)))
         return error_errno(error, "cannot open %s", verbs->port_name);
-    if (verbs_pin(verbs, &verbs->send_buffers, (size_t)SEND_BUFFERS * LETTER_SIZE, error) < 0)
+    if (verbs_pin(verbs, &verbs->send_buffers, (size_t)SEND_BUFFERS * FRAME_SIZE, error) < 0)
         return -1;
     for (size_t i = 0; i < SEND_BUFFERS; i++)
         verbs->free_buffers[verbs->free_buffer_count++] =
-            verbs->send_buffers.memory + i * LETTER_SIZE;
+            verbs->send_buffers.memory + i * FRAME_SIZE;
     if (rdma_listen(verbs->listener, SOMAXCONN) < 0 ||
         start_watching(verbs, &verbs->events_watch,
                        (struct watch){verbs->events->fd, verbs_on_events}) < 0 ||
@@ -133,7 +133,7 @@ struct transport *pando_verbs_open(struct transport_host *host, struct error *er
                                              .access = verbs_access,
                                              .shut_down = verbs_shut_down,
                                              .count = verbs_count};
-    enum { PAYLOAD = LETTER_ROOM - sizeof(struct packet) };
+    enum { PAYLOAD = FRAME_ROOM - sizeof(struct packet) };
     struct verbs *verbs = calloc(1, sizeof *verbs);
     if (!verbs) {
         error_format(error, "out of memory");

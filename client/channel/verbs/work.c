@@ -1,7 +1,7 @@
-/* Letters on a connection, and the completions of all work.
+/* Frames on a connection, and the completions of all work.
  *
  * A credit is a receive that the peer has posted, and every send spends one, because iWARP has no
- * retry for a receiver that is not ready. Credits go back on other letters, or on an empty one when
+ * retry for a receiver that is not ready. Credits go back on other frames, or on an empty one when
  * half are owed. The last credit is kept for that one, so two ranks can never both be stuck. */
 #include <errno.h>
 
@@ -10,7 +10,7 @@
 static int post_receive(struct work *work)
 {
     struct connection *connection = work->connection;
-    struct ibv_sge part = {(uintptr_t)work->buffer, LETTER_SIZE, connection->buffers.region->lkey};
+    struct ibv_sge part = {(uintptr_t)work->buffer, FRAME_SIZE, connection->buffers.region->lkey};
     struct ibv_recv_wr request = {.wr_id = (uintptr_t)work, .sg_list = &part, .num_sge = 1}, *bad;
     int cause = ibv_post_recv(connection->id->qp, &request, &bad);
     connection->outstanding += !cause;
@@ -19,12 +19,12 @@ static int post_receive(struct work *work)
 
 int verbs_post_receives(struct connection *connection, struct error *error)
 {
-    if (verbs_pin(connection->verbs, &connection->buffers, (size_t)RECEIVES * LETTER_SIZE, error) <
+    if (verbs_pin(connection->verbs, &connection->buffers, (size_t)RECEIVES * FRAME_SIZE, error) <
         0)
         return -1;
     for (size_t i = 0; i < RECEIVES; i++) {
         connection->receives[i] =
-            (struct work){WORK_RECEIVE, connection, connection->buffers.memory + i * LETTER_SIZE};
+            (struct work){WORK_RECEIVE, connection, connection->buffers.memory + i * FRAME_SIZE};
         errno = post_receive(&connection->receives[i]);
         if (errno)
             return error_errno(error, "cannot post a receive on %s", connection->verbs->port_name);
@@ -45,7 +45,7 @@ bool verbs_post(struct connection *connection, struct ibv_send_wr *request)
 
 static bool goes_inline(const struct connection *connection, size_t size)
 {
-    return sizeof(struct letter_header) + size <= connection->inline_size;
+    return sizeof(struct frame_header) + size <= connection->inline_size;
 }
 
 /* `size` is that of the packets. */
@@ -56,21 +56,21 @@ static bool can_post(const struct connection *connection, size_t size)
            (goes_inline(connection, size) || connection->verbs->free_buffer_count);
 }
 
-/* With no letter, it sends only a header. */
-static bool post_letter(struct connection *connection, const struct letter *letter)
+/* With no frame, it sends only a header. */
+static bool post_frame(struct connection *connection, const struct frame *frame)
 {
     struct verbs *verbs = connection->verbs;
-    uint32_t size = letter ? letter->size : 0;
+    uint32_t size = frame ? frame->size : 0;
     if (!can_post(connection, size))
         return false;
     bool is_inline = goes_inline(connection, size);
-    char staging[LETTER_SIZE];
+    char staging[FRAME_SIZE];
     char *buffer = is_inline ? staging : verbs->free_buffers[verbs->free_buffer_count - 1];
-    struct letter_header header = {letter ? letter->number : 0, connection->partner->letters.taken,
-                                   connection->credits_owed};
+    struct frame_header header = {frame ? frame->number : 0, connection->peer_state->queue.taken,
+                                  connection->credits_owed};
     memcpy(buffer, &header, sizeof header);
-    if (letter)
-        memcpy(buffer + sizeof header, letter->packets, size);
+    if (frame)
+        memcpy(buffer + sizeof header, frame->packets, size);
 
     struct work *work = &connection->sends[connection->sends_posted % SENDS];
     *work = (struct work){WORK_SEND, connection, .size = sizeof header + size};
@@ -94,11 +94,11 @@ static bool post_letter(struct connection *connection, const struct letter *lett
 /* False if some have to wait. */
 static bool post_unsent(struct connection *connection)
 {
-    struct letters *letters = &connection->partner->letters;
-    while (letters->unsent && post_letter(connection, letters->unsent))
-        letters_note_sent(letters);
-    connection->verbs->has_backlog |= letters->unsent != NULL;
-    return !letters->unsent;
+    struct retransmit_queue *queue = &connection->peer_state->queue;
+    while (queue->unsent && post_frame(connection, queue->unsent))
+        retransmit_note_sent(queue);
+    connection->verbs->has_backlog |= queue->unsent != NULL;
+    return !queue->unsent;
 }
 
 /* Those of a rebuilt connection may wait for a buffer that another connection frees. */
@@ -110,14 +110,14 @@ void verbs_post_backlog(struct verbs *verbs)
             post_unsent(each);
 }
 
-/* A packet is taken only if its letter can be posted at once, or when the cork comes out. So a send
+/* A packet is taken only if its frame can be posted at once, or when the cork comes out. So a send
  * that is done needs no further call to arrive, unless the connection breaks. */
 bool verbs_send(struct transport *transport, struct peer *peer, struct packet *packet,
                 const void *payload)
 {
     struct connection *connection = peer->link;
-    struct letters *letters = &connection->partner->letters;
-    if (connection->is_corked && letters_append(letters, packet, payload)) {
+    struct retransmit_queue *queue = &connection->peer_state->queue;
+    if (connection->is_corked && retransmit_append(queue, packet, payload)) {
         connection->verbs->packed++;
         return true;
     }
@@ -125,7 +125,7 @@ bool verbs_send(struct transport *transport, struct peer *peer, struct packet *p
         !can_post(connection, roundup(sizeof *packet + packet->size, _Alignof(struct packet))))
         return false;
     bool packs = connection->is_corked && connection->verbs->free_buffer_count;
-    if (!letters_write(letters, packet, payload, packs))
+    if (!retransmit_write(queue, packet, payload, packs))
         transport->host->fail(transport->host, "out of memory");
     if (!packs)
         post_unsent(connection);
@@ -141,7 +141,7 @@ void verbs_cork(struct transport *transport, struct peer *peer, bool is_corked)
 static void return_credits_if_due(struct connection *connection)
 {
     if (connection->credits_owed >= RECEIVES / 2)
-        post_letter(connection, NULL);
+        post_frame(connection, NULL);
 }
 
 void verbs_open(struct connection *connection)
@@ -155,21 +155,21 @@ void verbs_open(struct connection *connection)
         connection->credits = connection->credits_owed = RECEIVES;
         return_credits_if_due(connection);
     }
-    letters_rewind(&connection->partner->letters);
+    retransmit_rewind(&connection->peer_state->queue);
     post_unsent(connection);
     verbs_start_accesses(connection);
-    host->opened(host, connection->partner->peer);
+    host->opened(host, connection->peer_state->peer);
 }
 
 static void complete_receive(struct work *work, uint32_t size)
 {
     struct connection *connection = work->connection;
     struct transport_host *host = connection->verbs->transport.host;
-    connection->credits += ((const struct letter_header *)work->buffer)->credits;
+    connection->credits += ((const struct frame_header *)work->buffer)->credits;
     if (!connection->is_open)
         verbs_open(connection);
-    if (!letters_take(&connection->partner->letters, work->buffer, size, host->deliver, host,
-                      connection->partner->peer))
+    if (!retransmit_take(&connection->peer_state->queue, work->buffer, size, host->deliver, host,
+                         connection->peer_state->peer))
         host->fail(host, "a malformed packet came over RDMA");
     int cause = post_receive(work);
     if (cause)
@@ -186,9 +186,9 @@ void verbs_reclaim_buffer(struct work *send)
 
 static void note_outcome(const struct work *work, enum ibv_wc_status status)
 {
-    struct partner *partner = work->connection->partner;
-    if (status == IBV_WC_SUCCESS && work->size >= partner->failures.size)
-        partner->failures.count = 0;
+    struct peer_state *peer_state = work->connection->peer_state;
+    if (status == IBV_WC_SUCCESS && work->size >= peer_state->failures.size)
+        peer_state->failures.count = 0;
     else if (status != IBV_WC_SUCCESS && status != IBV_WC_WR_FLUSH_ERR)
         verbs_note_failed_work(work, ibv_wc_status_str(status));
 }

@@ -1,21 +1,21 @@
-#include "client/channel/verbs/letters.h"
+#include "client/channel/verbs/retransmit.h"
 #include "tests/unit/unit.h"
 
 enum { IN_FLIGHT = 8 };
 
-/* One side, and the letters on their way from it. Its packets are numbered in their tags. */
+/* One side, and the frames on their way from it. Its packets are numbered in their tags. */
 struct side {
     struct transport_host host;
-    struct letters letters;
+    struct retransmit_queue queue;
     int32_t written, delivered;
-    _Alignas(struct letter_header) char wire[IN_FLIGHT][LETTER_SIZE];
+    _Alignas(struct frame_header) char wire[IN_FLIGHT][FRAME_SIZE];
     size_t sizes[IN_FLIGHT], first, count;
 };
 
 static uint32_t size_of(int32_t number)
 {
     return number % 11 ? (uint32_t)number % 90
-                       : LETTER_ROOM - sizeof(struct packet) - (uint32_t)number % 3;
+                       : FRAME_ROOM - sizeof(struct packet) - (uint32_t)number % 3;
 }
 
 static void on_delivered(struct transport_host *host, struct peer *peer,
@@ -30,25 +30,25 @@ static void on_delivered(struct transport_host *host, struct peer *peer,
 
 static void write_packet(struct side *side, bool packs)
 {
-    char payload[LETTER_SIZE];
+    char payload[FRAME_SIZE];
     struct packet packet = {PACKET_EAGER, size_of(side->written), .envelope.tag = side->written};
     memset(payload, side->written++, packet.size);
-    assert_true(letters_append(&side->letters, &packet, payload) ||
-                letters_write(&side->letters, &packet, payload, packs));
+    assert_true(retransmit_append(&side->queue, &packet, payload) ||
+                retransmit_write(&side->queue, &packet, payload, packs));
 }
 
 static void post(struct side *side)
 {
-    const struct letter *letter = side->letters.unsent;
+    const struct frame *frame = side->queue.unsent;
     if (side->count == IN_FLIGHT)
         return;
     size_t slot = (side->first + side->count++) % IN_FLIGHT;
-    struct letter_header header = {letter ? letter->number : 0, side->letters.taken};
+    struct frame_header header = {frame ? frame->number : 0, side->queue.taken};
     memcpy(side->wire[slot], &header, sizeof header);
-    side->sizes[slot] = sizeof header + (letter ? letter->size : 0);
-    if (letter) {
-        memcpy(side->wire[slot] + sizeof header, letter->packets, letter->size);
-        letters_note_sent(&side->letters);
+    side->sizes[slot] = sizeof header + (frame ? frame->size : 0);
+    if (frame) {
+        memcpy(side->wire[slot] + sizeof header, frame->packets, frame->size);
+        retransmit_note_sent(&side->queue);
     }
 }
 
@@ -56,8 +56,8 @@ static void arrive(struct side *from, struct side *to)
 {
     if (!from->count)
         return;
-    assert_true(letters_take(&to->letters, from->wire[from->first], from->sizes[from->first],
-                             on_delivered, &to->host, NULL));
+    assert_true(retransmit_take(&to->queue, from->wire[from->first], from->sizes[from->first],
+                                on_delivered, &to->host, NULL));
     from->first = (from->first + 1) % IN_FLIGHT;
     from->count--;
 }
@@ -67,7 +67,7 @@ TEST(packets_arrive_once_and_in_order_however_often_the_connection_breaks)
     static struct side sides[2];
     uint64_t seed = 7;
     for (int i = 0; i < 2; i++)
-        sides[i].letters.written = sides[i].letters.taken = UINT32_MAX - 500;
+        sides[i].queue.written = sides[i].queue.taken = UINT32_MAX - 500;
     for (int step = 0; step < 60000; step++) {
         uint32_t who = roll(&seed, 2), action = roll(&seed, 100);
         if (action < 25)
@@ -78,19 +78,19 @@ TEST(packets_arrive_once_and_in_order_however_often_the_connection_breaks)
             arrive(&sides[who], &sides[!who]);
         for (int i = 0; action >= 98 && i < 2; i++) {
             sides[i].count = 0;
-            letters_rewind(&sides[i].letters);
+            retransmit_rewind(&sides[i].queue);
         }
     }
-    for (int who = 0; sides[0].letters.kept || sides[1].letters.kept; who = !who) {
+    for (int who = 0; sides[0].queue.kept || sides[1].queue.kept; who = !who) {
         post(&sides[who]);
         arrive(&sides[who], &sides[!who]);
     }
     assert_int_equal(sides[0].delivered, sides[1].written);
     assert_int_equal(sides[1].delivered, sides[0].written);
-    assert_true(sides[0].letters.written + 501 < (uint32_t)sides[0].written);
+    assert_true(sides[0].queue.written + 501 < (uint32_t)sides[0].written);
 }
 
-TEST(a_letter_that_is_cut_short_or_skips_a_number_is_refused)
+TEST(a_frame_that_is_cut_short_or_skips_a_number_is_refused)
 {
     static struct side from, to;
     for (int i = 0; i < 2; i++) {
@@ -98,9 +98,9 @@ TEST(a_letter_that_is_cut_short_or_skips_a_number_is_refused)
         post(&from);
     }
     assert_false(
-        letters_take(&to.letters, from.wire[1], from.sizes[1], on_delivered, &to.host, NULL));
-    to.letters.taken = 0;
+        retransmit_take(&to.queue, from.wire[1], from.sizes[1], on_delivered, &to.host, NULL));
+    to.queue.taken = 0;
     assert_false(
-        letters_take(&to.letters, from.wire[0], from.sizes[0] - 1, on_delivered, &to.host, NULL));
-    letters_release(&from.letters);
+        retransmit_take(&to.queue, from.wire[0], from.sizes[0] - 1, on_delivered, &to.host, NULL));
+    retransmit_release(&from.queue);
 }
