@@ -9,5 +9,5 @@ setup_file() {
 @test "when a post fails, packed and plain sends fall back to a new connection" {
     recall failing_posts
     same "$status $(<out) $(grep -c Sanitizer err)" '0 ok 12 0'
-    [[ $(counter packed) != 0* && $(counter rebuilds) != 0* ]]
+    [[ $(counter packed) == [1-9]* && $(counter rebuilds) == [1-9]* ]]
 }

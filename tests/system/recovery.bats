@@ -9,7 +9,7 @@ setup_file() {
 
 # The job ended well, and had to rebuild a connection.
 survived() {
-    [[ $status == 0 && $(<out) == 'ok '* && $(counter rebuilds) != 0* ]]
+    [[ $status == 0 && $(<out) == 'ok '* && $(counter rebuilds) == [1-9]* ]]
 }
 
 failed_last() {

@@ -23,7 +23,7 @@ went_over_verbs() {
     went_over_verbs ''
     (($(grep -c 'Integrity check passed' err) > 30))
     same "$(grep -ci failed err)" 0
-    [[ $(counter verbs_pulled) != 0* ]]
+    [[ $(counter verbs_pulled) == [1-9]* ]]
 }
 
 @test "point-to-point and random traffic pass" {
