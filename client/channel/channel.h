@@ -10,6 +10,7 @@
 #include "client/channel/settings.h"
 #include "client/channel/transfer.h"
 #include "client/pmi/client.h"
+#include "common/call_slot.h"
 
 struct channel;
 
@@ -29,6 +30,8 @@ bool channel_shares_memory(const struct channel *channel, struct process process
 uint32_t channel_node(const struct channel *channel);
 /* Whether a pair connects at its first message. */
 bool channel_is_on_demand(const struct channel *channel);
+/* Where the rank notes the call that it waits in. It lasts as long as the channel. */
+struct call_slot *channel_call_slot(struct channel *channel);
 /* One line of `name=count` fields: connections, and the bytes that each transport has sent. */
 struct error channel_counters(const struct channel *channel);
 

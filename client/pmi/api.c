@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "client/pmi/neighbours.h"
 #include "client/pmi/spawn.h"
 
 enum { PORT_ROOM = 256 };
@@ -101,15 +102,14 @@ int PMI_Get_appnum(int *appnum)
 static int find_clique(int *size, int *ranks, int room)
 {
     struct error error;
-    struct placement placement;
-    int result = pmi_client_placement(client, &placement, &error);
+    struct pmi_neighbours neighbours;
+    int result = pmi_client_neighbours(client, &neighbours, &error);
     if (result == 0) {
-        uint32_t node = placement_node_of(&placement, (uint32_t)client->rank);
-        *size = (int)placement_ranks_of(&placement, node, NULL);
+        *size = (int)neighbours.count;
         if (*size <= room)
-            placement_ranks_of(&placement, node, (uint32_t *)ranks);
+            memcpy(ranks, neighbours.ranks, neighbours.count * sizeof *ranks);
+        free(neighbours.ranks);
     }
-    placement_release(&placement);
     return code_of(result, &error);
 }
 

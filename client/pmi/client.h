@@ -89,7 +89,7 @@ int pmi_client_memory(struct pmi_client *client, uint64_t key, size_t size, uint
 
 /* A barrier that lets the rank go on working. No request may follow until it is released. */
 int pmi_client_enter_last_barrier(struct pmi_client *client, struct error *error);
-/* For when the socket is readable: takes answers and the release. */
+/* Takes answers, words and the release, as far as they have come. */
 int pmi_client_dispatch(struct pmi_client *client, bool *released, struct error *error);
 
 /* Words for the user, which Pando prints once for each topic in the whole job. */

@@ -65,24 +65,20 @@ int pmi_client_enter_last_barrier(struct pmi_client *client, struct error *error
 
 int pmi_client_dispatch(struct pmi_client *client, bool *released, struct error *error)
 {
-    struct pmi_wire *wire = &client->wire;
-    do {
-        const char *command;
-        int owner;
-        if (pmi_wire_next(wire, &command, error) < 0)
-            return -1;
-        *released |= text_is(command, "barrier_out");
-        if (text_is(command, "barrier_out") || text_is(command, "pando_awaited"))
+    if (pmi_wire_read_news(&client->wire, released, error) < 0)
+        return -1;
+    for (struct pmi_news *news; (news = pmi_wire_take_news(&client->wire)); free(news)) {
+        const char *value = news->has_value ? news->value : NULL;
+        if (news->rank >= (uint32_t)client->size)
             continue;
-        bool is_answer = text_is(command, "pando_answer");
-        if (is_answer ? !client->asks_in_flight : !text_is(command, "pando_told"))
-            return error_set(error, "the launcher sent '%s' unasked", error_excerpt(command).text);
-        if (pmi_line_number(&wire->reply, "rank", 0, client->size - 1, &owner, error) < 0)
-            return -1;
-        client->asks_in_flight -= is_answer;
-        (is_answer ? client->answered : client->told)(client->context, (uint32_t)owner,
-                                                      pmi_line_find(&wire->reply, "value"));
-    } while (pmi_wire_has_line(wire));
+        /* What an earlier client of this rank has asked for is awaited no more. */
+        if (news->is_answer && client->asks_in_flight) {
+            client->asks_in_flight--;
+            client->answered(client->context, news->rank, value);
+        } else if (!news->is_answer) {
+            client->told(client->context, news->rank, value);
+        }
+    }
     return 0;
 }
 

@@ -75,7 +75,13 @@ int pmi_client_get(struct pmi_client *client, const char *kvsname, const char *k
                       kvsname ? kvsname : client->kvsname, key) < 0 ||
         pmi_wire_receive(&client->wire, "get_result", error) < 0)
         return -1;
-    return pmi_wire_succeeded(&client->wire) ? read_text(client, "value", value, error) : 0;
+    if (pmi_wire_succeeded(&client->wire))
+        return read_text(client, "value", value, error);
+    const char *why = pmi_line_find(&client->wire.reply, "msg");
+    if (why && (text_is(why, PMI_REFUSAL_TOO_LONG) || text_is(why, PMI_REFUSAL_NEWLINE)))
+        return error_set(error, "the launcher cannot send the value of '%s': %s",
+                         error_excerpt(key).text, why);
+    return 0;
 }
 
 int pmi_client_placement(struct pmi_client *client, struct placement *placement,

@@ -5,13 +5,16 @@
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/socket.h>
+#include <utlist.h>
 
 void pmi_wire_adopt(struct pmi_wire *wire, int fd)
 {
     wire->fd = fd;
     wire->owns_fd = wire->is_awaited = false;
     wire->passed_fd = -1;
+    wire->news = NULL;
     wire->start = wire->end = 0;
 }
 
@@ -47,6 +50,8 @@ void pmi_wire_close(struct pmi_wire *wire)
     if (wire->owns_fd)
         fd_close(&wire->fd);
     fd_close(&wire->passed_fd);
+    while (wire->news)
+        free(pmi_wire_take_news(wire));
 }
 
 int pmi_wire_send(struct pmi_wire *wire, struct error *error, const char *format, ...)
@@ -74,7 +79,7 @@ int pmi_wire_write(struct pmi_wire *wire, struct bytes bytes, struct error *erro
     return 0;
 }
 
-static int read_more(struct pmi_wire *wire, struct error *error)
+static int read_more(struct pmi_wire *wire, int flags, struct error *error)
 {
     wire->end -= wire->start;
     memmove(wire->input, wire->input + wire->start, wire->end);
@@ -88,7 +93,9 @@ static int read_more(struct pmi_wire *wire, struct error *error)
                              .msg_iovlen = 1,
                              .msg_control = control,
                              .msg_controllen = sizeof control};
-    ssize_t got = TEMP_FAILURE_RETRY(recvmsg(wire->fd, &message, MSG_CMSG_CLOEXEC));
+    ssize_t got = TEMP_FAILURE_RETRY(recvmsg(wire->fd, &message, MSG_CMSG_CLOEXEC | flags));
+    if (got < 0 && errno == EAGAIN && flags & MSG_DONTWAIT)
+        return 0;
     if (got < 0)
         return error_errno(error, "cannot read from the launcher");
     if (got == 0)
@@ -107,7 +114,7 @@ int pmi_wire_next_message(struct pmi_wire *wire, struct pmi2_message *message, s
     int size;
     while (!(size = pmi2_message_size(
                  (struct bytes){wire->input + wire->start, wire->end - wire->start}, error)))
-        if (read_more(wire, error) < 0)
+        if (read_more(wire, 0, error) < 0)
             return -1;
     if (size < 0 || pmi2_message_parse(message, wire->input + wire->start, (size_t)size, error) < 0)
         return error_prefix(error, "bad reply from the launcher");
@@ -115,16 +122,34 @@ int pmi_wire_next_message(struct pmi_wire *wire, struct pmi2_message *message, s
     return 0;
 }
 
-bool pmi_wire_has_line(const struct pmi_wire *wire)
+static bool has_line(const struct pmi_wire *wire)
 {
     return memchr(wire->input + wire->start, '\n', wire->end - wire->start);
 }
 
-int pmi_wire_next(struct pmi_wire *wire, const char **command, struct error *error)
+static int keep_news(struct pmi_wire *wire, bool is_answer, struct error *error)
+{
+    int rank;
+    if (pmi_line_number(&wire->reply, "rank", 0, INT32_MAX, &rank, error) < 0)
+        return -1;
+    const char *value = pmi_line_find(&wire->reply, "value");
+    size_t size = value ? strlen(value) + 1 : 0;
+    struct pmi_news *news = malloc(sizeof *news + size);
+    if (!news)
+        return error_set(error, "out of memory");
+    *news = (struct pmi_news){.is_answer = is_answer, .has_value = value, .rank = (uint32_t)rank};
+    if (value)
+        memcpy(news->value, value, size);
+    DL_APPEND(wire->news, news);
+    return 0;
+}
+
+/* Blocks for the next line. Its command is NULL if it was news. */
+static int next_line(struct pmi_wire *wire, const char **command, struct error *error)
 {
     char *end;
     while (!(end = memchr(wire->input + wire->start, '\n', wire->end - wire->start)))
-        if (read_more(wire, error) < 0)
+        if (read_more(wire, 0, error) < 0)
             return -1;
     char *line = wire->input + wire->start;
     *end = '\0';
@@ -132,18 +157,47 @@ int pmi_wire_next(struct pmi_wire *wire, const char **command, struct error *err
     if (pmi_line_parse(&wire->reply, line, error) < 0 ||
         pmi_line_text(&wire->reply, "cmd", command, error) < 0)
         return error_prefix(error, "bad reply from the launcher");
-    wire->is_awaited |= text_is(*command, "pando_awaited");
+    bool is_answer = text_is(*command, "pando_answer"), is_word = text_is(*command, "pando_told");
+    bool is_awaited = text_is(*command, "pando_awaited");
+    wire->is_awaited |= is_awaited;
+    if (is_answer || is_word || is_awaited)
+        *command = NULL;
+    return is_answer || is_word ? keep_news(wire, is_answer, error) : 0;
+}
+
+bool pmi_wire_has_news(const struct pmi_wire *wire)
+{
+    return wire->news || wire->is_awaited || (wire->start < wire->end && has_line(wire));
+}
+
+int pmi_wire_read_news(struct pmi_wire *wire, bool *released, struct error *error)
+{
+    if (!has_line(wire) && read_more(wire, MSG_DONTWAIT, error) < 0)
+        return -1;
+    for (const char *command; has_line(wire);) {
+        if (next_line(wire, &command, error) < 0)
+            return -1;
+        if (command && !text_is(command, "barrier_out"))
+            return error_set(error, "the launcher sent '%s' unasked", error_excerpt(command).text);
+        *released |= command != NULL;
+    }
     return 0;
+}
+
+struct pmi_news *pmi_wire_take_news(struct pmi_wire *wire)
+{
+    struct pmi_news *news = wire->news;
+    if (news)
+        DL_DELETE(wire->news, news);
+    return news;
 }
 
 int pmi_wire_receive(struct pmi_wire *wire, const char *command, struct error *error)
 {
-    const char *found;
-    do {
-        if (pmi_wire_next(wire, &found, error) < 0)
+    const char *found = NULL;
+    while (!found)
+        if (next_line(wire, &found, error) < 0)
             return -1;
-    } while (text_is(found, "pando_answer") || text_is(found, "pando_told") ||
-             text_is(found, "pando_awaited"));
     if (!text_is(found, command))
         return error_set(error, "the launcher sent '%s', not '%s'", error_excerpt(found).text,
                          command);

@@ -6,12 +6,21 @@
 #include "common/wire/pmi2_message.h"
 #include "common/wire/pmi_line.h"
 
+/* A line that came unasked: the answer to an ask, or a word from another rank. */
+struct pmi_news {
+    struct pmi_news *prev, *next;
+    bool is_answer, has_value;
+    uint32_t rank;
+    char value[];
+};
+
 struct pmi_wire {
     int fd;
     bool owns_fd;
     bool is_awaited;       /* the launcher has said that a post of this rank is */
     int passed_fd;         /* the last descriptor that came with a line, or -1 */
     struct pmi_line reply; /* lasts until the next line is received */
+    struct pmi_news *news; /* the oldest first */
     size_t start, end;
     char input[PMI2_MAX_MESSAGE];
 };
@@ -29,12 +38,14 @@ int pmi_wire_next_message(struct pmi_wire *wire, struct pmi2_message *message, s
 int pmi_wire_send(struct pmi_wire *wire, struct error *error, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-/* Whether a whole line has been read ahead. */
-bool pmi_wire_has_line(const struct pmi_wire *wire);
-/* Blocks for the next line, and yields its command. */
-int pmi_wire_next(struct pmi_wire *wire, const char **command, struct error *error);
-/* The same for a line that must have this command. Answers that nobody awaits any more are skipped.
- */
+/* Whether something has been read, and not yet been dealt with. */
+bool pmi_wire_has_news(const struct pmi_wire *wire);
+/* Reads what has come, and does not wait for more. A line that is no news is an error, but for the
+ * release of a barrier. */
+int pmi_wire_read_news(struct pmi_wire *wire, bool *released, struct error *error);
+/* The oldest, which the caller frees, or NULL. */
+struct pmi_news *pmi_wire_take_news(struct pmi_wire *wire);
+/* Blocks for the next reply, which must have this command. News that comes before it is kept. */
 int pmi_wire_receive(struct pmi_wire *wire, const char *command, struct error *error);
 /* Whether the server says in that line that the request worked. */
 bool pmi_wire_succeeded(const struct pmi_wire *wire);

@@ -6,25 +6,20 @@
 #include "client/channel/engine/internal.h"
 #include "client/channel/shm/inbox.h"
 #include "client/channel/shm/shm.h"
+#include "client/pmi/neighbours.h"
 
 /* Only Pando hands out the memory that ranks share. Elsewhere each rank is a host of its own. */
-static uint32_t *list_neighbours(struct channel *channel, uint32_t *count, struct error *error)
+static int list_neighbours(struct channel *channel, struct pmi_neighbours *neighbours,
+                           struct error *error)
 {
-    uint32_t rank = channel->host.self.rank, node = 0;
-    bool shares = channel->pmi->launcher == PMI_LAUNCHER_PANDO;
-    if (shares && pmi_client_placement(channel->pmi, &channel->placement, error) < 0)
-        return NULL;
-    if (shares)
-        node = placement_node_of(&channel->placement, rank);
-    *count = shares ? placement_ranks_of(&channel->placement, node, NULL) : 1;
-    uint32_t *ranks = calloc(*count, sizeof *ranks);
-    if (!ranks)
-        error_format(error, "out of memory");
-    else if (shares)
-        placement_ranks_of(&channel->placement, node, ranks);
-    else
-        ranks[0] = rank;
-    return ranks;
+    if (channel->pmi->launcher == PMI_LAUNCHER_PANDO)
+        return pmi_client_neighbours(channel->pmi, neighbours, error);
+    uint32_t rank = channel->host.self.rank;
+    *neighbours = (struct pmi_neighbours){rank, 1, malloc(sizeof rank)};
+    if (!neighbours->ranks)
+        return error_set(error, "out of memory");
+    neighbours->ranks[0] = rank;
+    return 0;
 }
 
 static bool has_own_core(const struct channel *channel, uint32_t neighbours)
@@ -40,21 +35,22 @@ static bool has_own_core(const struct channel *channel, uint32_t neighbours)
 
 static int start(struct channel *channel, struct error *error)
 {
-    uint32_t count, *neighbours;
-    if (progress_open(channel, error) < 0 ||
-        !(neighbours = list_neighbours(channel, &count, error)))
+    struct pmi_neighbours neighbours;
+    if (progress_open(channel, error) < 0 || list_neighbours(channel, &neighbours, error) < 0)
         return -1;
-    channel->has_own_core = has_own_core(channel, count);
+    channel->node = neighbours.node;
+    channel->has_own_core = has_own_core(channel, neighbours.count);
     channel->transports[SHM] =
-        shm_open_transport(&channel->host, channel->pmi, neighbours, count, error);
+        shm_open_transport(&channel->host, channel->pmi, neighbours.ranks, neighbours.count, error);
     if (!channel->transports[SHM])
         return -1;
-    if (count == channel->host.size)
+    if (neighbours.count == channel->host.size)
         return 0;
     channel->addresses_are_posted =
         channel->on_demand && channel->pmi->launcher == PMI_LAUNCHER_PANDO;
     if (channel->addresses_are_posted) {
-        progress_heed_launcher(channel, false);
+        if (pmi_wire_has_news(&channel->pmi->wire))
+            progress_heed_launcher(channel);
         return channel_result(channel, error);
     }
     if (network_open(channel, error) < 0 || peers_publish_address(channel, error) < 0)
@@ -137,7 +133,6 @@ void channel_destroy(struct channel *channel)
     active_release(channel);
     recovery_release(channel);
     peers_release(channel);
-    placement_release(&channel->placement);
     fd_close(&channel->waker.fd);
     fd_close(&channel->epoll);
     free(channel->peers);
@@ -157,8 +152,12 @@ bool channel_shares_memory(const struct channel *channel, struct process process
 
 uint32_t channel_node(const struct channel *channel)
 {
-    return channel->placement.size ? placement_node_of(&channel->placement, channel->host.self.rank)
-                                   : channel->host.self.rank;
+    return channel->node;
+}
+
+struct call_slot *channel_call_slot(struct channel *channel)
+{
+    return shm_call_slot(channel->transports[SHM]);
 }
 
 bool channel_is_on_demand(const struct channel *channel)

@@ -35,7 +35,7 @@ struct recovery {
 struct channel {
     struct transport_host host;
     struct pmi_client *pmi;
-    struct placement placement;
+    uint32_t node;
     struct transport *transports[TRANSPORT_COUNT];
     bool on_demand, addresses_are_posted, has_posted;
 
@@ -83,9 +83,8 @@ static inline void transfer_finish(struct transfer *transfer)
 /* progress.c. Faults are kept here, and returned by channel_result. */
 int progress_open(struct channel *channel, struct error *error);
 int progress_watch(struct transport_host *host, struct watch *watch, uint32_t events, bool is_new);
-/* Takes what the launcher has sent. Unless its socket is readable, that is what has been read
- * ahead. */
-void progress_heed_launcher(struct channel *channel, bool is_readable);
+/* Takes what the launcher has sent, and does not block. */
+void progress_heed_launcher(struct channel *channel);
 int progress_through_barrier(struct channel *channel, struct error *error);
 void channel_fail(struct transport_host *host, const char *why);
 /* For a fault that may only be the echo of another rank's end. */

@@ -117,6 +117,8 @@ static void on_address(void *context, uint32_t rank, const char *hex)
 {
     struct channel *channel = context;
     struct peer *peer = channel->peers[rank];
+    if (!peer)
+        return;
     peer->is_asked_for = false;
     send_asks(channel);
     /* The peer may have connected to us meanwhile. */

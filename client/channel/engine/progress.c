@@ -70,21 +70,21 @@ int progress_watch(struct transport_host *host, struct watch *watch, uint32_t ev
     return -1;
 }
 
-void progress_heed_launcher(struct channel *channel, bool is_readable)
+void progress_heed_launcher(struct channel *channel)
 {
     struct error error;
     bool released = false;
-    if ((is_readable || pmi_wire_has_line(&channel->pmi->wire)) &&
-        pmi_client_dispatch(channel->pmi, &released, &error) < 0)
+    if (pmi_client_dispatch(channel->pmi, &released, &error) < 0)
         channel_fail(&channel->host, error.text);
     channel->host.in_barrier &= !released;
     if (channel->pmi->wire.is_awaited && channel->addresses_are_posted)
         peers_post_address(channel);
+    channel->pmi->wire.is_awaited = false;
 }
 
 static void on_launcher_ready(struct watch *watch, uint32_t events)
 {
-    progress_heed_launcher(CONTAINER_OF(watch, struct channel, pmi_watch), true);
+    progress_heed_launcher(CONTAINER_OF(watch, struct channel, pmi_watch));
 }
 
 int progress_open(struct channel *channel, struct error *error)
@@ -127,9 +127,20 @@ void channel_wake(struct channel *channel)
         (void)eventfd_write(channel->waker.fd, 1); /* the count cannot overflow */
 }
 
+/* A request that blocks may have read more than its reply. */
+static bool heed_what_was_read(struct channel *channel)
+{
+    bool has_news = pmi_wire_has_news(&channel->pmi->wire);
+    if (has_news)
+        progress_heed_launcher(channel);
+    return has_news;
+}
+
 static bool poll_descriptors(struct channel *channel, int timeout_ms)
 {
     struct epoll_event events[EVENTS_AT_ONCE];
+    if (heed_what_was_read(channel))
+        return true;
     int count = epoll_wait(channel->epoll, events, EVENTS_AT_ONCE, timeout_ms);
     if (count < 0 && errno != EINTR)
         channel_fail(&channel->host, "the program has closed one of MPI's descriptors");
@@ -201,7 +212,7 @@ static void sleep_on_descriptors(struct channel *channel, int timeout_ms)
     }
     struct channel_lock lock = channel->lock;
     struct pollfd any = {channel->epoll, POLLIN};
-    if (!channel->is_woken) {
+    if (!channel->is_woken && !pmi_wire_has_news(&channel->pmi->wire)) {
         channel->is_asleep = true;
         lock.release(lock.context);
         /* epoll_wait reports whatever has made this fail. */

@@ -12,6 +12,7 @@
 #include <stdatomic.h>
 
 #include "client/channel/transport.h"
+#include "common/call_slot.h"
 
 enum { CACHE_LINE = 64, INBOX_RING_SIZE = 256 << 10, INBOX_MAX_PAYLOAD = 32 << 10 };
 
@@ -22,6 +23,7 @@ struct inbox_record {
 };
 
 struct inbox {
+    struct call_slot call; /* first, where the daemon looks for it */
     alignas(2 * CACHE_LINE) _Atomic uint64_t claimed;
     alignas(2 * CACHE_LINE) _Atomic uint64_t consumed;
     alignas(2 * CACHE_LINE) _Atomic uint32_t asleep, awaits_room; /* its owner's state */

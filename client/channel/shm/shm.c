@@ -196,10 +196,15 @@ void *shm_link_to(struct transport *transport, uint32_t rank)
     return neighbour;
 }
 
+struct call_slot *shm_call_slot(struct transport *transport)
+{
+    return &shm_of(transport)->own->call;
+}
+
 static int map_inboxes(struct shm *shm, struct pmi_client *pmi, struct error *error)
 {
     size_t size = shm->count * sizeof *shm->inboxes;
-    bool is_shared = pmi->launcher == PMI_LAUNCHER_PANDO && (shm->count > 1 || pmi->segment_share);
+    bool is_shared = pmi->launcher == PMI_LAUNCHER_PANDO;
     int fd = is_shared ? pmi_client_segment(pmi, sizeof *shm->inboxes, error) : -1;
     if (is_shared && fd < 0)
         return -1;

@@ -4,10 +4,13 @@
 
 #include "client/channel/transport.h"
 #include "client/pmi/client.h"
+#include "common/call_slot.h"
 
 /* Takes over `ranks`, the host's in ascending order, whether or not it succeeds. */
 struct transport *shm_open_transport(struct transport_host *host, struct pmi_client *pmi,
                                      uint32_t *ranks, uint32_t count, struct error *error);
+
+struct call_slot *shm_call_slot(struct transport *transport);
 
 /* NULL if the rank is on another host. */
 void *shm_link_to(struct transport *transport, uint32_t rank);
