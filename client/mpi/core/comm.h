@@ -30,7 +30,7 @@ struct comm {
     struct session *session;             /* NULL in the world model; not held */
     struct object *send_buffer;          /* held; NULL unless one is attached */
     struct object *topology;             /* held; what `neighbours` is part of */
-    struct info *hints;                  /* held; NULL until one is given */
+    unsigned assertions;                 /* a bit for each that the program has made by a hint */
 };
 
 /* Sets up MPI_COMM_WORLD or MPI_COMM_SELF in place, and releases what it has. */

@@ -13,7 +13,7 @@ struct lookup {
     size_t count;
     struct interval {
         struct process lowest;
-        const struct run *run;
+        const struct rank_run *run;
     } list[];
 };
 
@@ -28,7 +28,7 @@ static void destroy(struct object *object)
     free(((struct group *)object)->lookup);
 }
 
-static struct group *group_of_runs(const struct run *runs, int count, struct session *session,
+static struct group *group_of_runs(const struct rank_run *runs, int count, struct session *session,
                                    struct error *error)
 {
     if (count == 0)
@@ -48,7 +48,7 @@ static struct group *group_of_runs(const struct run *runs, int count, struct ses
 
 struct group *group_of_range(struct process first, int size, struct error *error)
 {
-    struct run run = {first.job, (int32_t)first.rank, 1, 0, size};
+    struct rank_run run = {first.job, (int32_t)first.rank, 1, 0, size};
     return group_of_runs(&run, size > 0, NULL, error);
 }
 
@@ -60,7 +60,7 @@ struct group *group_of_list(const struct process *members, int size, struct erro
     return group_finish(&builder, error);
 }
 
-static bool extend_run(struct run *run, struct process process)
+static bool extend_run(struct rank_run *run, struct process process)
 {
     int64_t distance = (int64_t)process.rank - run->first;
     if (process.job != run->job || distance == 0)
@@ -77,7 +77,7 @@ static void begin_run(struct group_builder *builder, struct process process)
 {
     if (builder->run_count == builder->room) {
         int room = builder->room ? 2 * builder->room : 4;
-        struct run *runs = reallocarray(builder->runs, (size_t)room, sizeof *runs);
+        struct rank_run *runs = reallocarray(builder->runs, (size_t)room, sizeof *runs);
         if (!runs) {
             builder->has_failed = true;
             return;
@@ -86,7 +86,7 @@ static void begin_run(struct group_builder *builder, struct process process)
         builder->room = room;
     }
     builder->runs[builder->run_count++] =
-        (struct run){process.job, (int32_t)process.rank, 1, builder->size, 1};
+        (struct rank_run){process.job, (int32_t)process.rank, 1, builder->size, 1};
 }
 
 void group_add(struct group_builder *builder, struct process process)
@@ -113,7 +113,7 @@ void group_add_ranks(struct group_builder *builder, const struct group *from, in
 {
     for (int added = 0; added < count;) {
         int rank = first + added * stride;
-        const struct run *run = group_run_at(from, rank);
+        const struct rank_run *run = group_run_at(from, rank);
         int end = stride > 0 ? run->start + run->count - 1 : run->start;
         int within = MIN((end - rank) / stride + 1, count - added);
         add_run(builder, group_at(from, rank), (int64_t)stride * run->stride, within);
@@ -132,7 +132,7 @@ struct group *group_finish(struct group_builder *builder, struct error *error)
     return group;
 }
 
-const struct run *group_run_at(const struct group *group, int rank)
+const struct rank_run *group_run_at(const struct group *group, int rank)
 {
     int low = 0, high = group->run_count;
     while (high - low > 1) {
@@ -145,7 +145,7 @@ const struct run *group_run_at(const struct group *group, int rank)
     return &group->runs[low];
 }
 
-static int rank_in_run(const struct run *run, struct process process)
+static int rank_in_run(const struct rank_run *run, struct process process)
 {
     int64_t distance = (int64_t)process.rank - run->first, steps = distance / run->stride;
     if (process.job != run->job || distance % run->stride || steps < 0 || steps >= run->count)
@@ -153,7 +153,7 @@ static int rank_in_run(const struct run *run, struct process process)
     return run->start + (int)steps;
 }
 
-static int interval_count_of(const struct run *run)
+static int interval_count_of(const struct rank_run *run)
 {
     return abs(run->stride) == 1 ? 1 : run->count;
 }
@@ -166,15 +166,15 @@ static int compare_intervals(const void *one, const void *other)
 
 static struct lookup *lookup_of(const struct group *group)
 {
-    const struct run *end = group->runs + group->run_count;
+    const struct rank_run *end = group->runs + group->run_count;
     size_t count = 0;
-    for (const struct run *run = group->runs; run < end; run++)
+    for (const struct rank_run *run = group->runs; run < end; run++)
         count += (size_t)interval_count_of(run);
     struct lookup *lookup = malloc(sizeof *lookup + count * sizeof *lookup->list);
     if (!lookup)
         return NULL;
     lookup->count = 0;
-    for (const struct run *run = group->runs; run < end; run++) {
+    for (const struct rank_run *run = group->runs; run < end; run++) {
         int lowest = run->first + MIN(0, (run->count - 1) * run->stride);
         for (int i = 0; i < interval_count_of(run); i++)
             lookup->list[lookup->count++] =
@@ -212,19 +212,19 @@ int group_rank_of(const struct group *group, struct process process)
 
 /* Whether one run of the group has all of this one, which is so if it has three of its members. */
 static bool has_whole_run(const struct group *group, const struct group *part,
-                          const struct run *run)
+                          const struct rank_run *run)
 {
     int first = group_rank_of(group, group_at(part, run->start));
     if (first == UNDEFINED || run->count < 3)
         return false;
-    const struct run *around = group_run_at(group, first);
+    const struct rank_run *around = group_run_at(group, first);
     return rank_in_run(around, group_at(part, run->start + 1)) != UNDEFINED &&
            rank_in_run(around, group_at(part, run->start + run->count - 1)) != UNDEFINED;
 }
 
 int group_first_outside(const struct group *part, const struct group *whole)
 {
-    for (const struct run *run = part->runs; run < part->runs + part->run_count; run++) {
+    for (const struct rank_run *run = part->runs; run < part->runs + part->run_count; run++) {
         if (has_whole_run(whole, part, run))
             continue;
         for (int rank = run->start; rank < run->start + run->count; rank++)
@@ -246,11 +246,13 @@ enum comparison group_compare(const struct group *one, const struct group *other
 
 struct bytes group_to_bytes(const struct group *group)
 {
-    _Static_assert(sizeof(struct run) == 24, "a run is sent and compared, so it has no padding");
-    return (struct bytes){(const char *)group->runs, (size_t)group->run_count * sizeof(struct run)};
+    _Static_assert(sizeof(struct rank_run) == 24,
+                   "a run is sent and compared, so it has no padding");
+    return (struct bytes){(const char *)group->runs,
+                          (size_t)group->run_count * sizeof(struct rank_run)};
 }
 
-static bool can_follow(const struct run *run, int start)
+static bool can_follow(const struct rank_run *run, int start)
 {
     int64_t last = run->first + ((int64_t)run->count - 1) * run->stride;
     return run->start == start && run->count > 0 && run->count <= INT32_MAX - start &&
@@ -260,7 +262,7 @@ static bool can_follow(const struct run *run, int start)
 struct group *group_from_bytes(struct bytes bytes, struct error *error)
 {
     struct group_builder builder = {0};
-    struct run run;
+    struct rank_run run;
     for (; bytes.size >= sizeof run; bytes.data += sizeof run, bytes.size -= sizeof run) {
         memcpy(&run, bytes.data, sizeof run);
         if (!can_follow(&run, builder.size))

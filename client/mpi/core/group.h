@@ -10,7 +10,7 @@
 enum { GROUP_EMPTY = 1 };
 
 /* Members `start` and on are the ranks first, first + stride, ... of the job. */
-struct run {
+struct rank_run {
     uint64_t job;
     int32_t first, stride;
     int32_t start, count;
@@ -23,7 +23,7 @@ struct group {
     bool spans_jobs;
     struct session *session; /* that it comes from, or NULL; not held */
     struct lookup *lookup;   /* of group_rank_of; NULL until that needs it */
-    struct run runs[];       /* groups with the same members in the same order have the same runs */
+    struct rank_run runs[];  /* groups with the same members in the same order have the same runs */
 };
 
 /* Every constructor gives this one for a group with no members. It must not be written to. */
@@ -36,7 +36,7 @@ struct group *group_of_list(const struct process *members, int size, struct erro
  * of memory shows in group_finish, which must always be called. */
 struct group_builder {
     struct session *session;
-    struct run *runs;
+    struct rank_run *runs;
     int size, run_count, room;
     bool has_failed;
 };
@@ -47,11 +47,11 @@ void group_add_ranks(struct group_builder *builder, const struct group *from, in
                      int count);
 struct group *group_finish(struct group_builder *builder, struct error *error);
 
-const struct run *group_run_at(const struct group *group, int rank);
+const struct rank_run *group_run_at(const struct group *group, int rank);
 
 static inline struct process group_at(const struct group *group, int rank)
 {
-    const struct run *run = group->run_count == 1 ? group->runs : group_run_at(group, rank);
+    const struct rank_run *run = group->run_count == 1 ? group->runs : group_run_at(group, rank);
     return (struct process){run->job, (uint32_t)(run->first + (rank - run->start) * run->stride)};
 }
 
