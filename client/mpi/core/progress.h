@@ -27,7 +27,8 @@ void task_wake(struct world *world, struct task *task);
 /* For a task that is about to be freed. */
 void task_cancel(struct world *world, struct task *task);
 
-/* Runs the channel and the woken tasks. It does not block, and keeps the lock. */
+/* Runs the channel and the woken tasks. It does not block, and lets go of the lock only if a task
+ * calls the program. */
 int progress_poll(struct world *world, struct error *error);
 /* Returns once something may have changed. Other threads may have been in the library meanwhile. */
 int progress_wait(struct world *world, struct error *error);

@@ -79,7 +79,8 @@ int request_start(struct request *request, struct error *error)
         return error_raise(error, ERR_REQUEST,
                            "the request is active; complete it before starting it again");
     request->is_active = true;
-    request->is_done = request->has_failed = false;
+    request->is_done = false;
+    request->failure = ERR_NONE;
     request->status = STATUS_BLANK;
     object_hold(request);
     if (!request->kind->start || request->kind->start(request, error) == 0)

@@ -23,6 +23,9 @@ struct request_kind {
     int (*release)(struct request *request, struct error *error);
     /* Never called from within the channel. */
     void (*destroy)(struct request *request);
+    /* For an operation that moves only while the program tests or waits for it. */
+    int (*poll)(struct request *request, bool may_wait, struct error *error);
+    bool must_complete; /* the program may not free it while it is active */
 };
 
 struct request {
@@ -34,7 +37,7 @@ struct request {
     struct task *watcher;
     struct status status;
     bool is_persistent, is_active, is_done;
-    bool has_failed; /* tells the binding whose owner gets the error */
+    int failure; /* its error code, which the binding gives to its owner's handler */
 };
 
 /* `size` zeroed bytes that begin with a request, which is active unless it is persistent. An active

@@ -27,7 +27,7 @@ struct waiter {
 
 /* What a thread has again when it gets the lock back. */
 struct tenure {
-    unsigned depth; /* 0 if it did not have the lock */
+    unsigned depth;
     const char *call;
 };
 
@@ -156,6 +156,20 @@ void threads_unlock(struct threads *threads)
     if (threads->leader || threads->followers)
         wake_waiters(threads);
     release(threads);
+}
+
+unsigned threads_suspend(struct threads *threads)
+{
+    if (!threads || !is_self(&threads->owner))
+        return 0;
+    wake_waiters(threads);
+    return release(threads).depth;
+}
+
+void threads_resume(struct threads *threads, unsigned depth)
+{
+    if (depth)
+        acquire(threads, depth, true);
 }
 
 void threads_note_change(struct threads *threads)

@@ -19,6 +19,11 @@ int threads_enable(struct world *world, struct error *error);
 void threads_lock(struct threads *threads);
 void threads_unlock(struct threads *threads);
 
+/* These go around a callback, which may want a lock of the program's whose holder waits for ours.
+ * `threads` may be NULL. The first returns how often the lock was held. */
+unsigned threads_suspend(struct threads *threads);
+void threads_resume(struct threads *threads, unsigned depth);
+
 /* The rest is for core/progress.c. */
 
 /* Without the lock, waits until the flag may be set or, if that is NULL, anything has changed. */

@@ -40,11 +40,13 @@ struct world {
     struct user_errors user_errors;
     struct object no_file; /* has the error handler of MPI_FILE_NULL */
     struct info *environment;
+    uint32_t partitioned_sends; /* how many have been made */
 
     /* Each belongs to one part of the library, and is NULL until that needs it. */
     struct attributes *attributes;
-    struct object *send_buffer;
-    struct partitions *partitions;
+    struct send_buffers *send_buffers;
+    struct request_pool *request_pool;
+    struct grequest_classes *grequest_classes;
     struct parameterized_types *parameterized_types;
     struct dynamic *dynamic;
     struct windows *windows;
