@@ -104,15 +104,28 @@ static inline int take_turn(struct world *world, const bool *flag, struct error 
     return world->progress.woken ? run_tasks(world, error) : 0;
 }
 
+/* With no flag, it takes one turn. The slot tells `pando status` of the call. It is filled at each
+ * turn, since another thread may have emptied it. */
+static int await(struct world *world, const bool *flag, struct error *error)
+{
+    struct call_slot *slot = channel_call_slot(world->channel);
+    const char *call = world->call;
+    int result;
+    do {
+        call_slot_enter(slot, call);
+        result = take_turn(world, flag, error);
+    } while (result == 0 && flag && !*flag);
+    call_slot_leave(slot);
+    world->call = call;
+    return result;
+}
+
 int progress_wait(struct world *world, struct error *error)
 {
-    return take_turn(world, NULL, error);
+    return await(world, NULL, error);
 }
 
 int progress_wait_until(struct world *world, const bool *flag, struct error *error)
 {
-    while (!*flag)
-        if (take_turn(world, flag, error) < 0)
-            return -1;
-    return 0;
+    return *flag ? 0 : await(world, flag, error);
 }
