@@ -35,7 +35,7 @@ struct object {
     /* Optional. Releases what the object has, but not its own memory. It cannot fail or wait. */
     void (*destroy)(struct object *object);
     struct registry *registry;
-    struct errhandler *errhandler; /* held; NULL for MPI_ERRORS_ARE_FATAL */
+    struct errhandler *errhandler; /* held; NULL for the default of its kind */
 };
 
 #define PREDEFINED_OBJECT(its_kind, its_index)   \
@@ -77,5 +77,8 @@ void *allocate(size_t count, size_t size, struct error *error);
 
 /* Copies as much of the text as fits, with a NUL, and returns that length. */
 int text_give(char *place, size_t room, const char *text);
+/* The same, but it returns the room that the whole text needs. With no room, `place` may be NULL.
+ */
+int text_offer(char *place, int room, const char *text);
 
 #endif

@@ -54,6 +54,9 @@ struct world {
     struct tool *tool;
 };
 
+/* Such as "MPI_THREAD_SINGLE". */
+const char *thread_level_name(enum thread_level level);
+
 /* Reads the environment, unless that has been done. */
 int world_read_settings(struct world *world, struct error *error);
 

@@ -1,0 +1,115 @@
+#include "client/mpi/core/world.h"
+
+#include <stdio.h>
+#include <utlist.h>
+
+#include "client/mpi/core/attribute.h"
+#include "client/mpi/core/imports.h"
+
+const char *thread_level_name(enum thread_level level)
+{
+    static const char names[][24] = {[THREAD_SINGLE] = "MPI_THREAD_SINGLE",
+                                     [THREAD_FUNNELED] = "MPI_THREAD_FUNNELED",
+                                     [THREAD_SERIALIZED] = "MPI_THREAD_SERIALIZED",
+                                     [THREAD_MULTIPLE] = "MPI_THREAD_MULTIPLE"};
+    return names[level];
+}
+
+int world_read_settings(struct world *world, struct error *error)
+{
+    if (!world->has_settings && settings_read(&world->settings, error) < 0)
+        return -1;
+    world->has_settings = true;
+    return 0;
+}
+
+static int open_channel(struct world *world, struct error *error)
+{
+    struct pmi_client *pmi = world->pmi = pmi_client_connect(error);
+    if (!pmi)
+        return -1;
+    /* A bad setting is reported through the launcher, so the greeting comes either way. */
+    int result = world_read_settings(world, error);
+    if (result == 0)
+        channel_prepare_greeting(pmi, &world->settings);
+    if (pmi_client_greet(pmi, error) < 0 || result < 0 ||
+        (world->settings.check_functions && imports_check(error) < 0) ||
+        !(world->channel = channel_create(pmi, &world->settings, error)))
+        return -1;
+    world->process = channel_self(world->channel);
+    return 0;
+}
+
+static int close_channel(struct world *world, struct error *error)
+{
+    if (channel_finish(world->channel, error) < 0)
+        return -1;
+    if (world->settings.print_counters)
+        fprintf(stderr, "pando-counters %s\n", channel_counters(world->channel).text);
+    channel_destroy(world->channel);
+    world->channel = NULL;
+    if (pmi_client_finalize(world->pmi, error) < 0)
+        return -1;
+    pmi_client_destroy(world->pmi);
+    world->pmi = NULL;
+    return 0;
+}
+
+int world_join(struct world *world, enum thread_level level, struct error *error)
+{
+    if (!world->users && open_channel(world, error) < 0)
+        return -1;
+    world->users++;
+    return level == THREAD_MULTIPLE || world->threads ? threads_enable(world, error) : 0;
+}
+
+int world_leave(struct world *world, struct session *session, struct error *error)
+{
+    bool is_last = world->users == 1;
+    for (struct finalizer *each = world->finalizers, *next; each; each = next) {
+        next = each->next;
+        if (is_last)
+            LL_DELETE(world->finalizers, each);
+        if (each->run(each, session, is_last, error) < 0)
+            return -1;
+    }
+    if (is_last && close_channel(world, error) < 0)
+        return -1;
+    if (is_last)
+        attributes_release(world);
+    world->users--;
+    return 0;
+}
+
+int world_initialize(struct world *world, enum thread_level level, struct error *error)
+{
+    if (world->phase != BEFORE_INIT)
+        return error_raise(error, ERR_OTHER, "MPI has been initialized already");
+    if (world_join(world, level, error) < 0 ||
+        comm_open_predefined(&world->all, world, COMM_WORLD, error) < 0 ||
+        comm_open_predefined(&world->self, world, COMM_SELF, error) < 0)
+        return -1;
+    world->thread_level = level;
+    world->main_thread = pthread_self();
+    world->phase = INITIALIZED;
+    return 0;
+}
+
+int world_finalize(struct world *world, struct error *error)
+{
+    if (world->phase != INITIALIZED)
+        return error_raise(error, ERR_OTHER, "MPI_Init is not in force");
+    if (attributes_discard_all(world, &world->self.object, error) < 0 ||
+        attributes_discard_all(world, &world->all.object, error) < 0 ||
+        world_leave(world, NULL, error) < 0)
+        return -1;
+    comm_close_predefined(&world->all);
+    comm_close_predefined(&world->self);
+    world->phase = FINALIZED;
+    return 0;
+}
+
+void world_add_finalizer(struct world *world, struct finalizer *finalizer)
+{
+    LL_PREPEND(world->finalizers, finalizer);
+}
