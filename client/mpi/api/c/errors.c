@@ -1,0 +1,112 @@
+/* A code is a class, or a class with the serial number of its text above it, or the program's own
+ * above MPI_ERR_LASTCODE. */
+#include "client/mpi/api/c/errors.h"
+
+#include <stdio.h>
+
+#include "client/mpi/api/c/arguments.h"
+
+enum { CLASS_BITS = 8, CLASS_MASK = (1 << CLASS_BITS) - 1 };
+
+#define AS_CONSTANT(name, text) MPI_##name,
+static const unsigned char classes[ERROR_CLASS_COUNT] = {MPI_SUCCESS, ERROR_CLASSES(AS_CONSTANT)};
+#undef AS_CONSTANT
+
+int code_to_c(int code)
+{
+    return code >= FIRST_USER_CODE ? code - FIRST_USER_CODE + MPI_ERR_LASTCODE + 1 : classes[code];
+}
+
+int code_from_c(int code)
+{
+    if (code > MPI_ERR_LASTCODE) {
+        int own = code - MPI_ERR_LASTCODE - 1 + FIRST_USER_CODE;
+        return error_class_of(&library.world.user_errors, own) < 0 ? -1 : own;
+    }
+    if (code == MPI_ERR_LASTCODE)
+        return ERR_UNKNOWN;
+    const unsigned char *found =
+        code < 0 ? NULL : memchr(classes, code & CLASS_MASK, sizeof classes);
+    return found && (found > classes || !code) ? (int)(found - classes) : -1;
+}
+
+int code_describe(int code, char text[static MPI_MAX_ERROR_STRING])
+{
+    const char *class = error_text_of(&library.world.user_errors, code_from_c(code));
+    const char *detail = code < MPI_ERR_LASTCODE ? detail_of((unsigned)code >> CLASS_BITS) : NULL;
+    snprintf(text, MPI_MAX_ERROR_STRING, "%s%s%s", class, detail ? ": " : "", detail ? detail : "");
+    return (int)strlen(text);
+}
+
+int callback_result(int code, const char *what, struct error *error)
+{
+    int known = code_from_c(code);
+    return code == MPI_SUCCESS
+               ? 0
+               : error_raise(error, known > 0 ? known : ERR_OTHER, "%s returned %d", what, code);
+}
+
+#define ERRHANDLER_CALLER(name, Name)                                                              \
+    void call_##Name##_errhandler_function(callback_fn *function, struct object *object, int code) \
+    {                                                                                              \
+        MPI_##Name handle = name##_to_c((struct name *)object);                                    \
+        unsigned depth = callback_begin();                                                         \
+        ((MPI_##Name##_errhandler_function *)function)(&handle, &code);                            \
+        callback_end(depth);                                                                       \
+    }
+
+ERRHANDLER_CALLER(comm, Comm)
+ERRHANDLER_CALLER(win, Win)
+ERRHANDLER_CALLER(file, File)
+ERRHANDLER_CALLER(session, Session)
+
+/* A handler that ends the job says why, which `error` has. */
+static void invoke(struct object *object, int code, const char *function, const struct error *error)
+{
+    const struct errhandler *handler = errhandler_of(object);
+    if (handler->function)
+        handler->caller(handler->function, object, code);
+    else if (handler->object.index != ERRORS_RETURN)
+        call_die(function, error);
+}
+
+void errhandler_call(struct object *object, int code)
+{
+    struct error error;
+    if (code_from_c(code) < 0)
+        error_format(&error, "error code %d", code);
+    else
+        code_describe(code, error.text);
+    invoke(object, code, library.world.call, &error);
+}
+
+int call_fail(struct call *call)
+{
+    if (!call->error.code)
+        call_die(call->function, &call->error);
+    int code = code_to_c(call->error.code) | (int)(call_keep_detail(call) << CLASS_BITS);
+    struct object *owner = call_owner(call);
+    /* The handler may call MPI, and the early lock cannot be taken twice. */
+    if (call->has_early_lock)
+        call_release(call);
+    bool is_in_status = call->error.code == ERR_IN_STATUS && call->was_on_requests;
+    invoke(owner, is_in_status ? code_to_c(call->first_failure) : code, call->function,
+           &call->error);
+    object_drop(call->owner);
+    call_release(call);
+    return code;
+}
+
+int call_end_tool(struct call *call)
+{
+    int class = call->stage == SUCCEEDED ? ERR_NONE : call->error.code;
+    if (call->stage != SUCCEEDED) {
+        object_drop(call->owner);
+        /* The checks of arguments know only the other classes. */
+        class = class >= T_ERR_CANNOT_INIT ? class
+                : class == ERR_NO_MEM      ? T_ERR_MEMORY
+                                           : T_ERR_INVALID;
+    }
+    call_release(call);
+    return code_to_c(class);
+}
