@@ -15,7 +15,7 @@ struct cursor {
     /* The rest is private. */
     bool by_element;
     /* Equal blocks at a stride. `done` bytes of the first are behind the cursor. */
-    struct blocks {
+    struct cursor_blocks {
         uintptr_t address;
         size_t size, count, done;
         ptrdiff_t stride;
@@ -23,7 +23,7 @@ struct cursor {
     } blocks;
     /* A ring of the innermost types that the cursor is in. */
     unsigned top, depth;
-    struct frame {
+    struct cursor_frame {
         const struct datatype *type;
         uintptr_t base; /* of the current repeat */
         size_t more, repeat,

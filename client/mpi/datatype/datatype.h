@@ -23,19 +23,25 @@ struct datatype {
     bool is_committed;
     bool is_dense;      /* one of it is `size` bytes in order, from `true_lower` */
     bool is_contiguous; /* so are several */
-    bool is_flat;       /* each of its parts is one run of bytes */
-    bool has_lower_marker, has_upper_marker;
-    uint8_t format;                 /* an enum format */
-    uint8_t value_type, index_type; /* of a pair */
+    bool
+        is_ascending; /* the elements of one lie in the order of the type map, and do not overlap */
+    bool is_flat;     /* each of its parts is one run of bytes */
+    bool is_resized;  /* or all its parts are */
+    bool has_lower_marker, has_upper_marker; /* it has MPI_LB or MPI_UB in it */
+    uint8_t format;                          /* an enum format */
+    uint8_t value_type, index_type;          /* of a pair */
     uint8_t alignment;
     size_t elements, external_size; /* the latter in external32 */
 
-    /* The rest is zero unless it is derived. Parts without data are left out. */
-    const struct datatype *basic;
+    /* Parts without data are left out. Those of a named pair are known only to datatype_part. */
     size_t repeats, part_count;
     ptrdiff_t stride;
     struct type_part *parts;
-    struct contents *contents;
+
+    /* These are NULL in a named one. */
+    const struct datatype *basic;
+    struct contents *contents; /* also NULL if the program never sees it */
+    struct datatype *link;     /* for walks that must not recurse */
 };
 
 /* It has no pointers, so that it needs no relocations. */

@@ -5,10 +5,11 @@
 #include "client/mpi/datatype/cursor.h"
 
 /* Each has the standard's name without MPI_. */
-#define PREDEFINED_OPS(X)                                                                   \
-    X(MAX)                                                                                  \
-    X(MIN) X(SUM) X(PROD) X(LAND) X(BAND) X(LOR) X(BOR) X(LXOR) X(BXOR) X(MINLOC) X(MAXLOC) \
-        X(REPLACE) X(NO_OP)
+#define PREDEFINED_OPS(X) \
+    X(MAX)                \
+    X(MIN)                \
+    X(SUM)                \
+    X(PROD) X(LAND) X(BAND) X(LOR) X(BOR) X(LXOR) X(BXOR) X(MINLOC) X(MAXLOC) X(REPLACE) X(NO_OP)
 
 #define AS_ENUMERATOR(name) OP_##name,
 enum { OP_NONE, PREDEFINED_OPS(AS_ENUMERATOR) PREDEFINED_OP_LIMIT };
@@ -36,17 +37,15 @@ static inline const struct op *op_predefined(uint32_t index)
 struct op *op_create(callback_fn *function, op_caller_fn *caller, bool commutes,
                      struct error *error);
 
-/* Combines packed elements of a basic type, which need no alignment. */
-typedef void kernel_fn(const void *in, void *inout, size_t count, const struct datatype *basic);
-
 /* An operation made ready for one datatype. It may be moved. */
 struct reduction {
     const struct op *op;         /* held */
     const struct datatype *type; /* held */
-    kernel_fn *kernel;           /* NULL for the program's own operation */
-    size_t basics;               /* in one of the type */
-    char *scratch;               /* where that gets its operands, if they have gaps at home */
+    size_t basics;               /* in one of the type, for a predefined operation */
+    /* Where the program's own operation gets its operands, if they have gaps at home. */
+    char *scratch;
     size_t scratch_count;
+    uintptr_t in, inout;
 };
 
 /* Fails with ERR_OP unless a collective may apply the operation to the type. It will be applied to
@@ -67,7 +66,8 @@ int op_check_accumulate(const struct op *op, const struct datatype *type, struct
 /* After that check: combines `size` packed bytes, a whole number of basic elements, into the target
  * at its cursor, and moves that on. OP_NO_OP does not read them. Nothing needs alignment. */
 void op_accumulate(const struct op *op, struct cursor *target, const void *in, size_t size);
-/* The same for `count` packed elements of a basic type. */
+/* The same for `count` packed elements of a basic type. Of that it reads only `format`, `size`,
+ * `value_type` and `index_type`. */
 void op_apply(const struct op *op, const struct datatype *basic, const void *in, void *inout,
               size_t count);
 

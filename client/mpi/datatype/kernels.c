@@ -1,0 +1,229 @@
+/* There is a function for each machine type, with a loop for each operation. A table of pointers
+ * would cost every rank its relocations. */
+#ifndef __clang__ /* At -O2, gcc leaves loops of unknown length alone. */
+#pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic")
+#endif
+
+#include "client/mpi/datatype/kernels.h"
+
+#include "client/mpi/datatype/floats.h"
+
+typedef __int128 int128_t;
+typedef unsigned __int128 uint128_t;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names
+
+/* X(name, type in memory, type to compute in, conversion to that, and back) */
+#define SIGNED_NUMBERS(X)                   \
+    X(int8, int8_t, int8_t, , (int8_t))     \
+    X(int16, int16_t, int16_t, , (int16_t)) \
+    X(int32, int32_t, int32_t, , )          \
+    X(int64, int64_t, int64_t, , )          \
+    X(int128, int128_t, int128_t, , )
+#define UNSIGNED_NUMBERS(X)                     \
+    X(uint8, uint8_t, uint8_t, , (uint8_t))     \
+    X(uint16, uint16_t, uint16_t, , (uint16_t)) \
+    X(uint32, uint32_t, uint32_t, , )           \
+    X(uint64, uint64_t, uint64_t, , )           \
+    X(uint128, uint128_t, uint128_t, , )
+#define REAL_NUMBERS(X)                                            \
+    X(half, uint16_t, float, half_to_float, half_from_float)       \
+    X(bfloat, uint16_t, float, bfloat_to_float, bfloat_from_float) \
+    X(float, float, float, , )                                     \
+    X(double, double, double, , )                                  \
+    X(long_double, long double, long double, , )                   \
+    X(quad, quad, quad, , )
+#define NUMBERS(X) SIGNED_NUMBERS(X) UNSIGNED_NUMBERS(X) REAL_NUMBERS(X)
+
+#define AS_ENUMERATOR(name, ...) NUMBER_##name,
+enum number { NUMBERS(AS_ENUMERATOR) };
+
+#define AS_TYPE(name, stored, ...) \
+    typedef stored name##_in_memory __attribute__((aligned(1), may_alias));
+NUMBERS(AS_TYPE)
+
+#define KERNEL(kind, name)                                                      \
+    static void kind##_##name(uint32_t op, const name##_in_memory *restrict in, \
+                              name##_in_memory *restrict inout, size_t count)
+
+#define LOOP(operation, type, load, store, result)    \
+    if (op == operation)                              \
+        for (size_t i = 0; i < count; i++) {          \
+            type a = load(in[i]), b = load(inout[i]); \
+            inout[i] = store(result);                 \
+        }
+
+#define AS_ORDER(name, stored, ...)              \
+    KERNEL(order, name)                          \
+    {                                            \
+        LOOP(OP_MAX, __VA_ARGS__, a > b ? a : b) \
+        LOOP(OP_MIN, __VA_ARGS__, a < b ? a : b) \
+    }
+
+/* Unsigned arithmetic serves signed integers too, and wraps instead of overflowing. */
+#define AS_INTEGER(name, stored, ...)                   \
+    KERNEL(arithmetic, name)                            \
+    {                                                   \
+        LOOP(OP_SUM, __VA_ARGS__, a + b)                \
+        LOOP(OP_PROD, __VA_ARGS__, 1U * a * b)          \
+        LOOP(OP_LAND, __VA_ARGS__, (a != 0) & (b != 0)) \
+        LOOP(OP_LOR, __VA_ARGS__, (a | b) != 0)         \
+        LOOP(OP_LXOR, __VA_ARGS__, (a != 0) ^ (b != 0)) \
+        LOOP(OP_BAND, __VA_ARGS__, (a) & (b))           \
+        LOOP(OP_BOR, __VA_ARGS__, a | b)                \
+        LOOP(OP_BXOR, __VA_ARGS__, a ^ b)               \
+    }
+
+#define AS_REAL(name, stored, type, load, store)                              \
+    KERNEL(arithmetic, name){LOOP(OP_SUM, type, load, store, a + b) LOOP(     \
+        OP_PROD, type, load, store, (a) * (b))} KERNEL(complex_product, name) \
+    {                                                                         \
+        for (size_t i = 0; i < 2 * count; i += 2) {                           \
+            type a = load(in[i]), b = load(in[i + 1]);                        \
+            type c = load(inout[i]), d = load(inout[i + 1]);                  \
+            inout[i] = store(a * c - b * d);                                  \
+            inout[i + 1] = store(a * d + b * c);                              \
+        }                                                                     \
+    }
+
+NUMBERS(AS_ORDER)
+UNSIGNED_NUMBERS(AS_INTEGER)
+REAL_NUMBERS(AS_REAL)
+
+#define CALL(kind, name)                     \
+    case NUMBER_##name:                      \
+        kind##_##name(op, in, inout, count); \
+        break;
+#define CALL_ORDER(name, ...) CALL(order, name)
+#define CALL_ARITHMETIC(name, ...) CALL(arithmetic, name)
+#define CALL_COMPLEX_PRODUCT(name, ...) CALL(complex_product, name)
+
+enum relation { LESS, EQUAL, GREATER, UNORDERED };
+
+#define RELATE(name, stored, type, load, store)                                                    \
+    case NUMBER_##name: {                                                                          \
+        type a = load(*(const name##_in_memory *)one), b = load(*(const name##_in_memory *)other); \
+        return a < b ? LESS : a > b ? GREATER : a == b ? EQUAL : UNORDERED;                        \
+    }
+
+// NOLINTEND(bugprone-macro-parentheses)
+
+static inline __attribute__((always_inline)) enum relation
+relate(enum number number, const void *one, const void *other)
+{
+    switch (number) {
+        NUMBERS(RELATE)
+    }
+    return UNORDERED;
+}
+
+static bool is_complex(const struct datatype *basic)
+{
+    return basic->format == FORMAT_IEEE_COMPLEX || basic->format == FORMAT_LONG_DOUBLE_COMPLEX;
+}
+
+/* A complex number gives that of its two parts. */
+static enum number number_of(const struct datatype *basic, bool sign_matters)
+{
+    size_t size = basic->size >> is_complex(basic);
+    switch (basic->format) {
+    case FORMAT_IEEE:
+    case FORMAT_IEEE_COMPLEX:
+        return size == 8   ? NUMBER_double
+               : size == 4 ? NUMBER_float
+               : size == 2 ? NUMBER_half
+                           : NUMBER_quad;
+    case FORMAT_BFLOAT:
+        return NUMBER_bfloat;
+    case FORMAT_LONG_DOUBLE:
+    case FORMAT_LONG_DOUBLE_COMPLEX:
+        return NUMBER_long_double;
+    default:
+        return (sign_matters && basic->format == FORMAT_SIGNED ? NUMBER_int8 : NUMBER_uint8) +
+               __builtin_ctzl(size);
+    }
+}
+
+struct pair {
+    enum number value, index;
+    size_t value_size, size;
+};
+
+static inline __attribute__((always_inline)) void
+locate_as(struct pair pair, enum relation winning, const char *in, char *inout, size_t count)
+{
+    for (; count; count--, in += pair.size, inout += pair.size) {
+        enum relation relation = relate(pair.value, in, inout);
+        if (relation == winning || (relation == EQUAL && relate(pair.index, in + pair.value_size,
+                                                                inout + pair.value_size) == LESS))
+            memcpy(inout, in, pair.size);
+    }
+}
+
+/* The usual pairs get loops of their own, in which all that is constant. */
+static void locate(uint32_t op, const struct datatype *basic, const char *in, char *inout,
+                   size_t count)
+{
+    const struct datatype *value = &predefined_types[basic->value_type];
+    struct pair pair = {number_of(value, true),
+                        number_of(&predefined_types[basic->index_type], true), value->size,
+                        basic->size};
+    enum relation winning = op == OP_MINLOC ? LESS : GREATER;
+    if (pair.index == NUMBER_int32 && pair.value == NUMBER_double)
+        locate_as((struct pair){NUMBER_double, NUMBER_int32, 8, 12}, winning, in, inout, count);
+    else if (pair.index == NUMBER_int32 && pair.value == NUMBER_float)
+        locate_as((struct pair){NUMBER_float, NUMBER_int32, 4, 8}, winning, in, inout, count);
+    else if (pair.index == NUMBER_int32 && pair.value == NUMBER_int32)
+        locate_as((struct pair){NUMBER_int32, NUMBER_int32, 4, 8}, winning, in, inout, count);
+    else
+        locate_as(pair, winning, in, inout, count);
+}
+
+bool kernel_exists(uint32_t op, const struct datatype *basic)
+{
+    enum {
+        ORDER = 1 << OP_MAX | 1 << OP_MIN,
+        ARITHMETIC = 1 << OP_SUM | 1 << OP_PROD,
+        LOGIC = 1 << OP_LAND | 1 << OP_LOR | 1 << OP_LXOR,
+        BITS = 1 << OP_BAND | 1 << OP_BOR | 1 << OP_BXOR,
+    };
+    static const uint16_t operations[FORMAT_DERIVED] = {
+        [FORMAT_BYTE] = BITS,
+        [FORMAT_SIGNED] = ORDER | ARITHMETIC | LOGIC | BITS,
+        [FORMAT_UNSIGNED] = ORDER | ARITHMETIC | LOGIC | BITS,
+        [FORMAT_LOGICAL] = LOGIC,
+        [FORMAT_IEEE] = ORDER | ARITHMETIC,
+        [FORMAT_BFLOAT] = ORDER | ARITHMETIC,
+        [FORMAT_LONG_DOUBLE] = ORDER | ARITHMETIC,
+        [FORMAT_IEEE_COMPLEX] = ARITHMETIC,
+        [FORMAT_LONG_DOUBLE_COMPLEX] = ARITHMETIC,
+        [FORMAT_PAIR] = 1 << OP_MINLOC | 1 << OP_MAXLOC,
+    };
+    return operations[basic->format] >> op & 1;
+}
+
+void kernel_apply(uint32_t op, const struct datatype *basic, const void *in, void *inout,
+                  size_t count)
+{
+    if (basic->format == FORMAT_PAIR) {
+        locate(op, basic, in, inout, count);
+    } else if (op == OP_MAX || op == OP_MIN) {
+        switch (number_of(basic, true)) {
+            NUMBERS(CALL_ORDER)
+        }
+    } else if (op == OP_PROD && is_complex(basic)) {
+        switch (number_of(basic, false)) {
+            REAL_NUMBERS(CALL_COMPLEX_PRODUCT)
+        default:
+            break;
+        }
+    } else {
+        count <<= is_complex(basic);
+        switch (number_of(basic, false)) {
+            UNSIGNED_NUMBERS(CALL_ARITHMETIC)
+            REAL_NUMBERS(CALL_ARITHMETIC)
+        default:
+            break;
+        }
+    }
+}
