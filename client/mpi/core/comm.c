@@ -67,7 +67,7 @@ static void set_up(struct comm *comm, struct world *world, struct group *group,
     comm->remote = object_hold(remote);
     comm->rank = group_rank_of(group, world->process);
     comm->size = group->size;
-    comm->session = group->session;
+    comm->session = object_hold(group->session);
 }
 
 static void destroy(struct object *object)
@@ -78,7 +78,7 @@ static void destroy(struct object *object)
     object_drop(comm->local);
     object_drop(comm->send_buffer);
     object_drop(comm->topology);
-    object_drop(comm->hints);
+    object_drop(comm->session);
 }
 
 int comm_open_predefined(struct comm *comm, struct world *world, uint32_t index,
@@ -131,7 +131,8 @@ struct comm *comm_create_child(const struct comm *parent, struct group *group, s
     if (!comm)
         return NULL;
     errhandler_inherit(&comm->object, &parent->object);
-    comm->session = parent->session;
+    object_drop(comm->session);
+    comm->session = object_hold(parent->session);
     return comm;
 }
 

@@ -27,7 +27,7 @@ struct comm {
     uint32_t collectives;                /* how many have been started */
     struct comm *local;                  /* over `group`; NULL unless it is an intercommunicator */
     const struct neighbours *neighbours; /* NULL unless it has a topology */
-    struct session *session;             /* NULL in the world model; not held */
+    struct session *session;             /* held; NULL in the world model */
     struct object *send_buffer;          /* held; NULL unless one is attached */
     struct object *topology;             /* held; what `neighbours` is part of */
     unsigned assertions;                 /* a bit for each that the program has made by a hint */

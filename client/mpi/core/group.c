@@ -25,7 +25,9 @@ struct group *group_empty(void)
 
 static void destroy(struct object *object)
 {
-    free(((struct group *)object)->lookup);
+    struct group *group = (struct group *)object;
+    object_drop(group->session);
+    free(group->lookup);
 }
 
 static struct group *group_of_runs(const struct rank_run *runs, int count, struct session *session,
@@ -39,7 +41,7 @@ static struct group *group_of_runs(const struct rank_run *runs, int count, struc
         return NULL;
     group->size = runs[count - 1].start + runs[count - 1].count;
     group->run_count = count;
-    group->session = session;
+    group->session = object_hold(session);
     memcpy(group->runs, runs, size);
     for (int i = 1; i < count; i++)
         group->spans_jobs |= runs[i].job != runs[0].job;

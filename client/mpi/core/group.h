@@ -21,7 +21,7 @@ struct group {
     int size;
     int run_count;
     bool spans_jobs;
-    struct session *session; /* that it comes from, or NULL; not held */
+    struct session *session; /* held: the one that it comes from, or NULL */
     struct lookup *lookup;   /* of group_rank_of; NULL until that needs it */
     struct rank_run runs[];  /* groups with the same members in the same order have the same runs */
 };
