@@ -67,28 +67,16 @@ libkvs_a_SOURCES = \
 
 libpm_a_SOURCES = \
 	pm/daemon.c pm/daemon.h \
-	pm/job/activity.c \
-	pm/job/attributes.c \
-	pm/job/control.c \
-	pm/job/departure.c \
-	pm/job/internal.h \
+	pm/job/control.c pm/job/control.h \
 	pm/job/job.c pm/job/job.h \
 	pm/job/job_table.c pm/job/job_table.h \
-	pm/job/mailbox.c \
-	pm/job/members.c \
-	pm/job/notices.c \
-	pm/job/output.c \
-	pm/job/pids.c \
-	pm/job/pmix_link.c \
-	pm/job/route.c \
-	pm/job/segment.c pm/job/segment.h \
-	pm/job/shared_table.c pm/job/shared_table.h \
-	pm/job/stopwatch.c pm/job/stopwatch.h \
-	pm/job/survey.c \
-	pm/job/timing.c \
-	pm/job/wireup.c \
-	pm/mail/directory.c pm/mail/directory.h \
-	pm/mail/office.c pm/mail/office.h \
+	pm/job/route.c pm/job/route.h \
+	pm/job/service.h \
+	pm/job/share.c pm/job/share.h \
+	pm/job/site.h \
+	pm/job/states.c pm/job/states.h \
+	pm/mail/name_service.c pm/mail/name_service.h \
+	pm/mail/router.c pm/mail/router.h \
 	pm/pmi/engine.c pm/pmi/engine.h \
 	pm/pmi/extensions.c \
 	pm/pmi/internal.h \
@@ -118,6 +106,30 @@ libpm_a_SOURCES = \
 	pm/resident/queries.c pm/resident/queries.h \
 	pm/resident/resident.c pm/resident/resident.h \
 	pm/resident/roster.c pm/resident/roster.h \
+	pm/services/activity.c pm/services/activity.h \
+	pm/services/attributes.c \
+	pm/services/departure.c \
+	pm/services/input.c \
+	pm/services/meetings.c \
+	pm/services/memfd.c pm/services/memfd.h \
+	pm/services/names.c pm/services/names.h \
+	pm/services/notices.c pm/services/notices.h \
+	pm/services/output.c pm/services/output.h \
+	pm/services/pids.c pm/services/pids.h \
+	pm/services/pmi.c pm/services/pmi.h \
+	pm/services/pmix_link.c pm/services/pmix_link.h \
+	pm/services/ranks.c pm/services/ranks.h \
+	pm/services/segment.c pm/services/segment.h \
+	pm/services/shared_table.c pm/services/shared_table.h \
+	pm/services/spawn.c \
+	pm/services/stall.c pm/services/stall.h \
+	pm/services/stopwatch.c pm/services/stopwatch.h \
+	pm/services/survey.c pm/services/survey.h \
+	pm/services/table.c pm/services/table.h \
+	pm/services/tells.c \
+	pm/services/timing.c pm/services/timing.h \
+	pm/services/verdict.c pm/services/verdict.h \
+	pm/services/wireup.c pm/services/wireup.h \
 	pm/tree/check_in.c pm/tree/check_in.h \
 	pm/tree/children.c pm/tree/start.c \
 	pm/tree/dialer.c pm/tree/dialer.h \

@@ -38,11 +38,6 @@ void kvs_waiters_add(struct kvs_waiters *waiters, struct kvs_waiter waiter)
     waiters->list[waiters->count++] = waiter;
 }
 
-bool kvs_handles(enum msg_type type)
-{
-    return type >= MSG_KVS_ARRIVE && type <= MSG_KVS_MEETING;
-}
-
 static int receive_from_above(struct kvs *kvs, struct msg_reader *msg, struct error *error)
 {
     switch (msg->type) {

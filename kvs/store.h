@@ -89,7 +89,6 @@ int kvs_post(struct kvs *kvs, uint32_t owner, struct bytes key, struct bytes val
 void kvs_ask(struct kvs *kvs, uint32_t client, uint32_t owner, struct bytes key);
 void kvs_owner_exited(struct kvs *kvs, uint32_t rank);
 
-bool kvs_handles(enum msg_type type);
 /* After a failure here or in a fence, the job cannot go on. */
 int kvs_receive(struct kvs *kvs, int edge, struct msg_reader *msg, struct error *error);
 

@@ -5,10 +5,11 @@
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 
-#include "pm/mail/office.h"
+#include "pm/job/control.h"
 #include "pm/process/descriptors.h"
 #include "pm/resident/desk.h"
 #include "pm/resident/resident.h"
+#include "pm/services/table.h"
 #include "pm/tree/dialer.h"
 
 /* Beyond the jobs' grace period, for the children to halt. */
@@ -18,7 +19,6 @@ struct daemon {
     struct job_site site;
     struct job_table jobs;
     struct host_topology topology;
-    struct office office;
     struct resident *resident; /* NULL in a job's private tree */
     struct desk *desk;         /* at the root of such a tree */
     struct peer *founder;      /* at the root: the launcher that started it */
@@ -41,7 +41,7 @@ static void halt(struct daemon *daemon, int signal)
     if (daemon->resident)
         resident_close_console(daemon->resident);
     for (struct job_entry *entry = daemon->jobs.entries; entry; entry = job_entry_next(entry))
-        grace_ms = MAX(grace_ms, job_grace_ms(entry->job));
+        grace_ms = MAX(grace_ms, job_spec(entry->job)->grace_ms);
     if (!daemon->halting)
         tree_halt(daemon->site.tree, grace_ms + HALT_PATIENCE_MS);
     daemon->halting = true;
@@ -83,7 +83,7 @@ static int on_received(void *context, struct peer *peer, struct msg_reader *msg,
     if (daemon->desk && peer->kind == PEER_CONSOLE && peer != daemon->founder)
         return desk_receive(daemon->desk, peer, msg, error);
     if (msg->type == MSG_MAIL)
-        return office_receive(&daemon->office, peer, msg, error);
+        return router_receive(daemon->site.router, peer, msg, error);
     return job_table_receive(&daemon->jobs, &daemon->site, peer, msg, error);
 }
 
@@ -199,8 +199,9 @@ static int serve(struct daemon *daemon, int lifeline, struct error *error)
         !(site->spawner = spawner_create(site->loop, error)) ||
         watch_for_the_end(daemon, lifeline, error) < 0)
         return -1;
-    office_open(&daemon->office, site, &daemon->jobs);
     site->tree = tree_create(site->loop, site->spawner, site->orders, &tree_ops, daemon);
+    site->router =
+        router_create(site->loop, site->tree, site->orders->id, job_table_deliver, &daemon->jobs);
     if (site->orders->id == 0 && meet_founder(daemon, error) < 0)
         return -1;
     if (orders_are_resident(site->orders) &&
@@ -219,7 +220,7 @@ int daemon_run(const struct orders *orders, int lifeline, struct error *error)
 {
     struct daemon daemon = {.site = {.orders = orders,
                                      .topology = &daemon.topology,
-                                     .office = &daemon.office,
+                                     .services = job_services,
                                      .job_ended = on_job_ended,
                                      .unreachable = on_unreachable,
                                      .context = &daemon},
@@ -229,7 +230,7 @@ int daemon_run(const struct orders *orders, int lifeline, struct error *error)
     int result = serve(&daemon, lifeline, error);
     resident_destroy(daemon.resident);
     desk_destroy(daemon.desk);
-    office_close(&daemon.office);
+    router_destroy(daemon.site.router);
     tree_destroy(daemon.site.tree);
     if (daemon.founder)
         peer_drop(daemon.founder);

@@ -10,7 +10,7 @@ enum mail_kind {
     MAIL_REPLY,
     MAIL_REFUSAL, /* may have the reason */
 
-    /* To the directory of names, with a name_request. A lookup's reply has the value. */
+    /* To the name service, with a name_request. A lookup's reply has the value. */
     MAIL_PUBLISH,
     MAIL_LOOKUP,
     MAIL_UNPUBLISH,
@@ -29,7 +29,7 @@ enum mail_kind {
 #define MAIL_BOX_LAUNCHER (MAIL_BOX_JOB + 1)
 #define MAIL_BOX_PMIX (MAIL_BOX_JOB + 2)
 
-/* A zeroed one is that of the directory, which the tree's root keeps. */
+/* A zeroed one is that of the name service, which the tree's root keeps. */
 struct mail_address {
     uint32_t daemon;
     uint64_t job, box;

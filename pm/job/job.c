@@ -1,27 +1,126 @@
-/* A job's life cycle. It reports done when its ranks have ended, its branches have reported, and
- * all their output has gone up. It stays, to answer the store's requests, until it is told to
- * forget. */
+/* A job's life cycle. It reports done when its branches have reported and no service is busy. It
+ * stays, to answer the store's requests, until it is told to forget. */
+#include "pm/job/job.h"
+
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "pm/job/internal.h"
+#include "pm/job/share.h"
+#include "pm/job/states.h"
 
-const char *job_host(const struct job *job)
+struct job {
+    const struct job_site *site;
+    struct bytes message; /* holds the spec's strings */
+    struct job_spec spec;
+    uint64_t arrived_ns;
+    struct route *route;
+    struct job_share share;
+    unsigned *events; /* for each member, a bit for each that it has had */
+    struct states *states;
+    size_t service_count;
+
+    bool has_casualty, failed, cancelled, reported_done, abandoned;
+    struct event *review;
+};
+
+#define CALL_SERVICES(job, hook, ...)                           \
+    do {                                                        \
+        for (size_t row = 0; row < (job)->service_count; row++) \
+            if ((job)->site->services[row]->hook)               \
+                (job)->site->services[row]->hook(__VA_ARGS__);  \
+    } while (0)
+
+void *job_state(const struct job *job, const struct job_service *service)
 {
-    return job->site->orders->hosts[0].name;
+    return states_of_job(job->states, service);
 }
 
-uint64_t job_id(const struct job *job)
+void *member_state(const struct member *member, const struct job_service *service)
 {
-    return job->spec.id;
+    return states_of_rank(member->job->states, service, member->index);
 }
 
-uint32_t job_grace_ms(const struct job *job)
+const struct job_site *job_site(const struct job *job)
 {
-    return job->spec.grace_ms;
+    return job->site;
+}
+
+const struct job_spec *job_spec(const struct job *job)
+{
+    return &job->spec;
+}
+
+struct bytes job_message(const struct job *job)
+{
+    return job->message;
+}
+
+struct route *job_route(const struct job *job)
+{
+    return job->route;
+}
+
+uint64_t job_arrived_ns(const struct job *job)
+{
+    return job->arrived_ns;
+}
+
+const struct job_share *job_share(const struct job *job)
+{
+    return &job->share;
+}
+
+struct member *job_find_member(const struct job *job, uint64_t rank)
+{
+    return share_find(&job->share, rank);
+}
+
+bool job_is_ending(const struct job *job)
+{
+    return job->failed || job->cancelled;
+}
+
+bool job_is_cancelled(const struct job *job)
+{
+    return job->cancelled;
+}
+
+bool job_is_abandoned(const struct job *job)
+{
+    return job->abandoned;
+}
+
+void member_announce(struct member *member, enum rank_event event)
+{
+    member->job->events[member->index] |= 1U << event;
+    CALL_SERVICES(member->job, rank_changed, member, event);
+}
+
+bool member_has_joined(const struct member *member)
+{
+    return member->job->events[member->index] & 1U << RANK_JOINED;
+}
+
+bool member_has_exited(const struct member *member)
+{
+    return member->job->events[member->index] & 1U << RANK_EXITED;
+}
+
+void job_send_mail(struct job *job, uint64_t box, struct mail mail)
+{
+    mail.from = (struct mail_address){job->site->orders->id, job->spec.id, box};
+    router_send(job->site->router, &mail);
+}
+
+bool job_receive_mail(struct job *job, const struct mail *mail)
+{
+    for (size_t i = 0; i < job->service_count && !job->abandoned; i++)
+        if (job->site->services[i]->take_mail && job->site->services[i]->take_mail(job, mail))
+            return true;
+    return false;
 }
 
 void job_review(struct job *job)
@@ -29,67 +128,63 @@ void job_review(struct job *job)
     loop_soon(job->review);
 }
 
-static void end_members(struct job *job, int signal)
+static void cancel_here(struct job *job, int signal)
 {
-    if (!job->cancelled) {
-        loop_after(job->grace, job->spec.grace_ms);
-        members_grant_grace(job);
-    }
     job->cancelled = true;
-    members_signal(job, signal);
-    members_signal(job, SIGCONT);
+    CALL_SERVICES(job, cancel, job, signal);
     job_review(job);
-}
-
-static void on_grace_over(evutil_socket_t fd, short what, void *job)
-{
-    members_signal(job, SIGKILL);
 }
 
 void job_cancel(struct job *job, int signal)
 {
-    for (uint32_t i = 0; i < job->branch_count; i++) {
-        struct branch *branch = &job->branches[i];
-        branch->done = branch->done || peer_withdraw(branch->peer, job->spec.id);
-        if (!branch->done)
-            route_post_number(job, (int)i, MSG_CANCEL, (uint64_t)signal);
+    for (uint32_t i = 0; i < route_branch_count(job->route); i++) {
+        const struct branch *branch = route_branch(job->route, i);
+        if (branch->done || peer_withdraw(branch->peer, job->spec.id))
+            route_note_done(job->route, i);
+        else
+            route_post_number(job->route, (int)i, MSG_CANCEL, (uint64_t)signal);
     }
-    end_members(job, signal);
+    cancel_here(job, signal);
 }
 
 void job_abandon(struct job *job, int signal)
 {
-    for (uint32_t i = 0; i < job->branch_count; i++) {
-        if (!peer_withdraw(job->branches[i].peer, job->spec.id)) {
+    for (uint32_t i = 0; i < route_branch_count(job->route); i++) {
+        if (!peer_withdraw(route_branch(job->route, i)->peer, job->spec.id)) {
             struct msg msg = msg_begin(MSG_FORGET, job->spec.id);
-            route_post(job, (int)i, &msg);
+            route_post(job->route, (int)i, &msg);
         }
     }
     job->abandoned = true;
-    mailbox_close(job);
-    output_discard(job);
+    route_close(job->route);
+    CALL_SERVICES(job, abandon, job);
     if (!job->cancelled || signal == SIGKILL)
-        end_members(job, signal);
+        cancel_here(job, signal);
     job_review(job);
 }
 
 void job_signal(struct job *job, int signal)
 {
-    for (uint32_t i = 0; i < job->branch_count; i++)
-        if (!job->branches[i].done)
-            route_post_number(job, (int)i, MSG_SIGNAL, (uint64_t)signal);
-    members_signal(job, signal);
+    for (uint32_t i = 0; i < route_branch_count(job->route); i++)
+        if (!route_branch(job->route, i)->done)
+            route_post_number(job->route, (int)i, MSG_SIGNAL, (uint64_t)signal);
+    CALL_SERVICES(job, signal, job, signal);
+}
+
+static void send_failure(struct job *job, enum msg_type type, int status, const char *text)
+{
+    struct msg msg = msg_begin(type, job->spec.id);
+    msg_put_number(&msg, (uint64_t)status);
+    msg_put_text(&msg, text);
+    route_post(job->route, EDGE_UP, &msg);
 }
 
 bool job_report_failure(struct job *job, int status, const char *text)
 {
-    if (job->failed || job->cancelled)
+    if (job_is_ending(job))
         return false;
     job->failed = true;
-    struct msg msg = msg_begin(MSG_FAILED, job->spec.id);
-    msg_put_number(&msg, (uint64_t)status);
-    msg_put_text(&msg, text);
-    route_post(job, KVS_UP, &msg);
+    send_failure(job, MSG_FAILED, status, text);
     job_review(job);
     return true;
 }
@@ -101,7 +196,7 @@ void job_fail(struct job *job, int status, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (job_report_failure(job, status, text) && route_is_root(job))
+    if (job_report_failure(job, status, text) && job_is_root(job))
         job_cancel(job, SIGTERM);
 }
 
@@ -109,19 +204,24 @@ void job_lose_rank(struct job *job, int status, const char *text)
 {
     if (!job->spec.keep_going) {
         job_fail(job, status, "%s", text);
-    } else if (!job->has_casualty && !job->failed && !job->cancelled) {
-        struct msg msg = msg_begin(MSG_CASUALTY, job->spec.id);
-        msg_put_number(&msg, (uint64_t)status);
-        msg_put_text(&msg, text);
-        route_post(job, KVS_UP, &msg);
+    } else if (!job->has_casualty && !job_is_ending(job)) {
+        send_failure(job, MSG_CASUALTY, status, text);
         job->has_casualty = true;
     }
 }
 
-static bool branches_are_done(const struct job *job)
+static bool is_done(const struct job *job)
 {
-    for (uint32_t i = 0; i < job->branch_count; i++)
-        if (!job->branches[i].done)
+    for (size_t i = 0; i < job->service_count; i++)
+        if (job->site->services[i]->is_busy && job->site->services[i]->is_busy(job))
+            return false;
+    return route_branches_are_done(job->route);
+}
+
+static bool stop_services(struct job *job)
+{
+    for (size_t i = job->service_count; i--;)
+        if (job->site->services[i]->stop && !job->site->services[i]->stop(job))
             return false;
     return true;
 }
@@ -129,64 +229,48 @@ static bool branches_are_done(const struct job *job)
 static void on_review(evutil_socket_t fd, short what, void *context)
 {
     struct job *job = context;
-    if (!members_are_done(job))
-        return;
-    host_binding_release(&job->members.binding);
     if (job->abandoned) {
-        bool tools_are_gone = surveys_stop(job);
-        if (pmix_link_stop(job) && tools_are_gone)
+        if (stop_services(job))
             job->site->job_ended(job->site->context, job);
-    } else if (!job->reported_done && branches_are_done(job) && !job->output.queue) {
+    } else if (!job->reported_done && is_done(job)) {
         struct msg msg = msg_begin(MSG_DONE, job->spec.id);
-        if (job->stopwatch)
-            timings_put(&msg, stopwatch_timings(job->stopwatch));
-        route_post(job, KVS_UP, &msg);
+        CALL_SERVICES(job, report, job, &msg);
+        route_post(job->route, EDGE_UP, &msg);
         job->reported_done = true;
-        if (route_is_root(job))
+        if (job_is_root(job))
             job_abandon(job, SIGKILL);
     }
 }
 
 void job_peer_lost(struct job *job, struct peer *peer)
 {
-    int edge = route_edge_of(job, peer);
-    if (edge == KVS_UP) {
+    int edge = route_edge_of(job->route, peer);
+    if (edge == EDGE_UP) {
         job_abandon(job, SIGTERM);
-    } else if (edge != KVS_HERE) {
-        job->branches[edge].done = true;
-        surveys_note_loss(job, (uint32_t)edge);
+    } else if (edge != EDGE_HERE) {
+        route_note_done(job->route, (uint32_t)edge);
+        CALL_SERVICES(job, branch_lost, job, (uint32_t)edge);
         job_fail(job, EXIT_FAILURE, "%s", peer->loss);
         job_review(job);
     }
 }
 
-static int receive_signal(struct job *job, struct msg_reader *msg, struct error *error)
+static int receive_signal(struct job *job, int edge, struct msg_reader *msg, struct error *error)
 {
     int signal = (int)msg_get_number(msg, NSIG - 1);
     if (msg_end(msg, error) < 0)
         return -1;
-    if (msg->type == MSG_CANCEL)
-        job_cancel(job, signal);
-    else
-        job_signal(job, signal);
+    (msg->type == MSG_CANCEL ? job_cancel : job_signal)(job, signal);
     return 0;
 }
 
-static int receive_input(struct job *job, struct msg_reader *msg, struct error *error)
+static int receive_forget(struct job *job, int edge, struct msg_reader *msg, struct error *error)
 {
-    struct bytes input = msg_get_bytes(msg);
-    if (msg_end(msg, error) < 0)
-        return -1;
-    struct member *reader = members_find(job, job->spec.input_rank);
-    int edge = route_edge_toward(job, job->spec.input_rank);
-    if (reader && reader->process)
-        rank_feed(reader->process, input);
-    else if (edge >= 0)
-        route_send(job, edge, msg->whole);
+    job_abandon(job, SIGTERM);
     return 0;
 }
 
-static int receive_failed(struct job *job, struct msg_reader *msg, struct error *error)
+static int receive_failed(struct job *job, int edge, struct msg_reader *msg, struct error *error)
 {
     int status = (int)msg_get_number(msg, UINT8_MAX);
     const char *text = msg_get_text(msg);
@@ -199,94 +283,64 @@ static int receive_failed(struct job *job, struct msg_reader *msg, struct error 
     return 0;
 }
 
-static int receive_from_upstream(struct job *job, struct msg_reader *msg, struct error *error)
+static int receive_done(struct job *job, int edge, struct msg_reader *msg, struct error *error)
 {
-    switch (msg->type) {
-    case MSG_SIGNAL:
-    case MSG_CANCEL:
-        return receive_signal(job, msg, error);
-    case MSG_FORGET:
-        job_abandon(job, SIGTERM);
-        return 0;
-    case MSG_OUTPUT_CREDIT:
-        return output_receive_credit(job, msg, error);
-    case MSG_INPUT:
-        return receive_input(job, msg, error);
-    case MSG_CHILD_ENDED:
-        route_send_down(job, msg->whole);
-        pmix_link_send(job, msg->whole);
-        return 0;
-    case MSG_SURVEY:
-        return survey_receive(job, KVS_UP, msg, error);
-    case MSG_PROCEED:
-        pids_proceed(job, msg->whole);
-        return 0;
-    default:
-        return msg_refuse(msg, error);
-    }
+    route_note_done(job->route, (uint32_t)edge);
+    job_review(job);
+    return 0;
 }
 
-static int receive_from_branch(struct job *job, int edge, struct msg_reader *msg,
-                               struct error *error)
+/* Returns whether one of the handlers took the message, or -1. */
+static int offer(struct job *job, const struct job_handler *handler, int edge,
+                 struct msg_reader msg, struct error *error)
 {
-    switch (msg->type) {
-    case MSG_FAILED:
-    case MSG_CASUALTY:
-        return receive_failed(job, msg, error);
-    case MSG_NOTICE:
-        return notices_receive(job, msg, error);
-    case MSG_DONE:
-        job->branches[edge].done = true;
-        job_review(job);
-        return timing_receive(job, edge, msg, error);
-    case MSG_OUTPUT:
-        return output_receive(job, edge, msg, error);
-    case MSG_INPUT_CREDIT:
-        route_send(job, KVS_UP, msg->whole);
-        return 0;
-    case MSG_RECEIPT:
-    case MSG_FINDINGS:
-        return survey_receive(job, edge, msg, error);
-    case MSG_STALLED:
-        activity_report_stall(job, msg_get_u32(msg));
-        return msg_end(msg, error);
-    case MSG_PIDS:
-        return pids_receive(job, msg, error);
-    default:
-        return msg_refuse(msg, error);
-    }
+    enum sender sender = edge == EDGE_UP ? FROM_UPSTREAM : FROM_BRANCH;
+    for (; handler && handler->handle; handler++)
+        if (handler->type == msg.type && handler->sender & sender)
+            return handler->handle(job, edge, &msg, error) < 0 ? -1 : 1;
+    return 0;
 }
 
 int job_receive(struct job *job, struct peer *from, struct msg_reader *msg, struct error *error)
 {
-    int edge = route_edge_of(job, from);
-    if (edge == KVS_HERE || job->abandoned)
+    static const struct job_handler own[] = {{MSG_SIGNAL, FROM_UPSTREAM, receive_signal},
+                                             {MSG_CANCEL, FROM_UPSTREAM, receive_signal},
+                                             {MSG_FORGET, FROM_UPSTREAM, receive_forget},
+                                             {MSG_FAILED, FROM_BRANCH, receive_failed},
+                                             {MSG_CASUALTY, FROM_BRANCH, receive_failed},
+                                             {MSG_DONE, FROM_BRANCH, receive_done},
+                                             {0}};
+    int edge = route_edge_of(job->route, from);
+    if (edge == EDGE_HERE || job->abandoned)
         return 0;
-    timing_count_message(job, edge, msg->whole);
-    if (msg->type == MSG_DEPARTED)
-        return departure_receive(job, edge, msg, error);
-    if (!kvs_handles(msg->type))
-        return edge == KVS_UP ? receive_from_upstream(job, msg, error)
-                              : receive_from_branch(job, edge, msg, error);
-    if (job->wireup.kvs && kvs_receive(job->wireup.kvs, edge, msg, error) < 0)
-        job_fail(job, EXIT_FAILURE, "on %s: %s", job_host(job), error->text);
-    return 0;
+    route_trace(job->route, edge, msg->whole);
+    int taken = offer(job, own, edge, *msg, error);
+    for (size_t i = 0; i < job->service_count && taken >= 0; i++)
+        taken |= offer(job, job->site->services[i]->handlers, edge, *msg, error);
+    return taken < 0 ? -1 : taken ? 0 : msg_refuse(msg, error);
 }
 
 static void start(struct job *job)
 {
     struct error error;
     job_review(job);
-    if (route_build(job, &error) < 0) {
+    if (route_build(job->route, job->message, &error) < 0) {
         job_fail(job, EXIT_FAILURE, "%s", error.text);
         return;
     }
-    members_list(job);
-    if (route_is_root(job))
-        activity_watch_for_stall(job, 0);
-    if (timing_begin(job, &error) < 0 || wireup_init(job, &error) < 0 ||
-        members_start(job, &error) < 0)
-        job_fail(job, EXIT_FAILURE, "on %s: %s", job_host(job), error.text);
+    for (size_t i = 0; i < job->service_count; i++) {
+        if (job->site->services[i]->start && job->site->services[i]->start(job, &error) < 0) {
+            job_fail(job, EXIT_FAILURE, "on %s: %s", job_host(job), error.text);
+            return;
+        }
+    }
+}
+
+static void free_with_spec(struct job *job)
+{
+    job_spec_release(&job->spec);
+    free((char *)job->message.data);
+    free(job);
 }
 
 struct job *job_create(const struct job_site *site, struct peer *upstream,
@@ -295,42 +349,31 @@ struct job *job_create(const struct job_site *site, struct peer *upstream,
     struct job *job = mem_new(struct job);
     *job = (struct job){.site = site,
                         .message = {mem_copy(msg->whole.data, msg->whole.size), msg->whole.size},
-                        .pmix.listener = -1,
-                        .started_ns = clock_ns(),
-                        .upstream = peer_hold(upstream),
-                        .review = loop_timer(site->loop, on_review, job),
-                        .grace = loop_timer(site->loop, on_grace_over, job)};
-    struct msg_reader copy = *msg;
-    copy.whole = job->message;
-    if (job_spec_decode(&job->spec, &copy, error) < 0) {
-        job_destroy(job);
+                        .arrived_ns = clock_ns()};
+    if (job_spec_open(&job->spec, job->message, error) < 0) {
+        free_with_spec(job);
         return NULL;
     }
-    output_init(job);
+    while (site->services[job->service_count])
+        job->service_count++;
+    job->route = route_create(site, &job->spec, upstream);
+    job->share = share_make(job, &job->spec, site->orders->id);
+    job->events = mem_array(job->share.count, sizeof *job->events);
+    job->states = states_create(site->services, job->share.count);
+    job->review = loop_timer(site->loop, on_review, job);
     start(job);
     return job;
 }
 
 void job_destroy(struct job *job)
 {
-    if (!job)
-        return;
-    mailbox_close(job);
-    pmix_link_release(job);
-    output_discard(job);
-    attributes_release(job);
-    members_release(job);
-    wireup_release(job);
-    stopwatch_destroy(job->stopwatch);
-    msg_release(&job->pids.pairs);
-    free(job->departure.who);
-    notices_release(job);
-    job_spec_release(&job->spec);
+    for (size_t i = job->service_count; i--;)
+        if (job->site->services[i]->release)
+            job->site->services[i]->release(job);
     loop_free(&job->review);
-    loop_free(&job->grace);
-    loop_free(&job->stall.due);
-    route_release(job);
-    peer_drop(job->upstream);
-    free((char *)job->message.data);
-    free(job);
+    states_destroy(job->states);
+    free(job->events);
+    share_release(&job->share);
+    route_destroy(job->route);
+    free_with_spec(job);
 }

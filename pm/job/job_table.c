@@ -9,12 +9,6 @@ static struct job_entry *find(const struct job_table *table, uint64_t id)
     return entry;
 }
 
-struct job *job_table_find(const struct job_table *table, uint64_t id)
-{
-    struct job_entry *entry = find(table, id);
-    return entry ? entry->job : NULL;
-}
-
 static void turn_away(struct peer *from, uint64_t id)
 {
     struct msg failed = msg_begin(MSG_FAILED, id), done = msg_begin(MSG_DONE, id);
@@ -46,20 +40,15 @@ int job_table_receive(struct job_table *table, const struct job_site *site, stru
 
 void job_table_remove(struct job_table *table, struct job *job)
 {
-    struct job_entry *entry = find(table, job_id(job));
+    struct job_entry *entry = find(table, job_spec(job)->id);
     if (entry)
         TABLE_REMOVE(table->entries, entry);
     job_destroy(job);
     free(entry);
 }
 
-bool job_table_survey(const struct job_table *table, const struct query *query, struct msg *records)
+bool job_table_deliver(void *table, const struct mail *mail)
 {
-    bool all_are_ready = true;
-    for (struct job_entry *entry = table->entries; entry; entry = job_entry_next(entry))
-        all_are_ready &= job_survey_is_ready(entry->job, query);
-    for (struct job_entry *entry = table->entries; entry && all_are_ready;
-         entry = job_entry_next(entry))
-        job_survey_take(entry->job, query, records);
-    return all_are_ready;
+    struct job_entry *entry = find(table, mail->to.job);
+    return entry && job_receive_mail(entry->job, mail);
 }

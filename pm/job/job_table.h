@@ -23,11 +23,8 @@ static inline struct job_entry *job_entry_next(const struct job_entry *entry)
 /* Starts a job, or hands a message to its job. Fails if the peer broke the protocol. */
 int job_table_receive(struct job_table *table, const struct job_site *site, struct peer *from,
                       struct msg_reader *msg, struct error *error);
-/* NULL if there is no such job. */
-struct job *job_table_find(const struct job_table *table, uint64_t id);
-/* Adds the records of a QUERY_SURVEY, or returns false to be asked again. */
-bool job_table_survey(const struct job_table *table, const struct query *query,
-                      struct msg *records);
+/* A router_deliver_fn. */
+bool job_table_deliver(void *table, const struct mail *mail);
 /* Destroys the job. */
 void job_table_remove(struct job_table *table, struct job *job);
 

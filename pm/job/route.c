@@ -1,120 +1,186 @@
-/* A job's edges, and sending along them. The job's message says which daemons its receiver must
- * reach. The receiver shares those out among its peers, once, so the route stays as it is while the
- * tree mends, and a daemon that nobody can reach fails the job instead of being left out. */
+/* The job's message says which daemons its receiver must reach. The receiver shares those out among
+ * its peers, once, so the route stays as it is while the tree mends, and a daemon that nobody can
+ * reach fails the job instead of being left out. */
+#include "pm/job/route.h"
+
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "pm/job/internal.h"
 
-static void assign(struct job *job, struct peer *peer, struct daemon_run run)
+struct route {
+    const struct job_site *site;
+    const struct job_spec *spec;
+    struct peer *upstream;
+    struct branch *branches;
+    uint32_t branch_count;
+    bool is_closed;
+    route_trace_fn *trace;
+    void *context;
+};
+
+struct route *route_create(const struct job_site *site, const struct job_spec *spec,
+                           struct peer *upstream)
 {
-    int edge = route_edge_of(job, peer);
-    if (edge == KVS_HERE) {
-        edge = (int)job->branch_count;
-        job->branches = mem_grow(job->branches, job->branch_count, sizeof *job->branches);
-        job->branches[job->branch_count++] = (struct branch){.peer = peer_hold(peer)};
-    }
-    daemon_runs_add(&job->branches[edge].share, run);
+    struct route *route = mem_new(struct route);
+    *route = (struct route){site, spec, peer_hold(upstream)};
+    return route;
 }
 
-static int share_out(struct job *job, struct daemon_run run, struct error *error)
+static void drop_branches(struct route *route)
 {
-    const struct job_site *site = job->site;
+    for (uint32_t i = 0; i < route->branch_count; i++) {
+        peer_drop(route->branches[i].peer);
+        free(route->branches[i].share.list);
+    }
+    free(route->branches);
+    route->branches = NULL;
+    route->branch_count = 0;
+}
+
+void route_destroy(struct route *route)
+{
+    drop_branches(route);
+    peer_drop(route->upstream);
+    free(route);
+}
+
+static void assign(struct route *route, struct peer *peer, struct daemon_run run)
+{
+    int edge = route_edge_of(route, peer);
+    if (edge == EDGE_HERE) {
+        edge = (int)route->branch_count;
+        route->branches = mem_grow(route->branches, route->branch_count, sizeof *route->branches);
+        route->branches[route->branch_count++] = (struct branch){.peer = peer_hold(peer)};
+    }
+    daemon_runs_add(&route->branches[edge].share, run);
+}
+
+static int share_out(struct route *route, struct daemon_run run, struct error *error)
+{
+    const struct job_site *site = route->site;
     for (uint32_t id = run.first, end; id < run.first + run.count; id = end) {
         end = id + 1;
-        if (id == site->orders->id) {
-            job->members.are_ours = true;
+        if (id == site->orders->id)
             continue;
-        }
         struct peer *peer = tree_toward(site->tree, id, &end);
-        if (!peer || peer == job->upstream || peer->loss) {
+        if (!peer || peer == route->upstream || peer->loss) {
             const char *loss = tree_loss_toward(site->tree, id);
             site->unreachable(site->context, id);
             return loss ? error_set(error, "%s", loss)
                         : error_set(error,
                                     "%s cannot reach one of the job's hosts; see 'pando nodes'",
-                                    job_host(job));
+                                    site->orders->hosts[0].name);
         }
         end = MIN(end, run.first + run.count);
-        assign(job, peer, (struct daemon_run){id, end - id});
+        assign(route, peer, (struct daemon_run){id, end - id});
     }
     return 0;
 }
 
-int route_build(struct job *job, struct error *error)
+int route_build(struct route *route, struct bytes message, struct error *error)
 {
-    for (uint32_t i = 0; i < job->spec.share.count; i++) {
-        if (share_out(job, job->spec.share.list[i], error) < 0) {
-            route_release(job);
+    for (uint32_t i = 0; i < route->spec->share.count; i++) {
+        if (share_out(route, route->spec->share.list[i], error) < 0) {
+            drop_branches(route);
             return -1;
         }
     }
-    for (uint32_t i = 0; i < job->branch_count; i++) {
-        struct msg msg = job_spec_reshare(&job->spec, job->message, &job->branches[i].share);
-        tree_wake(job->branches[i].peer);
-        route_post(job, (int)i, &msg);
+    for (uint32_t i = 0; i < route->branch_count; i++) {
+        struct msg msg = job_spec_reshare(route->spec, message, &route->branches[i].share);
+        tree_wake(route->branches[i].peer);
+        route_post(route, (int)i, &msg);
     }
     return 0;
 }
 
-void route_release(struct job *job)
+bool route_is_root(const struct route *route)
 {
-    for (uint32_t i = 0; i < job->branch_count; i++) {
-        peer_drop(job->branches[i].peer);
-        free(job->branches[i].share.list);
-    }
-    free(job->branches);
-    job->branches = NULL;
-    job->branch_count = 0;
+    return route->upstream->kind == PEER_CONSOLE;
 }
 
-bool route_is_root(const struct job *job)
+uint32_t route_branch_count(const struct route *route)
 {
-    return job->upstream->kind == PEER_CONSOLE;
+    return route->branch_count;
 }
 
-int route_edge_of(const struct job *job, const struct peer *peer)
+const struct branch *route_branch(const struct route *route, uint32_t branch)
 {
-    for (uint32_t i = 0; i < job->branch_count; i++)
-        if (job->branches[i].peer == peer)
+    return &route->branches[branch];
+}
+
+int route_edge_of(const struct route *route, const struct peer *peer)
+{
+    for (uint32_t i = 0; i < route->branch_count; i++)
+        if (route->branches[i].peer == peer)
             return (int)i;
-    return peer == job->upstream ? KVS_UP : KVS_HERE;
+    return peer == route->upstream ? EDGE_UP : EDGE_HERE;
 }
 
-int route_edge_toward(const struct job *job, uint32_t rank)
+int route_edge_toward(const struct route *route, uint32_t rank)
 {
-    uint32_t daemon = job_spec_daemon_of(&job->spec, rank), unused;
-    if (daemon == job->site->orders->id)
-        return KVS_HERE;
-    for (uint32_t i = 0; i < job->branch_count; i++)
-        if (daemon_runs_find(&job->branches[i].share, daemon, &unused))
+    uint32_t daemon = job_spec_daemon_of(route->spec, rank), unused;
+    if (daemon == route->site->orders->id)
+        return EDGE_HERE;
+    for (uint32_t i = 0; i < route->branch_count; i++)
+        if (daemon_runs_find(&route->branches[i].share, daemon, &unused))
             return (int)i;
-    return KVS_UP;
+    return EDGE_UP;
 }
 
-void route_send(struct job *job, int edge, struct bytes message)
+void route_note_done(struct route *route, uint32_t branch)
 {
-    timing_count_message(job, edge, message);
-    if (!job->abandoned)
-        peer_send(edge == KVS_UP ? job->upstream : job->branches[edge].peer, message);
+    route->branches[branch].done = true;
 }
 
-void route_post(struct job *job, int edge, struct msg *msg)
+bool route_branches_are_done(const struct route *route)
 {
-    route_send(job, edge, msg_bytes(msg));
+    for (uint32_t i = 0; i < route->branch_count; i++)
+        if (!route->branches[i].done)
+            return false;
+    return true;
+}
+
+void route_close(struct route *route)
+{
+    route->is_closed = true;
+}
+
+void route_set_trace(struct route *route, route_trace_fn *trace, void *context)
+{
+    route->trace = trace;
+    route->context = context;
+}
+
+void route_trace(struct route *route, int edge, struct bytes message)
+{
+    if (route->trace)
+        route->trace(route->context, edge, message);
+}
+
+void route_send(struct route *route, int edge, struct bytes message)
+{
+    if (route->is_closed)
+        return;
+    route_trace(route, edge, message);
+    peer_send(edge == EDGE_UP ? route->upstream : route->branches[edge].peer, message);
+}
+
+void route_post(struct route *route, int edge, struct msg *msg)
+{
+    route_send(route, edge, msg_bytes(msg));
     msg_release(msg);
 }
 
-void route_post_number(struct job *job, int edge, enum msg_type type, uint64_t number)
+void route_post_number(struct route *route, int edge, enum msg_type type, uint64_t number)
 {
-    struct msg msg = msg_begin(type, job->spec.id);
+    struct msg msg = msg_begin(type, route->spec->id);
     msg_put_number(&msg, number);
-    route_post(job, edge, &msg);
+    route_post(route, edge, &msg);
 }
 
-void route_send_down(struct job *job, struct bytes message)
+void route_send_down(struct route *route, struct bytes message)
 {
-    for (uint32_t i = 0; i < job->branch_count; i++)
-        if (!job->branches[i].done)
-            route_send(job, (int)i, message);
+    for (uint32_t i = 0; i < route->branch_count; i++)
+        if (!route->branches[i].done)
+            route_send(route, (int)i, message);
 }

@@ -45,6 +45,10 @@ struct pmi_ops {
     void (*ask)(void *context, uint32_t owner, struct bytes key);
     /* Optional, and not answered: the rank has initialized or finalized. */
     void (*joined_or_left)(void *context, bool has_joined);
+    /* Optional: a PMI-1 command that the engine does not know. Returns 1 if the callee does, and
+     * then replies by itself. */
+    int (*other_command)(void *context, const char *name, const struct pmi_line *line,
+                         struct error *error);
 };
 
 enum pmi_wait {

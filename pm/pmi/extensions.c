@@ -12,6 +12,8 @@
  *   pando_notice key=K message=M   tells the user, once for each K in the job, with no reply
  *   pando_fail message=M           ends the job with this reason
  *   pando_counters                 what this daemon's store has done so far
+ *
+ * A job service may add its own, as pm/services/memory.c does.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -35,8 +37,8 @@ static int handle_attach(struct pmi_engine *engine, const struct pmi_line *line,
     int fd = job->table_fd;
     if (pmi_line_find(line, "size") && (fd = open_segment(engine, line, error)) < 0)
         return -1;
-    pmi_set_initialized(engine, true);
     engine->version = 1;
+    pmi_set_initialized(engine, true);
     snprintf(text, sizeof text,
              "cmd=pando_attached rc=0 kvsname=%s kvsname_max=%d keylen_max=%d vallen_max=%d "
              "universe_size=%u appnum=%u placement=%s value=%.253s\n",

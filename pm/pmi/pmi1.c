@@ -214,8 +214,13 @@ int pmi1_handle(struct pmi_engine *engine, char *text, struct error *error)
         return -1;
     const struct pmi1_command *command =
         find_command(text_starts(name, "pando_") ? pmi1_extensions : commands, name);
-    if (!command || (engine->version == 2 && command->handle != handle_init))
+    int taken = 0;
+    if (command && (engine->version != 2 || command->handle == handle_init))
+        taken = command->handle(engine, &line, error) < 0 ? -1 : 1;
+    else if (engine->version != 2 && engine->ops->other_command)
+        taken = engine->ops->other_command(engine->context, name, &line, error);
+    if (!taken)
         return error_set(error, "'%s' is no PMI-%d command", error_excerpt(name).text,
                          MAX(engine->version, 1));
-    return command->handle(engine, &line, error) < 0 ? error_prefix(error, "%s", name) : 0;
+    return taken < 0 ? error_prefix(error, "%s", name) : 0;
 }

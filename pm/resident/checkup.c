@@ -10,6 +10,7 @@
 #include "common/memory.h"
 #include "pm/process/descriptors.h"
 #include "pm/process/inspect.h"
+#include "pm/services/ranks.h"
 
 #define RDMA_DEVICES "/sys/class/infiniband/"
 
@@ -111,7 +112,7 @@ static void check_descriptors(const struct sheet *sheet, const struct orders *or
 {
     struct error error;
     uint32_t slots = orders->hosts[0].slots;
-    if (descriptors_reserve(orders, job_descriptors(slots), &error) == 0)
+    if (descriptors_reserve(orders, ranks_descriptors(slots), &error) == 0)
         note(sheet, CHECK_DESCRIPTORS, NULL, "enough for a rank in each slot");
     else
         note(sheet, CHECK_DESCRIPTORS,

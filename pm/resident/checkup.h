@@ -3,7 +3,7 @@
 #define PANDO_PM_RESIDENT_CHECKUP_H
 
 #include "common/wire/query.h"
-#include "pm/job/job.h"
+#include "pm/job/site.h"
 
 /* Adds check_records of this host, and of the ways to its children. */
 void checkup_write(const struct job_site *site, const struct query *query, struct msg *records);

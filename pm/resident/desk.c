@@ -4,6 +4,7 @@
 
 #include "pm/resident/console.h"
 #include "pm/resident/queries.h"
+#include "pm/services/survey.h"
 
 struct desk {
     const struct job_site *site;
@@ -15,7 +16,7 @@ struct desk {
 static bool answer(void *context, const struct query *query, struct msg *records)
 {
     struct desk *desk = context;
-    return query->kind != QUERY_SURVEY || job_table_survey(desk->jobs, query, records);
+    return query->kind != QUERY_SURVEY || survey_answer(desk->jobs, query, records);
 }
 
 static void on_reported(void *context, const struct query *query)

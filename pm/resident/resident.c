@@ -2,12 +2,14 @@
 
 #include <stdlib.h>
 
-#include "pm/mail/office.h"
+#include "pm/job/control.h"
 #include "pm/process/keeper.h"
 #include "pm/resident/checkup.h"
 #include "pm/resident/console.h"
 #include "pm/resident/queries.h"
 #include "pm/resident/roster.h"
+#include "pm/services/ranks.h"
+#include "pm/services/survey.h"
 
 enum { SWEEP_DELAY_MS = 500 };
 
@@ -34,7 +36,7 @@ static void pass_state_on(struct resident *resident, const struct host_record *r
     if (resident->roster)
         roster_update(resident->roster, record);
     if (resident->roster && record->state != HOST_UP)
-        directory_forget_daemon(resident->site->office->directory, record->id);
+        name_service_forget_daemon(router_names(resident->site->router), record->id);
     peer_post(resident->roster ? resident->founder : tree_parent(resident->site->tree), &msg);
 }
 
@@ -72,8 +74,8 @@ static void write_status(const struct resident *resident, struct msg *records)
                                    .load_percent =
                                        getloadavg(&load, 1) == 1 ? (uint32_t)(100 * load) : 0};
     for (struct job_entry *entry = resident->jobs->entries; entry; entry = job_entry_next(entry)) {
-        status.jobs += job_running_ranks(entry->job) > 0;
-        status.ranks += job_running_ranks(entry->job);
+        status.jobs += ranks_running(entry->job) > 0;
+        status.ranks += ranks_running(entry->job);
     }
     status_record_put(records, &status);
 }
@@ -108,7 +110,7 @@ static bool answer(void *context, const struct query *query, struct msg *records
             return false;
         roster_write(resident->roster, query->kind == QUERY_ADMIT, records);
     } else if (query->kind == QUERY_SURVEY) {
-        return job_table_survey(resident->jobs, query, records);
+        return survey_answer(resident->jobs, query, records);
     } else if (query->kind == QUERY_CHECK) {
         checkup_write(resident->site, query, records);
     } else if (query->kind == QUERY_PING) {
@@ -119,8 +121,8 @@ static bool answer(void *context, const struct query *query, struct msg *records
         prepare_to_leave(resident, query);
     }
     for (struct job_entry *entry = resident->jobs->entries; entry; entry = job_entry_next(entry)) {
-        if (query->kind == QUERY_JOBS && !job_is_over(entry->job))
-            job_describe(entry->job, records);
+        if (query->kind == QUERY_JOBS)
+            ranks_describe(entry->job, records);
         if (query->kind == QUERY_SIGNAL &&
             job_signal_if_root_of(entry->job, query->subject, query->signal))
             msg_put_number(records, query->subject);

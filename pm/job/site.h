@@ -1,0 +1,26 @@
+/* What a daemon offers its jobs. */
+#ifndef PANDO_PM_JOB_SITE_H
+#define PANDO_PM_JOB_SITE_H
+
+#include "pm/mail/router.h"
+#include "pm/rank/host_binding.h"
+#include "pm/tree/tree.h"
+
+struct job;
+
+struct job_site {
+    struct event_base *loop;
+    struct spawner *spawner;
+    struct tree *tree;
+    const struct orders *orders;
+    struct host_topology *topology;
+    struct router *router;
+    const struct job_service *const *services; /* NULL-terminated */
+    /* Nobody awaits the job, and none of its processes is left. The callee destroys it. */
+    void (*job_ended)(void *context, struct job *job);
+    /* A job could not be passed on toward this daemon. */
+    void (*unreachable)(void *context, uint32_t id);
+    void *context;
+};
+
+#endif

@@ -1,0 +1,24 @@
+/* A daemon's handling of mail: it goes to the name service, to one of the daemon's jobs, or on. */
+#ifndef PANDO_PM_MAIL_ROUTER_H
+#define PANDO_PM_MAIL_ROUTER_H
+
+#include "pm/mail/name_service.h"
+#include "pm/tree/tree.h"
+
+/* False if no job here can take it. */
+typedef bool router_deliver_fn(void *context, const struct mail *mail);
+
+struct router;
+
+struct router *router_create(struct event_base *loop, struct tree *tree, uint32_t daemon,
+                             router_deliver_fn *deliver, void *context);
+void router_destroy(struct router *router);
+/* NULL except at the tree's root. */
+struct name_service *router_names(const struct router *router);
+
+/* An answer may come before this returns. */
+void router_send(struct router *router, const struct mail *mail);
+int router_receive(struct router *router, const struct peer *from, struct msg_reader *msg,
+                   struct error *error);
+
+#endif

@@ -1,0 +1,53 @@
+#include "pm/services/names.h"
+
+#include "pm/services/pmi.h"
+
+struct names {
+    bool are_used;
+};
+
+void names_send(struct job *job, uint64_t box, struct mail mail)
+{
+    struct names *names = job_state(job, &names_service);
+    names->are_used = true;
+    job_send_mail(job, box, mail);
+}
+
+static void on_name(void *context, enum mail_kind action, const char *service, const char *port)
+{
+    struct member *member = context;
+    struct msg body =
+        name_request_encode(&(struct name_request){bytes_of(service), bytes_of(port)});
+    names_send(member->job, member->rank, (struct mail){action, .body = msg_bytes(&body)});
+    msg_release(&body);
+}
+
+static bool take_answer(struct job *job, const struct mail *mail)
+{
+    struct member *asker = mail->from.job ? NULL : pmi_service_addressee(job, mail);
+    if (asker)
+        pmi_engine_answer(pmi_service_engine(asker), mail->kind == MAIL_REPLY ? &mail->body : NULL);
+    return asker;
+}
+
+static int start(struct job *job, struct error *error)
+{
+    pmi_service_ops(job)->name = on_name;
+    return 0;
+}
+
+static void withdraw(struct job *job)
+{
+    struct names *names = job_state(job, &names_service);
+    if (names->are_used)
+        job_send_mail(job, MAIL_BOX_JOB, (struct mail){MAIL_FORGET});
+    names->are_used = false;
+}
+
+const struct job_service names_service = {
+    .state_size = sizeof(struct names),
+    .start = start,
+    .take_mail = take_answer,
+    .abandon = withdraw,
+    .release = withdraw, /* a rank may publish in its grace period */
+};

@@ -1,0 +1,170 @@
+#include "pm/services/pmi.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "pm/services/notices.h"
+
+struct pmi {
+    struct pmi_job job;
+    struct pmi_ops ops;
+    struct pmi_command *commands;
+    size_t command_count;
+};
+
+struct client {
+    struct pmi_engine *engine;
+    struct rank *process;
+};
+
+static struct pmi *state_of(const struct job *job)
+{
+    return job_state(job, &pmi_service);
+}
+
+static struct client *client_of(const struct member *member)
+{
+    return member_state(member, &pmi_service);
+}
+
+struct pmi_ops *pmi_service_ops(struct job *job)
+{
+    return &state_of(job)->ops;
+}
+
+void pmi_service_offer_table(struct job *job, int fd)
+{
+    state_of(job)->job.table_fd = fd;
+}
+
+void pmi_service_add_command(struct job *job, struct pmi_command command)
+{
+    struct pmi *pmi = state_of(job);
+    pmi->commands = mem_grow(pmi->commands, pmi->command_count, sizeof command);
+    pmi->commands[pmi->command_count++] = command;
+}
+
+struct pmi_engine *pmi_service_engine(const struct member *member)
+{
+    return client_of(member)->engine;
+}
+
+void pmi_service_connect(const struct member *member, struct rank *process)
+{
+    client_of(member)->process = process;
+}
+
+struct member *pmi_service_addressee(const struct job *job, const struct mail *mail)
+{
+    struct member *member = job_find_member(job, mail->to.box);
+    return member && client_of(member)->process && !member_has_exited(member) ? member : NULL;
+}
+
+static void on_reply(void *member, struct bytes line, int passed_fd)
+{
+    struct rank *process = client_of(member)->process;
+    if (process)
+        rank_reply(process, line, passed_fd);
+}
+
+void pmi_service_reply(const struct member *member, const char *line, int passed_fd)
+{
+    on_reply((struct member *)member, bytes_of(line), passed_fd);
+}
+
+void pmi_service_abort(const struct member *member, int code, const char *message)
+{
+    int status = code & UINT8_MAX;
+    job_fail(member->job, code && !status ? EXIT_FAILURE : status,
+             "rank %u on %s aborted the job with code %d%s%s", member->rank, job_host(member->job),
+             code, *message ? ": " : "", error_one_line(message).text);
+}
+
+static void on_abort(void *member, int code, const char *message)
+{
+    pmi_service_abort(member, code, message);
+}
+
+static void on_notice(void *context, const char *topic, const char *text)
+{
+    struct member *member = context;
+    char *whole = mem_format("rank %u on %s: %s", member->rank, job_host(member->job), text);
+    notices_add(member->job, topic, whole);
+    free(whole);
+}
+
+static void on_fail(void *context, const char *reason)
+{
+    struct member *member = context;
+    job_fail(member->job, EXIT_FAILURE, "rank %u on %s: %s", member->rank, job_host(member->job),
+             reason);
+}
+
+static void on_joined_or_left(void *member, bool has_joined)
+{
+    member_announce(member, has_joined ? RANK_JOINED : RANK_FINALIZED);
+}
+
+static int on_other_command(void *context, const char *name, const struct pmi_line *line,
+                            struct error *error)
+{
+    struct member *member = context;
+    const struct pmi *pmi = state_of(member->job);
+    for (size_t i = 0; i < pmi->command_count; i++)
+        if (text_is(name, pmi->commands[i].name))
+            return pmi->commands[i].handle(member, line, error) < 0 ? -1 : 1;
+    return 0;
+}
+
+static struct pmi_job describe(const struct job *job)
+{
+    const struct job_spec *spec = job_spec(job);
+    const struct job_share *share = job_share(job);
+    struct pmi_job facts = {.kvsname = job_name_kvs(&spec->name),
+                            .host = job_host(job),
+                            .size = spec->placement.size,
+                            .universe_size = spec->universe_size,
+                            .table_fd = -1,
+                            .node = share->node,
+                            .local_count = share->count,
+                            .local_ranks = share->ranks};
+    struct job_name parent = job_spec_parent(spec);
+    if (spec->name.spawn)
+        facts.spawner = job_name_kvs(&parent);
+    if (!placement_format(&spec->placement, PLACEMENT_ONE_PASS, facts.placement,
+                          sizeof facts.placement))
+        *facts.placement = '\0';
+    return facts;
+}
+
+static int start(struct job *job, struct error *error)
+{
+    struct pmi *pmi = state_of(job);
+    pmi->job = describe(job);
+    pmi->ops = (struct pmi_ops){.reply = on_reply,
+                                .abort = on_abort,
+                                .notice = on_notice,
+                                .fail = on_fail,
+                                .joined_or_left = on_joined_or_left,
+                                .other_command = on_other_command};
+    for (uint32_t i = 0; i < job_share(job)->count; i++) {
+        struct member *member = &job_share(job)->members[i];
+        client_of(member)->engine =
+            pmi_engine_create(&pmi->job, member->rank, member->app, &pmi->ops, member);
+    }
+    return 0;
+}
+
+static void release(struct job *job)
+{
+    for (uint32_t i = 0; i < job_share(job)->count; i++)
+        pmi_engine_destroy(pmi_service_engine(&job_share(job)->members[i]));
+    free(state_of(job)->commands);
+}
+
+const struct job_service pmi_service = {
+    .state_size = sizeof(struct pmi),
+    .rank_state_size = sizeof(struct client),
+    .start = start,
+    .release = release,
+};

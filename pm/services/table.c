@@ -1,0 +1,31 @@
+#include "pm/services/table.h"
+
+/* A service that offers something to others has a header, and comes before those that use it. But
+ * the ranks come last, so that they start when all is ready for them, and are the first to stop. */
+/* clang-format off */
+#define SERVICES(row)       \
+    row(output_service)     \
+    row(notices_service)    \
+    row(timing_service)     \
+    row(pmi_service)        \
+    row(wireup_service)     \
+    row(segment_service)    \
+    row(names_service)      \
+    row(spawn_service)      \
+    row(tells_service)      \
+    row(attributes_service) \
+    row(meetings_service)   \
+    row(pmix_link_service)  \
+    row(departure_service)  \
+    row(input_service)      \
+    row(pids_service)       \
+    row(stall_service)      \
+    row(survey_service)     \
+    row(ranks_service)
+/* clang-format on */
+
+#define DECLARE(service) extern const struct job_service service;
+#define LIST(service) &(service),
+
+SERVICES(DECLARE)
+const struct job_service *const job_services[] = {SERVICES(LIST) NULL};
