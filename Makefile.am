@@ -112,6 +112,7 @@ libpm_a_SOURCES = \
 	pm/services/input.c \
 	pm/services/meetings.c \
 	pm/services/memfd.c pm/services/memfd.h \
+	pm/services/memory.c \
 	pm/services/names.c pm/services/names.h \
 	pm/services/notices.c pm/services/notices.h \
 	pm/services/output.c pm/services/output.h \

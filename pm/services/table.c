@@ -10,6 +10,7 @@
     row(pmi_service)        \
     row(wireup_service)     \
     row(segment_service)    \
+    row(memory_service)     \
     row(names_service)      \
     row(spawn_service)      \
     row(tells_service)      \
