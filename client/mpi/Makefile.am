@@ -47,6 +47,7 @@ mpi_tables = \
 	client/mpi/api/table/errors.table client/mpi/api/table/info.table \
 	client/mpi/api/table/sessions.table
 
+include client/redirect/Makefile.am
 include client/mpi/datatype/Makefile.am
 include client/mpi/p2p/Makefile.am
 include client/mpi/collective/Makefile.am

@@ -1,5 +1,6 @@
 #include "pm/rank/launch.h"
 
+#include <gnu/libc-version.h>
 #include <stdlib.h>
 
 #include "common/install_paths.h"
@@ -23,32 +24,46 @@ static int inherit_limits(struct spawn_setting *setting, const struct job_spec *
 }
 
 /* After the user's own, which may be a profiler that wraps these. */
-static int preload(struct environment *environment, const char *library, struct error *error)
+static int add_library(struct environment *environment, const char *variable, const char *library,
+                       struct error *error)
 {
     char *path = install_path(library, error);
     if (!path)
         return -1;
-    int result =
-        strpbrk(path, " :")
-            ? error_set(error, "cannot preload %s, whose path has a blank or a colon", path)
-            : 0;
-    environment_append(environment, "LD_PRELOAD", path);
+    bool is_preloaded = text_is(variable, "LD_PRELOAD");
+    int result = strpbrk(path, is_preloaded ? " :" : ":")
+                     ? error_set(error, "cannot load %s, whose path has %s", path,
+                                 is_preloaded ? "a blank or a colon" : "a colon")
+                     : 0;
+    environment_append(environment, variable, path);
     free(path);
     return result;
 }
 
-/* A library that is loaded already satisfies a need for its name, whatever DT_RPATH says. */
-static int preload_all(struct environment *environment, const struct environment_source *source,
-                       struct error *error)
+static int preload(struct environment *environment, const char *library, struct error *error)
 {
     /* Or a program that was built with GCC's sanitizer refuses to follow a preloaded library. */
-    if (source->timing_path || source->spec->on_bundled_mpi)
-        environment_append(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    environment_append(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    return add_library(environment, "LD_PRELOAD", library, error);
+}
+
+/* client/redirect explains the two ways. */
+static int redirect_to_bundled_mpi(struct environment *environment, struct error *error)
+{
+    if (strverscmp(gnu_get_libc_version(), "2.35") >= 0)
+        return add_library(environment, "LD_AUDIT", MPI_FROM_DAEMON "/redirect-audit.so", error);
+    if (preload(environment, MPI_FROM_DAEMON "/libmpi.so.12", error) < 0 ||
+        add_library(environment, "LD_PRELOAD", MPI_FROM_DAEMON "/libmpich.so.12", error) < 0)
+        return -1;
+    return add_library(environment, "LD_PRELOAD", MPI_FROM_DAEMON "/redirect-preload.so", error);
+}
+
+static int add_libraries(struct environment *environment, const struct environment_source *source,
+                         struct error *error)
+{
     if (source->timing_path && preload(environment, "timing.so", error) < 0)
         return error_prefix(error, "--timing");
-    if (source->spec->on_bundled_mpi &&
-        (preload(environment, MPI_FROM_DAEMON "/libmpi.so.12", error) < 0 ||
-         preload(environment, MPI_FROM_DAEMON "/libmpich.so.12", error) < 0))
+    if (source->spec->on_bundled_mpi && redirect_to_bundled_mpi(environment, error) < 0)
         return error_prefix(error, "--mpi bundled");
     return 0;
 }
@@ -72,7 +87,7 @@ struct launch *launch_create(const struct environment_source *source, struct err
                               path ? path : PROGRAM_DEFAULT_SEARCH);
     launch->program = program_make(app->argv, search);
     free(search);
-    if (preload_all(&launch->environment, source, error) < 0) {
+    if (add_libraries(&launch->environment, source, error) < 0) {
         launch_destroy(launch);
         return NULL;
     }
