@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-struct library library = {.world.no_file.kind = OBJECT_FILE};
+struct library library = {.world.no_file.kind = OBJECT_FILE,
+                          .early_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
 
 struct temporary {
     struct temporary *next;
@@ -24,8 +25,8 @@ void call_refuse_outside_job(const char *function)
                            : &(struct error){"called after MPI_Finalize"});
 }
 
-/* Only a call that has the early lock makes the other, so all agree on which is in force. A zeroed
- * mutex is a valid one in glibc, and using it rightly cannot fail. */
+/* Only a call that has the early lock makes the other, so all agree on which is in force. Using a
+ * mutex rightly cannot fail. */
 void call_begin_anytime(struct call *call, const char *function)
 {
     call_begin_unlocked(call, function);

@@ -74,7 +74,7 @@ struct group *session_pset_group(struct session *session, const char *name, stru
         error_format_code(error, ERR_ARG, "there is no process set '%s'; expected %s or %s",
                           error_excerpt(name).text, pset_names[PSET_WORLD], pset_names[PSET_SELF]);
     if (group)
-        group->session = session;
+        group->session = object_hold(session);
     return group;
 }
 

@@ -86,9 +86,6 @@ int call_fail(struct call *call)
         call_die(call->function, &call->error);
     int code = code_to_c(call->error.code) | (int)(call_keep_detail(call) << CLASS_BITS);
     struct object *owner = call_owner(call);
-    /* The handler may call MPI, and the early lock cannot be taken twice. */
-    if (call->has_early_lock)
-        call_release(call);
     bool is_in_status = call->error.code == ERR_IN_STATUS && call->was_on_requests;
     invoke(owner, is_in_status ? code_to_c(call->first_failure) : code, call->function,
            &call->error);

@@ -6,7 +6,7 @@ from typing import Dict, Iterator, List, NamedTuple, Optional, Set, Tuple
 from . import kinds
 
 MARKS = ("forms", "anytime", "unlocked", "tool", "small", "large", "also", "extension", "returns")
-RESERVED = ("world", "error", "call", "form", "result", "is_large", "stage", "i")
+RESERVED = ("world", "error", "call", "form", "is_large", "stage", "i")
 PARAMETER = re.compile(r"(?:(?P<direction>out|inout) )?(?P<kind>\w+)(?:<(?P<type>.+)>)?"
                        r"(?P<nullable>\?)?(?::(?P<class>\w+))?(?:\[(?P<length>.+)\])? (?P<name>\w+)")
 
