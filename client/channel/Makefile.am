@@ -4,6 +4,8 @@ libchannel_la_SOURCES = \
 	client/channel/channel.h client/channel/process.h client/channel/transfer.h \
 	client/channel/transport.h \
 	client/channel/engine/active.c client/channel/engine/channel.c \
+	client/channel/engine/contact.c client/channel/engine/contact.h \
+	client/channel/engine/foreign.c \
 	client/channel/engine/internal.h client/channel/engine/memory.c \
 	client/channel/engine/network.c client/channel/engine/outbox.c \
 	client/channel/engine/peers.c client/channel/engine/progress.c \

@@ -17,7 +17,7 @@ struct channel;
 /* Collective. The client and the settings must outlive the channel. */
 struct channel *channel_create(struct pmi_client *pmi, const struct settings *settings,
                                struct error *error);
-/* Collective. Keeps making progress until every rank has called it. */
+/* Collective. Keeps making progress until every rank of this job has called it. */
 int channel_finish(struct channel *channel, struct error *error);
 /* For a client that has not greeted its launcher yet. */
 void channel_prepare_greeting(struct pmi_client *pmi, const struct settings *settings);
@@ -56,6 +56,32 @@ int channel_cancel(struct channel *channel, struct transfer *transfer, struct er
 /* Does what can be done. With `wait`, it sleeps if there is nothing, so call it in a loop that
  * tests what you wait for. */
 int channel_progress(struct channel *channel, bool wait, struct error *error);
+
+/* Makes the next wait return by this time of clock_ns. */
+void channel_set_alarm(struct channel *channel, uint64_t at_ns);
+
+/* Other jobs. A process can send to one of another job once it has been given that one's contact,
+ * or has heard from it. Each of these calls may also be used for a process of this job. */
+
+/* A process's name and address, in letters, digits, '-' and '_'. It holds the password. */
+struct contact {
+    char text[232];
+};
+
+/* This process's own. */
+int channel_contact(struct channel *channel, struct contact *contact, struct error *error);
+/* Returns 1, or 0 if the text is no contact. Hold the process before the next progress. */
+int channel_introduce(struct channel *channel, const char *contact, struct process *process,
+                      struct error *error);
+
+/* A process is remembered while it is held. If one that is held firmly cannot be reached, or ends
+ * without channel_finish, the channel fails. Otherwise active messages to it are just dropped. */
+enum hold { HOLD_TENTATIVE, HOLD_FIRM, HOLD_KINDS };
+
+void channel_hold(struct channel *channel, struct process process, enum hold hold);
+void channel_release(struct channel *channel, struct process process, enum hold hold);
+/* Why a process that is held is gone, with its rank and host. NULL unless it is known to be. */
+const char *channel_absence(const struct channel *channel, struct process process);
 
 /* Threads. The caller holds one lock in every call of the channel. A channel_progress that waits
  * releases it while it sleeps and between turns of its spin. Other threads may then call anything,

@@ -21,6 +21,7 @@ enum packet_kind {
     PACKET_WITHDRAWN,
     PACKET_ACTIVE,
     PACKET_ACTIVE_PART, /* of an active message that goes on in the next packet */
+    PACKET_GOODBYE,     /* the last one to a process of another job */
 };
 
 struct packet {
@@ -35,8 +36,8 @@ struct packet {
 
 enum { ADDRESS_MAX_IPS = 8 };
 
-/* How to reach a rank. Only its job can read this, so knowing the password proves membership. IPv4
- * addresses are mapped into IPv6, and ports are in network order. */
+/* How to reach a rank. Only its job can read this, and those whom that tells, so the password is
+ * proof of trust. IPv4 addresses are mapped into IPv6, and ports are in network order. */
 struct address {
     unsigned char password[16], answer[8];
     uint64_t network_stack; /* equal for ranks that can meet on loopback */
@@ -51,8 +52,9 @@ struct hello {
     unsigned char password[16];
     uint64_t job; /* the caller's */
     uint32_t rank;
-    uint32_t epoch; /* rises with each new attempt after a failure, and the higher one wins */
-    char host[24];
+    uint32_t epoch;  /* rises with each new attempt after a failure, and the higher one wins */
+    uint8_t resumes; /* an earlier connection has carried packets */
+    char host[23];
 };
 
 struct welcome {
@@ -66,7 +68,8 @@ enum connection_state {
     PEER_CONNECTING,
     PEER_EXPECTED,
     PEER_OPEN,
-    PEER_INTERRUPTED
+    PEER_INTERRUPTED,
+    PEER_GONE, /* only one of another job */
 };
 
 struct peer {
@@ -95,9 +98,9 @@ struct watch {
 struct transport_host {
     const struct settings *settings;
     struct process self;
-    uint32_t size;
-    struct address address; /* ours; a transport adds its part when it opens */
-    bool in_barrier;        /* the last one, which a peer may have left already */
+    uint32_t size, foreign_count; /* of the job, and of the known processes of other jobs */
+    struct address address;       /* ours; a transport adds its part when it opens */
+    bool in_barrier;              /* the last one, which a peer may have left already */
 
     /* With no events, it stops watching. */
     int (*watch)(struct transport_host *host, struct watch *watch, uint32_t events, bool is_new);
@@ -134,6 +137,11 @@ struct transport_host {
     void (*notice)(struct transport_host *host, const char *topic, const char *text);
 };
 
+static inline bool peer_is_foreign(const struct transport_host *host, const struct peer *peer)
+{
+    return peer->process.job != host->self.job;
+}
+
 /* Why a transfer reaches into a peer's memory. A pull fetches a message for its receive. */
 enum access { ACCESS_PULL, ACCESS_READ, ACCESS_WRITE };
 enum access_result { ACCESS_UNABLE, ACCESS_STARTED, ACCESS_DONE };
@@ -158,6 +166,10 @@ struct transport_ops {
      */
     void (*connect)(struct transport *transport, struct peer *peer);
     void (*abandon)(struct transport *transport, struct peer *peer);
+    /* Drops all that the transport has of a peer, which may be nothing. */
+    void (*forget)(struct transport *transport, struct peer *peer);
+    /* Optional: whether all that was sent on an open connection would arrive if we exited now. */
+    bool (*is_drained)(struct transport *transport, struct peer *peer);
 
     /* Optional: for a transport whose peers need a key. Returns a registration, having put its key
      * in the region, or NULL if it cannot. */
@@ -178,6 +190,7 @@ struct transport {
     uint32_t eager_limit; /* the largest message that is sent without asking */
     uint32_t chunk_size;  /* the largest payload */
     uint64_t bytes_sent, bytes_pulled;
+    uint64_t flushed, asynchronous_errors, packed; /* of verbs */
 };
 
 #endif

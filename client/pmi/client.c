@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -170,8 +171,10 @@ static int stand_alone(struct pmi_client *client, struct error *error)
     client->kvsname_max = PMI_MAX_KVSNAME;
     client->key_max = PMI_MAX_KEY;
     client->value_max = PMI_MAX_VALUE;
-    snprintf(client->kvsname, sizeof client->kvsname, "pando-alone-%d-%" PRIx64, getpid(),
-             clock_ns());
+    uint64_t random;
+    if (getrandom(&random, sizeof random, 0) != sizeof random)
+        return error_errno(error, "cannot make a name for the job");
+    snprintf(client->kvsname, sizeof client->kvsname, "pando-alone-%d-%" PRIx64, getpid(), random);
     return pmi_client_put(client, NULL, PMI_MAPPING_KEY, "(vector,(0,1,1))", error);
 }
 

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
+#include "client/channel/engine/contact.h"
 #include "client/channel/engine/internal.h"
 #include "client/channel/shm/inbox.h"
 #include "client/channel/shm/shm.h"
@@ -64,15 +65,6 @@ void channel_prepare_greeting(struct pmi_client *pmi, const struct settings *set
     pmi->segment_share = pmi->size > settings->on_demand_threshold ? sizeof(struct inbox) : 0;
 }
 
-/* A job's name has a random part, and all its ranks have it. This is its FNV-1a hash. */
-static uint64_t job_named(const char *name)
-{
-    uint64_t job = 0xcbf29ce484222325;
-    for (; *name; name++)
-        job = (job ^ (unsigned char)*name) * 0x100000001b3;
-    return job;
-}
-
 struct channel *channel_create(struct pmi_client *pmi, const struct settings *settings,
                                struct error *error)
 {
@@ -84,8 +76,10 @@ struct channel *channel_create(struct pmi_client *pmi, const struct settings *se
         free(peers);
         return NULL;
     }
+    /* A job's name has a random part, and all its ranks have it. */
+    uint64_t job = contact_hash(pmi->kvsname, strlen(pmi->kvsname));
     *channel = (struct channel){.host = {.settings = settings,
-                                         .self = {job_named(pmi->kvsname), (uint32_t)pmi->rank},
+                                         .self = {job, (uint32_t)pmi->rank},
                                          .size = (uint32_t)pmi->size,
                                          .watch = progress_watch,
                                          .fail = channel_fail,
@@ -109,7 +103,7 @@ int channel_finish(struct channel *channel, struct error *error)
     while (channel->blocked)
         if (channel_progress(channel, true, error) < 0)
             return -1;
-    if (progress_through_barrier(channel, error) < 0)
+    if (progress_to_the_end(channel, error) < 0)
         return -1;
     if (channel->pmi->timing) {
         channel->pmi->timing->connections = channel->connections;
@@ -133,6 +127,7 @@ void channel_destroy(struct channel *channel)
     active_release(channel);
     recovery_release(channel);
     peers_release(channel);
+    foreign_release(channel);
     fd_close(&channel->waker.fd);
     fd_close(&channel->epoll);
     free(channel->peers);

@@ -37,11 +37,13 @@ struct channel {
     struct pmi_client *pmi;
     uint32_t node;
     struct transport *transports[TRANSPORT_COUNT];
-    bool on_demand, addresses_are_posted, has_posted;
+    bool on_demand, addresses_are_posted, has_network;
+    bool is_leaving; /* the last barrier is over, and only other jobs still matter */
 
     struct peer **peers; /* by rank; pages that are never touched cost nothing */
     struct peer *known, *blocked;
     struct peer *unasked; /* whose addresses wait their turn to be asked for */
+    struct foreigner *foreigners, *untidy;
     uint32_t connections, rebuilds;
     struct recovery recovery;
 
@@ -60,6 +62,7 @@ struct channel {
 
     int epoll;
     struct watch pmi_watch;
+    uint64_t alarm_ns; /* 0 for none */
     unsigned turns;
     bool has_own_core;
 
@@ -85,7 +88,8 @@ int progress_open(struct channel *channel, struct error *error);
 int progress_watch(struct transport_host *host, struct watch *watch, uint32_t events, bool is_new);
 /* Takes what the launcher has sent, and does not block. */
 void progress_heed_launcher(struct channel *channel);
-int progress_through_barrier(struct channel *channel, struct error *error);
+/* Through the last barrier, and the goodbyes to other jobs. */
+int progress_to_the_end(struct channel *channel, struct error *error);
 void channel_fail(struct transport_host *host, const char *why);
 /* For a fault that may only be the echo of another rank's end. */
 void channel_fail_later(struct channel *channel, const char *why);
@@ -105,12 +109,17 @@ void peer_connect(struct channel *channel, struct peer *peer);
 /* Drops any attempt, and makes one that wins over all before it. */
 void peer_connect_again(struct channel *channel, struct peer *peer);
 /* Such as "cannot reach rank 3 on n1: why". */
-struct error peer_describe(const struct peer *peer, const char *fault, const char *why);
+struct error peer_describe(const struct channel *channel, const struct peer *peer,
+                           const char *fault, const char *why);
 int peers_publish_address(struct channel *channel, struct error *error);
-/* Where addresses are posted, a rank opens the network only when it first calls or is called. False
- * if the channel has failed. */
-bool peers_post_address(struct channel *channel);
+/* Unless that has been done. Where addresses are posted, a rank does it only when it first calls or
+ * is called, and on one host only for other jobs. False if the channel has failed. */
+bool peers_open_network(struct channel *channel);
 int peers_connect_all(struct channel *channel, struct error *error);
+/* For a peer that cannot be reached any more. The text is from peer_describe. */
+void peer_lose(struct channel *channel, struct peer *peer, const char *text);
+/* Frees what it has, but not the peer. */
+void peer_release(struct channel *channel, struct peer *peer);
 void peers_release(struct channel *channel);
 
 /* NULL if the channel has failed. */
@@ -119,13 +128,25 @@ static inline struct peer *peer_of(struct channel *channel, uint32_t rank)
     return channel->peers[rank] ? channel->peers[rank] : peer_make(channel, rank);
 }
 
+/* foreign.c */
 /* NULL if the channel has failed, as it does for a process that is unknown. */
-struct peer *peer_of_other_job(struct channel *channel, struct process process);
+struct peer *foreign_peer(struct channel *channel, struct process process);
+/* Who sent a hello that has our password. NULL if it is to be treated as a stranger. */
+struct peer *foreign_caller(struct channel *channel, const struct hello *hello);
+void foreign_lose(struct channel *channel, struct peer *peer, const char *why);
+void foreign_take_goodbye(struct channel *channel, struct peer *peer);
+/* For a send to a peer that is gone. */
+void foreign_refuse_send(struct channel *channel, struct transfer *send, bool synchronous);
+/* Deals with the peers that have gone or been released. Not for a transport's callbacks. */
+void foreign_tidy(struct channel *channel);
+/* To be called until it returns true, when all will hear it. */
+bool foreign_say_goodbye(struct channel *channel);
+void foreign_release(struct channel *channel);
 
 static inline struct peer *peer_named(struct channel *channel, struct process process)
 {
     return process.job == channel->host.self.job ? peer_of(channel, process.rank)
-                                                 : peer_of_other_job(channel, process);
+                                                 : foreign_peer(channel, process);
 }
 
 /* outbox.c. Each sends at once if it can, and otherwise in turn. */
@@ -139,10 +160,15 @@ void outbox_send_data(struct channel *channel, struct transfer *send);
 /* Takes back a send of which nothing has left. */
 bool outbox_withdraw(struct channel *channel, struct transfer *send);
 bool outbox_flush(struct channel *channel);
+/* Empties the queue of a peer that is gone. */
+void outbox_refuse(struct channel *channel, struct peer *peer);
 void outbox_discard(struct peer *peer);
 
 /* protocol.c */
 void protocol_offer_calls(struct transport_host *host);
+bool protocol_has_unexpected_from(const struct channel *channel, const struct peer *peer);
+/* Tells the peer that its sends which await a receive will get none. */
+void protocol_turn_away(struct channel *channel, struct peer *peer);
 void protocol_release(struct channel *channel);
 
 /* active.c */
@@ -156,6 +182,7 @@ void recovery_offer_calls(struct channel *channel);
 void recovery_note_opened(struct channel *channel, struct peer *peer, bool is_rebuilt);
 /* To be called ten times a second while there are outages. */
 void recovery_advance(struct channel *channel);
+void recovery_forget(struct channel *channel, struct peer *peer);
 void recovery_release(struct channel *channel);
 
 /* network.c */

@@ -9,7 +9,7 @@ int channel_register(struct channel *channel, struct registration *registration,
     *registration = (struct registration){{(uintptr_t)memory}};
     /* The key must come from the device, even if no peer has called yet. */
     if (size && channel->addresses_are_posted)
-        peers_post_address(channel);
+        peers_open_network(channel);
     struct transport *verbs = channel->transports[VERBS];
     if (size && verbs)
         registration->handle =
@@ -30,7 +30,8 @@ static int start_access(struct channel *channel, struct transfer *transfer, enum
 {
     struct peer *peer = peer_named(channel, process);
     /* Until a connection has opened, there is no telling which transport it will have. */
-    if (!peer || (peer->state != PEER_OPEN && !peer->was_open) || !peer->transport->ops->access)
+    if (!peer || (peer->state != PEER_OPEN && !peer->was_open) || peer->state == PEER_GONE ||
+        !peer->transport->ops->access)
         return channel_result(channel, error);
     transfer->access = (uint8_t)access;
     transfer->peer = peer;

@@ -60,6 +60,7 @@ int network_open(struct channel *channel, struct error *error)
 {
     struct address *address = &channel->host.address;
     struct utsname machine;
+    channel->has_network = true;
     if (getrandom(address->password, sizeof address->password, 0) != sizeof address->password ||
         getrandom(address->answer, sizeof address->answer, 0) != sizeof address->answer ||
         uname(&machine) < 0)

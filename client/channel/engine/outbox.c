@@ -113,11 +113,24 @@ static bool emit_item(struct channel *channel, struct peer *peer, struct outgoin
     return emit_rts(channel, item);
 }
 
+static void refuse(struct channel *channel, const struct outgoing *item)
+{
+    if (item->send)
+        foreign_refuse_send(channel, item->send, item->kind == PACKET_RTS);
+    if (item->active)
+        channel->active_backlog -= sizeof *item->active + item->active->size;
+    free(item->active);
+}
+
 static void submit(struct channel *channel, struct peer *peer, struct outgoing *item)
 {
     bool progressed;
     if (!peer->queue && emit_item(channel, peer, item, &progressed))
         return;
+    if (peer->state == PEER_GONE) {
+        refuse(channel, item);
+        return;
+    }
     struct outgoing *queued = channel_allocate(channel, sizeof *queued);
     if (!queued) {
         free(item->active);
@@ -200,6 +213,14 @@ bool outbox_flush(struct channel *channel)
             peer->transport->ops->cork(peer->transport, peer, false);
     }
     return progressed;
+}
+
+void outbox_refuse(struct channel *channel, struct peer *peer)
+{
+    while (peer->queue) {
+        refuse(channel, peer->queue);
+        remove_item(channel, peer, peer->queue);
+    }
 }
 
 void outbox_discard(struct peer *peer)

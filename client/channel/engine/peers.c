@@ -38,18 +38,22 @@ struct peer *peer_make(struct channel *channel, uint32_t rank)
     return channel->known = channel->peers[rank] = peer;
 }
 
-struct peer *peer_of_other_job(struct channel *channel, struct process process)
-{
-    channel_fail(&channel->host, "cannot reach a process of a job that is not connected");
-    return NULL;
-}
-
-struct error peer_describe(const struct peer *peer, const char *fault, const char *why)
+struct error peer_describe(const struct channel *channel, const struct peer *peer,
+                           const char *fault, const char *why)
 {
     struct error text;
-    error_format(&text, "%s rank %u%s%.*s: %s", fault, peer->process.rank,
+    error_format(&text, "%s rank %u%s%s%.*s: %s", fault, peer->process.rank,
+                 peer_is_foreign(&channel->host, peer) ? " of another job" : "",
                  *peer->host ? " on " : "", (int)sizeof peer->host, peer->host, why);
     return text;
+}
+
+void peer_lose(struct channel *channel, struct peer *peer, const char *text)
+{
+    if (peer_is_foreign(&channel->host, peer))
+        foreign_lose(channel, peer, text);
+    else
+        channel_fail_later(channel, text);
 }
 
 static void connect_through(struct peer *peer, struct transport *transport)
@@ -66,8 +70,9 @@ static void dial(struct channel *channel, struct peer *peer)
     else if (channel->transports[TCP] && peer->address->tcp_port)
         connect_through(peer, channel->transports[TCP]);
     else
-        channel_fail(&channel->host,
-                     peer_describe(peer, "cannot reach", "we have no transport in common").text);
+        peer_lose(
+            channel, peer,
+            peer_describe(channel, peer, "cannot reach", "we have no transport in common").text);
 }
 
 static int hex_digit(char digit)
@@ -80,7 +85,7 @@ static bool take_address(struct channel *channel, struct peer *peer, const char 
     if (!hex || strlen(hex) != 2 * sizeof *peer->address) {
         const char *why =
             hex ? "it runs another version of this library" : "it never joined the job";
-        channel_fail(&channel->host, peer_describe(peer, "cannot reach", why).text);
+        channel_fail(&channel->host, peer_describe(channel, peer, "cannot reach", why).text);
         return false;
     }
     unsigned char *bytes = channel_allocate(channel, sizeof *peer->address);
@@ -131,7 +136,8 @@ static bool look_up_address(struct channel *channel, struct peer *peer)
 {
     struct error error;
     struct bytes hex;
-    if (peer->address || channel->addresses_are_posted || channel->host.in_barrier)
+    if (peer->address || channel->addresses_are_posted || channel->host.in_barrier ||
+        peer_is_foreign(&channel->host, peer))
         return peer->address;
     if (pmi_client_get(channel->pmi, NULL, key_of(peer->process.rank).text, &hex, &error) == 0)
         return take_address(channel, peer, hex.data);
@@ -146,7 +152,8 @@ void peer_connect(struct channel *channel, struct peer *peer)
     peer->state = PEER_AWAITS_ADDRESS;
     if (look_up_address(channel, peer))
         dial(channel, peer);
-    else if (channel->addresses_are_posted && peers_post_address(channel))
+    else if (channel->addresses_are_posted && !peer_is_foreign(&channel->host, peer) &&
+             peers_open_network(channel))
         ask_for_address(channel, peer);
 }
 
@@ -178,13 +185,13 @@ int peers_publish_address(struct channel *channel, struct error *error)
     return pmi_client_barrier(channel->pmi, error);
 }
 
-bool peers_post_address(struct channel *channel)
+bool peers_open_network(struct channel *channel)
 {
     struct error error;
-    if (!channel->has_posted &&
-        (network_open(channel, &error) < 0 || peers_publish_address(channel, &error) < 0))
+    if (!channel->has_network &&
+        (network_open(channel, &error) < 0 ||
+         (channel->addresses_are_posted && peers_publish_address(channel, &error) < 0)))
         channel_fail(&channel->host, error.text);
-    channel->has_posted = true;
     return !channel->failed;
 }
 
@@ -208,18 +215,26 @@ int peers_connect_all(struct channel *channel, struct error *error)
 
 static struct hello hello_to(struct transport_host *host, const struct peer *peer)
 {
-    struct hello hello = {.job = host->self.job, .rank = host->self.rank, .epoch = peer->epoch};
+    struct hello hello = {.job = host->self.job,
+                          .rank = host->self.rank,
+                          .epoch = peer->epoch,
+                          .resumes = peer->was_open};
     memcpy(hello.password, peer->address->password, sizeof hello.password);
     memcpy(hello.host, host->address.host, sizeof hello.host);
     return hello;
 }
 
-static bool knows_password(const struct transport_host *host, const struct hello *hello)
+/* NULL for a stranger. */
+static struct peer *caller_of(struct transport_host *host, const struct hello *hello)
 {
     unsigned difference = 0; /* gathered without a branch, so that timing tells nothing */
     for (size_t i = 0; i < sizeof hello->password; i++)
         difference |= hello->password[i] ^ host->address.password[i];
-    return !difference && hello->job == host->self.job && hello->rank < host->size;
+    if (difference)
+        return NULL;
+    if (hello->job != host->self.job)
+        return foreign_caller(channel_of(host), hello);
+    return hello->rank < host->size ? peer_of(channel_of(host), hello->rank) : NULL;
 }
 
 /* Only the transport that has carried packets knows which of them have arrived. */
@@ -232,13 +247,13 @@ static bool keeps_its_own(struct transport_host *host, const struct peer *peer,
     if (epoch != peer->epoch)
         return epoch < peer->epoch;
     return peer->state == PEER_OPEN || (peer->state == PEER_EXPECTED && peer->link) ||
-           (peer->state == PEER_CONNECTING && host->self.rank > peer->process.rank);
+           (peer->state == PEER_CONNECTING && process_precedes(peer->process, host->self));
 }
 
 static bool admit(struct transport_host *host, struct transport *transport,
                   const struct hello *hello, struct welcome *welcome, struct peer **accepted)
 {
-    struct peer *peer = knows_password(host, hello) ? peer_of(channel_of(host), hello->rank) : NULL;
+    struct peer *peer = caller_of(host, hello);
     if (!peer)
         return false;
     bool ours_wins = keeps_its_own(host, peer, transport, hello->epoch);
@@ -285,7 +300,7 @@ static void on_lapsed(struct transport_host *host, struct peer *peer)
     bool was_ours = peer->state == PEER_CONNECTING;
     peer->state = PEER_IDLE;
     peer->link = NULL;
-    if ((was_ours || peer->queue) && !host->in_barrier)
+    if ((was_ours || peer->queue) && (!host->in_barrier || peer_is_foreign(host, peer)))
         peer_connect(channel_of(host), peer);
 }
 
@@ -293,28 +308,30 @@ static void on_unreachable(struct transport_host *host, struct peer *peer, const
                            bool may_pass)
 {
     struct channel *channel = channel_of(host);
-    struct error text = peer_describe(peer, "cannot reach", why);
-    peer->link = NULL;
+    struct error text = peer_describe(channel, peer, "cannot reach", why);
     bool is_verbs = peer->transport == channel->transports[VERBS];
-    /* A first call on demand may come hours into the job, with the link down for a moment. */
-    bool tries_again = is_verbs
-                           ? peer->was_open || !channel->transports[TCP] || !peer->address->tcp_port
-                           : may_pass && channel->on_demand;
-    if (tries_again) {
-        host->interrupted(host, peer, why);
-    } else if (is_verbs) {
+    bool is_foreign = peer_is_foreign(host, peer);
+    peer->link = NULL;
+    if (is_verbs && !peer->was_open && channel->transports[TCP] && peer->address->tcp_port) {
+        /* One of another job may just be busy or gone, and may yet see our request. */
+        peer->epoch += is_foreign;
         error_format(&text, "%s; using TCP instead", text.text);
-        channel_notice(host, "rdma-route", text.text);
+        if (!is_foreign)
+            channel_notice(host, "rdma-route", text.text);
         connect_through(peer, channel->transports[TCP]);
+    } else if (may_pass && (is_verbs || is_foreign || channel->on_demand)) {
+        /* A first call on demand may come hours into the job, with the link down for a moment. */
+        host->interrupted(host, peer, why);
     } else {
         on_refused(host, peer);
-        channel_fail_later(channel, text.text);
+        peer_lose(channel, peer, text.text);
     }
 }
 
 static void on_broken(struct transport_host *host, struct peer *peer, const char *why)
 {
-    channel_fail_later(channel_of(host), peer_describe(peer, "lost the connection to", why).text);
+    struct channel *channel = channel_of(host);
+    peer_lose(channel, peer, peer_describe(channel, peer, "lost the connection to", why).text);
 }
 
 void peers_offer_calls(struct transport_host *host)
@@ -328,13 +345,18 @@ void peers_offer_calls(struct transport_host *host)
     host->broken = on_broken;
 }
 
+void peer_release(struct channel *channel, struct peer *peer)
+{
+    outbox_discard(peer);
+    free(peer->partial);
+    free(peer->address);
+}
+
 void peers_release(struct channel *channel)
 {
     for (struct peer *peer = channel->known, *next; peer; peer = next) {
         next = peer->next_known;
-        outbox_discard(peer);
-        free(peer->partial);
-        free(peer->address);
+        peer_release(channel, peer);
         free(peer);
     }
 }

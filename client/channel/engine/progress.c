@@ -36,7 +36,7 @@ void channel_fail(struct transport_host *host, const char *why)
 
 void channel_fail_later(struct channel *channel, const char *why)
 {
-    if (channel->failed || channel->failure_due_ns)
+    if (channel->failed || channel->failure_due_ns || channel->is_leaving)
         return;
     error_format(&channel->failure, "%s", why);
     uint64_t ms = channel->host.in_barrier ? LAST_BARRIER_ECHO_MS : ECHO_MS;
@@ -78,7 +78,7 @@ void progress_heed_launcher(struct channel *channel)
         channel_fail(&channel->host, error.text);
     channel->host.in_barrier &= !released;
     if (channel->pmi->wire.is_awaited && channel->addresses_are_posted)
-        peers_post_address(channel);
+        peers_open_network(channel);
     channel->pmi->wire.is_awaited = false;
 }
 
@@ -223,9 +223,29 @@ static void sleep_on_descriptors(struct channel *channel, int timeout_ms)
     poll_descriptors(channel, 0);
 }
 
+void channel_set_alarm(struct channel *channel, uint64_t at_ns)
+{
+    if (channel->alarm_ns && channel->alarm_ns <= at_ns)
+        return;
+    channel->alarm_ns = at_ns;
+    channel_wake(channel);
+}
+
+/* In milliseconds, or -1 for no limit. */
+static int longest_sleep(struct channel *channel)
+{
+    int limit = channel->failure_due_ns || channel->recovery.outages ? TIMER_MS : -1;
+    if (!channel->alarm_ns)
+        return limit;
+    uint64_t now = clock_ns(), left = channel->alarm_ns - MIN(now, channel->alarm_ns);
+    if (!left)
+        channel->alarm_ns = 0;
+    return (int)MIN(howmany(left, 1000000), limit < 0 ? INT32_MAX : (uint64_t)limit);
+}
+
 static void sleep_until_something_happens(struct channel *channel)
 {
-    int timeout_ms = channel->failure_due_ns || channel->recovery.outages ? TIMER_MS : -1;
+    int timeout_ms = longest_sleep(channel);
     for (int i = 0; i < TRANSPORT_COUNT; i++) {
         struct transport *transport = channel->transports[i];
         int limit = transport ? transport->ops->prepare_to_sleep(transport, channel->blocked) : -1;
@@ -250,29 +270,42 @@ static void wait_for_something(struct channel *channel)
     channel->has_waiter = channel->is_woken = false;
 }
 
+/* What must not be done inside a transport's callback. */
+static inline void do_deferred_work(struct channel *channel)
+{
+    if (channel->due)
+        active_handle_due(channel);
+    if (channel->untidy)
+        foreign_tidy(channel);
+}
+
 int channel_progress(struct channel *channel, bool wait, struct error *error)
 {
-    if (wait && !channel->due)
+    if (wait && !channel->due && !channel->untidy)
         wait_for_something(channel);
-    else if (take_turn(channel) || channel->due || poll_descriptors(channel, 0))
+    else if (take_turn(channel) || channel->due || channel->untidy || poll_descriptors(channel, 0))
         channel_wake(channel);
     else if (!channel->has_own_core)
         (void)sched_yield(); /* it always succeeds on Linux */
-    if (channel->due)
-        active_handle_due(channel);
+    do_deferred_work(channel);
     return channel_result(channel, error);
 }
 
-int progress_through_barrier(struct channel *channel, struct error *error)
+int progress_to_the_end(struct channel *channel, struct error *error)
 {
-    if (channel->pmi->launcher == PMI_LAUNCHER_NONE)
-        return 0;
-    if (pmi_client_enter_last_barrier(channel->pmi, error) < 0)
+    channel->host.in_barrier = channel->pmi->launcher != PMI_LAUNCHER_NONE;
+    if (channel->host.in_barrier && pmi_client_enter_last_barrier(channel->pmi, error) < 0)
         return -1;
-    channel->host.in_barrier = true;
     while (channel->host.in_barrier && !channel->failed) {
         sleep_until_something_happens(channel);
-        active_handle_due(channel);
+        do_deferred_work(channel);
+    }
+    /* Until now another job's death had to be noticed, for the ranks that might await it. */
+    channel->is_leaving = true;
+    channel->failure_due_ns = 0;
+    while (!channel->failed && !foreign_say_goodbye(channel)) {
+        sleep_until_something_happens(channel);
+        do_deferred_work(channel);
     }
     return channel_result(channel, error);
 }

@@ -199,6 +199,8 @@ static void deliver(struct transport_host *host, struct peer *peer, const struct
         receive_data(packet, payload);
     else if (packet->kind == PACKET_ACTIVE || packet->kind == PACKET_ACTIVE_PART)
         active_take_packet(channel, peer, packet, payload);
+    else if (packet->kind == PACKET_GOODBYE)
+        foreign_take_goodbye(channel, peer);
     else
         receive_control(channel, peer, packet->kind, memcpy(&reply, payload, sizeof reply));
 }
@@ -208,6 +210,22 @@ void protocol_offer_calls(struct transport_host *host)
     host->deliver = deliver;
     host->destination = destination_of;
     host->accessed = on_accessed;
+}
+
+bool protocol_has_unexpected_from(const struct channel *channel, const struct peer *peer)
+{
+    const struct unexpected *message;
+    DL_SEARCH_SCALAR(channel->unexpected, message, peer, peer);
+    return message != NULL;
+}
+
+void protocol_turn_away(struct channel *channel, struct peer *peer)
+{
+    struct unexpected *message, *next;
+    DL_FOREACH_SAFE (channel->unexpected, message, next) {
+        if (message->peer == peer && message->is_rts)
+            withdraw_rts(channel, peer, &(struct rendezvous){.send_id = message->rts.send_id});
+    }
 }
 
 void protocol_release(struct channel *channel)
@@ -281,7 +299,7 @@ int channel_cancel(struct channel *channel, struct transfer *transfer, struct er
         DL_DELETE(channel->posted, transfer);
         transfer->cancelled = true;
         transfer_finish(transfer);
-    } else if (outbox_withdraw(channel, transfer)) {
+    } else if (outbox_withdraw(channel, transfer) || transfer->peer->state == PEER_GONE) {
         deregister(transfer);
         transfer->cancelled = true;
         transfer_finish(transfer);

@@ -3,7 +3,8 @@
  * A connection that cannot be made looks the same whether the link is dead, the peer is computing,
  * or the peer is dead. So the ranks also talk through the daemons. An outage counts toward the
  * limit only while our own port is down or the peer is answering there, and the peer's daemon says
- * if it has exited. Under other launchers all the time that this rank spends in MPI counts. */
+ * if it has exited. Under other launchers, and between jobs, all the time that this rank spends in
+ * MPI counts. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <utlist.h>
@@ -35,15 +36,17 @@ static uint64_t now_ms(void)
 static void say(struct channel *channel, const char *topic, const struct outage *outage,
                 const char *state)
 {
-    struct error text = peer_describe(outage->peer, state, outage->cause);
+    struct error text = peer_describe(channel, outage->peer, state, outage->cause);
     channel_notice(&channel->host, topic, text.text);
 }
 
 static void on_interrupted(struct transport_host *host, struct peer *peer, const char *why)
 {
     struct channel *channel = channel_of(host);
-    peer->state = PEER_INTERRUPTED;
     peer->link = NULL;
+    if (peer->state == PEER_GONE)
+        return;
+    peer->state = PEER_INTERRUPTED;
     if (peer->outage || !(peer->outage = channel_allocate(channel, sizeof *peer->outage)))
         return;
     *peer->outage = (struct outage){peer};
@@ -77,6 +80,11 @@ void recovery_note_opened(struct channel *channel, struct peer *peer, bool is_re
 {
     if (peer->outage && is_rebuilt)
         say(channel, "link-up", peer->outage, "rebuilt the broken connection to");
+    recovery_forget(channel, peer);
+}
+
+void recovery_forget(struct channel *channel, struct peer *peer)
+{
     if (peer->outage)
         end_outage(channel, peer->outage);
 }
@@ -96,7 +104,8 @@ static void on_told(void *context, uint32_t rank, const char *word)
         tell(channel, rank, "pong");
     } else if (outage && !word) {
         channel_fail_later(
-            channel, peer_describe(outage->peer, "lost the connection to", "it has exited").text);
+            channel,
+            peer_describe(channel, outage->peer, "lost the connection to", "it has exited").text);
     } else if (outage) {
         outage->unanswered = 0;
         outage->answered_at_ms = now_ms();
@@ -110,14 +119,20 @@ static void give_up(struct channel *channel, const struct outage *outage, bool a
     error_format(&why, "%s; %s is still down after %g s (PANDO_LINK_TIMEOUT)%s", outage->cause,
                  port ? port : "the link", (double)channel->host.settings->link_timeout_ms / 1000,
                  answers && outage->answered_at_ms ? ", and that rank is alive" : "");
-    channel_fail(&channel->host,
-                 peer_describe(outage->peer, "lost the connection to", why.text).text);
+    why = peer_describe(channel, outage->peer, "lost the connection to", why.text);
+    if (peer_is_foreign(&channel->host, outage->peer))
+        foreign_lose(channel, outage->peer, why.text);
+    else
+        channel_fail(&channel->host, why.text);
 }
 
 static void attend(struct channel *channel, struct outage *outage, uint64_t now, uint64_t elapsed)
 {
     struct peer *peer = outage->peer;
-    bool can_ask = channel->pmi->launcher == PMI_LAUNCHER_PANDO,
+    bool is_foreign = peer_is_foreign(&channel->host, peer);
+    if (peer->state == PEER_GONE || (channel->is_leaving && !is_foreign))
+        return;
+    bool can_ask = channel->pmi->launcher == PMI_LAUNCHER_PANDO && !is_foreign,
          is_down = channel->recovery.port_that_is_down;
     bool answers =
         !can_ask || (outage->answered_at_ms && now - outage->answered_at_ms < ANSWER_LASTS_MS);

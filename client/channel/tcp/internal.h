@@ -31,6 +31,7 @@ struct tcp_socket {
     /* Once it is open. A data packet whose payload is still coming is read straight into place. */
     size_t sent; /* of the packet that is going out */
     bool awaits_room, may_be_unacknowledged;
+    int send_errno;
     uint32_t stalled_ms;
     struct leftover unparsed;
     struct packet placing;
@@ -44,6 +45,7 @@ struct tcp {
     struct tcp_socket *greeting, *open;
     struct tcp_socket *closed; /* freed at the next poll, since an event may still name them */
     uint32_t greeting_count, polls;
+    uint32_t foreign_room; /* peers of other jobs that the limit on descriptors allows for */
     struct dial *dials;
     uint64_t next_check_ns; /* 0 while all that was sent is acknowledged */
     char *scratch;          /* for reading */

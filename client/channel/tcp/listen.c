@@ -54,7 +54,7 @@ static void on_acceptable(struct watch *watch, uint32_t events)
         }
         if (fd < 0)
             return;
-        if (tcp->greeting_count >= 2 * host->size + SPARE_GREETINGS)
+        if (tcp->greeting_count >= 2 * (host->size + host->foreign_count) + SPARE_GREETINGS)
             drop_oldest_visitor(tcp);
         struct tcp_socket *socket = tcp_socket_create(tcp, fd, EPOLLIN, on_hello);
         if (socket)

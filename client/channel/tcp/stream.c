@@ -25,7 +25,8 @@ static void break_off(struct tcp_socket *socket, const char *why)
 static size_t outcome(struct tcp_socket *socket, ssize_t result)
 {
     if (result == 0)
-        break_off(socket, "it has closed its end");
+        break_off(socket,
+                  socket->send_errno ? strerror(socket->send_errno) : "it has closed its end");
     else if (result < 0 && errno != EAGAIN && errno != EINTR)
         break_off(socket, strerror(errno));
     return (size_t)MAX(result, 0);
@@ -84,7 +85,7 @@ bool tcp_send(struct transport *transport, struct peer *peer, struct packet *pac
               const void *payload)
 {
     struct tcp_socket *socket = peer->link;
-    if (socket->awaits_room || socket->watch.fd < 0)
+    if (socket->awaits_room || socket->send_errno || socket->watch.fd < 0)
         return false;
     size_t of_header = MIN(socket->sent, sizeof *packet), of_payload = socket->sent - of_header;
     struct iovec parts[] = {
@@ -94,7 +95,12 @@ bool tcp_send(struct transport *transport, struct peer *peer, struct packet *pac
     socket->may_be_unacknowledged = true;
     if (!socket->tcp->next_check_ns)
         socket->tcp->next_check_ns = clock_ns() + CHECK_MS * UINT64_C(1000000);
-    socket->sent += outcome(socket, sendmsg(socket->watch.fd, &message, MSG_NOSIGNAL));
+    ssize_t sent = sendmsg(socket->watch.fd, &message, MSG_NOSIGNAL);
+    /* What the peer sent before it left is still to be read, and reading then meets the end. */
+    if (sent < 0 && (errno == EPIPE || errno == ECONNRESET))
+        socket->send_errno = errno;
+    else
+        socket->sent += outcome(socket, sent);
     if (socket->sent == sizeof *packet + packet->size) {
         socket->sent = 0;
         return true;

@@ -82,46 +82,6 @@ static void free_sockets(struct tcp_socket **list)
     *list = NULL;
 }
 
-static bool tcp_poll(struct transport *transport)
-{
-    struct tcp *tcp = tcp_of(transport);
-    if (tcp->closed)
-        free_sockets(&tcp->closed);
-    if (tcp->dials)
-        tcp_advance_dials(tcp);
-    if (++tcp->polls % POLLS_PER_CHECK == 0)
-        tcp_check_links(tcp);
-    return false;
-}
-
-static int tcp_prepare_to_sleep(struct transport *transport, bool blocked)
-{
-    int dials_ms = tcp_advance_dials(tcp_of(transport)),
-        links_ms = tcp_check_links(tcp_of(transport));
-    return dials_ms >= 0 ? dials_ms : links_ms;
-}
-
-/* Every peer has all that it awaits by now. A reset costs one packet instead of four, and leaves no
- * port in TIME_WAIT; a socket that refuses the option just closes the slow way. */
-static void tcp_shut_down(struct transport *transport)
-{
-    static const struct linger reset = {.l_onoff = 1};
-    for (struct tcp_socket *socket = tcp_of(transport)->open; socket; socket = socket->next)
-        (void)setsockopt(socket->watch.fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
-}
-
-static void tcp_close(struct transport *transport)
-{
-    struct tcp *tcp = tcp_of(transport);
-    tcp_release_dials(tcp);
-    free_sockets(&tcp->greeting);
-    free_sockets(&tcp->open);
-    free_sockets(&tcp->closed);
-    fd_close(&tcp->listener.fd);
-    free(tcp->scratch);
-    free(tcp);
-}
-
 /* The program keeps as many descriptors as it had. If the hard limit is too low for the peers that
  * it does talk to, the connection that fails says so. */
 static int make_room_for_peers(uint32_t peers, struct error *error)
@@ -137,6 +97,74 @@ static int make_room_for_peers(uint32_t peers, struct error *error)
     return 0;
 }
 
+static void make_room_for_other_jobs(struct tcp *tcp)
+{
+    struct transport_host *host = tcp->transport.host;
+    struct error error;
+    tcp->foreign_room = 2 * host->foreign_count;
+    if (make_room_for_peers(tcp->foreign_room, &error) < 0)
+        host->fail(host, error.text);
+}
+
+static bool tcp_poll(struct transport *transport)
+{
+    struct tcp *tcp = tcp_of(transport);
+    if (tcp->closed)
+        free_sockets(&tcp->closed);
+    if (transport->host->foreign_count > tcp->foreign_room)
+        make_room_for_other_jobs(tcp);
+    if (tcp->dials)
+        tcp_advance_dials(tcp);
+    if (++tcp->polls % POLLS_PER_CHECK == 0)
+        tcp_check_links(tcp);
+    return false;
+}
+
+static int tcp_prepare_to_sleep(struct transport *transport, bool blocked)
+{
+    int dials_ms = tcp_advance_dials(tcp_of(transport)),
+        links_ms = tcp_check_links(tcp_of(transport));
+    return dials_ms >= 0 ? dials_ms : links_ms;
+}
+
+static void tcp_forget(struct transport *transport, struct peer *peer)
+{
+    if (peer->transport != transport || !peer->link)
+        return;
+    if (!peer->was_open) {
+        tcp_abandon(transport, peer);
+        return;
+    }
+    struct tcp_socket *socket = peer->link;
+    if (socket->watch.fd >= 0)
+        transport->host->watch(transport->host, &socket->watch, 0, false);
+    fd_close(&socket->watch.fd);
+    DL_DELETE(socket->tcp->open, socket);
+    DL_APPEND(socket->tcp->closed, socket);
+}
+
+/* Every peer of this job has all that it awaits by now. A reset costs one packet instead of four,
+ * and leaves no port in TIME_WAIT; a socket that refuses the option just closes the slow way. */
+static void tcp_shut_down(struct transport *transport)
+{
+    static const struct linger reset = {.l_onoff = 1};
+    for (struct tcp_socket *socket = tcp_of(transport)->open; socket; socket = socket->next)
+        if (!peer_is_foreign(transport->host, socket->peer))
+            (void)setsockopt(socket->watch.fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
+}
+
+static void tcp_close(struct transport *transport)
+{
+    struct tcp *tcp = tcp_of(transport);
+    tcp_release_dials(tcp);
+    free_sockets(&tcp->greeting);
+    free_sockets(&tcp->open);
+    free_sockets(&tcp->closed);
+    fd_close(&tcp->listener.fd);
+    free(tcp->scratch);
+    free(tcp);
+}
+
 struct transport *tcp_open(struct transport_host *host, struct error *error)
 {
     static const struct transport_ops ops = {.send = tcp_send,
@@ -145,6 +173,7 @@ struct transport *tcp_open(struct transport_host *host, struct error *error)
                                              .close = tcp_close,
                                              .connect = tcp_connect,
                                              .abandon = tcp_abandon,
+                                             .forget = tcp_forget,
                                              .shut_down = tcp_shut_down};
     struct tcp *tcp = malloc(sizeof *tcp);
     char *scratch = malloc(TCP_READ_SIZE);

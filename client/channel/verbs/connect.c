@@ -125,6 +125,19 @@ void verbs_abandon(struct transport *transport, struct peer *peer)
     peer->link = NULL;
 }
 
+/* Completions may still lead to the state, so it is freed with the connections that have ended. */
+void verbs_forget(struct transport *transport, struct peer *peer)
+{
+    struct peer_state *state = peer->transport_state;
+    if (peer->transport == transport)
+        verbs_abandon(transport, peer);
+    if (state) {
+        retransmit_release(&state->queue);
+        state->peer = NULL;
+    }
+    peer->transport_state = NULL;
+}
+
 /* A copy, because an id cannot be destroyed until its event has been given back. */
 struct news {
     enum rdma_cm_event_type type;
@@ -192,17 +205,26 @@ static void note_established(struct connection *connection, const struct news *n
 static void note_failed_attempt(struct connection *connection, const struct news *news)
 {
     struct transport_host *host = connection->verbs->transport.host;
+    struct peer *peer = connection->peer_state->peer;
+    const char *why = news->status == -ETIMEDOUT ? "no answer" : rdma_event_str(news->type);
     if (news->type == RDMA_CM_EVENT_REJECTED && comes_from_peer(connection, news)) {
         verbs_end_connection(connection);
-        host->refused(host, connection->peer_state->peer);
+        host->refused(host, peer);
+    } else if (peer_is_foreign(host, peer) && news->type == RDMA_CM_EVENT_REJECTED) {
+        /* No daemon would tell us that it has exited. */
+        struct error text = verbs_describe(connection, "the connection was refused");
+        verbs_end_connection(connection);
+        host->unreachable(host, peer, text.text, false);
+    } else if (peer_is_foreign(host, peer) && !peer->was_open) {
+        give_up(connection, why);
     } else {
-        verbs_interrupt(connection,
-                        news->status == -ETIMEDOUT ? "no answer" : rdma_event_str(news->type));
+        verbs_interrupt(connection, why);
     }
 }
 
 static void follow(struct connection *connection, const struct news *news)
 {
+    const struct transport_host *host = connection->verbs->transport.host;
     switch (news->type) {
     case RDMA_CM_EVENT_ADDR_RESOLVED:
         if (rdma_resolve_route(connection->id, RESOLVE_MS) < 0)
@@ -223,8 +245,8 @@ static void follow(struct connection *connection, const struct news *news)
     case RDMA_CM_EVENT_TIMEWAIT_EXIT:
         break;
     default:
-        if (connection->is_open && news->type == RDMA_CM_EVENT_DISCONNECTED &&
-            connection->verbs->transport.host->in_barrier)
+        if (connection->is_open && news->type == RDMA_CM_EVENT_DISCONNECTED && host->in_barrier &&
+            !peer_is_foreign(host, connection->peer_state->peer))
             break;
         if (connection->is_open)
             verbs_break(connection, news->type == RDMA_CM_EVENT_DISCONNECTED

@@ -111,6 +111,14 @@ void verbs_free_ended(struct verbs *verbs)
         verbs_cancel_reservation(connection->send_queue, SENDS + ACCESSES);
         verbs_cancel_reservation(connection->receive_queue, RECEIVES);
     }
+    for (struct peer_state **at = &verbs->peer_states, *state; (state = *at);) {
+        if (state->peer) {
+            at = &state->next;
+        } else {
+            *at = state->next;
+            free(state);
+        }
+    }
 }
 
 /* A connection might ride out a short outage. But it would take as long again to fail in a long
@@ -134,8 +142,9 @@ static void note_event(struct verbs *verbs, const struct ibv_async_event *event)
         event->element.port_num == verbs->listener->port_num)
         note_port(verbs, type == IBV_EVENT_PORT_ACTIVE);
     bool is_fatal = type == IBV_EVENT_CQ_ERR || type == IBV_EVENT_DEVICE_FATAL;
-    verbs->asynchronous_errors += is_fatal || type == IBV_EVENT_QP_FATAL ||
-                                  type == IBV_EVENT_QP_REQ_ERR || type == IBV_EVENT_QP_ACCESS_ERR;
+    verbs->transport.asynchronous_errors += is_fatal || type == IBV_EVENT_QP_FATAL ||
+                                            type == IBV_EVENT_QP_REQ_ERR ||
+                                            type == IBV_EVENT_QP_ACCESS_ERR;
     if (is_fatal) {
         struct error error;
         error_format(&error, "%s reports: %s", verbs->port_name, ibv_event_type_str(type));

@@ -35,7 +35,7 @@ struct work {
 
 /* What lasts from one connection to a peer to the next. */
 struct peer_state {
-    struct peer *peer;
+    struct peer *peer; /* NULL once it is forgotten */
     struct retransmit_queue queue;
     struct transfer *awaiting_access;
     /* Connections that have failed on some work, with none as large succeeding since the first. */
@@ -98,7 +98,6 @@ struct verbs {
     struct parked_id *parked;
     struct connection *connections, *ended;
     bool has_broken, has_backlog, is_port_down, shutting_down;
-    uint64_t asynchronous_errors, flushed, packed;
 };
 
 static inline struct verbs *verbs_of(const struct transport *transport)
@@ -129,6 +128,7 @@ void verbs_release_queues(struct verbs *verbs);
 /* connect.c */
 void verbs_connect(struct transport *transport, struct peer *peer);
 void verbs_abandon(struct transport *transport, struct peer *peer);
+void verbs_forget(struct transport *transport, struct peer *peer);
 void verbs_on_events(struct watch *watch, uint32_t events);
 
 /* faults.c */
@@ -157,6 +157,7 @@ void verbs_reclaim_buffer(struct work *send);
 void verbs_complete(const struct ibv_wc *completion);
 bool verbs_send(struct transport *transport, struct peer *peer, struct packet *packet,
                 const void *payload);
+bool verbs_is_drained(struct transport *transport, struct peer *peer);
 void verbs_cork(struct transport *transport, struct peer *peer, bool is_corked);
 
 /* access.c */

@@ -52,7 +52,7 @@ void verbs_cancel_reservation(struct completion_queue *queue, int entries)
 bool verbs_poll(struct transport *transport)
 {
     struct verbs *verbs = verbs_of(transport);
-    bool happened = false;
+    bool happened = false, is_empty = true;
     for (struct completion_queue *queue = verbs->queues; queue; queue = queue->next) {
         struct ibv_wc completions[COMPLETIONS_AT_ONCE];
         int count = ibv_poll_cq(queue->queue, COMPLETIONS_AT_ONCE, completions);
@@ -61,12 +61,14 @@ bool verbs_poll(struct transport *transport)
         for (int i = 0; i < count; i++)
             verbs_complete(&completions[i]);
         happened |= count != 0;
+        is_empty &= count < COMPLETIONS_AT_ONCE;
     }
     if (!happened && verbs->ended)
         verbs_free_ended(verbs);
     if (verbs->has_backlog && !verbs->shutting_down)
         verbs_post_backlog(verbs);
-    if (verbs->has_broken && !verbs->shutting_down) {
+    /* What has arrived is taken first, since a peer that has left cannot send it again. */
+    if (verbs->has_broken && is_empty && !verbs->shutting_down) {
         verbs_interrupt_broken(verbs);
         happened = true;
     }

@@ -49,8 +49,9 @@ static void verbs_count(const struct transport *transport, struct error *line)
     error_format(line,
                  "%s device=%s completion_queues=%u flushed=%" PRIu64
                  " asynchronous_errors=%" PRIu64 " packed=%" PRIu64,
-                 line->text, ibv_get_device_name(verbs->device->device), queues, verbs->flushed,
-                 verbs->asynchronous_errors, verbs->packed);
+                 line->text, ibv_get_device_name(verbs->device->device), queues,
+                 verbs->transport.flushed, verbs->transport.asynchronous_errors,
+                 verbs->transport.packed);
 }
 
 /* What fails here stays until the process exits, which is all that could be done about it. */
@@ -128,6 +129,8 @@ struct transport *pando_verbs_open(struct transport_host *host, struct error *er
                                              .close = verbs_close,
                                              .connect = verbs_connect,
                                              .abandon = verbs_abandon,
+                                             .forget = verbs_forget,
+                                             .is_drained = verbs_is_drained,
                                              .register_memory = verbs_register_memory,
                                              .deregister_memory = verbs_deregister_memory,
                                              .access = verbs_access,

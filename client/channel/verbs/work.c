@@ -118,7 +118,7 @@ bool verbs_send(struct transport *transport, struct peer *peer, struct packet *p
     struct connection *connection = peer->link;
     struct retransmit_queue *queue = &connection->peer_state->queue;
     if (connection->is_corked && retransmit_append(queue, packet, payload)) {
-        connection->verbs->packed++;
+        connection->verbs->transport.packed++;
         return true;
     }
     if (!post_unsent(connection) ||
@@ -136,6 +136,13 @@ void verbs_cork(struct transport *transport, struct peer *peer, bool is_corked)
 {
     struct connection *connection = peer->link;
     connection->is_corked = post_unsent(connection) && is_corked;
+}
+
+bool verbs_is_drained(struct transport *transport, struct peer *peer)
+{
+    const struct connection *connection = peer->link;
+    return !connection->fault && !connection->peer_state->queue.unsent &&
+           connection->sends_completed == connection->sends_posted;
 }
 
 static void return_credits_if_due(struct connection *connection)
@@ -189,7 +196,7 @@ static void note_outcome(const struct work *work, enum ibv_wc_status status)
     struct peer_state *peer_state = work->connection->peer_state;
     if (status == IBV_WC_SUCCESS && work->size >= peer_state->failures.size)
         peer_state->failures.count = 0;
-    else if (status != IBV_WC_SUCCESS && status != IBV_WC_WR_FLUSH_ERR)
+    else if (status != IBV_WC_SUCCESS && status != IBV_WC_WR_FLUSH_ERR && peer_state->peer)
         verbs_note_failed_work(work, ibv_wc_status_str(status));
 }
 
@@ -199,7 +206,7 @@ void verbs_complete(const struct ibv_wc *completion)
     struct connection *connection = work->connection;
     struct verbs *verbs = connection->verbs;
     connection->outstanding--;
-    verbs->flushed += completion->status == IBV_WC_WR_FLUSH_ERR;
+    verbs->transport.flushed += completion->status == IBV_WC_WR_FLUSH_ERR;
     connection->sends_completed += work->kind == WORK_SEND;
     if (work->kind == WORK_SEND && work->buffer)
         verbs_reclaim_buffer(work);
