@@ -1,4 +1,6 @@
 /* The layout that each combiner makes of its arguments. */
+#include <stdlib.h>
+
 #include "client/mpi/datatype/array.h"
 #include "client/mpi/datatype/contents.h"
 #include "client/mpi/datatype/layout.h"
@@ -90,7 +92,7 @@ struct datatype *datatype_from_contents(struct contents *contents, struct error 
 {
     struct datatype *type = contents ? lay_out(contents, error) : NULL;
     if (!type) {
-        contents_destroy(contents);
+        free(contents);
         return NULL;
     }
     for (size_t i = 0; i < contents->type_count; i++)

@@ -137,6 +137,8 @@ int datatype_prepare_free(struct world *world, const struct datatype *type, stru
 
 const char *datatype_name(const struct world *world, const struct datatype *type)
 {
+    if (!type)
+        return "MPI_DATATYPE_NULL";
     const char *name = name_of(world, &type->object);
     return name ? name : datatype_standard_name(type);
 }

@@ -40,6 +40,7 @@ struct datatype *datatype_dup(struct world *world, const struct datatype *old, s
 void datatype_commit(const struct datatype *type);
 /* Before the program gives up a handle. The last one takes the attributes and the name with it. */
 int datatype_prepare_free(struct world *world, const struct datatype *type, struct error *error);
+/* Accepts NULL. */
 const char *datatype_name(const struct world *world, const struct datatype *type);
 
 #endif

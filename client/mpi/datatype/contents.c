@@ -1,8 +1,6 @@
 /* Keeps the arguments of a datatype's constructor, and tells a binding how to give them back. */
 #include "client/mpi/datatype/contents.h"
 
-#include <stdlib.h>
-
 #include "client/mpi/datatype/layout.h"
 
 /* A letter of enum role for each parameter, in upper case for a list. Without large counts a count
@@ -56,11 +54,10 @@ struct contents *contents_create(enum combiner combiner, bool is_large, size_t l
     return contents;
 }
 
-void contents_destroy(struct contents *contents)
+void contents_hold_types(const struct contents *contents, const struct datatype **types)
 {
-    if (contents)
-        free(contents->encoding);
-    free(contents);
+    for (size_t i = 0; i < contents->type_count; i++)
+        types[i] = object_hold(contents->types[i]);
 }
 
 enum role contents_role(const struct contents *contents, size_t number)

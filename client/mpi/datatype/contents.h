@@ -1,5 +1,5 @@
 /* The arguments from which a datatype was made. The layout follows from them alone, so they also
- * serve to make it again in another process or for a file. */
+ * serve to make it again for a file. */
 #ifndef PANDO_CLIENT_MPI_DATATYPE_CONTENTS_H
 #define PANDO_CLIENT_MPI_DATATYPE_CONTENTS_H
 
@@ -49,18 +49,16 @@ struct contents {
     size_t number_count, type_count;
     const struct datatype **types; /* held once a type has the contents */
 
-    /* These belong to datatype_encode. */
-    void *encoding;
-    size_t encoding_size, types_visited, ordinal;
+    /* These belong to datatype_in_file. */
+    size_t visits;
+    const struct datatype *remade;
 
     ptrdiff_t numbers[]; /* in the order of the standard's parameters */
 };
 
-/* The caller fills in the numbers and the types. */
+/* The caller fills in the numbers and the types. It is one allocation. */
 struct contents *contents_create(enum combiner combiner, bool is_large, size_t length,
                                  struct error *error);
-/* Leaves the types alone, and accepts NULL. */
-void contents_destroy(struct contents *contents);
 enum role contents_role(const struct contents *contents, size_t number);
 
 struct envelope_counts {
@@ -71,6 +69,15 @@ static inline enum combiner datatype_combiner(const struct datatype *type)
 {
     return type->contents ? type->contents->combiner : COMBINER_NAMED;
 }
+
+/* How many types its contents have, up to `most`. */
+static inline size_t datatype_inner_count(const struct datatype *type, size_t most)
+{
+    return type && type->contents ? MIN(type->contents->type_count, most) : 0;
+}
+
+/* Copies them all, each with a hold of its own. */
+void contents_hold_types(const struct contents *contents, const struct datatype **types);
 
 /* Fails if the type has large counts and the caller cannot take them. */
 int datatype_envelope(const struct datatype *type, bool is_large, struct envelope_counts *counts,

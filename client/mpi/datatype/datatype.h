@@ -70,11 +70,6 @@ static inline const struct datatype *datatype_basic(const struct datatype *type)
 /* Such as "MPI_INT", or "" unless it is named. */
 const char *datatype_standard_name(const struct datatype *type);
 
-/* Bytes from which another process can make the same type. They last as long as the type does. */
-const void *datatype_encode(const struct datatype *type, size_t *size, struct error *error);
-/* The result is committed and held. The bytes need no alignment. */
-const struct datatype *datatype_decode(const void *bytes, size_t size, struct error *error);
-
 /* Tells how many bytes a predefined type takes in a file. */
 typedef int file_extent_fn(void *context, const struct datatype *element, size_t *extent,
                            struct error *error);

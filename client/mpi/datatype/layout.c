@@ -182,7 +182,7 @@ static void empty(struct datatype *type, struct datatype **ending)
         drop_later(type->parts[i].type, ending);
     for (size_t i = 0; type->contents && i < type->contents->type_count; i++)
         drop_later(type->contents->types[i], ending);
-    contents_destroy(type->contents);
+    free(type->contents);
     type->contents = NULL;
     type->part_count = 0;
 }

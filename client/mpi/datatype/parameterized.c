@@ -125,7 +125,7 @@ static const struct datatype *find_or_make(struct world *world, struct contents 
     while (kept && !are_same(kept->type->contents, contents))
         kept = kept->next;
     if (!types || kept) {
-        contents_destroy(contents);
+        free(contents);
         return kept ? object_hold(kept->type) : NULL;
     }
     struct datatype *type = datatype_from_contents(contents, error);
