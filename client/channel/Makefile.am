@@ -17,6 +17,7 @@ libchannel_la_SOURCES = \
 	client/channel/tcp/dial.c client/channel/tcp/internal.h client/channel/tcp/listen.c \
 	client/channel/tcp/stream.c \
 	client/channel/tcp/tcp.c client/channel/tcp/tcp.h \
+	client/channel/counters.h client/channel/engine/counters.c \
 	client/channel/verbs/verbs.h
 
 if WITH_RDMA

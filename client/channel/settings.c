@@ -7,48 +7,68 @@
 
 #define AT(field) offsetof(struct settings, field)
 
-/* A row with choices is one of them, one with a range is a number, and any other is text. */
-static const struct setting {
-    const char *name, *preset;
-    size_t offset;
-    int64_t min, max;
-    const char *choices, *other_name;
-    bool is_seconds; /* kept as milliseconds */
-} table[] = {
-    {"PANDO_TRANSPORT", "auto", AT(transport), .choices = "auto|verbs|tcp"},
-    {"PANDO_ON_DEMAND_THRESHOLD", "64", AT(on_demand_threshold), 0, INT32_MAX,
-     .other_name = "MV2_ON_DEMAND_THRESHOLD"},
-    {"PANDO_SINGLE_COPY", "1", AT(single_copy), 0, 1},
-    {"PANDO_TCP_INTERFACE", NULL, AT(tcp_interface)},
-    {"PANDO_PORT_RANGE", NULL, AT(port_range)},
-    {"PANDO_OWN_CORE", "-1", AT(has_own_core), -1, 1},
-    {"PANDO_RDMA_DEVICE", NULL, AT(rdma_devices)},
+static const struct setting table[] = {
+    {"PANDO_TRANSPORT", "auto", AT(transport), TOPIC_GENERAL,
+     "The transport between hosts; auto takes verbs if both have an active port, and else TCP",
+     .choices = "auto|verbs|tcp", .scope = SETTING_AGREED},
+    {"PANDO_ON_DEMAND_THRESHOLD", "64", AT(on_demand_threshold), TOPIC_GENERAL,
+     "A job of up to this many ranks connects all pairs in MPI_Init", 0, INT32_MAX,
+     .other_name = "MV2_ON_DEMAND_THRESHOLD", .scope = SETTING_AGREED},
+    {"PANDO_SINGLE_COPY", "1", AT(single_copy), TOPIC_SHM,
+     "Whether ranks on one host may read each other's memory", 0, 1, .scope = SETTING_AGREED},
+    {"PANDO_TCP_INTERFACE", "", AT(tcp_interface), TOPIC_TCP,
+     "The interface or subnet whose addresses are offered; empty for any"},
+    {"PANDO_PORT_RANGE", "", AT(port_range), TOPIC_TCP,
+     "The TCP ports to listen on, one for each rank of a host; empty for any"},
+    {"PANDO_OWN_CORE", "-1", AT(has_own_core), TOPIC_GENERAL,
+     "Whether the daemon gave this rank a core of its own to spin on; -1 if it did not say", -1, 1,
+     .scope = SETTING_FIXED},
+    {"PANDO_RDMA_DEVICE", "", AT(rdma_devices), TOPIC_VERBS,
+     "DEVICE or DEVICE:PORT, or a list of them that ranks take in turn; empty for any"},
     /* Not 7, which some devices take as "for ever". */
-    {"PANDO_RDMA_RETRY_COUNT", "6", AT(rdma_retry_count), 0, 7},
-    {"PANDO_RDMA_TIMEOUT", "20", AT(rdma_timeout), 1, 31},
-    {"PANDO_RDMA_CQ_SIZE", "65536", AT(rdma_cq_size), 32, INT32_MAX},
-    {"PANDO_RDMA_PACKING", "1", AT(packing), 0, 1},
-    {"PANDO_LINK_TIMEOUT", "30", AT(link_timeout_ms), 100, INT32_MAX, .is_seconds = true},
-    {"PANDO_COUNTERS", "0", AT(print_counters), 0, 1},
-    {"PANDO_CHECK_FUNCTIONS", "1", AT(check_functions), 0, 1},
+    {"PANDO_RDMA_RETRY_COUNT", "6", AT(rdma_retry_count), TOPIC_VERBS,
+     "How often the device retransmits", 0, 7},
+    {"PANDO_RDMA_TIMEOUT", "20", AT(rdma_timeout), TOPIC_VERBS,
+     "A retransmission waits 4.096 microseconds times 2 to this power", 1, 31},
+    {"PANDO_RDMA_CQ_SIZE", "65536", AT(rdma_cq_size), TOPIC_VERBS,
+     "The size of the largest completion queue", 32, INT32_MAX},
+    {"PANDO_RDMA_PACKING", "1", AT(packing), TOPIC_VERBS,
+     "Whether small sends that wait for credit share a buffer", 0, 1, .scope = SETTING_ANY_TIME},
+    {"PANDO_LINK_TIMEOUT", "30", AT(link_timeout_ms), TOPIC_GENERAL,
+     "The seconds for which a link may stay down", 100, INT32_MAX, .is_seconds = true,
+     .scope = SETTING_ANY_TIME},
+    {"PANDO_COUNTERS", "0", AT(print_counters), TOPIC_GENERAL,
+     "Whether the rank prints its counters in MPI_Finalize", 0, 1, .scope = SETTING_ANY_TIME},
+    {"PANDO_CHECK_FUNCTIONS", "1", AT(check_functions), TOPIC_GENERAL,
+     "Whether MPI_Init refuses a program that refers to a function which the library lacks", 0, 1},
 };
+
+int settings_count(void)
+{
+    return COUNT_OF(table);
+}
+
+const struct setting *setting_at(int index)
+{
+    return &table[index];
+}
 
 static int read_one(const struct setting *setting, void *field, struct error *error)
 {
     const char *name = setting->name, *text = getenv(name);
-    if ((!text || !*text) && setting->other_name)
+    if ((!text || !*text) && *setting->other_name)
         text = getenv(name = setting->other_name);
     if (!text || !*text)
         text = setting->preset;
     int result = 0;
-    if (setting->choices)
+    if (*setting->choices)
         result = number_parse_choice(text, setting->choices, field, error);
     else if (setting->is_seconds)
         result = number_parse_seconds(text, setting->min, setting->max, field, error);
     else if (setting->max)
         result = number_parse(text, setting->min, setting->max, field, error);
     else
-        *(const char **)field = text;
+        *(const char **)field = *text ? text : NULL;
     return result < 0 ? error_prefix(error, "%s", name) : 0;
 }
 
