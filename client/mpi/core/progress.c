@@ -110,12 +110,16 @@ static int await(struct world *world, const bool *flag, struct error *error)
 {
     struct call_slot *slot = channel_call_slot(world->channel);
     const char *call = world->call;
+    uint64_t began_ns = world->progress.observe ? clock_ns() : 0, turns = 0;
     int result;
     do {
+        turns++;
         call_slot_enter(slot, call);
         result = take_turn(world, flag, error);
     } while (result == 0 && flag && !*flag);
     call_slot_leave(slot);
+    if (began_ns && world->progress.observe)
+        world->progress.observe(world, began_ns, turns);
     world->call = call;
     return result;
 }
@@ -128,4 +132,12 @@ int progress_wait(struct world *world, struct error *error)
 int progress_wait_until(struct world *world, const bool *flag, struct error *error)
 {
     return *flag ? 0 : await(world, flag, error);
+}
+
+/* Requests that the program has freed may have ended in channel_finish. */
+int progress_close(struct world *world, struct error *error)
+{
+    for (int i = 0; i < COUNTERS; i++)
+        world->progress.earlier_counts[i] += channel_count(world->channel, i);
+    return run_tasks(world, error);
 }

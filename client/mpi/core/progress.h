@@ -4,6 +4,7 @@
 #define PANDO_CLIENT_MPI_CORE_PROGRESS_H
 
 #include "client/channel/channel.h"
+#include "client/channel/counters.h"
 
 struct world;
 
@@ -19,6 +20,9 @@ struct progress {
     struct task *woken;
     size_t woken_count;
     struct running_task *running; /* several only if a callback calls MPI */
+    /* Optional: it is told of each wait that has ended. */
+    void (*observe)(struct world *world, uint64_t began_ns, uint64_t turns);
+    uint64_t earlier_counts[COUNTERS]; /* of the channels that have ended */
 };
 
 /* It may be called from anywhere, as from a transfer's `finished`, and again before the task runs.
@@ -34,6 +38,9 @@ int progress_poll(struct world *world, struct error *error);
 int progress_wait(struct world *world, struct error *error);
 /* Returns once the flag is set. Prefer it to a loop: other threads' traffic does not wake it. */
 int progress_wait_until(struct world *world, const bool *flag, struct error *error);
+
+/* Between channel_finish and channel_destroy. */
+int progress_close(struct world *world, struct error *error);
 
 static inline int transfer_wait(struct world *world, const struct transfer *transfer,
                                 struct error *error)
