@@ -122,6 +122,28 @@ static const int *predefined_of_comm(const struct world *world, uint32_t key)
     }
 }
 
+static const void *predefined_of_win(const struct win *win, uint32_t key)
+{
+    static const int unified = MPI_WIN_UNIFIED;
+    static const int flavors[] = {[WIN_FLAVOR_CREATE] = MPI_WIN_FLAVOR_CREATE,
+                                  [WIN_FLAVOR_ALLOCATE] = MPI_WIN_FLAVOR_ALLOCATE,
+                                  [WIN_FLAVOR_DYNAMIC] = MPI_WIN_FLAVOR_DYNAMIC,
+                                  [WIN_FLAVOR_SHARED] = MPI_WIN_FLAVOR_SHARED};
+    _Static_assert(sizeof win->size == sizeof(MPI_Aint), "the program reads it as one");
+    switch (key) {
+    case KEY_WIN_BASE:
+        return win->base;
+    case KEY_WIN_SIZE:
+        return &win->size;
+    case KEY_WIN_DISP_UNIT:
+        return &win->disp_unit_int;
+    case KEY_WIN_CREATE_FLAVOR:
+        return &flavors[win->flavor];
+    default:
+        return &unified;
+    }
+}
+
 int attribute_get_in_c(const struct object *object, const struct keyval *keyval, void **place,
                        bool *is_found, struct error *error)
 {
@@ -134,9 +156,12 @@ int attribute_get_in_c(const struct object *object, const struct keyval *keyval,
         struct attribute_value *value = attribute_find(&library.world, object, keyval);
         found = value ? value_to_c(value) : NULL;
         *is_found = value != NULL;
-    } else {
+    } else if (object->kind == OBJECT_COMM) {
         found = predefined_of_comm(&library.world, keyval->object.index);
         *is_found = found != NULL;
+    } else {
+        found = predefined_of_win((const struct win *)object, keyval->object.index);
+        *is_found = true;
     }
     if (*is_found)
         *place = (void *)found;

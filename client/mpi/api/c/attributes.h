@@ -3,6 +3,7 @@
 #define PANDO_CLIENT_MPI_API_C_ATTRIBUTES_H
 
 #include "client/mpi/api/c/binding.h"
+#include "client/mpi/window/window.h"
 
 static inline struct attribute_value value_from_c(void *pointer)
 {
