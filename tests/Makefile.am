@@ -3,6 +3,7 @@ if HAVE_CMOCKA
 check_LIBRARIES = libunit.a
 check_PROGRAMS = \
 	tests/unit/binding_test \
+	tests/unit/group_test \
 	tests/unit/hosts_test \
 	tests/unit/retransmit_test \
 	tests/unit/link_test \
@@ -26,6 +27,7 @@ tests_unit_binding_test_LDADD = $(LDADD) $(HWLOC_LIBS)
 tests_unit_retransmit_test_SOURCES = tests/unit/retransmit_test.c client/channel/verbs/retransmit.c
 # Flags of its own keep its objects apart from libtool's.
 tests_unit_retransmit_test_CFLAGS = $(AM_CFLAGS)
+tests_unit_group_test_LDADD = libmpicore.la $(LDADD)
 tests_unit_neighbours_test_LDADD = libpmiclient.la $(LDADD)
 tests_unit_store_test_SOURCES = tests/unit/store_test.c tests/unit/store_rig.c tests/unit/store_rig.h
 
