@@ -45,7 +45,7 @@ c_binding_sources = \
 mpi_tables = \
 	client/mpi/api/table/conversions.table client/mpi/api/table/environment.table \
 	client/mpi/api/table/errors.table client/mpi/api/table/info.table \
-	client/mpi/api/table/sessions.table
+	client/mpi/api/table/extensions.table client/mpi/api/table/sessions.table
 
 include client/redirect/Makefile.am
 include client/mpi/datatype/Makefile.am

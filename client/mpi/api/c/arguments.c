@@ -34,6 +34,13 @@ int refuse_negative(int64_t value, const char *name, int class, struct error *er
     return error_raise(error, class, "the %s is %" PRId64 "; it cannot be negative", name, value);
 }
 
+int refuse_unsupported(const char *extension, struct error *error)
+{
+    return error_raise(error, ERR_UNSUPPORTED_OPERATION,
+                       "the bundled MPI lacks MPICH's %s; run the program on its own MPI",
+                       extension);
+}
+
 int refuse_rank(int rank, const struct comm *comm, int class, struct error *error)
 {
     return error_raise(error, class, "there is no rank %d in a communicator of %d", rank,

@@ -15,6 +15,7 @@ int refuse_handle(bool is_null, uintptr_t handle, enum object_kind kind, int cla
                   struct error *error) COLD;
 int refuse_choice(int value, const char *name, int class, struct error *error) COLD;
 int refuse_negative(int64_t value, const char *name, int class, struct error *error) COLD;
+int refuse_unsupported(const char *extension, struct error *error) COLD;
 int refuse_rank(int rank, const struct comm *comm, int class, struct error *error) COLD;
 
 static inline int check_pointer(const void *pointer, const char *name, int class,
