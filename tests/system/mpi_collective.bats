@@ -1,0 +1,31 @@
+# The bundled MPI's collectives at the sizes that choose other algorithms, and ranks that disagree.
+load common
+
+@test "every algorithm agrees with the model, on demand and with all pairs connected" {
+    local program
+    for program in bundled_collective_{moves,reductions}; do
+        launch -n 7 --on-demand-threshold 0 "$program" 14
+        printed 'ok 7'
+        launch -n 11 --on-demand-threshold 0 "$program" 6
+        printed 'ok 11'
+        launch -n 18 "$program" 5
+        printed 'ok 18'
+    done
+}
+
+@test "on demand too, ranks that disagree about sizes get errors and go on" {
+    launch -n 5 --on-demand-threshold 0 bundled_collective_errors
+    printed 'ok 5'
+}
+
+@test "under the default handler a disagreement ends the job, and names the ranks" {
+    launch -n 2 bundled_collective_errors ibcast 1 2
+    failed 1 'rank 0 on .*: rank 1 has 8 bytes in this collective, and rank 0 has 4'
+    launch -n 6 --on-demand-threshold 0 bundled_collective_errors gatherv 1 3
+    failed 1 'rank 2 on .*: MPI_Gatherv: rank 1 has 12 bytes in this collective, and rank 2 has 4'
+    launch -n 4 --on-demand-threshold 0 bundled_collective_errors allreduce 1 30000
+    failed 1 'rank 0 on .*: MPI_Allreduce: rank 1 has more bytes in this collective than rank 0'
+    # One rank's block is as large as all that another forwards at once.
+    launch -n 16 bundled_collective_errors alltoall 16 128
+    failed 1 'rank [12] on .*: MPI_Alltoall: rank [01] has 51[23] bytes in this collective'
+}
