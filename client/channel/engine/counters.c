@@ -11,6 +11,11 @@ static const struct counter table[COUNTERS] = {
                             "Bytes read straight from the memory of a sender on this host"},
     [COUNTER_VERBS_SENT] = {"verbs_sent", TOPIC_VERBS, true, "Bytes sent over verbs"},
     [COUNTER_VERBS_PULLED] = {"verbs_pulled", TOPIC_VERBS, true, "Bytes got by RDMA reads"},
+    [COUNTER_FLUSHED] = {"flushed", TOPIC_VERBS, false,
+                         "Work requests that the device has flushed"},
+    [COUNTER_ASYNCHRONOUS_ERRORS] = {"asynchronous_errors", TOPIC_VERBS, false,
+                                     "Errors that the device has reported as events"},
+    [COUNTER_PACKED] = {"packed", TOPIC_VERBS, false, "Sends that have shared a buffer"},
     [COUNTER_TCP_SENT] = {"tcp_sent", TOPIC_TCP, true, "Bytes sent over TCP"},
 };
 
@@ -33,6 +38,12 @@ uint64_t channel_count(const struct channel *channel, int index)
     case COUNTER_SHM_PULLED:
     case COUNTER_VERBS_PULLED:
         return transport->bytes_pulled;
+    case COUNTER_FLUSHED:
+        return transport->flushed;
+    case COUNTER_ASYNCHRONOUS_ERRORS:
+        return transport->asynchronous_errors;
+    case COUNTER_PACKED:
+        return transport->packed;
     default:
         return transport->bytes_sent;
     }
