@@ -8,7 +8,8 @@
  * value under the rank, with no reply pando_ask rank=R key=K         `pando_answer` comes once R
  * has posted; requests may go on. If R has not, it gets `pando_awaited` pando_tell rank=R value=V
  * R gets `pando_told` with it. The sender gets one with no value if R has exited, or when it does
- *   pando_segment size=N           the descriptor of N bytes a rank, which the host's ranks share
+ *   pando_segment size=N           the descriptor of N bytes a rank, which the host's ranks share.
+ *                                  A rank that asks again gets new memory, and may post anew
  *   pando_notice key=K message=M   tells the user, once for each K in the job, with no reply
  *   pando_fail message=M           ends the job with this reason
  *   pando_counters                 what this daemon's store has done so far

@@ -1,23 +1,66 @@
 #include "pm/services/segment.h"
 
+#include <stdlib.h>
+
+#include "common/containers.h"
 #include "pm/services/memfd.h"
 #include "pm/services/pmi.h"
 
 struct segment {
     int fd;
-    uint64_t share; /* 0 until there is one */
+    uint64_t share;
+    uint32_t epoch;
+    uint32_t leavers; /* ranks that have gone on to the next */
+    struct segment *next;
 };
+
+struct segments {
+    struct segment *oldest;
+};
+
+struct user {
+    struct segment *segment;
+};
+
+static struct user *user_of(const struct member *member)
+{
+    return member_state(member, &segment_service);
+}
+
+uint32_t segment_epoch(const struct member *member)
+{
+    const struct segment *segment = user_of(member)->segment;
+    return segment ? segment->epoch : 0;
+}
+
+static void drop_oldest(struct segments *segments)
+{
+    struct segment *segment = segments->oldest;
+    segments->oldest = segment->next;
+    fd_close(&segment->fd);
+    free(segment);
+}
 
 static int on_segment(void *context, uint64_t share, struct error *error)
 {
-    struct member *member = context;
-    struct segment *segment = job_state(member->job, &segment_service);
-    if (segment->share && segment->share != share)
+    const struct member *member = context;
+    uint32_t ranks = job_share(member->job)->count;
+    struct segments *segments = job_state(member->job, &segment_service);
+    struct segment *last = user_of(member)->segment;
+    struct segment **next = last ? &last->next : &segments->oldest;
+    if (!*next) {
+        int fd = memfd_make("pando-channel", share * ranks, error);
+        if (fd < 0)
+            return -1;
+        *next = mem_new(struct segment);
+        **next = (struct segment){fd, share, last ? last->epoch + 1 : 0};
+    }
+    struct segment *segment = *next;
+    if (segment->share != share)
         return error_set(error, "the ranks disagree on the size of their shared memory");
-    if (!segment->share && (segment->fd = memfd_make(
-                                "pando-channel", share * job_share(member->job)->count, error)) < 0)
-        return -1;
-    segment->share = share;
+    user_of(member)->segment = segment;
+    if (last && ++last->leavers == ranks)
+        drop_oldest(segments);
     return segment->fd;
 }
 
@@ -29,13 +72,14 @@ static int start(struct job *job, struct error *error)
 
 static void release(struct job *job)
 {
-    struct segment *segment = job_state(job, &segment_service);
-    if (segment->share)
-        fd_close(&segment->fd);
+    struct segments *segments = job_state(job, &segment_service);
+    while (segments->oldest)
+        drop_oldest(segments);
 }
 
 const struct job_service segment_service = {
-    .state_size = sizeof(struct segment),
+    .state_size = sizeof(struct segments),
+    .rank_state_size = sizeof(struct user),
     .start = start,
     .release = release,
 };

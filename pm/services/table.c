@@ -8,8 +8,8 @@
     row(notices_service)    \
     row(timing_service)     \
     row(pmi_service)        \
-    row(wireup_service)     \
     row(segment_service)    \
+    row(wireup_service)     \
     row(memory_service)     \
     row(names_service)      \
     row(spawn_service)      \

@@ -4,6 +4,7 @@
 
 #include "common/memory.h"
 #include "pm/services/pmi.h"
+#include "pm/services/segment.h"
 #include "pm/services/shared_table.h"
 #include "pm/services/timing.h"
 
@@ -69,11 +70,27 @@ static int on_put(void *context, struct bytes key, struct bytes value, struct er
     return kvs_put(wireup_store(member->job), key, value, error);
 }
 
+struct posted_key {
+    char text[PMI_MAX_KEY + sizeof " 4294967295"];
+};
+
+/* A post never changes, but a rank that begins again has a new address. So each epoch has keys of
+ * its own, marked with a blank, which no key on the wire has. */
+static struct posted_key key_in_epoch(const struct member *member, struct bytes key)
+{
+    struct posted_key posted;
+    uint32_t epoch = segment_epoch(member);
+    snprintf(posted.text, sizeof posted.text, epoch ? "%.*s %u" : "%.*s", (int)key.size, key.data,
+             epoch);
+    return posted;
+}
+
 static int on_post(void *context, struct bytes key, struct bytes value, struct error *error)
 {
     struct member *member = context;
     note_put(member, key, value);
-    return kvs_post(wireup_store(member->job), member->rank, key, value, error);
+    return kvs_post(wireup_store(member->job), member->rank,
+                    bytes_of(key_in_epoch(member, key).text), value, error);
 }
 
 static struct kvs_counters on_counters(void *context)
@@ -114,7 +131,8 @@ static void on_ask(void *context, uint32_t owner, struct bytes key)
 {
     struct member *member = context;
     timing_count(member->job, TALLY_OWNER_GETS, 1);
-    kvs_ask(wireup_store(member->job), member->index, owner, key);
+    kvs_ask(wireup_store(member->job), member->index, owner,
+            bytes_of(key_in_epoch(member, key).text));
 }
 
 static void store_send(void *job, int edge, struct bytes message)

@@ -1,13 +1,25 @@
 # The memory that a daemon makes for its ranks to share.
 load common
 
-# `ask` returns the reply, and the descriptor that came with it or None.
-PRELUDE='import os, socket
+# `ask` returns the reply, and the descriptor that came with it or None. `held` counts the daemon's.
+PRELUDE='import glob, os, socket
 rank, wire = int(os.environ["PMI_RANK"]), socket.socket(fileno=int(os.environ["PMI_FD"]))
-def ask(request):
+def tell(request):
     wire.sendall(f"cmd={request}\n".encode())
-    reply, fds, *_ = socket.recv_fds(wire, 4096, 1)
-    return reply.decode().strip(), fds[0] if fds else None
+def ask(request):
+    tell(request)
+    line, fds = b"", []
+    while not line.endswith(b"\n"):
+        byte, more, *_ = socket.recv_fds(wire, 1, 1)
+        line, fds = (line + byte).removeprefix(b"cmd=pando_awaited\n"), fds + more
+    return line.decode().strip(), fds[0] if fds else None
+def held(label):
+    def has_label(path):
+        try:
+            return label in os.readlink(path)
+        except FileNotFoundError:
+            return False
+    return sum(map(has_label, glob.glob(f"/proc/{os.getppid()}/fd/*")))
 '
 
 @test "ranks that give the same key share memory, and the daemon then forgets it" {
@@ -16,8 +28,7 @@ request = f"pando_memory key={rank % 4 // 2} size={5 << 30} count=2"
 _, fd = ask(request)
 os.pwrite(fd, bytes([rank + 1]), rank % 2)
 ask("barrier_in")
-held = [os.path.realpath(f"/proc/{os.getppid()}/fd/{n}") for n in os.listdir(f"/proc/{os.getppid()}/fd")]
-assert not any("pando-window" in path for path in held), held
+assert not held("pando-window")
 ask("barrier_in")
 _, again = ask(request)
 print(rank, os.fstat(fd).st_size >> 30, *os.pread(fd, 3, 0), *os.pread(again, 1, 0))'
@@ -36,4 +47,19 @@ print(*ask("pando_memory key=a size=2000000 count=2"))'
     failed 1 'rank . on a made a bad PMI request: pando_memory: it wants 1. bytes for 2 ranks, where another rank wanted 1. for 2'
     launch -host a,b bash -c '. "$WIRE"; ask "cmd=pando_memory key=a size=1 count=2"'
     failed 1 'rank . on . made a bad PMI request: pando_memory: .*count'
+}
+
+@test "a rank that begins again gets a fresh segment, and posts and asks afresh" {
+    launch -host a:2,b python3 -c "$PRELUDE"'
+for epoch in range(3):
+    _, fd = ask("pando_attach size=1")
+    assert os.pread(fd, 1, rank % 2) == b"\0"
+    os.pwrite(fd, bytes([epoch + 1]), rank % 2)
+    tell(f"pando_post key=k value={epoch}")
+    assert ask(f"pando_ask rank={(rank + 1) % 3} key=k")[0].endswith(f"value={epoch}")
+    ask("barrier_in")
+    assert set(os.pread(fd, 2, 0)) == {epoch + 1}
+    tell("pando_detach")
+print(held("pando-channel"))'
+    printed 1 1 1
 }
