@@ -12,10 +12,12 @@
 /* No mere flag, because older libraries keep a counter in this place. */
 #define CALL_SLOT_WAITING UINT64_C(0x9a7d0ca115107e57)
 
+enum { CALL_SLOT_NAME_SIZE = 48 };
+
 struct call_slot {
     _Atomic uint64_t mark;
     const char *source; /* of the name, in the rank's memory */
-    char name[48];
+    char name[CALL_SLOT_NAME_SIZE];
 };
 
 /* The name is a constant, so a loop of like calls copies it once. */

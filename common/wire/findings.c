@@ -9,6 +9,7 @@ static struct condition get_condition(struct msg_reader *msg)
     condition.barrier = msg_get_u32(msg);
     condition.state = (char)msg_get_number(msg, INT8_MAX);
     condition.note = msg_get_text(msg);
+    snprintf(condition.call, sizeof condition.call, "%s", msg_get_text(msg));
     return condition;
 }
 
@@ -20,6 +21,7 @@ static struct finding *finding_of(struct findings *findings, const struct condit
     msg_put_number(&key, condition->barrier);
     msg_put_number(&key, (unsigned char)condition->state);
     msg_put_text(&key, condition->note ? condition->note : "");
+    msg_put_text(&key, condition->call);
     HASH_FIND(hh, findings->first, key.data, key.size, finding);
     if (finding) {
         msg_release(&key);

@@ -3,6 +3,7 @@
 #ifndef PANDO_COMMON_WIRE_FINDINGS_H
 #define PANDO_COMMON_WIRE_FINDINGS_H
 
+#include "common/call_slot.h"
 #include "common/containers.h"
 #include "common/wire/msg.h"
 
@@ -49,9 +50,10 @@ enum activity {
 
 struct condition {
     enum activity activity;
-    uint32_t barrier; /* from 1, if it is in one */
-    char state;       /* the kernel's letter, or 0 */
-    const char *note; /* of a process: its stack, a function a line. May be empty */
+    uint32_t barrier;               /* from 1, if it is in one */
+    char state;                     /* the kernel's letter, or 0 */
+    const char *note;               /* of a process: its stack, a function a line. May be empty */
+    char call[CALL_SLOT_NAME_SIZE]; /* of the bundled MPI, if it waits in one */
 };
 
 struct rank_run {

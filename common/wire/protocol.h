@@ -4,7 +4,7 @@
 #define PANDO_COMMON_WIRE_PROTOCOL_H
 
 enum {
-    PROTOCOL_VERSION = 3,
+    PROTOCOL_VERSION = 4,
     PROTOCOL_MAX_FRAME = 64 << 20,
     /* Bytes of MSG_OUTPUT that may be unacknowledged on one edge of one job. */
     PROTOCOL_OUTPUT_WINDOW = 256 << 10,

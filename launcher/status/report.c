@@ -115,13 +115,14 @@ static json_t *describe_group(const struct finding *finding, json_t *hosts)
 {
     const struct condition *condition = &finding->condition;
     bool is_behind = condition->activity == ACTIVITY_BEHIND;
-    return document_made(json_pack(
-        "{s:i, s:o, s:o, s:s, s:o, s:o, s:o, s:o}", "count", finding->ranks, "ranks",
-        list_ranks(finding), "hosts", hosts, "activity", activities[condition->activity].name,
-        "barrier", condition->barrier ? json_integer(condition->barrier) : json_null(), "behind",
-        document_string(is_behind ? condition->note : ""), "state",
-        document_string((char[]){condition->state, '\0'}), "stack",
-        !is_behind && *condition->note ? list_frames(condition->note) : json_null()));
+    return document_made(
+        json_pack("{s:i, s:o, s:o, s:s, s:o, s:o, s:o, s:o, s:o}", "count", finding->ranks, "ranks",
+                  list_ranks(finding), "hosts", hosts, "activity",
+                  activities[condition->activity].name, "call", document_string(condition->call),
+                  "barrier", condition->barrier ? json_integer(condition->barrier) : json_null(),
+                  "behind", document_string(is_behind ? condition->note : ""), "state",
+                  document_string((char[]){condition->state, '\0'}), "stack",
+                  !is_behind && *condition->note ? list_frames(condition->note) : json_null()));
 }
 
 json_t *report_describe(const struct job_spec *spec, uint64_t seconds, struct findings *findings,
@@ -159,10 +160,20 @@ static struct excerpt word_activity(const json_t *group)
         i++;
     if (*document_text(group, "behind"))
         snprintf(text.text, sizeof text.text, "waiting behind %s", document_text(group, "behind"));
+    else if (*document_text(group, "call") && !document_number(group, "barrier"))
+        snprintf(text.text, sizeof text.text, "in %s", document_text(group, "call"));
     else
         snprintf(text.text, sizeof text.text, document_number(group, "barrier") ? "%s %lld" : "%s",
                  activities[i].words, document_number(group, "barrier"));
     return text;
+}
+
+static int width_of_activities(const json_t *groups)
+{
+    size_t width = strlen(activities[ACTIVITY_FINALIZED].words);
+    for (size_t i = 0; i < json_array_size(groups); i++)
+        width = MAX(width, strlen(word_activity(json_array_get(groups, i)).text));
+    return (int)width;
 }
 
 void report_print(const json_t *job, FILE *out)
@@ -177,11 +188,12 @@ void report_print(const json_t *job, FILE *out)
     fprintf(out, ", on %lld host%s for %lld:%02lld:%02lld: %s\n", hosts, hosts == 1 ? "" : "s",
             seconds / 3600, seconds / 60 % 60, seconds % 60,
             error_excerpt(document_text(job, "command")).text);
-    fprintf(out, "  COUNT  %-27s  %-8s  RANKS\n", "DOING", "PROCESS");
+    int width = width_of_activities(groups);
+    fprintf(out, "  COUNT  %-*s  %-8s  RANKS\n", width, "DOING", "PROCESS");
     for (size_t i = 0; i < json_array_size(groups); i++) {
         const json_t *group = json_array_get(groups, i), *stack = json_object_get(group, "stack");
         const char *state = name_state(*document_text(group, "state"));
-        fprintf(out, "%7lld  %-27s  %-8s  %s on %s\n", document_number(group, "count"),
+        fprintf(out, "%7lld  %-*s  %-8s  %s on %s\n", document_number(group, "count"), width,
                 word_activity(group).text, *state ? state : "-",
                 error_excerpt(document_text(group, "ranks")).text,
                 error_excerpt(document_text(group, "hosts")).text);

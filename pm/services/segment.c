@@ -1,5 +1,6 @@
 #include "pm/services/segment.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "common/containers.h"
@@ -31,6 +32,30 @@ uint32_t segment_epoch(const struct member *member)
 {
     const struct segment *segment = user_of(member)->segment;
     return segment ? segment->epoch : 0;
+}
+
+static struct call_name read_call(const struct segment *segment, uint32_t index)
+{
+    struct call_name name = {""};
+    struct call_slot slot;
+    if (segment->share < sizeof slot ||
+        pread(segment->fd, &slot, sizeof slot, (off_t)(index * segment->share)) != sizeof slot ||
+        slot.mark != CALL_SLOT_WAITING)
+        return name;
+    for (size_t i = 0; i + 1 < sizeof name.text && slot.name[i]; i++)
+        name.text[i] = isalnum((unsigned char)slot.name[i]) ? slot.name[i] : '_';
+    return name;
+}
+
+/* The rank may be writing a name. One that reads the same twice is whole. */
+struct call_name segment_awaited_call(const struct member *member)
+{
+    const struct segment *segment = user_of(member)->segment;
+    if (!segment)
+        return (struct call_name){""};
+    struct call_name name = read_call(segment, member->index);
+    return text_is(name.text, read_call(segment, member->index).text) ? name
+                                                                      : (struct call_name){""};
 }
 
 static void drop_oldest(struct segments *segments)

@@ -9,6 +9,7 @@
 #include "pm/process/inspect.h"
 #include "pm/services/activity.h"
 #include "pm/services/ranks.h"
+#include "pm/services/segment.h"
 #include "pm/services/stall.h"
 
 enum { TRACES_AT_ONCE = 4 };
@@ -159,8 +160,10 @@ static void trace_rank(struct survey *survey, struct condition condition,
 static void look_at(struct survey *survey, const struct member *member, pid_t pid)
 {
     struct condition condition = activity_of(member);
-    if (pid)
+    if (pid) {
         condition.state = process_inspect(pid).state;
+        memcpy(condition.call, segment_awaited_call(member).text, sizeof condition.call);
+    }
     if (pid && survey->request.with_stacks)
         trace_rank(survey, condition, member, pid);
     else

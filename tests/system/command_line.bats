@@ -92,5 +92,5 @@ idle      1  -"
     capture "$daemon" < <(printf '\0\0\0\5\xdd\xff\xff\xff\xff')
     failed 1 'a frame holds no known message'
     capture "$daemon" < <(printf '\0\0\0\3\0\0\x63')
-    failed 1 'this daemon speaks protocol 3, but its starter speaks protocol 99'
+    failed 1 "this daemon speaks protocol $(protocol_version), but its starter speaks protocol 99"
 }

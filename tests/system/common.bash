@@ -77,6 +77,10 @@ eventually() {
     done
 }
 
+protocol_version() {
+    sed -n 's/^ *PROTOCOL_VERSION = \(.*\),$/\1/p' "$TOP/common/wire/protocol.h"
+}
+
 has_lines() {
     [[ -f $2 && $(wc -l <"$2") -ge $1 ]]
 }

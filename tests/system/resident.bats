@@ -215,13 +215,13 @@ begin_sleeping() {
 @test "another protocol version is refused by both sides, with both versions named" {
     boot
     capture python3 "$TOP/tests/programs/console.py" call "$PANDO_TMPDIR"/*/default@* 77
-    printed 'version 3, then closed'
+    printed "version $(protocol_version), then closed"
     halt
     mkdir -m 700 "$PANDO_TMPDIR/pando-$EUID"
     python3 "$TOP/tests/programs/console.py" serve "$PANDO_TMPDIR/pando-$EUID/default@${HERE%%.*}" 77 >serving 3>&- &
     eventually has_lines 1 serving
     capture pando run true
-    failed 1 "the tree 'default' speaks protocol 77, and this pando speaks protocol 3"
+    failed 1 "the tree 'default' speaks protocol 77, and this pando speaks protocol $(protocol_version)"
     wait $!
 }
 

@@ -76,6 +76,12 @@ END
     same "$status $(<err)" '0 '
 }
 
+all_sleep_in_mpi() {
+    pando status --json "$launcher" | python3 -c 'import json, sys
+groups = json.load(sys.stdin)["jobs"][0]["groups"]
+sys.exit(any((g["activity"], g["state"]) != ("running", "S") for g in groups))' 2>/dev/null
+}
+
 stacks_are_merged() {
     eventually has_lines 4 out
     pando status --stacks "$launcher" >table
@@ -88,7 +94,7 @@ stacks_are_merged() {
 
 @test "--stacks merges equal backtraces, and looks through a wrapper script" {
     begin -host a:2,b:2 sh -c 'bundled_hang; :'
-    eventually groups_are '0-3 a,b running - S;'
+    eventually all_sleep_in_mpi
     stacks_are_merged
 }
 

@@ -95,7 +95,9 @@ TEST(another_protocol_version_is_named)
     struct msg msg = msg_begin(MSG_ORDERS, 0);
     msg_put_number(&msg, 77);
     assert_int_equal(decode(msg_bytes(&msg)), -1);
-    assert_contains(error.text, "speaks protocol 3, but its starter speaks protocol 77");
+    char *both = mem_format("protocol %d, but its starter speaks protocol 77", PROTOCOL_VERSION);
+    assert_contains(error.text, both);
+    free(both);
     msg_release(&msg);
 }
 
