@@ -1,24 +1,10 @@
 # The bundled MPI.
 mpilib_LTLIBRARIES = libmpi.la libmpich.la
-mpiinclude_HEADERS = client/mpi/mpi.h
-libmpi_la_SOURCES = \
-	client/mpi/subset/bindings/attributes.c client/mpi/subset/bindings/collectives.c \
-	client/mpi/subset/bindings/communicators.c client/mpi/subset/bindings/completion.c \
-	client/mpi/subset/bindings/environment.c client/mpi/subset/bindings/errors.c client/mpi/subset/bindings/groups.c \
-	client/mpi/subset/bindings/internal.h client/mpi/subset/bindings/objects.c \
-	client/mpi/subset/bindings/operations.c client/mpi/subset/bindings/packing.c \
-	client/mpi/subset/bindings/point_to_point.c client/mpi/subset/bindings/predefined_types.c \
-	client/mpi/subset/bindings/reductions.c client/mpi/subset/bindings/requests.c client/mpi/subset/bindings/status.c \
-	client/mpi/subset/bindings/topology.c client/mpi/subset/bindings/type_constructors.c \
-	client/mpi/subset/bindings/types.c client/mpi/subset/collective/all.c client/mpi/subset/collective/collective.h \
-	client/mpi/subset/collective/reduce.c client/mpi/subset/collective/rooted.c client/mpi/subset/collective/round.c \
-	client/mpi/subset/collective/round.h client/mpi/subset/collective/split.c client/mpi/subset/core/data.c \
-	client/mpi/subset/core/data.h client/mpi/subset/core/datatype.c client/mpi/subset/core/datatype.h \
-	client/mpi/subset/core/grid.c client/mpi/subset/core/grid.h client/mpi/subset/core/group.c \
-	client/mpi/subset/core/group.h client/mpi/subset/core/reduction.c client/mpi/subset/core/reduction.h \
-	client/mpi/subset/core/send_buffer.c client/mpi/subset/core/send_buffer.h client/mpi/subset/core/subset.c \
-	client/mpi/subset/core/subset.h client/mpi/subset/core/world.c client/mpi/subset/core/world.h
-libmpi_la_LIBADD = libchannel.la libpmiclient.la libbase.la
+mpiinclude_HEADERS = client/mpi/api/mpich/generated/mpi.h
+libmpi_la_SOURCES = $(c_binding_sources) client/mpi/api/mpich/abi.c client/mpi/api/mpich/abi.h
+libmpi_la_CPPFLAGS = $(mpich_cppflags)
+libmpi_la_LIBADD = $(mpich_bindings) libmpicore.la libchannel.la libpmiclient.la libbase.la
+libmpi_la_DEPENDENCIES = $(libmpi_la_LIBADD) client/mpi/libmpi.map
 libmpi_la_LDFLAGS = $(AM_LDFLAGS) -version-info 12:0:0 \
 	-Wl,--version-script=$(srcdir)/client/mpi/libmpi.map
 
@@ -66,6 +52,7 @@ mpich_generated = client/mpi/api/mpich/generated
 mpich_bindings = $(mpi_tables:client/mpi/api/table/%.table=$(mpich_generated)/%.lo)
 mpich_cppflags = $(AM_CPPFLAGS) -I$(srcdir)/client/mpi/api/mpich -I$(mpich_generated) \
 	-I$(srcdir)/$(mpich_generated)
+pando_ring_CPPFLAGS = $(mpich_cppflags)
 BUILT_SOURCES = $(mpich_generated)/stamp
 
 $(mpich_generated)/stamp: $(generator) client/mpi/api/mpich/mpi.h.in $(mpi_tables)
@@ -78,10 +65,10 @@ $(mpich_generated)/%.lo: $(mpich_generated)/%.c
 CLEANFILES = $(mpich_bindings:.lo=.d) $(mpich_bindings) $(mpich_bindings:.lo=.o) \
 	$(mpich_generated)/.libs/*.o
 
-nextdir = $(mpilibdir)/next
-next_LTLIBRARIES = client/mpi/libmpi.la
-client_mpi_libmpi_la_SOURCES = $(c_binding_sources) client/mpi/api/mpich/abi.c client/mpi/api/mpich/abi.h
-client_mpi_libmpi_la_CPPFLAGS = $(mpich_cppflags)
-client_mpi_libmpi_la_LIBADD = $(mpich_bindings) libmpicore.la libchannel.la libpmiclient.la libbase.la
-client_mpi_libmpi_la_DEPENDENCIES = $(client_mpi_libmpi_la_LIBADD)
-client_mpi_libmpi_la_LDFLAGS = -version-info 12:0:0 -Wl,--version-script=$(srcdir)/client/mpi/libmpi.map
+dist_noinst_DATA = client/mpi/README.md client/mpi/api/mpich/mpi.h.in $(generator) \
+	$(mpi_tables) $(mpich_bindings:.lo=.c) $(mpich_generated)/stamp
+MAINTAINERCLEANFILES = $(mpich_bindings:.lo=.c) $(mpich_generated)/mpi.h $(mpich_generated)/stamp
+
+.PHONY: bundled-mpi
+bundled-mpi: $(BUILT_SOURCES)
+	$(MAKE) libmpi.la

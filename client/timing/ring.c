@@ -1,8 +1,7 @@
 /* The program of `pando bench`: each rank trades a word with its two neighbours, so that a library
  * which connects on demand has to connect. */
+#include <mpi.h>
 #include <stdlib.h>
-
-#include "client/mpi/mpi.h"
 
 int main(int argc, char **argv)
 {

@@ -9,11 +9,13 @@ CFLAGS := -O2 -g -Wall -Wextra $(SANITIZERS)
 MPICC := mpicc.mpich
 # Built twice: mpi_NAME with MPICH, and bundled_NAME with `pando cc`.
 portable := point_to_point collectives traffic pattern all_collectives datatypes objects errors flow
+chapter_headers := $(top)/tests/programs/check.h $(wildcard $(top)/tests/programs/mpi/*.h)
 flags_of = $(shell PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig pkg-config --cflags --libs $(1))
 pmi = $(call flags_of,pando-pmi)
 
 all: $(addprefix $(out)/,wireup wireup-wire pmi_client hello mpi_fault mpi_world wire.bash census.bash)
 all: $(foreach name,$(portable),$(out)/mpi_$(name) $(out)/bundled_$(name))
+all: $(patsubst $(top)/tests/programs/mpi/%.c,$(out)/bundled_%,$(wildcard $(top)/tests/programs/mpi/*.c))
 all: $(out)/bundled_hello $(out)/bundled_fault $(out)/bundled_hang $(out)/pmi_keys $(out)/fortran_hello $(out)/ompi_fortran_hello $(out)/libhello.so $(out)/failing_posts.so $(out)/heap_gauge.so $(out)/mpich_finalize.so
 all: $(addprefix $(out)/,pmi2_client slurm_pmi2_client pmix_client mpi_dynamic ompi_dynamic ompi_fault ompi_world ompi_hello ompi_hang)
 
@@ -37,6 +39,8 @@ $(out)/bundled_hello: $(top)/examples/hello.c | $(out)
 	$(STAGE)/bin/pando cc $(CFLAGS) -o $@ $<
 $(out)/bundled_%: $(top)/tests/programs/mpi_%.c $(top)/tests/programs/check.h | $(out)
 	$(STAGE)/bin/pando cc $(CFLAGS) -o $@ $<
+$(out)/bundled_%: $(top)/tests/programs/mpi/%.c $(chapter_headers) | $(out)
+	$(STAGE)/bin/pando cc $(CFLAGS) -O1 -pthread -o $@ $< -lm
 $(out)/ompi_hello: $(top)/examples/hello.c | $(out)
 	mpicc.openmpi -O2 -o $@ $<
 $(out)/ompi_%: $(top)/tests/programs/mpi_%.c $(top)/tests/programs/check.h | $(out)

@@ -1,24 +1,9 @@
 # The bundled MPI over shared memory and TCP on this machine, with MPICH as its oracle.
 load common
+load abi
 
-OURS=$STAGE/include/pando/mpi
-
-@test "every constant, size and prototype of mpi.h is MPICH's" {
-    {
-        printf '#include <mpi.h>\n#include <stddef.h>\n#include <stdio.h>\n'
-        # A prototype that differed would be a conflicting declaration.
-        cc -E -P "$OURS/mpi.h" | tr '\n;' ' \n' | grep -E '^ *(int|double|MPI_Aint) P?MPI_' | sed 's/$/;/' | tee prototypes
-        echo 'int main(void) {'
-        sed -n '/DUP_FN/d; s/^#define \(MPI_[A-Z0-9_]*\) .*/printf("\1 %ld %zu\\n", (long)\1, sizeof(\1));/p' "$OURS/mpi.h"
-        sed -n 's/^\(typedef .*\|}\) \(MPI_[A-Za-z]*\);/printf("\2 %zu\\n", sizeof(\2));/p' "$OURS/mpi.h"
-        printf 'printf("%%zu\\n", offsetof(MPI_Status, %s));\n' count_lo count_hi_and_cancelled MPI_{SOURCE,TAG,ERROR}
-        echo '}'
-    } >abi.c
-    cc -I"$OURS" -o ours abi.c && mpicc.mpich -w -o theirs abi.c
-    diff <(./ours) <(./theirs)
-    (($(./ours | wc -l) > 120))
-    same "$(nm -D --defined-only "$STAGE/lib/pando/mpi/libmpi.so.12" | awk '$3 != "MPIR_Dup_fn" { print $3 }' | sort)" \
-        "$(grep -oE 'P?MPI_[A-Za-z_]+ *\(' prototypes | tr -d ' (' | sort)"
+@test "the constants, sizes and prototypes of mpi.h are those of Debian's MPICH, where it has them" {
+    check_abi mpicc.mpich 300 600
 }
 
 @test "the test programs pass on MPICH" {
@@ -41,15 +26,6 @@ OURS=$STAGE/include/pando/mpi
         launch -n 2 mpi_pattern $pattern
         printed 'ok 2'
     done
-}
-
-@test "every function is called by one of those programs" {
-    local source used=()
-    for source in point_to_point collectives all_collectives datatypes objects errors; do
-        used+=("$STAGE/programs/mpi_$source")
-    done
-    same "$(comm -23 <(nm -D --defined-only "$STAGE/lib/pando/mpi/libmpi.so.12" | grep -o '\bMPI_.*' | sort) \
-        <(nm -u "${used[@]}" "$STAGE"/programs/{mpi_fault,mpi_world} | grep -o '\bMPI_.*' | sort -u))" ''
 }
 
 @test "random datatypes measure and pack as MPICH's do" {
@@ -226,15 +202,6 @@ END
     printed 'ok 3'
 }
 
-@test "--mpi bundled runs an MPICH binary, even one with a DT_RPATH" {
-    local directory
-    directory=$(dirname "$(ldd "$STAGE/programs/mpi_pattern" | awk '/libmpich/ { print $3 }')")
-    mpicc.mpich -w -I"$TOP/tests/programs" -o pinned "$TOP/tests/programs/mpi_pattern.c" -Wl,--disable-new-dtags,-rpath,"$directory"
-    readelf -d pinned | grep -q '(RPATH)'
-    PANDO_COUNTERS=1 launch -host a:2,b --mpi bundled ./pinned all
-    same "$status $(<out) $(counter rank)" '0 ok 3 0 1 2'
-}
-
 @test "NetPIPE's integrity check passes over shared memory and over TCP" {
     local hosts
     for hosts in a:2 a,b; do
@@ -245,14 +212,14 @@ END
     [[ $(counter tcp_sent) != 0 ]]
 }
 
-@test "a program that needs more than the subset is refused with the function's name" {
-    printf '%s\n' '#include <mpi.h>' 'int main(int argc, char **argv) {' 'MPI_Init(&argc, &argv);' \
-        'if (argc > 1) MPI_Win_fence(0, 0);' 'return MPI_Finalize(); }' >windows.c
-    mpicc.mpich -o windows windows.c -Wl,-z,lazy
-    launch -n 8 --mpi bundled ./windows
-    failed 1 'rank . on .*: MPI_Init: the program needs MPI_Win_fence, which the bundled MPI lacks'
+@test "a program that needs a function which the library lacks is refused with its name" {
+    printf '%s\n' '#include <mpi.h>' 'void MPII_Keyval_set_proxy(void);' 'int main(int argc, char **argv) {' \
+        'MPI_Init(&argc, &argv);' 'if (argc > 1) MPII_Keyval_set_proxy();' 'return MPI_Finalize(); }' >private.c
+    mpicc.mpich -o private private.c -Wl,-z,lazy
+    launch -n 8 --mpi bundled ./private
+    failed 1 'rank . on .*: MPI_Init: the program needs MPII_Keyval_set_proxy, which the bundled MPI lacks'
     same "$(wc -l <err)" 1
-    PANDO_CHECK_FUNCTIONS=0 launch -n 2 --mpi bundled ./windows
+    PANDO_CHECK_FUNCTIONS=0 launch -n 2 --mpi bundled ./private
     printed
 }
 

@@ -42,7 +42,7 @@ static int open_channel(struct world *world, struct error *error)
 
 static int close_channel(struct world *world, struct error *error)
 {
-    if (channel_finish(world->channel, error) < 0)
+    if (channel_finish(world->channel, error) < 0 || progress_close(world, error) < 0)
         return -1;
     if (world->settings.print_counters)
         fprintf(stderr, "pando-counters %s\n", channel_counters(world->channel).text);
