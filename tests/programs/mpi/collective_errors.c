@@ -139,12 +139,18 @@ static void survive_disagreements(int usual, int other)
     CHECK(total == size);
 }
 
+/* The barrier cannot be over at rank 0 before that lets rank 1 join it. */
 static void refuse_to_give_up_a_request(void)
 {
     MPI_Request request;
+    if (rank == 1)
+        MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
     MPI_Ibarrier(WORLD, &request);
-    FAILS(MPI_ERR_REQUEST, MPI_Cancel(&request));
-    FAILS(MPI_ERR_REQUEST, MPI_Request_free(&request));
+    if (rank == 0) {
+        FAILS(MPI_ERR_REQUEST, MPI_Cancel(&request));
+        FAILS(MPI_ERR_REQUEST, MPI_Request_free(&request));
+        MPI_Send(NULL, 0, MPI_INT, 1, 0, WORLD);
+    }
     FAILS(MPI_SUCCESS, MPI_Wait(&request, MPI_STATUS_IGNORE));
 }
 

@@ -61,7 +61,6 @@ static void a_barrier_waits_for_all(void)
 
 static void persistent_ones_start_in_any_order(void)
 {
-#ifdef PANDO_MPI /* MPICH matches them in the order of their starts. */
     int values[2];
     MPI_Request requests[2];
     for (int i = 0; i < 2; i++)
@@ -78,7 +77,6 @@ static void persistent_ones_start_in_any_order(void)
     }
     for (int i = 0; i < 2; i++)
         MPI_Request_free(&requests[i]);
-#endif
 }
 
 static void add(void *in, void *inout, int *count, MPI_Datatype *type)
