@@ -25,7 +25,7 @@ struct request_kind {
     void (*destroy)(struct request *request);
     /* For an operation that moves only while the program tests or waits for it. */
     int (*poll)(struct request *request, bool may_wait, struct error *error);
-    bool must_complete; /* the program may not free it while it is active */
+    bool must_complete; /* the program may not free it until it is done */
 };
 
 struct request {

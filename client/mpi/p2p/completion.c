@@ -249,7 +249,7 @@ int request_cancel(struct request *request, struct error *error)
 
 int request_free(struct request **request, struct error *error)
 {
-    if ((*request)->is_active && (*request)->kind->must_complete)
+    if (is_pending(*request) && (*request)->kind->must_complete)
         return error_raise(
             error, ERR_REQUEST,
             "a request of this kind cannot be freed while it is active; wait for it");
