@@ -1,15 +1,16 @@
 # Compares the bundled mpi.h with another of its ABI.
 
-# check_abi COMPILER CONSTANTS FUNCTIONS: the other has at least so many of ours, and all are equal.
+# check_abi COMPILER CONSTANTS FUNCTIONS [PATTERN]: the other has at least so many of ours, and all
+# are equal, but for those that match the pattern.
 check_abi() {
     local ours=$STAGE/include/pando/mpi compiler
     read -ra compiler <<<"$1"
-    "${compiler[@]}" -E -dD -P -include mpi.h -x c /dev/null | grep -oE '\bP?MPIX?_\w+' | sort -u >known
+    "${compiler[@]}" -E -dD -P -include mpi.h -x c /dev/null | grep -oE '\bP?MPIX?_\w+' | grep -vxE "${4-}" | sort -u >known
     {
         printf '#include <mpi.h>\n#include <stddef.h>\n#include <stdio.h>\n'
-        # A prototype that differed would be a conflicting declaration. MPICH 4.0 has a few
+        # A prototype that differed would be a conflicting declaration. MPICH has those of MPI-1
         # without const, and some conversions as macros.
-        sed -nE 's/^\w[A-Za-z_ ]*\*? ?(P?MPIX?_\w+)\(.*\);$/\1 &/p' "$ours/mpi.h" | grep -vE 'typedef|_(c2f|f2c)\(|MPI_(Address|Pready_list|Type_h?indexed|Type_struct)\(' |
+        sed -nE 's/^\w[A-Za-z_ ]*\*? ?(P?MPIX?_\w+)\(.*\);$/\1 &/p' "$ours/mpi.h" | grep -vE 'typedef|_(c2f|f2c)\(|MPI_(Address|Type_h?indexed|Type_struct)\(' |
             sort | join known - | cut -d ' ' -f 2- | tee prototypes
         echo 'int main(void) {'
         {

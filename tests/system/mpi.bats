@@ -3,7 +3,8 @@ load common
 load abi
 
 @test "the constants, sizes and prototypes of mpi.h are those of Debian's MPICH, where it has them" {
-    check_abi mpicc.mpich 300 600
+    # Later versions of MPICH have changed these.
+    check_abi mpicc.mpich 300 600 'P?MPI_Pready_list|MPIX_COMM_TYPE_NEIGHBORHOOD|MPI_DISPLACEMENT_CURRENT'
 }
 
 @test "the test programs pass on MPICH" {
