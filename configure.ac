@@ -1,4 +1,4 @@
-AC_INIT([Pando], [0.1.0], [], [pando])
+AC_INIT([Pando], [0.2.0], [], [pando])
 AC_CONFIG_SRCDIR([pm/daemon.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([build-aux/m4])
