@@ -80,9 +80,9 @@ def status(parameter: Parameter) -> Passing:
 
 def weights(parameter: Parameter) -> Passing:
     name = parameter.name
+    check = f'check_weights(c_{name}, (ptrdiff_t)({parameter.length}), "{name}", error)'
     return Passing([f"int *{name} = NULL;"],
-                   [must(f'check_weights(c_{name}, (ptrdiff_t)({parameter.length}), "{name}", error)'),
-                    f"{name} = weights_from_c(c_{name});"], [])
+                   [must(check), f"{name} = weights_from_c(c_{name});"], [])
 
 
 def array(parameter: Parameter, is_large: bool) -> Passing:

@@ -49,8 +49,9 @@ def step_lines(row: Row, step: Step, number: int) -> List[str]:
         end = closing(code, found.end() - 1)
         buffer, count, datatype = split(code[found.end():end], ",")
         data = f"data_{number}_{len(lines)}"
-        lines += [f"struct data {data} = data_of_bytes({buffer}, 0); "
-                  + must(f"{datatype} ? data_make(&{data}, {buffer}, {count}, {datatype}, error) : 0")]
+        made = f"data_make(&{data}, {buffer}, {count}, {datatype}, error)"
+        lines += [f"struct data {data} = data_of_bytes({buffer}, 0);",
+                  must(f"{datatype} ? {made} : 0")]
         code = code[:found.start()] + data + code[end + 1:]
     assigned = re.match(r"[\w\s*]*?(\w+) = ", code)
     if code.endswith((";", "}")):
@@ -64,7 +65,7 @@ def step_lines(row: Row, step: Step, number: int) -> List[str]:
 
 def opening(row: Row, name: str) -> List[str]:
     begin = ("call_begin_unlocked" if "unlocked" in row.marks else
-             "call_begin_anytime" if "anytime" in row.marks or "tool" in row.marks else "call_begin")
+             "call_begin_anytime" if {"anytime", "tool"} & set(row.marks) else "call_begin")
     return ["struct call call;", f"{begin}(&call, {name});",
             "MAYBE_UNUSED struct world *const world = &library.world;",
             "MAYBE_UNUSED struct error *const error = &call.error;"]
@@ -75,7 +76,7 @@ def blame(row: Row) -> List[str]:
     lines = []
     for each in row.parameters:
         if each.kind_name == "request" and each.direction != "out":
-            given = f"c_{each.name}" if each.length or each.direction == "inout" else f"&c_{each.name}"
+            given = "&" * (each.direction == "in" and not each.length) + f"c_{each.name}"
             length = f"{each.name}_length" if each.length else "1"
             lines += [f"blame_requests(&call, {given}, {length});"]
         if each.kind_name == "group" and each.direction != "out":

@@ -8,7 +8,8 @@ from . import kinds
 MARKS = ("forms", "anytime", "unlocked", "tool", "small", "large", "also", "extension", "returns")
 RESERVED = ("world", "error", "call", "form", "is_large", "stage", "i")
 PARAMETER = re.compile(r"(?:(?P<direction>out|inout) )?(?P<kind>\w+)(?:<(?P<type>.+)>)?"
-                       r"(?P<nullable>\?)?(?::(?P<class>\w+))?(?:\[(?P<length>.+)\])? (?P<name>\w+)")
+                       r"(?P<nullable>\?)?(?::(?P<class>\w+))?(?:\[(?P<length>.+)\])?"
+                       r" (?P<name>\w+)")
 
 
 class Fault(Exception):
