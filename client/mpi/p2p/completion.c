@@ -33,7 +33,7 @@ static int take_turn(struct world *world, bool waits, int count, struct request 
         if (!is_pending(request) || !request->kind->poll)
             continue;
         may_sleep = false;
-        if (request->kind->poll(request, waits && count == 1, error) < 0)
+        if (request->kind->poll(request, waits, error) < 0)
             return blame(request, error);
     }
     return may_sleep ? progress_wait(world, error) : progress_poll(world, error);
@@ -49,8 +49,8 @@ static inline int release(struct request **place, struct error *error)
 }
 
 /* For a request that is not pending. */
-static inline int conclude(enum completion how, struct request **place, struct status *status,
-                           struct error *error)
+__attribute__((always_inline)) static inline int
+conclude(enum completion how, struct request **place, struct status *status, struct error *error)
 {
     struct request *request = *place;
     if (!is_active(request)) {
@@ -71,26 +71,30 @@ static inline int conclude(enum completion how, struct request **place, struct s
     return !request->is_persistent && release(place, error) < 0 ? -1 : result;
 }
 
-/* Concludes one of several. `first` keeps the first failure, and a failure of the job is returned.
- */
-static inline int conclude_among(enum completion how, struct request **place, struct status *status,
-                                 bool *has_failed, struct error *first)
+/* Concludes the active requests that are done. With no `indices`, none is pending, and each has its
+ * own status. The text of the error is that of the first failure. */
+__attribute__((always_inline)) static inline int
+conclude_many(enum completion how, int count, struct request **requests, int *done, int *indices,
+              struct status *statuses, struct error *error)
 {
-    struct error later, *error = *has_failed ? &later : first;
-    int result = conclude(how, place, status, error);
-    if (status)
-        status->error = result < 0 ? error->code : ERR_NONE;
-    if (result == 0)
+    struct error later, *next_error = error;
+    for (int i = 0; i < count; i++) {
+        if (indices && !(is_active(requests[i]) && requests[i]->is_done))
+            continue;
+        int at = indices ? (*done)++ : i, code = ERR_NONE;
+        if (indices)
+            indices[at] = i;
+        if (conclude(how, &requests[i], statuses ? &statuses[at] : NULL, next_error) < 0) {
+            code = next_error->code;
+            if (code == ERR_NONE)
+                return next_error == error ? -1 : error_set(error, "%s", later.text);
+            next_error = &later;
+        }
+        if (statuses)
+            statuses[at].error = code;
+    }
+    if (next_error == error)
         return 0;
-    *has_failed = true;
-    if (error->code != ERR_NONE)
-        return 0;
-    *first = *error;
-    return -1;
-}
-
-static int fail_in_status(struct error *error)
-{
     error->code = ERR_IN_STATUS;
     return -1;
 }
@@ -152,14 +156,7 @@ int complete_all(struct world *world, enum completion how, int count, struct req
     }
     if (flag)
         *flag = at == count;
-    if (at < count)
-        return 0;
-    bool has_failed = false;
-    for (int i = 0; i < count; i++)
-        if (conclude_among(how, &requests[i], statuses ? &statuses[i] : NULL, &has_failed, error) <
-            0)
-            return -1;
-    return has_failed ? fail_in_status(error) : 0;
+    return at < count ? 0 : conclude_many(how, count, requests, NULL, NULL, statuses, error);
 }
 
 static int first_done(int count, struct request *const *requests)
@@ -217,16 +214,7 @@ int complete_some(struct world *world, enum completion how, int count, struct re
         return -1;
     if (first == NONE_ACTIVE)
         *done = UNDEFINED;
-    bool has_failed = false;
-    for (int i = first; i >= 0 && i < count; i++) {
-        if (!is_active(requests[i]) || !requests[i]->is_done)
-            continue;
-        struct status *status = statuses ? &statuses[*done] : NULL;
-        indices[(*done)++] = i;
-        if (conclude_among(how, &requests[i], status, &has_failed, error) < 0)
-            return -1;
-    }
-    return has_failed ? fail_in_status(error) : 0;
+    return first < 0 ? 0 : conclude_many(how, count, requests, done, indices, statuses, error);
 }
 
 int requests_start(int count, struct request **requests, struct error *error)
