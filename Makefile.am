@@ -45,9 +45,10 @@ libcommon_a_SOURCES = \
 	common/install_paths.c common/install_paths.h \
 	common/loop.c common/loop.h \
 	common/memory.c common/memory.h \
-	common/wire/bind_request.c common/wire/bind_request.h \
+	common/wire/bind_request.h \
 	common/wire/daemon_runs.c common/wire/daemon_runs.h \
 	common/wire/findings.c common/wire/findings.h \
+	common/wire/job_messages.h \
 	common/wire/job_name.c common/wire/job_name.h \
 	common/wire/job_spec.c common/wire/job_spec.h \
 	common/wire/link.c common/wire/link.h \
@@ -55,13 +56,14 @@ libcommon_a_SOURCES = \
 	common/wire/msg.c common/wire/msg.h \
 	common/wire/orders.c common/wire/orders.h \
 	common/wire/protocol.h \
-	common/wire/query.c common/wire/query.h \
+	common/wire/query.h \
+	common/wire/record.h \
 	common/wire/timings.c common/wire/timings.h
 COMMON_LIBS = libcommon.a libbase.la $(DEPENDENCY_LIBS)
 
 libkvs_a_SOURCES = \
 	kvs/fence.c kvs/fetch.c kvs/internal.h kvs/log.c kvs/post.c \
-	kvs/meeting.c \
+	kvs/meeting.c kvs/messages.h \
 	kvs/ring.c \
 	kvs/store.c kvs/store.h
 

@@ -15,8 +15,7 @@ int kvs_put(struct kvs *kvs, struct bytes key, struct bytes value, struct error 
 {
     if (check_room(kvs, key.size + value.size, error) < 0)
         return -1;
-    msg_put_bytes(&kvs->fence.pairs, key);
-    msg_put_bytes(&kvs->fence.pairs, value);
+    kvs_pair_put(&kvs->fence.pairs, &(struct kvs_pair){key, value});
     return 0;
 }
 
@@ -32,31 +31,27 @@ static void release(struct kvs *kvs, struct bytes message)
 }
 
 /* A log that is not whole cannot tell where a pair belongs, so it only caches it. */
-static int apply_pairs(struct kvs *kvs, struct msg_reader *pairs, bool *overwrote,
-                       struct error *error)
+static int apply_pairs(struct kvs *kvs, struct bytes pairs, bool *overwrote, struct error *error)
 {
     bool whole = kvs_log_is_whole(kvs);
-    while (msg_has_more(pairs)) {
-        struct bytes key = msg_get_bytes(pairs);
-        struct bytes value = msg_get_bytes(pairs);
-        if (whole ? kvs_log_apply(kvs, key, value, overwrote, error) < 0
-                  : !kvs_table_add(kvs->config.table, key, &value, KVS_UNLOGGED, error))
+    struct msg_reader reader = msg_open_fields(pairs);
+    while (msg_has_more(&reader)) {
+        struct kvs_pair pair = kvs_pair_get(&reader);
+        if (whole ? kvs_log_apply(kvs, pair.key, pair.value, overwrote, error) < 0
+                  : !kvs_table_add(kvs->config.table, pair.key, &pair.value, KVS_UNLOGGED, error))
             return -1;
     }
-    return msg_end(pairs, error);
+    return msg_end(&reader, error);
 }
 
 static int complete_at_root(struct kvs *kvs, struct bytes pairs, struct error *error)
 {
     bool overwrote = false;
-    struct msg_reader reader = msg_open_fields(pairs);
-    if (apply_pairs(kvs, &reader, &overwrote, error) < 0)
+    if (apply_pairs(kvs, pairs, &overwrote, error) < 0)
         return -1;
     struct msg msg = msg_begin(MSG_KVS_RELEASE, kvs->config.job);
-    msg_put_number(&msg, kvs->log.length);
-    msg_put_number(&msg, overwrote);
-    if (pairs.size <= kvs->config.threshold)
-        msg_put_fields(&msg, pairs);
+    struct bytes brought = pairs.size <= kvs->config.threshold ? pairs : bytes_of("");
+    kvs_release_put(&msg, &(struct kvs_release){kvs->log.length, overwrote, brought});
     release(kvs, msg_bytes(&msg));
     msg_release(&msg);
     return 0;
@@ -69,10 +64,8 @@ static struct bytes next_part(struct msg_reader *pairs)
         pairs->offset += part.size;
         return part;
     }
-    while (msg_has_more(pairs) && part.size - msg_rest(pairs).size < KVS_PART_BYTES) {
-        msg_get_bytes(pairs);
-        msg_get_bytes(pairs);
-    }
+    while (msg_has_more(pairs) && part.size - msg_rest(pairs).size < KVS_PART_BYTES)
+        kvs_pair_get(pairs);
     part.size -= msg_rest(pairs).size;
     return part;
 }
@@ -83,8 +76,7 @@ static void arrive_above(struct kvs *kvs, struct bytes pairs)
     do {
         struct bytes part = next_part(&reader);
         struct msg msg = msg_begin(MSG_KVS_ARRIVE, kvs->config.job);
-        msg_put_number(&msg, !msg_has_more(&reader));
-        msg_put_fields(&msg, part);
+        kvs_arrival_put(&msg, &(struct kvs_arrival){!msg_has_more(&reader), part});
         kvs_send(kvs, KVS_UP, &msg);
     } while (msg_has_more(&reader));
 }
@@ -120,35 +112,35 @@ bool kvs_in_fence(const struct kvs *kvs)
 
 int kvs_receive_arrive(struct kvs *kvs, struct msg_reader *msg, struct error *error)
 {
-    bool last = msg_get_flag(msg);
+    struct kvs_arrival arrival = kvs_arrival_get(msg);
     if (msg->malformed || kvs->fence.branches_in == kvs->config.branches)
         return msg_refuse(msg, error);
-    if (check_room(kvs, msg_rest(msg).size, error) < 0)
+    if (check_room(kvs, arrival.pairs.size, error) < 0)
         return -1;
-    msg_put_fields(&kvs->fence.pairs, msg_rest(msg));
-    kvs->fence.branches_in += last;
+    msg_put_fields(&kvs->fence.pairs, arrival.pairs);
+    kvs->fence.branches_in += arrival.is_last;
     return pass_on_if_all_in(kvs, error);
 }
 
 int kvs_receive_release(struct kvs *kvs, struct msg_reader *msg, struct error *error)
 {
-    uint32_t length = msg_get_u32(msg);
-    bool overwrote = msg_get_flag(msg);
+    struct kvs_release news = kvs_release_get(msg);
+    uint32_t length = news.log_length;
+    bool overwrote = news.overwrote;
     if (msg->malformed || !all_in(kvs) || length < kvs->log.length)
         return msg_refuse(msg, error);
 
     /* After an overwrite, only the root knows which put has won. */
-    bool keeps_sent = !overwrote && !msg_has_more(msg);
-    struct msg_reader sent = msg_open_fields(msg_bytes(&kvs->fence.sent));
+    bool keeps_sent = !overwrote && !news.pairs.size;
     kvs_table_expire_absences(kvs->config.table);
-    if (overwrote && !(kvs_log_is_whole(kvs) && msg_has_more(msg)))
+    if (overwrote && !(kvs_log_is_whole(kvs) && news.pairs.size))
         kvs_log_drop(kvs);
-    if (apply_pairs(kvs, msg, &overwrote, error) < 0)
+    if (apply_pairs(kvs, news.pairs, &overwrote, error) < 0)
         return -1;
     if (length < kvs->log.held)
         return msg_refuse(msg, error);
     kvs_log_set_length(kvs, length);
-    if (keeps_sent && apply_pairs(kvs, &sent, &overwrote, error) < 0)
+    if (keeps_sent && apply_pairs(kvs, msg_bytes(&kvs->fence.sent), &overwrote, error) < 0)
         return -1;
     release(kvs, msg->whole);
     return 0;

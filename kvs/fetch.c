@@ -53,9 +53,7 @@ static bool answer(struct kvs *kvs, struct kvs_waiter waiter, struct bytes key)
         return true;
     }
     struct msg msg = msg_begin(MSG_KVS_VALUE, kvs->config.job);
-    msg_put_bytes(&msg, key);
-    msg_put_number(&msg, presence == KVS_FOUND);
-    msg_put_bytes(&msg, value);
+    kvs_value_put(&msg, &(struct kvs_value){key, presence == KVS_FOUND, value});
     kvs_send(kvs, waiter.edge, &msg);
     return true;
 }
@@ -84,8 +82,7 @@ static void pull_up_to(struct kvs *kvs, uint32_t end)
     if (kvs->fetcher.pulling)
         return;
     struct msg msg = msg_begin(MSG_KVS_PULL, kvs->config.job);
-    msg_put_number(&msg, kvs->log.held);
-    msg_put_number(&msg, end);
+    kvs_range_put(&msg, &(struct kvs_range){kvs->log.held, end});
     kvs->fetcher.pulling = true;
     kvs->counters.fetches++;
     kvs_send(kvs, KVS_UP, &msg);
@@ -145,16 +142,16 @@ int kvs_receive_fetch(struct kvs *kvs, int branch, struct msg_reader *msg, struc
 
 int kvs_receive_value(struct kvs *kvs, struct msg_reader *msg, struct error *error)
 {
-    struct bytes key = msg_get_bytes(msg);
-    bool found = msg_get_flag(msg);
-    struct bytes value = msg_get_bytes(msg), known;
+    struct kvs_value got = kvs_value_get(msg);
+    struct bytes known;
     if (msg_end(msg, error) < 0)
         return -1;
-    if (kvs_table_get(kvs->config.table, key, &known) == KVS_UNKNOWN &&
-        !kvs_table_add(kvs->config.table, key, found ? &value : NULL, KVS_UNLOGGED, error))
+    if (kvs_table_get(kvs->config.table, got.key, &known) == KVS_UNKNOWN &&
+        !kvs_table_add(kvs->config.table, got.key, got.is_found ? &got.value : NULL, KVS_UNLOGGED,
+                       error))
         return -1;
     struct kvs_miss *miss;
-    HASH_FIND(hh, kvs->fetcher.misses, key.data, key.size, miss);
+    HASH_FIND(hh, kvs->fetcher.misses, got.key.data, got.key.size, miss);
     if (miss)
         settle(kvs, miss);
     return 0;
@@ -170,22 +167,20 @@ static void serve_pull(struct kvs *kvs, int branch)
         return;
     }
     struct msg msg = msg_begin(MSG_KVS_BATCH, kvs->config.job);
-    msg_put_number(&msg, pull->first);
-    for (uint32_t i = pull->first; i < end && msg.size < KVS_PART_BYTES; i++) {
-        msg_put_bytes(&msg, kvs_record_key(kvs->log.records[i]));
-        msg_put_bytes(&msg, kvs_record_value(kvs->log.records[i]));
-    }
+    kvs_batch_put(&msg, &(struct kvs_batch){pull->first}); /* and its pairs follow */
+    for (uint32_t i = pull->first; i < end && msg.size < KVS_PART_BYTES; i++)
+        kvs_pair_put(&msg, &(struct kvs_pair){kvs_record_key(kvs->log.records[i]),
+                                              kvs_record_value(kvs->log.records[i])});
     pull->waiting = false;
     kvs_send(kvs, branch, &msg);
 }
 
 int kvs_receive_pull(struct kvs *kvs, int branch, struct msg_reader *msg, struct error *error)
 {
-    uint32_t first = msg_get_u32(msg);
-    uint32_t end = msg_get_u32(msg);
+    struct kvs_range range = kvs_range_get(msg);
     if (msg_end(msg, error) < 0)
         return -1;
-    kvs->fetcher.pulls[branch] = (struct kvs_pull){true, first, end};
+    kvs->fetcher.pulls[branch] = (struct kvs_pull){true, range.first, range.end};
     serve_pull(kvs, branch);
     return 0;
 }
@@ -210,14 +205,16 @@ static void go_on_after_batch(struct kvs *kvs)
 
 int kvs_receive_batch(struct kvs *kvs, struct msg_reader *msg, struct error *error)
 {
+    struct kvs_batch batch = kvs_batch_get(msg);
+    struct msg_reader pairs = msg_open_fields(batch.pairs);
     /* A fence since the pull may have dropped the prefix that this batch continues. */
-    bool continues_prefix = msg_get_u32(msg) == kvs->log.held;
-    while (msg_has_more(msg)) {
-        struct bytes key = msg_get_bytes(msg);
-        struct bytes value = msg_get_bytes(msg);
-        if (continues_prefix && kvs_log_extend(kvs, key, value, error) < 0)
+    bool continues_prefix = batch.first == kvs->log.held;
+    while (msg_has_more(&pairs)) {
+        struct kvs_pair pair = kvs_pair_get(&pairs);
+        if (continues_prefix && kvs_log_extend(kvs, pair.key, pair.value, error) < 0)
             return -1;
     }
+    msg->malformed |= pairs.malformed;
     if (msg_end(msg, error) < 0)
         return -1;
     go_on_after_batch(kvs);

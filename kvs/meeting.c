@@ -134,18 +134,12 @@ void kvs_meetings_release(struct kvs *kvs)
 struct msg kvs_meeting_encode(uint64_t job, const struct kvs_meeting *meeting)
 {
     struct msg msg = msg_begin(MSG_KVS_MEETING, job);
-    msg_put_number(&msg, meeting->name);
-    msg_put_bytes(&msg, meeting->ranks);
-    msg_put_bytes(&msg, meeting->other_jobs);
-    msg_put_bytes(&msg, meeting->payload);
+    kvs_meeting_put(&msg, meeting);
     return msg;
 }
 
 int kvs_meeting_decode(struct kvs_meeting *meeting, struct msg_reader *msg, struct error *error)
 {
-    meeting->name = msg_get_number(msg, UINT64_MAX);
-    meeting->ranks = msg_get_bytes(msg);
-    meeting->other_jobs = msg_get_bytes(msg);
-    meeting->payload = msg_get_bytes(msg);
+    *meeting = kvs_meeting_get(msg);
     return msg_end(msg, error);
 }

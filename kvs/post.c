@@ -71,10 +71,8 @@ static void answer_waiters(struct kvs *kvs, uint32_t owner, struct post *post)
             continue;
         }
         struct msg msg = msg_begin(MSG_KVS_ANSWER, kvs->config.job);
-        msg_put_number(&msg, owner);
-        msg_put_bytes(&msg, (struct bytes){post->key, post->key_size});
-        msg_put_number(&msg, post->value != NULL);
-        msg_put_bytes(&msg, value);
+        kvs_answer_put(&msg, &(struct kvs_answer){
+                                 owner, {{post->key, post->key_size}, post->value != NULL, value}});
         kvs_send(kvs, waiter.edge, &msg);
     }
     free(post->waiters.list);
@@ -120,8 +118,7 @@ static void seek(struct kvs *kvs, struct kvs_waiter waiter, uint32_t rank, struc
     if (edge == KVS_HERE || post->waiters.count > 1)
         return;
     struct msg msg = msg_begin(MSG_KVS_ASK, kvs->config.job);
-    msg_put_number(&msg, rank);
-    msg_put_bytes(&msg, key);
+    kvs_question_put(&msg, &(struct kvs_question){rank, key});
     kvs->counters.asks++;
     kvs_send(kvs, edge, &msg);
 }
@@ -133,34 +130,31 @@ void kvs_ask(struct kvs *kvs, uint32_t client, uint32_t owner, struct bytes key)
 
 int kvs_receive_ask(struct kvs *kvs, int edge, struct msg_reader *msg, struct error *error)
 {
-    uint32_t owner = (uint32_t)msg_get_number(msg, kvs->config.size - 1);
-    struct bytes key = msg_get_bytes(msg);
+    struct kvs_question question = kvs_question_get(msg);
+    msg->malformed |= question.owner >= kvs->config.size;
     if (msg_end(msg, error) < 0)
         return -1;
-    seek(kvs, (struct kvs_waiter){.edge = edge}, owner, key);
+    seek(kvs, (struct kvs_waiter){.edge = edge}, question.owner, question.key);
     return 0;
 }
 
 int kvs_receive_answer(struct kvs *kvs, struct msg_reader *msg, struct error *error)
 {
-    uint32_t rank = (uint32_t)msg_get_number(msg, kvs->config.size - 1);
-    struct bytes key = msg_get_bytes(msg);
-    bool found = msg_get_flag(msg);
-    struct bytes value = msg_get_bytes(msg);
+    struct kvs_answer answer = kvs_answer_get(msg);
     if (msg_end(msg, error) < 0)
         return -1;
-    struct kvs_owner *owner = owner_of(kvs, rank);
-    struct post *post = post_of(owner, key);
+    struct kvs_owner *owner = owner_of(kvs, answer.owner);
+    struct post *post = post_of(owner, answer.post.key);
     if (!post->waiters.count)
         return msg_refuse(msg, error);
 
     bool client_asked = false;
     for (uint32_t i = 0; i < post->waiters.count; i++)
         client_asked |= post->waiters.list[i].edge == KVS_HERE;
-    if (found)
-        set_value(post, value);
-    answer_waiters(kvs, rank, post);
-    if (!found || !client_asked)
+    if (answer.post.is_found)
+        set_value(post, answer.post.value);
+    answer_waiters(kvs, answer.owner, post);
+    if (!answer.post.is_found || !client_asked)
         remove_post(owner, post);
     if (!owner->posts)
         remove_owner(kvs, owner);

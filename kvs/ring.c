@@ -19,9 +19,7 @@ static uint32_t arc_count(const struct kvs *kvs)
 static void send_arc(struct kvs *kvs, int edge, uint32_t number, const char *one, const char *other)
 {
     struct msg msg = msg_begin(MSG_KVS_RING, kvs->config.job);
-    msg_put_number(&msg, number);
-    msg_put_text(&msg, one);
-    msg_put_text(&msg, other);
+    kvs_arc_ends_put(&msg, &(struct kvs_arc_ends){number, one, other});
     kvs_send(kvs, edge, &msg);
 }
 
@@ -63,18 +61,18 @@ void kvs_enter_ring(struct kvs *kvs, uint32_t client, const char *value)
 
 int kvs_receive_ring(struct kvs *kvs, int edge, struct msg_reader *msg, struct error *error)
 {
-    uint32_t number = msg_get_u32(msg), index = kvs->config.clients + (uint32_t)edge;
-    const char *one = msg_get_text(msg), *other = msg_get_text(msg);
+    struct kvs_arc_ends arc = kvs_arc_ends_get(msg);
+    uint32_t index = kvs->config.clients + (uint32_t)edge;
     if (msg_end(msg, error) < 0)
         return -1;
     const struct kvs_ring *ring = &kvs->ring;
     if (edge == KVS_UP ? !ring->arcs || ring->arrived < arc_count(kvs)
-                       : !number || (ring->arcs && ring->arcs[index].length))
+                       : !arc.number || (ring->arcs && ring->arcs[index].length))
         return msg_refuse(msg, error);
     if (edge == KVS_UP)
-        close_ring(kvs, number, one, other);
+        close_ring(kvs, arc.number, arc.left, arc.right);
     else
-        add_arc(kvs, index, number, one, other);
+        add_arc(kvs, index, arc.number, arc.left, arc.right);
     return 0;
 }
 

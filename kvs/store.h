@@ -9,21 +9,11 @@
 #ifndef PANDO_KVS_STORE_H
 #define PANDO_KVS_STORE_H
 
-#include "common/wire/msg.h"
+#include "kvs/messages.h"
 #include "kvs/table.h"
 
 /* An edge is one of these, or the number of a branch. */
 enum { KVS_UP = -1, KVS_HERE = -2 };
-
-/* A named fence over some ranks, for PMIx. A daemon's clients arrive together, as one
- * MSG_KVS_MEETING from the edge KVS_HERE. All get the payloads joined, less any that would take
- * them over the threshold. */
-struct kvs_meeting {
-    uint64_t name;
-    struct bytes ranks;      /* fields; none for all of the job's */
-    struct bytes other_jobs; /* fields: the root daemon and the id of each that takes part too */
-    struct bytes payload;
-};
 
 struct msg kvs_meeting_encode(uint64_t job, const struct kvs_meeting *meeting);
 int kvs_meeting_decode(struct kvs_meeting *meeting, struct msg_reader *msg, struct error *error);

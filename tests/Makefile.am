@@ -49,4 +49,4 @@ bench_simulate_LDADD = libkvs.a $(COMMON_LIBS)
 check-peers:
 	$(srcdir)/tests/peers/run
 
-EXTRA_DIST += tests/chaos tests/fuzz/run tests/fuzz/seeds tests/installs tests/peers tests/programs tests/rigs tests/run tests/soak tests/system
+EXTRA_DIST += tests/chaos tests/fuzz/run tests/fuzz/seeds tests/installs tests/peers tests/programs tests/rigs tests/run tests/soak tests/system tests/wire-format

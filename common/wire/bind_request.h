@@ -2,7 +2,7 @@
 #ifndef PANDO_COMMON_WIRE_BIND_REQUEST_H
 #define PANDO_COMMON_WIRE_BIND_REQUEST_H
 
-#include "common/wire/msg.h"
+#include "common/wire/record.h"
 
 enum bind_object {
     BIND_DEFAULT,
@@ -37,8 +37,21 @@ struct bind_request {
     const char *cpu_map;  /* such lists, with colons between ranks; or empty */
 };
 
-void bind_request_put(struct msg *msg, const struct bind_request *request);
-struct bind_request bind_request_get(struct msg_reader *msg);
+RECORD(bind_request)
+{
+    CODEC_NUMBER(codec, &self->bind_to, BIND_PACKAGE);
+    CODEC_NUMBER(codec, &self->map_by, BIND_OBJECT_COUNT - 1);
+    codec_u32(codec, &self->ranks_per_object);
+    codec_u32(codec, &self->cpus_per_rank);
+    codec_flag(codec, &self->needs_those_cpus);
+    codec_flag(codec, &self->may_overload);
+    codec_flag(codec, &self->report);
+    CODEC_NUMBER(codec, &self->kind, CPU_KIND_EFFICIENCY);
+    CODEC_NUMBER(codec, &self->membind, MEMBIND_INTERLEAVE);
+    codec_text(codec, &self->cpu_list);
+    codec_text(codec, &self->cpu_map);
+    codec_require(codec, self->cpus_per_rank);
+}
 
 /* Whether it asks for anything that the default would not do. */
 static inline bool bind_request_is_explicit(const struct bind_request *request)

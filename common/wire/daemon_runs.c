@@ -1,7 +1,6 @@
 #include "common/wire/daemon_runs.h"
 
 #include "common/memory.h"
-#include "common/placement.h"
 
 void daemon_runs_add(struct daemon_runs *runs, struct daemon_run run)
 {
@@ -34,24 +33,10 @@ bool daemon_runs_find(const struct daemon_runs *runs, uint32_t id, uint32_t *pla
     return false;
 }
 
-void daemon_runs_put(struct msg *msg, const struct daemon_runs *runs)
-{
-    msg_put_number(msg, runs->count);
-    for (uint32_t i = 0; i < runs->count; i++) {
-        msg_put_number(msg, runs->list[i].first);
-        msg_put_number(msg, runs->list[i].count);
-    }
-}
-
-uint64_t daemon_runs_get(struct msg_reader *msg, struct daemon_runs *runs)
+uint64_t daemon_runs_length(const struct daemon_runs *runs)
 {
     uint64_t ids = 0;
-    runs->count = msg_get_count(msg);
-    runs->list = mem_array(runs->count, sizeof *runs->list);
-    for (uint32_t i = 0; i < runs->count; i++) {
-        runs->list[i].first = (uint32_t)msg_get_number(msg, PLACEMENT_MAX_NODES);
-        runs->list[i].count = (uint32_t)msg_get_number(msg, PLACEMENT_MAX_NODES);
+    for (uint32_t i = 0; i < runs->count; i++)
         ids += runs->list[i].count;
-    }
     return ids;
 }

@@ -2,26 +2,36 @@
 
 #include <stdlib.h>
 
-static struct condition get_condition(struct msg_reader *msg)
+RECORD(condition)
 {
-    struct condition condition;
-    condition.activity = (enum activity)msg_get_number(msg, ACTIVITY_COUNT - 1);
-    condition.barrier = msg_get_u32(msg);
-    condition.state = (char)msg_get_number(msg, INT8_MAX);
-    condition.note = msg_get_text(msg);
-    snprintf(condition.call, sizeof condition.call, "%s", msg_get_text(msg));
-    return condition;
+    const char *call = self->call;
+    CODEC_NUMBER(codec, &self->activity, ACTIVITY_COUNT - 1);
+    codec_u32(codec, &self->barrier);
+    CODEC_NUMBER(codec, &self->state, INT8_MAX);
+    codec_text(codec, &self->note);
+    codec_text(codec, &call);
+    if (codec->reads)
+        snprintf(self->call, sizeof self->call, "%s", call);
+}
+
+RECORD(rank_run)
+{
+    codec_u32(codec, &self->first);
+    codec_u32(codec, &self->end);
+    codec_require(codec, self->first < self->end);
+}
+
+RECORD(finding)
+{
+    condition_fields(codec, &self->condition);
+    CODEC_LIST(codec, &self->runs, &self->run_count, rank_run);
 }
 
 static struct finding *finding_of(struct findings *findings, const struct condition *condition)
 {
     struct finding *finding;
     struct msg key = {0};
-    msg_put_number(&key, condition->activity);
-    msg_put_number(&key, condition->barrier);
-    msg_put_number(&key, (unsigned char)condition->state);
-    msg_put_text(&key, condition->note ? condition->note : "");
-    msg_put_text(&key, condition->call);
+    condition_put(&key, condition);
     HASH_FIND(hh, findings->first, key.data, key.size, finding);
     if (finding) {
         msg_release(&key);
@@ -29,7 +39,7 @@ static struct finding *finding_of(struct findings *findings, const struct condit
     }
     struct msg_reader own = msg_open_fields(msg_bytes(&key));
     finding = mem_new(struct finding);
-    *finding = (struct finding){key, get_condition(&own)};
+    *finding = (struct finding){key, condition_get(&own)};
     HASH_ADD_KEYPTR(hh, findings->first, key.data, key.size, finding);
     return finding;
 }
@@ -70,29 +80,20 @@ void findings_settle(struct findings *findings)
 void findings_put(struct msg *msg, struct findings *findings)
 {
     findings_settle(findings);
-    for (struct finding *finding = findings->first; finding; finding = finding_next(finding)) {
-        msg_put_fields(msg, msg_bytes(&finding->key));
-        msg_put_number(msg, finding->run_count);
-        for (uint32_t i = 0; i < finding->run_count; i++) {
-            msg_put_number(msg, finding->runs[i].first);
-            msg_put_number(msg, finding->runs[i].end);
-        }
-    }
+    for (struct finding *finding = findings->first; finding; finding = finding_next(finding))
+        finding_put(msg, finding);
 }
 
 int findings_get(struct findings *findings, struct msg_reader *msg, uint32_t size,
                  struct error *error)
 {
     while (msg_has_more(msg)) {
-        struct condition condition = get_condition(msg);
-        struct finding *finding = NULL;
-        for (uint32_t left = msg_get_count(msg); left && !msg->malformed; left--) {
-            struct rank_run run = {(uint32_t)msg_get_number(msg, size)};
-            run.end = (uint32_t)msg_get_number(msg, size);
-            msg->malformed |= run.end <= run.first;
-            if (!msg->malformed)
-                add_run(finding = finding ? finding : finding_of(findings, &condition), run);
-        }
+        struct finding sent = finding_get(msg), *own = NULL;
+        for (uint32_t i = 0; i < sent.run_count; i++)
+            msg->malformed |= sent.runs[i].end > size;
+        for (uint32_t i = 0; i < sent.run_count && !msg->malformed; i++)
+            add_run(own = own ? own : finding_of(findings, &sent.condition), sent.runs[i]);
+        free(sent.runs);
     }
     return msg_end(msg, error);
 }
@@ -106,22 +107,4 @@ void findings_release(struct findings *findings)
         free(finding->runs);
         free(finding);
     }
-}
-
-struct msg survey_request_encode(uint64_t job, const struct survey_request *request)
-{
-    struct msg msg = msg_begin(MSG_SURVEY, job);
-    msg_put_number(&msg, request->id);
-
-    msg_put_number(&msg, request->with_stacks);
-    return msg;
-}
-
-int survey_request_decode(struct survey_request *request, struct msg_reader *msg,
-                          struct error *error)
-{
-    request->id = msg_get_number(msg, UINT64_MAX);
-
-    request->with_stacks = msg_get_flag(msg);
-    return msg_end(msg, error);
 }

@@ -5,7 +5,7 @@
 
 #include "common/call_slot.h"
 #include "common/containers.h"
-#include "common/wire/msg.h"
+#include "common/wire/record.h"
 
 /* How long a daemon has to confirm that it has a survey, and then to take its ranks' stacks. */
 enum { SURVEY_RECEIPT_MS = 2000, SURVEY_STACKS_MS = 30000 };
@@ -21,9 +21,11 @@ struct survey_request {
     bool with_stacks;
 };
 
-struct msg survey_request_encode(uint64_t job, const struct survey_request *request);
-int survey_request_decode(struct survey_request *request, struct msg_reader *msg,
-                          struct error *error);
+RECORD(survey_request)
+{
+    codec_u64(codec, &self->id);
+    codec_flag(codec, &self->with_stacks);
+}
 
 /* A start that has waited this long is surveyed, and after as long again without progress,
  * reported. */

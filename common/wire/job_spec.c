@@ -4,144 +4,101 @@
 
 #include "common/memory.h"
 
-static void put_layout(struct msg *msg, const struct job_spec *spec)
+RECORD(job_name)
 {
-    msg_put_number(msg, spec->placement.size);
-    msg_put_number(msg, spec->placement.block_count);
-    for (uint32_t i = 0; i < spec->placement.block_count; i++) {
-        msg_put_number(msg, spec->placement.blocks[i].first_node);
-        msg_put_number(msg, spec->placement.blocks[i].nodes);
-        msg_put_number(msg, spec->placement.blocks[i].ranks_each);
-    }
-    daemon_runs_put(msg, &spec->nodes);
-    daemon_runs_put(msg, &spec->nodes);
+    codec_u64(codec, &self->family);
+    codec_u32(codec, &self->origin);
+    codec_u64(codec, &self->secret);
+    codec_u32(codec, &self->spawn);
 }
 
-static int get_layout(struct msg_reader *msg, struct job_spec *spec, struct error *error)
+RECORD(job_app)
 {
-    spec->placement.size = (uint32_t)msg_get_number(msg, PLACEMENT_MAX_RANKS);
-    for (uint32_t left = msg_get_count(msg); left; left--) {
-        uint32_t first_node = msg_get_u32(msg);
-        uint32_t nodes = msg_get_u32(msg);
-        if (placement_append(&spec->placement, first_node, nodes, msg_get_u32(msg), error) < 0)
-            return -1;
-    }
-    uint64_t nodes = daemon_runs_get(msg, &spec->nodes);
-    spec->share_offset = msg->offset;
-    daemon_runs_get(msg, &spec->share);
-    if (!spec->placement.size || !nodes || nodes != spec->placement.node_count)
-        msg->malformed = true;
-    return 0;
+    codec_u32(codec, &self->ranks);
+    codec_texts(codec, &self->argv);
+    codec_text(codec, &self->directory);
+    codec_text(codec, &self->search);
+    codec_flag(codec, &self->passes_all);
+    codec_texts(codec, &self->passed);
+    codec_texts(codec, &self->variables);
+    codec_require(codec, self->argv && self->argv[0]);
 }
 
-static void put_apps(struct msg *msg, const struct job_spec *spec)
+RECORD(placement_block)
 {
-    msg_put_number(msg, spec->app_count);
-    for (const struct job_app *app = spec->apps; app < spec->apps + spec->app_count; app++) {
-        msg_put_number(msg, app->ranks);
-        msg_put_texts(msg, app->argv);
-        msg_put_text(msg, app->directory);
-        msg_put_text(msg, app->search);
-        msg_put_number(msg, app->passes_all);
-        msg_put_texts(msg, app->passed);
-        msg_put_texts(msg, app->variables);
-    }
+    codec_u32(codec, &self->first_node);
+    codec_u32(codec, &self->nodes);
+    codec_u32(codec, &self->ranks_each);
 }
 
-/* Returns their ranks. */
-static uint64_t get_apps(struct msg_reader *msg, struct job_spec *spec)
+/* The reader appends the blocks anew, which checks them and works out the rest. */
+RECORD(placement)
 {
-    uint64_t ranks = 0;
-    for (uint32_t left = msg_get_count(msg); left && !msg->malformed; left--) {
-        spec->apps = mem_grow(spec->apps, spec->app_count, sizeof *spec->apps);
-        struct job_app *app = &spec->apps[spec->app_count++];
-        ranks += app->ranks = msg_get_u32(msg);
-        app->argv = msg_get_texts(msg);
-        app->directory = msg_get_text(msg);
-        app->search = msg_get_text(msg);
-        app->passes_all = msg_get_flag(msg);
-        app->passed = msg_get_texts(msg);
-        app->variables = msg_get_texts(msg);
-        msg->malformed |= !app->argv[0];
-    }
-    return ranks;
+    struct placement sent = *self;
+    struct error unused;
+    CODEC_NUMBER(codec, &self->size, PLACEMENT_MAX_RANKS);
+    CODEC_LIST(codec, &sent.blocks, &sent.block_count, placement_block);
+    if (!codec->reads)
+        return;
+    for (uint32_t i = 0; i < sent.block_count && !codec_has_failed(codec); i++)
+        codec_require(codec, placement_append(self, sent.blocks[i].first_node, sent.blocks[i].nodes,
+                                              sent.blocks[i].ranks_each, &unused) == 0);
+    free(sent.blocks);
 }
 
-static void put_kin(struct msg *msg, const struct job_spec *spec)
+RECORD(job_spec)
 {
-    msg_put_number(msg, spec->name.family);
-    msg_put_number(msg, spec->name.origin);
-    msg_put_number(msg, spec->name.secret);
-    msg_put_number(msg, spec->name.spawn);
-    msg_put_number(msg, spec->parent.spawn);
-    msg_put_number(msg, spec->parent.rank);
-    msg_put_number(msg, spec->parent.waits);
-    msg_put_texts(msg, spec->presets ? spec->presets : (const char *[]){NULL});
-}
-
-static void get_kin(struct msg_reader *msg, struct job_spec *spec)
-{
-    spec->name.family = msg_get_number(msg, UINT64_MAX);
-    spec->name.origin = msg_get_u32(msg);
-    spec->name.secret = msg_get_number(msg, UINT64_MAX);
-    spec->name.spawn = msg_get_u32(msg);
-    spec->parent.spawn = msg_get_u32(msg);
-    spec->parent.rank = msg_get_u32(msg);
-    spec->parent.waits = msg_get_flag(msg);
-    spec->presets = msg_get_texts(msg);
+    job_name_fields(codec, &self->name);
+    codec_u32(codec, &self->parent.spawn);
+    codec_u32(codec, &self->parent.rank);
+    codec_flag(codec, &self->parent.waits);
+    codec_texts(codec, &self->presets);
+    codec_u32(codec, &self->number);
+    codec_text(codec, &self->alias);
+    CODEC_LIST(codec, &self->apps, &self->app_count, job_app);
+    codec_texts(codec, &self->environment);
+    codec_u32(codec, &self->input_rank);
+    CODEC_NUMBER(codec, &self->umask, 0777);
+    for (size_t i = 0; i < COUNT_OF(self->soft_limits); i++)
+        codec_u64(codec, &self->soft_limits[i]);
+    CODEC_NUMBER(codec, &self->universe_size, INT32_MAX);
+    codec_u32(codec, &self->grace_ms);
+    CODEC_NUMBER(codec, &self->kvs_threshold, PROTOCOL_MAX_KVS_THRESHOLD);
+    codec_u64(codec, &self->timed_since_ns);
+    codec_flag(codec, &self->on_bundled_mpi);
+    codec_flag(codec, &self->keep_going);
+    codec_flag(codec, &self->is_held);
+    CODEC_NUMBER(codec, &self->protocols, JOB_ONLY_PMIX);
+    codec_text(codec, &self->hosts);
+    bind_request_fields(codec, &self->binding);
+    placement_fields(codec, &self->placement);
+    daemon_runs_fields(codec, &self->nodes);
 }
 
 struct msg job_spec_encode(const struct job_spec *spec)
 {
     struct msg msg = msg_begin(MSG_JOB, spec->id);
-    put_kin(&msg, spec);
-    msg_put_number(&msg, spec->number);
-    msg_put_text(&msg, spec->alias ? spec->alias : "");
-    put_apps(&msg, spec);
-    msg_put_texts(&msg, spec->environment);
-    msg_put_number(&msg, spec->input_rank);
-    msg_put_number(&msg, spec->umask);
-    for (size_t i = 0; i < COUNT_OF(spec->soft_limits); i++)
-        msg_put_number(&msg, spec->soft_limits[i]);
-    msg_put_number(&msg, spec->universe_size);
-    msg_put_number(&msg, spec->grace_ms);
-    msg_put_number(&msg, spec->kvs_threshold);
-    msg_put_number(&msg, spec->timed_since_ns);
-    msg_put_number(&msg, spec->on_bundled_mpi);
-    msg_put_number(&msg, spec->keep_going);
-    msg_put_number(&msg, spec->is_held);
-    msg_put_number(&msg, spec->protocols);
-    msg_put_text(&msg, spec->hosts ? spec->hosts : "");
-    bind_request_put(&msg, &spec->binding);
-    put_layout(&msg, spec);
+    job_spec_put(&msg, spec);
+    daemon_runs_put(&msg, &spec->nodes);
     return msg;
+}
+
+static bool is_consistent(const struct job_spec *spec)
+{
+    uint64_t ranks = 0;
+    for (uint32_t i = 0; i < spec->app_count; i++)
+        ranks += spec->apps[i].ranks;
+    return spec->id && ranks && ranks == spec->placement.size && spec->placement.node_count &&
+           daemon_runs_length(&spec->nodes) == spec->placement.node_count;
 }
 
 int job_spec_decode(struct job_spec *spec, struct msg_reader *msg, struct error *error)
 {
-    *spec = (struct job_spec){.id = msg->job};
-    get_kin(msg, spec);
-    spec->number = msg_get_u32(msg);
-    spec->alias = msg_get_text(msg);
-    uint64_t ranks = get_apps(msg, spec);
-    spec->environment = msg_get_texts(msg);
-    spec->input_rank = msg_get_u32(msg);
-    spec->umask = (uint32_t)msg_get_number(msg, 0777);
-    for (size_t i = 0; i < COUNT_OF(spec->soft_limits); i++)
-        spec->soft_limits[i] = msg_get_number(msg, UINT64_MAX);
-    spec->universe_size = (uint32_t)msg_get_number(msg, INT32_MAX);
-    spec->grace_ms = msg_get_u32(msg);
-    spec->kvs_threshold = (uint32_t)msg_get_number(msg, PROTOCOL_MAX_KVS_THRESHOLD);
-    spec->timed_since_ns = msg_get_number(msg, UINT64_MAX);
-    spec->on_bundled_mpi = msg_get_flag(msg);
-    spec->keep_going = msg_get_flag(msg);
-    spec->is_held = msg_get_flag(msg);
-    spec->protocols = (enum job_protocols)msg_get_number(msg, JOB_ONLY_PMIX);
-    spec->hosts = msg_get_text(msg);
-    spec->binding = bind_request_get(msg);
-    if (get_layout(msg, spec, error) < 0)
-        return -1;
-    msg->malformed |= !spec->id || ranks != spec->placement.size;
+    *spec = job_spec_get(msg);
+    spec->id = msg->job;
+    spec->share_offset = msg->offset;
+    spec->share = daemon_runs_get(msg);
+    msg->malformed |= !is_consistent(spec);
     return msg_end(msg, error);
 }
 

@@ -4,23 +4,23 @@
 #ifndef PANDO_COMMON_WIRE_MAIL_H
 #define PANDO_COMMON_WIRE_MAIL_H
 
-#include "common/wire/msg.h"
+#include "common/wire/record.h"
 
 enum mail_kind {
-    MAIL_REPLY,
-    MAIL_REFUSAL, /* may have the reason */
+    MAIL_REPLY = 0,
+    MAIL_REFUSAL = 1, /* may have the reason */
 
     /* To the name service, with a name_request. A lookup's reply has the value. */
-    MAIL_PUBLISH,
-    MAIL_LOOKUP,
-    MAIL_UNPUBLISH,
-    MAIL_FORGET, /* the sender's job has ended; no reply */
+    MAIL_PUBLISH = 2,
+    MAIL_LOOKUP = 3,
+    MAIL_UNPUBLISH = 4,
+    MAIL_FORGET = 5, /* the sender's job has ended; no reply */
 
-    MAIL_SPAWN,    /* to a launcher, with spawn items; the reply has the new job's MSG_JOB */
-    MAIL_DESCRIBE, /* to a job; the reply has its MSG_JOB */
-    MAIL_MEET,     /* to a job's root, with a meeting's name: the sender's ranks have all arrived */
-    MAIL_FETCH,    /* to a PMIx server, with a rank; the reply has what that rank has committed */
-    MAIL_TELL,     /* from one rank of a job to another, with a word; refused if that has exited */
+    MAIL_SPAWN = 6,    /* to a launcher, with spawn items; the reply has the new job's MSG_JOB */
+    MAIL_DESCRIBE = 7, /* to a job; the reply has its MSG_JOB */
+    MAIL_MEET = 8, /* to a job's root, with a meeting's name: the sender's ranks have all arrived */
+    MAIL_FETCH = 9, /* to a PMIx server, with a rank; the reply has what that rank has committed */
+    MAIL_TELL = 10, /* from one rank of a job to another, with a word; refused if that has exited */
     MAIL_KIND_COUNT
 };
 
@@ -35,11 +35,26 @@ struct mail_address {
     uint64_t job, box;
 };
 
+RECORD(mail_address)
+{
+    codec_u32(codec, &self->daemon);
+    codec_u64(codec, &self->job);
+    codec_u64(codec, &self->box);
+}
+
 struct mail {
     enum mail_kind kind;
     struct mail_address to, from;
     struct bytes body;
 };
+
+RECORD(mail)
+{
+    CODEC_NUMBER(codec, &self->kind, MAIL_KIND_COUNT - 1);
+    mail_address_fields(codec, &self->to);
+    mail_address_fields(codec, &self->from);
+    codec_bytes(codec, &self->body);
+}
 
 struct msg mail_encode(const struct mail *mail);
 int mail_decode(struct mail *mail, struct msg_reader *msg, struct error *error);
@@ -63,6 +78,14 @@ struct name_request {
     uint32_t wait_s;        /* how long a lookup waits for the name */
 };
 
+RECORD(name_request)
+{
+    codec_bytes(codec, &self->name);
+    codec_bytes(codec, &self->value);
+    codec_flag(codec, &self->is_for_one_reader);
+    codec_u32(codec, &self->wait_s);
+}
+
 struct msg name_request_encode(const struct name_request *request);
 int name_request_decode(struct name_request *request, struct bytes body, struct error *error);
 
@@ -80,6 +103,17 @@ enum spawn_item {
     SPAWN_ASKER, /* the rank that asks */
     SPAWN_ITEM_COUNT
 };
+
+struct spawn_entry {
+    enum spawn_item kind;
+    const char *text;
+};
+
+RECORD(spawn_entry)
+{
+    CODEC_NUMBER(codec, &self->kind, SPAWN_ITEM_COUNT - 1);
+    codec_text(codec, &self->text);
+}
 
 void spawn_item_put(struct msg *request, enum spawn_item item, const char *text);
 void spawn_item_put_number(struct msg *request, enum spawn_item item, int64_t number);

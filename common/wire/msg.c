@@ -94,7 +94,7 @@ struct msg_reader msg_open_fields(struct bytes fields)
 int msg_open(struct msg_reader *reader, struct bytes whole, struct error *error)
 {
     *reader = msg_open_fields(whole);
-    reader->type = (enum msg_type)msg_get_number(reader, MSG_TYPE_COUNT - 1);
+    reader->type = (enum msg_type)msg_get_number(reader, PROTOCOL_MAX_TYPE);
     reader->job = msg_get_number(reader, UINT64_MAX);
     return reader->malformed ? error_set(error, "a frame holds no known message") : 0;
 }

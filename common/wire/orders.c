@@ -2,68 +2,62 @@
 
 #include <stdlib.h>
 
-#include "common/memory.h"
 #include "common/placement.h"
+#include "common/wire/record.h"
 
-static void put_settings(struct msg *msg, const struct tree_settings *settings)
+RECORD(tree_settings)
 {
-    msg_put_bytes(msg, (struct bytes){(const char *)settings->secret, sizeof settings->secret});
-    msg_put_number(msg, settings->starter);
-    msg_put_text(msg, settings->remote_shell);
-    msg_put_text(msg, settings->daemon_path);
-    msg_put_text(msg, settings->name);
-    msg_put_text(msg, settings->console_base);
-    msg_put_text(msg, settings->allocation);
-    msg_put_text(msg, settings->interface);
-    msg_put_text(msg, settings->ports);
-    msg_put_text(msg, settings->login_options);
-    msg_put_number(msg, settings->fanout);
-    msg_put_number(msg, settings->timeout_ms);
+    codec_array(codec, self->secret, sizeof self->secret);
+    CODEC_NUMBER(codec, &self->starter, STARTER_LOCAL);
+    codec_text(codec, &self->remote_shell);
+    codec_text(codec, &self->daemon_path);
+    codec_text(codec, &self->name);
+    codec_text(codec, &self->console_base);
+    codec_text(codec, &self->allocation);
+    codec_text(codec, &self->interface);
+    codec_text(codec, &self->ports);
+    codec_text(codec, &self->login_options);
+    CODEC_NUMBER(codec, &self->fanout, ORDERS_MAX_FANOUT);
+    codec_u32(codec, &self->timeout_ms);
+    codec_require(codec, self->fanout && self->timeout_ms);
 }
 
-static void get_settings(struct msg_reader *msg, struct tree_settings *settings)
+RECORD(contact)
 {
-    struct bytes secret = msg_get_bytes(msg);
-    memcpy(settings->secret, secret.data, MIN(secret.size, sizeof settings->secret));
-    settings->starter = (enum starter)msg_get_number(msg, STARTER_LOCAL);
-    settings->remote_shell = msg_get_text(msg);
-    settings->daemon_path = msg_get_text(msg);
-    settings->name = msg_get_text(msg);
-    settings->console_base = msg_get_text(msg);
-    settings->allocation = msg_get_text(msg);
-    settings->interface = msg_get_text(msg);
-    settings->ports = msg_get_text(msg);
-    settings->login_options = msg_get_text(msg);
-    settings->fanout = (uint32_t)msg_get_number(msg, ORDERS_MAX_FANOUT);
-    settings->timeout_ms = msg_get_u32(msg);
-    if (secret.size != sizeof settings->secret || !settings->fanout || !settings->timeout_ms)
-        msg->malformed = true;
+    codec_u32(codec, &self->id);
+    CODEC_NUMBER(codec, &self->port, UINT16_MAX);
+    codec_texts(codec, &self->addresses);
+}
+
+RECORD(orders_host)
+{
+    codec_text(codec, &self->name);
+    codec_text(codec, &self->user);
+    CODEC_NUMBER(codec, &self->port, UINT16_MAX);
+    codec_u32(codec, &self->slots);
+    codec_u32(codec, &self->max_slots);
+    codec_u32(codec, &self->position);
+}
+
+RECORD(orders)
+{
+    tree_settings_fields(codec, &self->settings);
+    CODEC_NUMBER(codec, &self->id, PLACEMENT_MAX_NODES);
+    CODEC_LIST(codec, &self->ancestors, &self->ancestor_count, contact);
+    CODEC_LIST(codec, &self->hosts, &self->host_count, orders_host);
+    codec_flag(codec, &self->is_ticket);
+    codec_u32(codec, &self->dormant_count);
+    CODEC_NUMBER(codec, &self->anchor, INT32_MAX);
+    codec_require(codec, self->host_count <= PLACEMENT_MAX_NODES + 1);
+    codec_require(codec, self->dormant_count < self->host_count);
+    codec_require(codec, !self->id == !self->ancestor_count);
 }
 
 struct msg orders_encode(const struct orders *orders)
 {
     struct msg msg = msg_begin(MSG_ORDERS, 0);
     msg_put_number(&msg, PROTOCOL_VERSION);
-    put_settings(&msg, &orders->settings);
-    msg_put_number(&msg, orders->id);
-    msg_put_number(&msg, orders->ancestor_count);
-    for (uint32_t i = 0; i < orders->ancestor_count; i++) {
-        msg_put_number(&msg, orders->ancestors[i].id);
-        msg_put_number(&msg, orders->ancestors[i].port);
-        msg_put_texts(&msg, orders->ancestors[i].addresses);
-    }
-    msg_put_number(&msg, orders->host_count);
-    for (uint32_t i = 0; i < orders->host_count; i++) {
-        msg_put_text(&msg, orders->hosts[i].name);
-        msg_put_text(&msg, orders->hosts[i].user);
-        msg_put_number(&msg, orders->hosts[i].port);
-        msg_put_number(&msg, orders->hosts[i].slots);
-        msg_put_number(&msg, orders->hosts[i].max_slots);
-        msg_put_number(&msg, orders->hosts[i].position);
-    }
-    msg_put_number(&msg, orders->is_ticket);
-    msg_put_number(&msg, orders->dormant_count);
-    msg_put_number(&msg, orders->anchor);
+    orders_put(&msg, orders);
     return msg;
 }
 
@@ -78,30 +72,7 @@ int orders_decode(struct orders *orders, struct msg_reader *msg, struct error *e
                          "this daemon speaks protocol %d, but its starter speaks protocol %u; "
                          "install the same Pando on every host",
                          PROTOCOL_VERSION, version);
-    get_settings(msg, &orders->settings);
-    orders->id = (uint32_t)msg_get_number(msg, PLACEMENT_MAX_NODES);
-    orders->ancestor_count = msg_get_count(msg);
-    orders->ancestors = mem_array(orders->ancestor_count, sizeof *orders->ancestors);
-    for (uint32_t i = 0; i < orders->ancestor_count; i++) {
-        orders->ancestors[i].id = msg_get_u32(msg);
-        orders->ancestors[i].port = (uint16_t)msg_get_number(msg, UINT16_MAX);
-        orders->ancestors[i].addresses = msg_get_texts(msg);
-    }
-    orders->host_count = (uint32_t)msg_get_number(msg, PLACEMENT_MAX_NODES + 1);
-    orders->hosts = mem_array(orders->host_count, sizeof *orders->hosts);
-    for (uint32_t i = 0; i < orders->host_count; i++) {
-        orders->hosts[i].name = msg_get_text(msg);
-        orders->hosts[i].user = msg_get_text(msg);
-        orders->hosts[i].port = (uint16_t)msg_get_number(msg, UINT16_MAX);
-        orders->hosts[i].slots = msg_get_u32(msg);
-        orders->hosts[i].max_slots = msg_get_u32(msg);
-        orders->hosts[i].position = msg_get_u32(msg);
-    }
-    orders->is_ticket = msg_get_flag(msg);
-    orders->dormant_count = msg_get_u32(msg);
-    orders->anchor = (uint32_t)msg_get_number(msg, INT32_MAX);
-    if (orders->dormant_count >= orders->host_count || !orders->id != !orders->ancestor_count)
-        msg->malformed = true;
+    *orders = orders_get(msg);
     return msg_end(msg, error);
 }
 

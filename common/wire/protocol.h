@@ -1,10 +1,15 @@
 /* The messages between the launcher and daemons. Each is a row of msgpack values: its type, its
- * job's id (0 for none), and then the fields listed here. "Up" is toward the job's caller. */
+ * job's id (0 for none), and then the record or the one field that is named here. "Up" is toward
+ * the job's caller.
+ *
+ * A new message takes a free number. Any change to a message raises PROTOCOL_VERSION, which
+ * tests/wire-format checks. */
 #ifndef PANDO_COMMON_WIRE_PROTOCOL_H
 #define PANDO_COMMON_WIRE_PROTOCOL_H
 
 enum {
-    PROTOCOL_VERSION = 4,
+    PROTOCOL_VERSION = 5,
+    PROTOCOL_MAX_TYPE = 127,
     PROTOCOL_MAX_FRAME = 64 << 20,
     /* Bytes of MSG_OUTPUT that may be unacknowledged on one edge of one job. */
     PROTOCOL_OUTPUT_WINDOW = 256 << 10,
@@ -13,59 +18,61 @@ enum {
 };
 
 enum msg_type {
-    MSG_ORDERS, /* see orders.h; this number and its first field never change */
-    MSG_HEARTBEAT,
-    /* First on a booted tree's console, each way, and as fixed as MSG_ORDERS: the protocol version,
-     * and from the daemon also its id and its timeout. */
-    MSG_HELLO,
-    MSG_HOST_STATE, /* to the root, and on to the launcher that boots it: see query.h */
-    MSG_KEEP,       /* from that launcher: the tree is to outlive it */
-    MSG_QUERY,      /* see query.h; the heading has the query's id */
-    MSG_REPORT,
-    MSG_MAIL,     /* see mail.h */
-    MSG_CHECK_IN, /* to the root, from a daemon that Slurm has started: its node's name */
-    MSG_START,    /* to the root: the id of such a daemon, and its orders */
-    MSG_ERRAND,   /* between the root and a parent that it logs in for: see pm/tree/internal.h */
+    /* These three numbers never change, and the version always comes first. */
+    MSG_ORDERS = 0, /* the version, and orders */
+    MSG_HEARTBEAT = 1,
+    MSG_HELLO = 2, /* opens a console each way: the version, and from the daemon a greeting */
 
-    MSG_JOB,      /* down: see job_spec.h */
-    MSG_SIGNAL,   /* down: signal */
-    MSG_CANCEL,   /* down: signal, which SIGKILL follows after the grace period */
-    MSG_FORGET,   /* down: nobody awaits the job any more */
-    MSG_FAILED,   /* up, once: exit status, text */
-    MSG_CASUALTY, /* the same for the first rank to fail in a job that keeps going */
-    MSG_NOTICE,   /* up, once for each topic: topic, text */
-    MSG_DONE, /* up, once: every rank below has ended, and its output has been sent. In a timed job
-                 it has timings.h */
-    MSG_DEPARTED,      /* up, once, then down: whether the rank had joined, text naming it */
-    MSG_OUTPUT,        /* up: rank, descriptor (1 or 2), bytes */
-    MSG_OUTPUT_CREDIT, /* down: bytes */
-    MSG_INPUT,         /* toward its reader: bytes, or none for the end of file */
-    MSG_INPUT_CREDIT,  /* up: bytes */
-    MSG_CHILD_ENDED,   /* down, and on to PMIx servers: the id of a job that this one has spawned */
-    MSG_PIDS,          /* up: whether this is the last part, and ranks with their process ids */
-    MSG_PROCEED,       /* down: the debugger has those, so the ranks may be answered */
-    MSG_SURVEY,        /* down: see findings.h */
-    MSG_RECEIPT,       /* up, at once: the survey's id */
-    MSG_FINDINGS,      /* up: the survey's id, and findings */
-    MSG_STALLED, /* up, once between surveys: the start waits; in which barrier, if that is known */
+    /* The tree. See query.h, mail.h and pm/tree/internal.h. */
+    MSG_HOST_STATE = 3, /* to the root, and on to the launcher that boots it: host_record */
+    MSG_KEEP = 4,       /* from that launcher: the tree is to outlive it */
+    MSG_QUERY = 5,      /* query; the heading has its id */
+    MSG_REPORT = 6,     /* the records that answer it */
+    MSG_MAIL = 7,       /* mail */
+    MSG_CHECK_IN = 8,   /* to the root, from a daemon that Slurm has started: its node's name */
+    MSG_START = 9,      /* to the root: start_request, for such a daemon */
+    MSG_ERRAND = 10,    /* between the root and a parent that it logs in for: errand_note */
 
-    MSG_KVS_ARRIVE,  /* up: whether this is the last part, pairs */
-    MSG_KVS_RELEASE, /* down: length of the root's log, whether a key was overwritten, pairs */
-    MSG_KVS_FETCH,   /* up: key */
-    MSG_KVS_VALUE,   /* down: key, found, value */
-    MSG_KVS_PULL,    /* up: first and end position in the root's log */
-    MSG_KVS_BATCH,   /* down: first position, pairs */
-    MSG_KVS_ASK,     /* toward the owner: owner, key */
-    MSG_KVS_ANSWER,  /* back: owner, key, found, value */
-    MSG_KVS_RING, /* up: an arc's length and end values; down: its position and outer neighbours */
-    MSG_KVS_MEETING, /* up, then down: see kvs/store.h */
+    /* A job's life. See job_spec.h and job_messages.h. */
+    MSG_JOB = 32,      /* down: job_spec, and the daemon_runs that the receiver must reach */
+    MSG_SIGNAL = 33,   /* down: signal */
+    MSG_CANCEL = 34,   /* down: signal, which SIGKILL follows after the grace period */
+    MSG_FORGET = 35,   /* down: nobody awaits the job any more */
+    MSG_FAILED = 36,   /* up, once: failure */
+    MSG_CASUALTY = 37, /* the same for the first rank to fail in a job that keeps going */
+    MSG_DONE = 38,     /* up, once, after the ranks' ends and output: timings, if it is timed */
 
-    /* Between a daemon and a job's PMIx server, beside MSG_JOB, MSG_MAIL and MSG_KVS_MEETING. */
-    MSG_PMIX_SETUP, /* to the server, before the job: the daemon's id, and the job's directory */
-    MSG_PMIX_EVENT, /* from it, and back once it is noted: a request's number, and see
-                       pm/pmix/event.h */
+    /* Its services. See job_messages.h and findings.h. */
+    MSG_NOTICE = 48,        /* up, once for each topic: notice */
+    MSG_DEPARTED = 49,      /* up, once, then down: departed_rank */
+    MSG_OUTPUT = 50,        /* up: rank_output */
+    MSG_OUTPUT_CREDIT = 51, /* down: a count of bytes */
+    MSG_INPUT = 52,         /* toward its reader: bytes, or none for the end of file */
+    MSG_INPUT_CREDIT = 53,  /* up: a count of bytes */
+    MSG_CHILD_ENDED = 54,   /* down, and to PMIx servers: the id of a job that this one spawned */
+    MSG_PIDS = 55,          /* up: pid_part */
+    MSG_PROCEED = 56,       /* down: the debugger has those, so the ranks may be answered */
+    MSG_SURVEY = 57,        /* down: survey_request */
+    MSG_RECEIPT = 58,       /* up, at once: the survey's id */
+    MSG_FINDINGS = 59,      /* up: the survey's id, and findings */
+    MSG_STALLED = 60, /* up, once between surveys: the barrier that the start waits in, or 0 */
 
-    MSG_TYPE_COUNT
+    /* Its store. See kvs/messages.h. */
+    MSG_KVS_ARRIVE = 96,   /* up: kvs_arrival */
+    MSG_KVS_RELEASE = 97,  /* down: kvs_release */
+    MSG_KVS_FETCH = 98,    /* up: key */
+    MSG_KVS_VALUE = 99,    /* down: kvs_value */
+    MSG_KVS_PULL = 100,    /* up: kvs_range */
+    MSG_KVS_BATCH = 101,   /* down: kvs_batch */
+    MSG_KVS_ASK = 102,     /* toward the owner: kvs_question */
+    MSG_KVS_ANSWER = 103,  /* back: kvs_answer */
+    MSG_KVS_RING = 104,    /* up, then down: kvs_arc_ends */
+    MSG_KVS_MEETING = 105, /* up, then down: kvs_meeting */
+
+    /* With a job's PMIx server, beside MSG_JOB, MSG_MAIL and MSG_KVS_MEETING. See pm/pmix/event.h.
+     */
+    MSG_PMIX_SETUP = 120, /* to the server, before the job: server_setup */
+    MSG_PMIX_EVENT = 121, /* from it: a request's number, and client_report. Back: that number */
 };
 
 #endif

@@ -3,11 +3,14 @@
 #ifndef PANDO_COMMON_WIRE_QUERY_H
 #define PANDO_COMMON_WIRE_QUERY_H
 
-#include "common/wire/msg.h"
+#include <signal.h>
+
+#include "common/wire/orders.h"
+#include "common/wire/record.h"
 
 enum query_kind {
-    /* These two go only to the root. The report is the starter, a number for a new job if one was
-     * asked for, and a host_record for each daemon id. */
+    /* These two go only to the root. The report is a roster_heading, and a host_record for each
+     * daemon id. */
     QUERY_ROSTER,
     QUERY_ADMIT,
     QUERY_PING,   /* each daemon answers with its id */
@@ -16,8 +19,7 @@ enum query_kind {
     QUERY_SIGNAL, /* the root of job `subject` signals it, and answers with that number */
     QUERY_RETIRE, /* daemon `subject` leaves */
     QUERY_HALT,
-    /* From the root of each job, or of the one with that `subject` or alias: its MSG_JOB, its age
-       in seconds, and findings. */
+    /* A survey_record from the root of each job, or of the one with that `subject` or alias. */
     QUERY_SURVEY,
     QUERY_CHECK, /* check_records from each daemon */
     QUERY_KIND_COUNT
@@ -30,8 +32,21 @@ struct query {
     bool with_stacks;
     /* NULL is sent as empty. The last four describe the job to check for. */
     const char *alias, *directory, *program, *search, *version;
-    uint64_t id; /* once it is read */
+    uint64_t id; /* travels in the message's heading */
 };
+
+RECORD(query)
+{
+    CODEC_NUMBER(codec, &self->kind, QUERY_KIND_COUNT - 1);
+    codec_u32(codec, &self->subject);
+    CODEC_NUMBER(codec, &self->signal, NSIG - 1);
+    codec_flag(codec, &self->with_stacks);
+    codec_text(codec, &self->alias);
+    codec_text(codec, &self->directory);
+    codec_text(codec, &self->program);
+    codec_text(codec, &self->search);
+    codec_text(codec, &self->version);
+}
 
 enum host_state { HOST_STARTING, HOST_UP, HOST_DOWN, HOST_RETIRED, HOST_STATE_COUNT };
 
@@ -44,16 +59,51 @@ struct host_record {
     uint32_t slots, max_slots, position;
 };
 
+RECORD(host_record)
+{
+    codec_u32(codec, &self->id);
+    codec_u32(codec, &self->parent);
+    CODEC_NUMBER(codec, &self->state, HOST_STATE_COUNT - 1);
+    codec_text(codec, &self->reason);
+    codec_text(codec, &self->name);
+    codec_u32(codec, &self->slots);
+    codec_u32(codec, &self->max_slots);
+    codec_u32(codec, &self->position);
+}
+
 struct status_record {
     uint32_t id, pid, cpus, load_percent, jobs, ranks;
 };
+
+RECORD(status_record)
+{
+    codec_u32(codec, &self->id);
+    codec_u32(codec, &self->pid);
+    codec_u32(codec, &self->cpus);
+    codec_u32(codec, &self->load_percent);
+    codec_u32(codec, &self->jobs);
+    codec_u32(codec, &self->ranks);
+}
 
 struct job_record {
     uint32_t number, spawn, daemon, size, age_s;
     bool is_root;
     const char *alias, *command; /* from the root only */
-    struct bytes ranks;          /* fields: each running rank and its pid */
+    struct bytes ranks;          /* a rank_pid for each that runs */
 };
+
+RECORD(job_record)
+{
+    codec_u32(codec, &self->number);
+    codec_u32(codec, &self->spawn);
+    codec_u32(codec, &self->daemon);
+    codec_u32(codec, &self->size);
+    codec_u32(codec, &self->age_s);
+    codec_flag(codec, &self->is_root);
+    codec_text(codec, &self->alias);
+    codec_text(codec, &self->command);
+    codec_bytes(codec, &self->ranks);
+}
 
 enum check_topic {
     CHECK_LOGIN,
@@ -73,18 +123,48 @@ struct check_record {
     const char *text, *remedy; /* the latter is empty unless this is a problem */
 };
 
-void check_record_put(struct msg *msg, const struct check_record *record);
-struct check_record check_record_get(struct msg_reader *msg);
-void query_put(struct msg *msg, const struct query *query);
-struct query query_get(struct msg_reader *msg);
+RECORD(check_record)
+{
+    codec_u32(codec, &self->id);
+    CODEC_NUMBER(codec, &self->topic, CHECK_TOPIC_COUNT - 1);
+    codec_text(codec, &self->text);
+    codec_text(codec, &self->remedy);
+}
 
-void host_record_put(struct msg *msg, const struct host_record *record);
-struct host_record host_record_get(struct msg_reader *msg);
+/* Opens the report on QUERY_ROSTER and QUERY_ADMIT. */
+struct roster_heading {
+    enum starter starter;
+    uint32_t job_number; /* for the new job, or 0 */
+};
 
-void status_record_put(struct msg *msg, const struct status_record *record);
-struct status_record status_record_get(struct msg_reader *msg);
+RECORD(roster_heading)
+{
+    CODEC_NUMBER(codec, &self->starter, STARTER_LOCAL);
+    codec_u32(codec, &self->job_number);
+}
 
-void job_record_put(struct msg *msg, const struct job_record *record);
-struct job_record job_record_get(struct msg_reader *msg);
+struct survey_record {
+    struct bytes job; /* its MSG_JOB */
+    uint32_t age_s;
+    struct bytes findings;
+};
+
+RECORD(survey_record)
+{
+    codec_bytes(codec, &self->job);
+    codec_u32(codec, &self->age_s);
+    codec_bytes(codec, &self->findings);
+}
+
+/* Follows the version in a daemon's MSG_HELLO. */
+struct greeting {
+    uint32_t daemon, timeout_ms;
+};
+
+RECORD(greeting)
+{
+    codec_u32(codec, &self->daemon);
+    codec_u32(codec, &self->timeout_ms);
+}
 
 #endif

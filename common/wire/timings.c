@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "common/memory.h"
+#include "common/wire/record.h"
 
 enum { STEP_BITS = 5, STEPS = 1 << STEP_BITS, BUCKETS = (64 - STEP_BITS + 1) * STEPS };
 
@@ -72,60 +72,104 @@ uint64_t spread_median_ns(const struct spread *spread)
     return MIN(MAX(middle_of(bucket), spread->least_ns), spread->most_ns);
 }
 
-static void put_spread(struct msg *msg, const struct spread *spread)
+struct bucket {
+    uint32_t index, count;
+};
+
+RECORD(bucket)
 {
-    msg_put_number(msg, spread->samples);
-    if (!spread->samples)
-        return;
-    msg_put_number(msg, spread->least_ns);
-    msg_put_number(msg, spread->most_ns);
-    msg_put_number(msg, spread->slowest);
-    for (uint32_t bucket = bucket_of(spread->least_ns); bucket <= bucket_of(spread->most_ns);
-         bucket++) {
-        if (spread->histogram[bucket]) {
-            msg_put_number(msg, spread->histogram[bucket]);
-            msg_put_number(msg, bucket);
-        }
-    }
-    msg_put_number(msg, 0);
+    CODEC_NUMBER(codec, &self->index, BUCKETS - 1);
+    codec_u32(codec, &self->count);
 }
 
-/* Returns whether it has the slowest so far. */
-static bool get_spread(struct spread *spread, struct msg_reader *msg)
+struct sparse_spread {
+    struct spread bounds; /* with no histogram */
+    struct bucket *buckets;
+    uint32_t bucket_count;
+};
+
+RECORD(sparse_spread)
 {
-    struct spread more = {msg_get_u32(msg)};
-    if (!more.samples)
-        return false;
-    more.least_ns = msg_get_number(msg, UINT64_MAX);
-    more.most_ns = msg_get_number(msg, UINT64_MAX);
-    more.slowest = msg_get_u32(msg);
-    bool is_slowest = widen(spread, &more);
-    for (uint32_t count; (count = msg_get_u32(msg));)
-        spread->histogram[msg_get_number(msg, BUCKETS - 1)] += count;
-    return is_slowest;
+    codec_u32(codec, &self->bounds.samples);
+    codec_u64(codec, &self->bounds.least_ns);
+    codec_u64(codec, &self->bounds.most_ns);
+    codec_u32(codec, &self->bounds.slowest);
+    CODEC_LIST(codec, &self->buckets, &self->bucket_count, bucket);
+}
+
+RECORD(tally_count)
+{
+    codec_flag(codec, &self->is_observed);
+    codec_u64(codec, &self->count);
+}
+
+struct sparse_timings {
+    const char *slowest_host;
+    struct sparse_spread phases[PHASE_COUNT];
+    struct tally_count tallies[TALLY_COUNT];
+};
+
+RECORD(sparse_timings)
+{
+    codec_text(codec, &self->slowest_host);
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        sparse_spread_fields(codec, &self->phases[phase]);
+    for (int tally = 0; tally < TALLY_COUNT; tally++)
+        tally_count_fields(codec, &self->tallies[tally]);
+}
+
+static void release_sparse(struct sparse_timings *sparse)
+{
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        free(sparse->phases[phase].buckets);
+}
+
+static struct sparse_spread thin_out(const struct spread *spread)
+{
+    struct sparse_spread sparse = {
+        {spread->samples, spread->least_ns, spread->most_ns, spread->slowest}};
+    for (uint32_t i = bucket_of(spread->least_ns);
+         spread->samples && i <= bucket_of(spread->most_ns); i++) {
+        if (spread->histogram[i]) {
+            sparse.buckets = mem_grow(sparse.buckets, sparse.bucket_count, sizeof *sparse.buckets);
+            sparse.buckets[sparse.bucket_count++] = (struct bucket){i, spread->histogram[i]};
+        }
+    }
+    return sparse;
 }
 
 void timings_put(struct msg *msg, const struct timings *timings)
 {
-    msg_put_text(msg, timings->slowest_host ? timings->slowest_host : "");
+    struct sparse_timings sparse = {timings->slowest_host};
     for (int phase = 0; phase < PHASE_COUNT; phase++)
-        put_spread(msg, &timings->phases[phase]);
-    for (int tally = 0; tally < TALLY_COUNT; tally++) {
-        msg_put_number(msg, timings->tallies[tally].is_observed);
-        msg_put_number(msg, timings->tallies[tally].count);
-    }
+        sparse.phases[phase] = thin_out(&timings->phases[phase]);
+    memcpy(sparse.tallies, timings->tallies, sizeof sparse.tallies);
+    sparse_timings_put(msg, &sparse);
+    release_sparse(&sparse);
+}
+
+/* Returns whether it has the slowest so far. */
+static bool merge(struct spread *spread, const struct sparse_spread *more)
+{
+    if (!more->bounds.samples)
+        return false;
+    bool is_slowest = widen(spread, &more->bounds);
+    for (uint32_t i = 0; i < more->bucket_count; i++)
+        spread->histogram[more->buckets[i].index] += more->buckets[i].count;
+    return is_slowest;
 }
 
 int timings_get(struct timings *timings, struct msg_reader *msg, struct error *error)
 {
-    const char *slowest_host = msg_get_text(msg);
+    struct sparse_timings more = sparse_timings_get(msg);
     for (int phase = 0; phase < PHASE_COUNT; phase++)
-        if (get_spread(&timings->phases[phase], msg) && phase == PHASE_TREE)
-            name_slowest_host(timings, slowest_host);
+        if (merge(&timings->phases[phase], &more.phases[phase]) && phase == PHASE_TREE)
+            name_slowest_host(timings, more.slowest_host);
     for (int tally = 0; tally < TALLY_COUNT; tally++) {
-        timings->tallies[tally].is_observed |= msg_get_flag(msg);
-        timings->tallies[tally].count += msg_get_number(msg, UINT64_MAX);
+        timings->tallies[tally].is_observed |= more.tallies[tally].is_observed;
+        timings->tallies[tally].count += more.tallies[tally].count;
     }
+    release_sparse(&more);
     return msg_end(msg, error);
 }
 

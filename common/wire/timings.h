@@ -42,14 +42,16 @@ struct spread {
     uint32_t *histogram;
 };
 
+struct tally_count {
+    bool is_observed;
+    uint64_t count;
+};
+
 /* A zeroed one is empty. */
 struct timings {
     struct spread phases[PHASE_COUNT];
     char *slowest_host; /* of PHASE_TREE, which may be a relay that has no rank */
-    struct {
-        bool is_observed;
-        uint64_t count;
-    } tallies[TALLY_COUNT];
+    struct tally_count tallies[TALLY_COUNT];
 };
 
 /* Returns whether it is the slowest so far. */

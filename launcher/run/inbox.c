@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/wire/job_messages.h"
 #include "common/wire/mail.h"
 #include "launcher/run/mpir.h"
 #include "launcher/run/session_parts.h"
@@ -29,17 +30,16 @@ static void pass_output(struct session *session, const struct speaker *speaker, 
 static int receive_output(struct session *session, struct family_job *job, struct msg_reader *msg,
                           struct error *error)
 {
-    uint32_t rank = (uint32_t)msg_get_number(msg, job->spec.placement.size - 1);
-    int descriptor = (int)msg_get_number(msg, STDERR_FILENO);
-    struct bytes text = msg_get_bytes(msg);
+    struct rank_output output = rank_output_get(msg);
+    msg->malformed |= output.rank >= job->spec.placement.size;
     if (msg_end(msg, error) < 0)
         return -1;
-    if (descriptor == STDIN_FILENO || !text.size)
-        return msg_refuse(msg, error);
-    const char *host = session->plan->family->layout->hosts.hosts[family_host_of(job, rank)].name;
+    const char *host =
+        session->plan->family->layout->hosts.hosts[family_host_of(job, output.rank)].name;
     job->unprinted += msg->whole.size;
-    pass_output(session, &(struct speaker){rank, host, descriptor, job->spec.name.spawn}, text,
-                msg->whole.size);
+    pass_output(session,
+                &(struct speaker){output.rank, host, output.descriptor, job->spec.name.spawn},
+                output.text, msg->whole.size);
     return 0;
 }
 
@@ -54,15 +54,14 @@ static char *told_of(const struct family_job *job, const char *text)
 static int receive_failed(struct session *session, const struct family_job *failed,
                           struct msg_reader *msg, struct error *error)
 {
-    int status = (int)msg_get_number(msg, UINT8_MAX);
-    const char *text = msg_get_text(msg);
+    struct failure failure = failure_get(msg);
     if (msg_end(msg, error) < 0)
         return -1;
     if (session->ending)
         return 0;
-    char *verdict = told_of(failed, text);
+    char *verdict = told_of(failed, failure.text);
     if (msg->type == MSG_CASUALTY) {
-        session->result.status = status;
+        session->result.status = failure.status;
         printer_say(session->printer, verdict);
         free(verdict);
         return 0;
@@ -70,7 +69,7 @@ static int receive_failed(struct session *session, const struct family_job *fail
     for (const struct family_job *job = session->plan->family->jobs; job; job = job->next)
         if (job != failed)
             session_send_number(session, job->spec.id, MSG_CANCEL, SIGTERM);
-    ending_begin(session, status, verdict);
+    ending_begin(session, failure.status, verdict);
     return 0;
 }
 
@@ -140,8 +139,7 @@ int inbox_receive(void *context, struct msg_reader *msg, struct error *error)
     case MSG_CASUALTY:
         return receive_failed(session, job, msg, error);
     case MSG_NOTICE:
-        msg_get_text(msg);
-        printer_say(session->printer, msg_get_text(msg));
+        printer_say(session->printer, notice_get(msg).text);
         return msg_end(msg, error);
     case MSG_PIDS:
         return receive_pids(session, job, msg, error);

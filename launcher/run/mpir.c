@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/wire/job_messages.h"
 
 typedef struct {
     char *host_name;
@@ -62,11 +63,15 @@ int mpir_receive(const struct family *family, const struct family_job *job, stru
 {
     if (!MPIR_proctable)
         MPIR_proctable = make_table(family, job);
-    *is_last = msg_get_flag(msg);
-    while (msg_has_more(msg)) {
-        uint64_t rank = msg_get_number(msg, job->spec.placement.size - 1);
-        MPIR_proctable[rank].pid = (int)msg_get_number(msg, INT32_MAX);
+    struct pid_part part = pid_part_get(msg);
+    struct msg_reader pids = msg_open_fields(part.pids);
+    while (msg_has_more(&pids)) {
+        struct rank_pid process = rank_pid_get(&pids);
+        if (pids.malformed || process.rank >= job->spec.placement.size)
+            return msg_refuse(msg, error);
+        MPIR_proctable[process.rank].pid = process.pid;
     }
+    *is_last = part.is_last;
     if (*is_last) {
         MPIR_proctable_size = (int)job->spec.placement.size;
         MPIR_debug_state = MPIR_DEBUG_SPAWNED;

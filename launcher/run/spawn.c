@@ -10,14 +10,8 @@
 #include "launcher/hosts/host_line.h"
 #include "launcher/run/seating.h"
 
-struct item {
-    enum spawn_item kind;
-    const char *text;
-};
-
-/* Of a whole request, or of one of its commands. */
 struct items {
-    const struct item *first, *end;
+    const struct spawn_entry *first, *end;
 };
 
 struct birth {
@@ -29,7 +23,7 @@ struct birth {
 
 static const char *find(struct items items, enum spawn_item kind)
 {
-    for (const struct item *item = items.first; item < items.end; item++)
+    for (const struct spawn_entry *item = items.first; item < items.end; item++)
         if (item->kind == kind)
             return item->text;
     return "";
@@ -37,7 +31,7 @@ static const char *find(struct items items, enum spawn_item kind)
 
 static const char *find_info(struct items items, const char *key)
 {
-    for (const struct item *item = items.first; item + 1 < items.end; item++)
+    for (const struct spawn_entry *item = items.first; item + 1 < items.end; item++)
         if (item->kind == SPAWN_INFO_KEY && strcasecmp(item->text, key) == 0)
             return item[1].text;
     return "";
@@ -52,7 +46,7 @@ static const char **collect(const char *const *start, struct items items, enum s
         count++;
     const char **texts = mem_array(count + (size_t)(items.end - items.first) + 1, sizeof *texts);
     memcpy(texts, start, count * sizeof *texts);
-    for (const struct item *item = items.first; item < items.end; item++)
+    for (const struct spawn_entry *item = items.first; item < items.end; item++)
         if (item->kind >= first && item->kind <= last)
             texts[count++] = item->text;
     return texts;
@@ -117,7 +111,7 @@ static int add_commands(struct birth *birth, struct items all, struct error *err
 /* Each family of MPI libraries hands its children a port, and then waits there. */
 static bool names_a_port(struct items all)
 {
-    for (const struct item *item = all.first; item < all.end; item++)
+    for (const struct spawn_entry *item = all.first; item < all.end; item++)
         if ((item->kind == SPAWN_PRESET_KEY && text_is(item->text, "PARENT_ROOT_PORT_NAME")) ||
             (item->kind == SPAWN_VARIABLE && text_starts(item->text, "OMPI_PARENT_PORT=")))
             return true;
@@ -172,13 +166,12 @@ static struct family_job *bear(struct family *family, const struct job_spec *par
 struct family_job *spawn_job(struct family *family, const struct family_job *parent,
                              struct bytes request, struct error *error)
 {
-    struct item *items = mem_new(struct item);
+    struct spawn_entry *items = mem_new(struct spawn_entry);
     size_t count = 0;
     struct msg_reader fields = msg_open_fields(request);
     while (msg_has_more(&fields)) {
         items = mem_grow(items, count, sizeof *items);
-        items[count].kind = (enum spawn_item)msg_get_number(&fields, SPAWN_ITEM_COUNT - 1);
-        items[count++].text = msg_get_text(&fields);
+        items[count++] = spawn_entry_get(&fields);
     }
     struct items all = {items, items + count};
     struct family_job *job = NULL;

@@ -21,8 +21,9 @@ struct watchdog {
 static void survey(struct watchdog *watchdog, uint64_t job, enum purpose purpose)
 {
     bool with_stacks = purpose == FOR_TIME_LIMIT && watchdog->plan.with_stacks;
-    struct msg msg = survey_request_encode(
-        job, &(struct survey_request){watchdog->surveys++ * PURPOSE_COUNT + purpose, with_stacks});
+    struct msg msg = msg_begin(MSG_SURVEY, job);
+    survey_request_put(
+        &msg, &(struct survey_request){watchdog->surveys++ * PURPOSE_COUNT + purpose, with_stacks});
     link_send(watchdog->plan.link, msg_bytes(&msg));
     msg_release(&msg);
 }

@@ -24,12 +24,12 @@ static int add_job(json_t *jobs, struct msg_reader *report, struct error *error)
 {
     struct job_spec spec;
     struct findings findings = {0};
-    int result = job_spec_open(&spec, msg_get_bytes(report), error);
-    uint32_t seconds = msg_get_u32(report);
-    struct msg_reader fields = msg_open_fields(msg_get_bytes(report));
+    struct survey_record record = survey_record_get(report);
+    struct msg_reader fields = msg_open_fields(record.findings);
+    int result = job_spec_open(&spec, record.job, error);
     json_t *job = result < 0 || findings_get(&findings, &fields, spec.placement.size, error) < 0
                       ? NULL
-                      : report_describe(&spec, seconds, &findings, error);
+                      : report_describe(&spec, record.age_s, &findings, error);
     if (job)
         document_append(jobs, job);
     findings_release(&findings);

@@ -89,8 +89,9 @@ static int greet(struct tree_client *client, uint32_t patience_ms, struct error 
                          "the tree '%s' speaks protocol %u, and this pando speaks protocol %d; "
                          "halt it with the pando that booted it",
                          client->name, version, PROTOCOL_VERSION);
-    client->daemon = msg_get_u32(&reply);
-    client->timeout_ms = msg_get_u32(&reply);
+    struct greeting greeting = greeting_get(&reply);
+    client->daemon = greeting.daemon;
+    client->timeout_ms = greeting.timeout_ms;
     return msg_end(&reply, error);
 }
 

@@ -6,6 +6,7 @@
 
 #include "common/memory.h"
 #include "common/number.h"
+#include "common/wire/job_messages.h"
 
 static json_t *describe_host(const struct roster *roster, const struct host_record *host,
                              const struct status_record *status)
@@ -54,10 +55,10 @@ static int compare_records(const void *one, const void *other)
 static void add_processes(json_t *job, const char *host, const struct job_record *record)
 {
     for (struct msg_reader fields = msg_open_fields(record->ranks); msg_has_more(&fields);) {
-        uint32_t rank = msg_get_u32(&fields);
+        struct rank_pid process = rank_pid_get(&fields);
         document_append(json_object_get(job, "processes"),
-                        json_pack("{s:i, s:i, s:s, s:i}", "rank", rank, "spawn", record->spawn,
-                                  "host", host, "pid", msg_get_u32(&fields)));
+                        json_pack("{s:i, s:i, s:s, s:i}", "rank", process.rank, "spawn",
+                                  record->spawn, "host", host, "pid", process.pid));
     }
 }
 

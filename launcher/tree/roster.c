@@ -32,8 +32,9 @@ int roster_fetch(struct roster *roster, struct tree_client *client, bool admit, 
         return error_set(error, "this host has lost the root of the tree '%s'", client->name);
     roster->frame = client->frame;
     client->frame = NULL;
-    roster->starter = (enum starter)msg_get_number(&report, STARTER_LOCAL);
-    roster->job_number = msg_get_u32(&report);
+    struct roster_heading heading = roster_heading_get(&report);
+    roster->starter = heading.starter;
+    roster->job_number = heading.job_number;
     while (msg_has_more(&report)) {
         roster->hosts = mem_grow(roster->hosts, roster->count, sizeof *roster->hosts);
         roster->hosts[roster->count++] = host_record_get(&report);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/wire/job_messages.h"
 #include "pm/job/share.h"
 #include "pm/job/states.h"
 
@@ -174,8 +175,7 @@ void job_signal(struct job *job, int signal)
 static void send_failure(struct job *job, enum msg_type type, int status, const char *text)
 {
     struct msg msg = msg_begin(type, job->spec.id);
-    msg_put_number(&msg, (uint64_t)status);
-    msg_put_text(&msg, text);
+    failure_put(&msg, &(struct failure){status, text});
     route_post(job->route, EDGE_UP, &msg);
 }
 
@@ -272,14 +272,13 @@ static int receive_forget(struct job *job, int edge, struct msg_reader *msg, str
 
 static int receive_failed(struct job *job, int edge, struct msg_reader *msg, struct error *error)
 {
-    int status = (int)msg_get_number(msg, UINT8_MAX);
-    const char *text = msg_get_text(msg);
+    struct failure failure = failure_get(msg);
     if (msg_end(msg, error) < 0)
         return -1;
     if (msg->type == MSG_CASUALTY)
-        job_lose_rank(job, status, text);
+        job_lose_rank(job, failure.status, failure.text);
     else
-        job_fail(job, status, "%s", text);
+        job_fail(job, failure.status, "%s", failure.text);
     return 0;
 }
 

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "common/wire/job_messages.h"
+
 static struct job_entry *find(const struct job_table *table, uint64_t id)
 {
     struct job_entry *entry;
@@ -12,8 +14,9 @@ static struct job_entry *find(const struct job_table *table, uint64_t id)
 static void turn_away(struct peer *from, uint64_t id)
 {
     struct msg failed = msg_begin(MSG_FAILED, id), done = msg_begin(MSG_DONE, id);
-    msg_put_number(&failed, EXIT_FAILURE);
-    msg_put_text(&failed, "the tree was mending as the job started; run it again");
+    failure_put(
+        &failed,
+        &(struct failure){EXIT_FAILURE, "the tree was mending as the job started; run it again"});
     peer_post(from, &failed);
     peer_post(from, &done);
 }

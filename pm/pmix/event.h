@@ -1,7 +1,19 @@
-/* What a PMIx server tells its daemon in MSG_PMIX_EVENT: one of these, a rank, a code and a text.
- */
+/* What a PMIx server and its daemon tell each other. */
 #ifndef PANDO_PM_PMIX_EVENT_H
 #define PANDO_PM_PMIX_EVENT_H
+
+#include "common/wire/record.h"
+
+struct server_setup {
+    uint32_t daemon;
+    const char *directory; /* the job's */
+};
+
+RECORD(server_setup)
+{
+    codec_u32(codec, &self->daemon);
+    codec_text(codec, &self->directory);
+}
 
 enum client_event {
     CLIENT_JOINED,
@@ -11,6 +23,20 @@ enum client_event {
     SERVER_FAILED,
     CLIENT_EVENT_COUNT
 };
+
+struct client_report {
+    enum client_event event;
+    uint32_t rank, code;
+    const char *text;
+};
+
+RECORD(client_report)
+{
+    CODEC_NUMBER(codec, &self->event, CLIENT_EVENT_COUNT - 1);
+    codec_u32(codec, &self->rank);
+    codec_u32(codec, &self->code);
+    codec_text(codec, &self->text);
+}
 
 /* The name that the server goes by, in its clients' variables. */
 #define SERVER_NSPACE "pando"

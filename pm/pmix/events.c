@@ -16,10 +16,8 @@ static pmix_status_t report(enum client_event event, const pmix_proc_t *proc, in
 {
     struct request *request = request_make(tell_daemon, proc, data);
     request->callback.plain = callback;
-    msg_put_number(&request->body, event);
-    msg_put_number(&request->body, request->proc.rank);
-    msg_put_number(&request->body, (uint32_t)code);
-    msg_put_text(&request->body, text ? text : "");
+    client_report_put(&request->body,
+                      &(struct client_report){event, request->proc.rank, (uint32_t)code, text});
     return request_submit(request);
 }
 

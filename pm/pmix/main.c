@@ -88,14 +88,20 @@ static int receive_mail(struct msg_reader *msg, struct error *error)
     return 0;
 }
 
+static int receive_setup(struct msg_reader *msg, struct error *error)
+{
+    struct server_setup setup = server_setup_get(msg);
+    server.daemon = setup.daemon;
+    server.directory = mem_string(setup.directory);
+    return msg_end(msg, error);
+}
+
 static int on_received(void *context, struct msg_reader *msg, struct error *error)
 {
     struct request *request;
     switch (msg->type) {
     case MSG_PMIX_SETUP:
-        server.daemon = msg_get_u32(msg);
-        server.directory = mem_string(msg_get_text(msg));
-        return msg_end(msg, error);
+        return receive_setup(msg, error);
     case MSG_JOB:
         if (serve(msg->whole, error) < 0)
             server_fail(error->text);

@@ -56,8 +56,7 @@ static bool list_parties(const struct request *request, struct msg *ranks, struc
             takes_all |= proc->rank >= server.job->placement.size;
             msg_put_number(ranks, proc->rank);
         } else if (begins_job(request, i)) {
-            msg_put_number(other_jobs, name.origin);
-            msg_put_number(other_jobs, job_name_id(&name));
+            kvs_other_job_put(other_jobs, &(struct kvs_other_job){name.origin, job_name_id(&name)});
         }
     }
     if (takes_all)

@@ -9,6 +9,7 @@
 
 #include "common/console_address.h"
 #include "common/memory.h"
+#include "common/wire/query.h"
 
 enum { RETRY_ACCEPT_MS = 100, DIRECTORY_TRIES = 8 };
 
@@ -141,8 +142,7 @@ int console_greet(const struct orders *orders, struct peer *launcher, struct msg
 {
     struct msg hello = msg_begin(MSG_HELLO, 0);
     msg_put_number(&hello, PROTOCOL_VERSION);
-    msg_put_number(&hello, orders->id);
-    msg_put_number(&hello, orders->settings.timeout_ms);
+    greeting_put(&hello, &(struct greeting){orders->id, orders->settings.timeout_ms});
     peer_post(launcher, &hello);
     link_flush(launcher->link);
     launcher->is_greeted = msg->type == MSG_HELLO && msg_get_u32(msg) == PROTOCOL_VERSION;

@@ -101,6 +101,7 @@ static int begin(struct queries *queries, struct peer *from, struct msg_reader *
     struct msg_reader copy = *msg;
     copy.whole = msg_bytes(&question);
     struct query query = query_get(&copy);
+    query.id = msg->job;
     if (msg_end(&copy, error) < 0) {
         msg_release(&question);
         return -1;

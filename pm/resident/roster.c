@@ -67,8 +67,8 @@ void roster_write(struct roster *roster, bool admits_job, struct msg *report)
 {
     const struct orders *orders = roster->orders;
     bool *reachable = mem_array(orders->host_count, sizeof *reachable);
-    msg_put_number(report, orders->settings.starter);
-    msg_put_number(report, admits_job ? ++roster->jobs_admitted : 0);
+    uint32_t job_number = admits_job ? ++roster->jobs_admitted : 0;
+    roster_heading_put(report, &(struct roster_heading){orders->settings.starter, job_number});
     for (uint32_t id = 0; id < orders->host_count; id++) {
         const struct entry *entry = &roster->entries[id];
         const struct orders_host *host = &orders->hosts[id];

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/wire/job_messages.h"
 #include "pm/services/pmix_link.h"
 #include "pm/services/wireup.h"
 
@@ -43,8 +44,7 @@ static void pass_on(struct job *job, bool is_from_above, bool had_joined, const 
     if (announces ? departure->who != NULL : departure->is_reported)
         return;
     struct msg msg = msg_begin(MSG_DEPARTED, job_spec(job)->id);
-    msg_put_number(&msg, had_joined);
-    msg_put_text(&msg, who);
+    departed_rank_put(&msg, &(struct departed_rank){had_joined, who});
     departure->is_reported |= !is_from_above;
     if (!announces) {
         route_post(route, EDGE_UP, &msg);
@@ -60,11 +60,10 @@ static void pass_on(struct job *job, bool is_from_above, bool had_joined, const 
 
 static int receive(struct job *job, int edge, struct msg_reader *msg, struct error *error)
 {
-    bool had_joined = msg_get_flag(msg);
-    const char *who = msg_get_text(msg);
+    struct departed_rank rank = departed_rank_get(msg);
     if (msg_end(msg, error) < 0)
         return -1;
-    pass_on(job, edge == EDGE_UP, had_joined, who);
+    pass_on(job, edge == EDGE_UP, rank.had_joined, rank.who);
     return 0;
 }
 

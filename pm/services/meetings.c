@@ -75,8 +75,8 @@ static bool meet(void *context, const struct kvs_meeting *meeting)
     struct msg name = {0};
     msg_put_number(&name, meeting->name);
     for (struct msg_reader jobs = msg_open_fields(meeting->other_jobs); msg_has_more(&jobs);) {
-        uint32_t daemon = msg_get_u32(&jobs);
-        struct mail_address to = {daemon, msg_get_number(&jobs, UINT64_MAX), MAIL_BOX_JOB};
+        struct kvs_other_job other = kvs_other_job_get(&jobs);
+        struct mail_address to = {other.root, other.id, MAIL_BOX_JOB};
         job_send_mail(job, MAIL_BOX_JOB, (struct mail){MAIL_MEET, to, .body = msg_bytes(&name)});
         own->others++;
     }

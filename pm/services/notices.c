@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/wire/job_messages.h"
 
 struct notices {
     char *topics[64];
@@ -20,18 +21,16 @@ void notices_add(struct job *job, const char *topic, const char *text)
     seen->topics[seen->count++] = mem_string(topic);
 
     struct msg msg = msg_begin(MSG_NOTICE, job_spec(job)->id);
-    msg_put_text(&msg, topic);
-    msg_put_text(&msg, text);
+    notice_put(&msg, &(struct notice){topic, text});
     route_post(job_route(job), EDGE_UP, &msg);
 }
 
 static int receive(struct job *job, int edge, struct msg_reader *msg, struct error *error)
 {
-    const char *topic = msg_get_text(msg);
-    const char *text = msg_get_text(msg);
+    struct notice notice = notice_get(msg);
     if (msg_end(msg, error) < 0)
         return -1;
-    notices_add(job, topic, text);
+    notices_add(job, notice.topic, notice.text);
     return 0;
 }
 

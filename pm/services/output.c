@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "common/containers.h"
+#include "common/wire/job_messages.h"
 
 struct queued_output {
     struct queued_output *prev, *next;
@@ -71,9 +72,7 @@ static void drop_first(struct output *output)
 static void take_own(void *job, uint32_t rank, int descriptor, struct bytes text)
 {
     struct msg msg = msg_begin(MSG_OUTPUT, job_spec(job)->id);
-    msg_put_number(&msg, rank);
-    msg_put_number(&msg, (uint64_t)descriptor);
-    msg_put_bytes(&msg, text);
+    rank_output_put(&msg, &(struct rank_output){rank, descriptor, text});
     send_or_queue(job, EDGE_HERE, msg_bytes(&msg));
     msg_release(&msg);
 }

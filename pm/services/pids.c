@@ -1,5 +1,6 @@
 #include "pm/services/pids.h"
 
+#include "common/wire/job_messages.h"
 #include "pm/services/pmi.h"
 #include "pm/services/ranks.h"
 
@@ -28,8 +29,7 @@ static void pass_on_if_due(struct job *job)
     if (!is_last && pids->pairs.size < PART_BYTES)
         return;
     struct msg msg = msg_begin(MSG_PIDS, job_spec(job)->id);
-    msg_put_number(&msg, is_last);
-    msg_put_fields(&msg, msg_bytes(&pids->pairs));
+    pid_part_put(&msg, &(struct pid_part){is_last, msg_bytes(&pids->pairs)});
     route_post(job_route(job), EDGE_UP, &msg);
     msg_release(&pids->pairs);
 }
@@ -39,8 +39,7 @@ static void on_rank_changed(struct member *member, enum rank_event event)
     if (event != RANK_SPAWNED)
         return;
     struct pids *pids = state_of(member->job);
-    msg_put_number(&pids->pairs, member->rank);
-    msg_put_number(&pids->pairs, (uint64_t)ranks_pid(member));
+    rank_pid_put(&pids->pairs, &(struct rank_pid){member->rank, ranks_pid(member)});
     pids->reports++;
     pass_on_if_due(member->job);
 }
@@ -48,8 +47,11 @@ static void on_rank_changed(struct member *member, enum rank_event event)
 static int receive_pids(struct job *job, int edge, struct msg_reader *msg, struct error *error)
 {
     struct pids *pids = state_of(job);
-    pids->reports += msg_get_flag(msg);
-    msg_put_fields(&pids->pairs, msg_rest(msg));
+    struct pid_part part = pid_part_get(msg);
+    if (msg_end(msg, error) < 0)
+        return -1;
+    pids->reports += part.is_last;
+    msg_put_fields(&pids->pairs, part.pids);
     pass_on_if_due(job);
     return 0;
 }

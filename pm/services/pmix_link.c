@@ -87,16 +87,14 @@ static void note_event(struct member *member, enum client_event event, int code,
 static int receive_event(struct job *job, struct msg_reader *msg, struct error *error)
 {
     uint64_t request = msg_get_number(msg, UINT64_MAX);
-    enum client_event event = (enum client_event)msg_get_number(msg, CLIENT_EVENT_COUNT - 1);
-    struct member *member = job_find_member(job, msg_get_u32(msg));
-    int code = (int)msg_get_u32(msg);
-    const char *text = msg_get_text(msg);
+    struct client_report report = client_report_get(msg);
+    struct member *member = job_find_member(job, report.rank);
     if (msg_end(msg, error) < 0)
         return -1;
-    if (event == SERVER_FAILED)
-        fail(job, text);
+    if (report.event == SERVER_FAILED)
+        fail(job, report.text);
     else if (member)
-        note_event(member, event, code, text);
+        note_event(member, report.event, (int)report.code, report.text);
     struct msg noted = msg_begin(MSG_PMIX_EVENT, job_spec(job)->id);
     msg_put_number(&noted, request);
     send_to_server(job, msg_bytes(&noted));
@@ -246,8 +244,8 @@ static int start_server(struct job *job, struct error *error)
     pmix->server = spawner_start(job_site(job)->spawner, &plan, &ops, job, error);
 
     struct msg setup = msg_begin(MSG_PMIX_SETUP, job_spec(job)->id);
-    msg_put_number(&setup, job_site(job)->orders->id);
-    msg_put_text(&setup, pmix->contact.directory);
+    server_setup_put(&setup,
+                     &(struct server_setup){job_site(job)->orders->id, pmix->contact.directory});
     link_send(pmix->link, msg_bytes(&setup));
     link_send(pmix->link, job_message(job));
     msg_release(&setup);

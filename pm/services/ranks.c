@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/wire/job_messages.h"
 #include "common/wire/query.h"
 #include "pm/process/descriptors.h"
 #include "pm/services/notices.h"
@@ -269,10 +270,8 @@ void ranks_describe(const struct job *job, struct msg *report)
         return;
     for (uint32_t i = 0; i < job_share(job)->count; i++) {
         const struct member *member = &job_share(job)->members[i];
-        if (ranks_pid(member)) {
-            msg_put_number(&pids, member->rank);
-            msg_put_number(&pids, (uint64_t)ranks_pid(member));
-        }
+        if (ranks_pid(member))
+            rank_pid_put(&pids, &(struct rank_pid){member->rank, ranks_pid(member)});
     }
     struct error command = job_is_root(job) ? job_spec_command(spec) : (struct error){""};
     job_record_put(report, &(struct job_record){

@@ -224,7 +224,8 @@ static void on_stacks_due(evutil_socket_t fd, short what, void *context)
 static void ask_branches(struct survey *survey)
 {
     struct job *job = survey->job;
-    struct msg question = survey_request_encode(job_spec(job)->id, &survey->request);
+    struct msg question = msg_begin(MSG_SURVEY, job_spec(job)->id);
+    survey_request_put(&question, &survey->request);
     for (uint32_t i = 0; i < route_branch_count(job_route(job)); i++) {
         const struct branch *branch = route_branch(job_route(job), i);
         if (branch->peer->loss || branch->done || !branch->peer->link) {
@@ -271,8 +272,8 @@ static struct survey *find(const struct job *job, uint64_t id)
 
 static int receive_question(struct job *job, int edge, struct msg_reader *msg, struct error *error)
 {
-    struct survey_request request;
-    if (survey_request_decode(&request, msg, error) < 0)
+    struct survey_request request = survey_request_get(msg);
+    if (msg_end(msg, error) < 0)
         return -1;
     if (!job_is_root(job))
         route_post_number(job_route(job), EDGE_UP, MSG_RECEIPT, request.id);
@@ -313,9 +314,9 @@ static void take_records(struct job *job, const struct query *query, struct msg 
         return;
     struct msg findings = {0};
     findings_put(&findings, &survey->findings);
-    msg_put_bytes(records, job_message(job));
-    msg_put_number(records, (clock_ns() - job_arrived_ns(job)) / 1000000000);
-    msg_put_bytes(records, msg_bytes(&findings));
+    uint32_t age_s = (uint32_t)((clock_ns() - job_arrived_ns(job)) / 1000000000);
+    survey_record_put(records,
+                      &(struct survey_record){job_message(job), age_s, msg_bytes(&findings)});
     msg_release(&findings);
     survey->is_taken = true;
     conclude_if_ready(survey);

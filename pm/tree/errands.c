@@ -28,10 +28,7 @@ void errand_send(struct tree *tree, const struct errand_note *note)
     if (!peer)
         return;
     struct msg msg = msg_begin(MSG_ERRAND, 0);
-    msg_put_number(&msg, note->step);
-    msg_put_number(&msg, note->parent);
-    msg_put_number(&msg, note->child);
-    msg_put_bytes(&msg, note->body);
+    errand_note_put(&msg, note);
     peer_post(peer, &msg);
 }
 
@@ -150,11 +147,8 @@ int errands_receive(struct peer *from, struct msg_reader *msg, struct error *err
 {
     struct tree *tree = from->tree;
     const struct orders *orders = tree->orders;
-    struct errand_note note;
-    note.step = (enum errand_step)msg_get_number(msg, ERRAND_STEP_COUNT - 1);
-    note.parent = msg_get_u32(msg);
-    note.child = (uint32_t)msg_get_number(msg, orders->id + orders->host_count - 1);
-    note.body = msg_get_bytes(msg);
+    struct errand_note note = errand_note_get(msg);
+    msg->malformed |= note.child >= orders->id + orders->host_count;
     if (msg_end(msg, error) < 0)
         return -1;
     if (note.step < ERRAND_ENDED && !orders->id)

@@ -2,6 +2,7 @@
 #ifndef PANDO_PM_TREE_INTERNAL_H
 #define PANDO_PM_TREE_INTERNAL_H
 
+#include "common/wire/record.h"
 #include "pm/tree/handshake.h"
 #include "pm/tree/login.h"
 #include "pm/tree/slurm.h"
@@ -58,6 +59,14 @@ struct errand_note {
     struct bytes body;
 };
 
+RECORD(errand_note)
+{
+    CODEC_NUMBER(codec, &self->step, ERRAND_STEP_COUNT - 1);
+    codec_u32(codec, &self->parent);
+    codec_u32(codec, &self->child);
+    codec_bytes(codec, &self->body);
+}
+
 void errand_send(struct tree *tree, const struct errand_note *note);
 int errands_receive(struct peer *from, struct msg_reader *msg, struct error *error);
 /* Starts those whose turn it is. */
@@ -76,6 +85,17 @@ struct peer *children_find(const struct tree *tree, uint32_t id);
 void children_note_loss(struct peer *child);
 void children_halt(struct tree *tree, uint32_t patience_ms);
 void children_release(struct tree *tree);
+
+struct start_request {
+    uint32_t daemon;
+    struct bytes orders;
+};
+
+RECORD(start_request)
+{
+    codec_u32(codec, &self->daemon);
+    codec_bytes(codec, &self->orders);
+}
 
 /* start.c. The tree must be listening before a child is started. */
 int start_child(struct tree *tree, struct peer *child, struct error *error);

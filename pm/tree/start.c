@@ -190,8 +190,7 @@ static int send_orders_to_root(struct tree *tree, uint32_t id, struct bytes orde
     if (tree->slurm)
         return slurm_start(tree->slurm, id, orders, error);
     struct msg msg = msg_begin(MSG_START, 0);
-    msg_put_number(&msg, id);
-    msg_put_bytes(&msg, orders);
+    start_request_put(&msg, &(struct start_request){id, orders});
     peer_post(tree->parent, &msg);
     return 0;
 }
@@ -199,11 +198,11 @@ static int send_orders_to_root(struct tree *tree, uint32_t id, struct bytes orde
 /* If srun cannot start that daemon, its parent's deadline will tell. */
 int start_receive(struct tree *tree, struct msg_reader *msg, struct error *error)
 {
-    uint32_t id = (uint32_t)msg_get_number(msg, tree->orders->id + tree->orders->host_count - 1);
-    struct bytes orders = msg_get_bytes(msg);
+    struct start_request request = start_request_get(msg);
+    msg->malformed |= request.daemon >= tree->orders->id + tree->orders->host_count;
     if (msg_end(msg, error) < 0 || tree->orders->settings.starter != STARTER_SLURM)
         return msg_refuse(msg, error);
-    (void)send_orders_to_root(tree, id, orders, error);
+    (void)send_orders_to_root(tree, request.daemon, request.orders, error);
     return 0;
 }
 

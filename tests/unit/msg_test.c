@@ -90,6 +90,74 @@ TEST(a_job_is_hardly_larger_on_many_hosts)
     msg_release(&large);
 }
 
+struct point {
+    int x;
+};
+
+RECORD(point)
+{
+    CODEC_NUMBER(codec, &self->x, 300);
+}
+
+struct every_kind {
+    bool flag;
+    uint64_t number;
+    const char *text, **texts;
+    struct bytes bytes, rest;
+    char array[2];
+    struct point *points;
+    uint32_t point_count;
+};
+
+RECORD(every_kind)
+{
+    codec_flag(codec, &self->flag);
+    codec_u64(codec, &self->number);
+    codec_text(codec, &self->text);
+    codec_texts(codec, &self->texts);
+    codec_bytes(codec, &self->bytes);
+    codec_array(codec, self->array, sizeof self->array);
+    CODEC_LIST(codec, &self->points, &self->point_count, point);
+    codec_rest(codec, &self->rest);
+}
+
+/* tests/wire-format watches the records, and this their encoding. A change raises the version. */
+TEST(each_kind_of_field_keeps_its_bytes_both_ways)
+{
+    static const char expected[] = "\x21\x07"
+                                   "\x01"
+                                   "\xcf\0\0\0\1\0\0\0\0"
+                                   "\xc4\1\0"
+                                   "\x01\xc4\2t\0"
+                                   "\xc4\2by"
+                                   "\xc4\2ar"
+                                   "\x02\x05\xcd\x01\x2c"
+                                   "\x09";
+    struct msg first = msg_begin(MSG_SIGNAL, 7), second = msg_begin(MSG_SIGNAL, 7);
+    every_kind_put(&first, &(struct every_kind){true,
+                                                UINT64_C(1) << 32,
+                                                NULL,
+                                                (const char *[]){"t", NULL},
+                                                bytes_of("by"),
+                                                bytes_of("\x09"),
+                                                {'a', 'r'},
+                                                (struct point[]){{5}, {300}},
+                                                2});
+    struct msg_reader reader;
+    assert_works(msg_open(&reader, msg_bytes(&first), &error), error);
+    struct every_kind read = every_kind_get(&reader);
+    assert_works(msg_end(&reader, &error), error);
+    every_kind_put(&second, &read);
+    assert_int_equal(first.size, sizeof expected - 1);
+    assert_int_equal(second.size, first.size);
+    assert_memory_equal(first.data, expected, first.size);
+    assert_memory_equal(second.data, expected, first.size);
+    free(read.texts);
+    free(read.points);
+    msg_release(&first);
+    msg_release(&second);
+}
+
 TEST(another_protocol_version_is_named)
 {
     struct msg msg = msg_begin(MSG_ORDERS, 0);

@@ -24,7 +24,7 @@ struct rig_host {
     struct kvs_table *table;
     struct kvs *kvs;
     struct rig_letter *up, *down; /* on the edge to its parent */
-    unsigned sent[MSG_TYPE_COUNT];
+    unsigned sent[PROTOCOL_MAX_TYPE + 1];
 };
 
 struct rig {

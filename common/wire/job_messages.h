@@ -1,0 +1,75 @@
+/* The small records that travel along a job's route. protocol.h says which message has which. */
+#ifndef PANDO_COMMON_WIRE_JOB_MESSAGES_H
+#define PANDO_COMMON_WIRE_JOB_MESSAGES_H
+
+#include "common/wire/record.h"
+
+struct failure {
+    int status; /* for the launcher to exit with */
+    const char *text;
+};
+
+RECORD(failure)
+{
+    CODEC_NUMBER(codec, &self->status, UINT8_MAX);
+    codec_text(codec, &self->text);
+}
+
+struct notice {
+    const char *topic, *text;
+};
+
+RECORD(notice)
+{
+    codec_text(codec, &self->topic);
+    codec_text(codec, &self->text);
+}
+
+struct departed_rank {
+    bool had_joined;
+    const char *who;
+};
+
+RECORD(departed_rank)
+{
+    codec_flag(codec, &self->had_joined);
+    codec_text(codec, &self->who);
+}
+
+struct rank_output {
+    uint32_t rank;
+    int descriptor;
+    struct bytes text;
+};
+
+RECORD(rank_output)
+{
+    codec_u32(codec, &self->rank);
+    CODEC_NUMBER(codec, &self->descriptor, STDERR_FILENO);
+    codec_bytes(codec, &self->text);
+    codec_require(codec, self->descriptor != STDIN_FILENO && self->text.size);
+}
+
+struct rank_pid {
+    uint32_t rank;
+    pid_t pid;
+};
+
+RECORD(rank_pid)
+{
+    codec_u32(codec, &self->rank);
+    CODEC_NUMBER(codec, &self->pid, INT32_MAX);
+}
+
+struct pid_part {
+    bool is_last;
+    struct bytes pids; /* rank_pids */
+};
+
+RECORD(pid_part)
+{
+    codec_flag(codec, &self->is_last);
+    codec_rest(codec, &self->pids);
+}
+
+#endif
