@@ -218,7 +218,9 @@ TEST(a_child_knows_the_wrong_daemon_and_the_wrong_version)
     assert_contains(pair->child.fault.text, "another daemon answered");
     opening.data[11] = 9;
     give(pair, &pair->parent, opening);
-    assert_contains(pair->parent.fault.text, "speaks protocol 9, and this daemon protocol 3");
+    char *both = mem_format("speaks protocol 9, and this daemon protocol %d", PROTOCOL_VERSION);
+    assert_contains(pair->parent.fault.text, both);
+    free(both);
     close_pair(pair);
 }
 
