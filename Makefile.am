@@ -173,15 +173,18 @@ binding_la_LIBADD = libbase.la $(HWLOC_LIBS)
 binding_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -export-symbols-regex '^pando_binder$$'
 
 liblauncher_a_SOURCES = \
+	launcher/bench/command.c \
+	launcher/bench/plot.c \
+	launcher/bench/sweep.c launcher/bench/sweep.h \
 	launcher/cc.c \
 	launcher/check/command.c \
 	launcher/check/results.c launcher/check/results.h \
 	launcher/commands.h \
-	launcher/compat/commands.h \
 	launcher/compat/mpd.c \
 	launcher/compat/mpdboot.c \
 	launcher/compat/mpirun_rsh.c \
 	launcher/compat/singleton.c \
+	launcher/disguises.h \
 	launcher/document.c launcher/document.h \
 	launcher/hosts/allocation.c launcher/hosts/allocation.h \
 	launcher/hosts/host_file.c launcher/hosts/host_file.h \
@@ -216,10 +219,7 @@ liblauncher_a_SOURCES = \
 	launcher/terminal/reader.c launcher/terminal/reader.h \
 	launcher/terminal/signals.c launcher/terminal/signals.h \
 	launcher/text_file.c launcher/text_file.h \
-	launcher/timing/bench.c \
-	launcher/timing/plot.c \
 	launcher/timing/summary.c launcher/timing/summary.h \
-	launcher/timing/sweep.c launcher/timing/sweep.h \
 	launcher/tree/boot.c launcher/tree/boot.h \
 	launcher/tree/client.c launcher/tree/client.h \
 	launcher/tree/commands.c \

@@ -5,7 +5,7 @@
 
 #include "common/basics.h"
 #include "launcher/commands.h"
-#include "launcher/compat/commands.h"
+#include "launcher/disguises.h"
 
 static const struct command {
     const char *name;

@@ -4,7 +4,7 @@
 #include "common/memory.h"
 #include "launcher/check/results.h"
 #include "launcher/commands.h"
-#include "launcher/compat/commands.h"
+#include "launcher/disguises.h"
 #include "launcher/hosts/host_source.h"
 #include "launcher/options/usage.h"
 #include "launcher/run/caller.h"

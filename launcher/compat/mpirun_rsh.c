@@ -5,7 +5,7 @@
 #include "common/memory.h"
 #include "common/number.h"
 #include "launcher/commands.h"
-#include "launcher/compat/commands.h"
+#include "launcher/disguises.h"
 #include "launcher/options/parser.h"
 
 struct choices {

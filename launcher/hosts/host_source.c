@@ -82,11 +82,22 @@ int host_source_read(struct host_list *list, const struct tree_options *options,
     return read_host_options(list, options, error);
 }
 
+enum starter host_source_starter(const struct tree_options *options)
+{
+    if (options->launcher == LAUNCHER_LOCAL || options->launcher == LAUNCHER_FORK)
+        return STARTER_LOCAL;
+    bool takes_default = options->launcher == LAUNCHER_AUTO && !options->remote_shell;
+    return options->launcher == LAUNCHER_SLURM ||
+                   (takes_default && allocation_find().system == BATCH_SLURM)
+               ? STARTER_SLURM
+               : STARTER_SSH;
+}
+
 int host_source_confine(struct host_list *list, const struct tree_options *options,
                         struct error *error)
 {
     struct allocation allocation = allocation_find();
-    if (tree_options_starter(options) != STARTER_SLURM)
+    if (host_source_starter(options) != STARTER_SLURM)
         return 0;
     if (allocation.system != BATCH_SLURM)
         return error_set(

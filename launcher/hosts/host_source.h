@@ -13,6 +13,9 @@ int host_source_own_name(struct own_name *name, struct error *error);
 
 bool host_source_is_given(const struct tree_options *options);
 
+/* By default Slurm's inside its allocation, unless a remote shell is named, and else ssh. */
+enum starter host_source_starter(const struct tree_options *options);
+
 /* With none given, it lists the batch allocation's, or else this machine. `origin` says in words
  * where they came from; free it. */
 int host_source_read(struct host_list *list, const struct tree_options *options, char **origin,

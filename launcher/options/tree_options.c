@@ -1,7 +1,5 @@
 #include "launcher/options/tree_options.h"
 
-#include "launcher/hosts/allocation.h"
-
 #define AT(field) offsetof(struct tree_options, field)
 
 static const struct option table[] = {
@@ -32,15 +30,4 @@ static const struct option table[] = {
 struct option_group tree_options_group(struct tree_options *values)
 {
     return (struct option_group){"Hosts", table, values};
-}
-
-enum starter tree_options_starter(const struct tree_options *options)
-{
-    if (options->launcher == LAUNCHER_LOCAL || options->launcher == LAUNCHER_FORK)
-        return STARTER_LOCAL;
-    bool takes_default = options->launcher == LAUNCHER_AUTO && !options->remote_shell;
-    return options->launcher == LAUNCHER_SLURM ||
-                   (takes_default && allocation_find().system == BATCH_SLURM)
-               ? STARTER_SLURM
-               : STARTER_SSH;
 }

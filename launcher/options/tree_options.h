@@ -28,7 +28,4 @@ struct tree_options {
 
 struct option_group tree_options_group(struct tree_options *values);
 
-/* By default Slurm's inside its allocation, unless a remote shell is named, and else ssh. */
-enum starter tree_options_starter(const struct tree_options *options);
-
 #endif

@@ -84,7 +84,7 @@ static int describe_job(struct run *run, struct error *error)
     if (options->universe_size)
         spec->universe_size = (uint32_t)options->universe_size;
     bool is_all_local =
-        (run->venue.is_booted ? run->venue.roster.starter : tree_options_starter(&options->tree)) ==
+        (run->venue.is_booted ? run->venue.roster.starter : host_source_starter(&options->tree)) ==
         STARTER_LOCAL;
     if (choose_input_rank(run, error) < 0 || describe_programs(run, error) < 0 ||
         caller_export_settings(options, is_all_local, error) < 0)

@@ -110,9 +110,11 @@ static int receive_done(struct session *session, struct family_job *job, struct 
                         struct error *error)
 {
     struct timings timings = {0};
+    struct summary_layout layout = {&job->spec.placement, job->host_of_node,
+                                    &session->plan->family->layout->hosts};
     int result = msg_has_more(msg) ? timings_get(&timings, msg, error) : 0;
     if (result == 0 && timings.slowest_host)
-        session->result.timing = summary_describe(&timings, session->plan->family, job);
+        session->result.timing = summary_describe(&timings, &layout);
     timings_release(&timings);
     struct job_name parent = job_spec_parent(&job->spec);
     if (job->spec.name.spawn)

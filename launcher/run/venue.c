@@ -70,7 +70,7 @@ int venue_choose(struct venue *venue, const struct run_options *options, struct 
     }
 
     /* Under salloc this process is outside the allocation, even on one of its hosts. */
-    bool is_outside = !venue->is_booted && tree_options_starter(&options->tree) == STARTER_SLURM &&
+    bool is_outside = !venue->is_booted && host_source_starter(&options->tree) == STARTER_SLURM &&
                       !allocation_own_node();
     venue->daemon_of_host = mem_array(layout->hosts.count, sizeof *venue->daemon_of_host);
     for (uint32_t i = 0, last = 0; i < layout->hosts.count; i++) {

@@ -38,18 +38,15 @@ static double seconds_in(const json_t *object, const char *key)
 }
 
 static json_t *describe_phase(const struct timings *timings, enum phase phase,
-                              const struct family *family, const struct family_job *job)
+                              const struct summary_layout *layout)
 {
     const struct spread *spread = &timings->phases[phase];
     if (!spread->samples)
         return json_pack("{s:s, s:i, s:n, s:n, s:n, s:n, s:n}", "phase", name_phase(phase).text,
                          "samples", 0, "min", "median", "max", "slowest_rank", "slowest_host");
-    const char *host =
-        phase == PHASE_TREE
-            ? timings->slowest_host
-            : family->layout->hosts
-                  .hosts[family_host_of(job, spread->slowest % job->spec.placement.size)]
-                  .name;
+    uint32_t node = placement_node_of(layout->placement, spread->slowest % layout->placement->size);
+    const char *host = phase == PHASE_TREE ? timings->slowest_host
+                                           : layout->hosts->hosts[layout->host_of_node[node]].name;
     return json_pack("{s:s, s:i, s:f, s:f, s:f, s:o, s:o}", "phase", name_phase(phase).text,
                      "samples", spread->samples, "min", (double)spread->least_ns / 1e9, "median",
                      (double)spread_median_ns(spread) / 1e9, "max", (double)spread->most_ns / 1e9,
@@ -141,8 +138,7 @@ const json_t *summary_phase(const json_t *summary, const char *name)
     return NULL;
 }
 
-json_t *summary_describe(const struct timings *timings, const struct family *family,
-                         const struct family_job *job)
+json_t *summary_describe(const struct timings *timings, const struct summary_layout *layout)
 {
     json_t *phases = document_made(json_array());
     enum phase dominant = find_dominant(timings);
@@ -150,13 +146,13 @@ json_t *summary_describe(const struct timings *timings, const struct family *fam
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
         if (phase > PHASE_FENCE && phase < PHASE_GETS && !timings->phases[phase].samples)
             continue;
-        const json_t *row = document_append(phases, describe_phase(timings, phase, family, job));
+        const json_t *row = document_append(phases, describe_phase(timings, phase, layout));
         sentence = phase == dominant && timings->phases[PHASE_START].samples ? conclude(phase, row)
                                                                              : sentence;
     }
     return document_made(
         json_pack("{s:i, s:i, s:i, s:n, s:o, s:o, s:s, s:o}", "format", SUMMARY_FORMAT, "ranks",
-                  job->spec.placement.size, "hosts", job->spec.placement.node_count, "seconds",
+                  layout->placement->size, "hosts", layout->placement->node_count, "seconds",
                   "phases", phases, "counts", describe_counts(timings), "dominant",
                   name_phase(dominant).text, "summary", document_string(sentence.text)));
 }

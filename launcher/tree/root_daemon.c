@@ -14,6 +14,7 @@
 #include "common/network.h"
 #include "common/wire/orders.h"
 #include "launcher/hosts/allocation.h"
+#include "launcher/hosts/host_source.h"
 #include "launcher/tree/client.h"
 
 static void list_hosts(struct orders *orders, const struct host_list *list, uint32_t awake)
@@ -51,7 +52,7 @@ static int write_orders(struct root_daemon *root, const struct tree_options *opt
     struct allocation allocation = allocation_find();
     struct orders orders = {
         .anchor = name ? allocation_task() : 0,
-        .settings = {.starter = tree_options_starter(options),
+        .settings = {.starter = host_source_starter(options),
                      .allocation = allocation.tag,
                      .interface = options->interface ? options->interface : "",
                      .ports = options->ports ? options->ports : "",

@@ -10,11 +10,11 @@
 #include "common/install_paths.h"
 #include "common/memory.h"
 #include "common/number.h"
+#include "launcher/bench/sweep.h"
 #include "launcher/commands.h"
 #include "launcher/result_file.h"
 #include "launcher/run/command.h"
 #include "launcher/timing/summary.h"
-#include "launcher/timing/sweep.h"
 
 #define RING_PROGRAM "pando-ring"
 

@@ -1,6 +1,6 @@
 /* The results of `pando bench`, and the forms in which they are written. */
-#ifndef PANDO_LAUNCHER_TIMING_SWEEP_H
-#define PANDO_LAUNCHER_TIMING_SWEEP_H
+#ifndef PANDO_LAUNCHER_BENCH_SWEEP_H
+#define PANDO_LAUNCHER_BENCH_SWEEP_H
 
 #include <stdint.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "common/basics.h"
-#include "launcher/timing/sweep.h"
+#include "launcher/bench/sweep.h"
 
 enum { WIDTH = 720, HEIGHT = 450, LEFT = 70, RIGHT = 690, TOP = 85, BOTTOM = 395, LABEL_ROOM = 36 };
 

@@ -1,4 +1,4 @@
-#include "launcher/timing/sweep.h"
+#include "launcher/bench/sweep.h"
 
 #include "launcher/timing/summary.h"
 
