@@ -28,3 +28,19 @@ asks_for_a_new_version() {
     check_format_after kvs/messages.h 's/at the root/there/'
     same "$status" 0
 }
+
+@test "a circle of includes is found, also through a subfolder or a parent's own files" {
+    mkdir -p a/x/deep a/y b
+    echo '#include "a/y/y.h"' >a/x/x.h
+    echo '#include "b/b.h"' >a/y/y.h
+    echo '#include "x/x.h"' >a/main.c
+    touch a/a.h a/x/deep/deep.h b/b.h
+    capture "$TOP/scripts/include-circles" a/main.c a/x/x.h a/y/y.h
+    same "$status $(<err)" '0 '
+    local header
+    for header in a/x/deep/deep.h a/a.h; do
+        echo "#include \"$header\"" >a/y/y.c
+        capture "$TOP/scripts/include-circles" a/main.c a/x/x.h a/y/y.[ch]
+        same "$status $(grep -c "a/y/y.c includes $header\|a/x/x.h includes a/y/y.h" err)" '1 2'
+    done
+}
