@@ -4,12 +4,12 @@ load common
 # Rank 5 never calls MPI_Init, and rank 2 stops before it. The others wait for them.
 STUCK='case $PMI_RANK in 5) echo >>up; sleep 600 ;; 2) echo $$ >stopped; echo >>up; kill -STOP $$ ;; esac; exec "$0" all'
 
-# The groups of the first job, as "ranks hosts activity barrier state;".
+# The groups of the first job, as "ranks hosts activity barrier-or-call state;".
 groups_are() {
     pando status --json "${JOB:-$launcher}" >status.json || return
     [[ $(python3 -c 'import json
 for g in json.load(open("status.json"))["jobs"][0]["groups"]:
-    print(g["ranks"], g["hosts"], g["activity"], g["barrier"] or "-", g["state"] or "-", end=";")') == "$1" ]]
+    print(g["ranks"], g["hosts"], g["activity"], g["barrier"] or g["call"] or "-", g["state"] or "-", end=";")') == "$1" ]]
 }
 
 end_job() {
@@ -45,7 +45,31 @@ END
     end_job
 }
 
-@test "so are the ranks of Open MPI" {
+@test "a rank of the bundled MPI shows the call that it waits in, even while it is stopped" {
+    pando cc -o waits "$TOP/tests/programs/mpi_waits.c"
+    local threshold single='0 a running - S;1 a running MPI_Ssend S;2 a running MPI_Mprobe S;3 b running MPI_Wait S'
+    for threshold in 1 256; do
+        begin -host a:3,b:3,c,d --fanout 2 --on-demand-threshold $threshold ./waits
+        eventually groups_are "$single;4 b running MPI_Reduce_scatter_block_c S;5-7 b,c,d running MPI_Barrier S;"
+        eventually has_lines 8 out
+        kill -STOP "$(sed -n 's/^6 //p' out)"
+        eventually groups_are "6 c running MPI_Barrier T;$single;4 b running MPI_Reduce_scatter_block_c S;5,7 b,d running MPI_Barrier S;"
+        pando status "$launcher" >table
+        end_job
+    done
+    diff <(sed 1d table) - <<'END'
+  COUNT  DOING                          PROCESS   RANKS
+      1  in MPI_Barrier                 stopped   6 on c
+      1  running                        asleep    0 on a
+      1  in MPI_Ssend                   asleep    1 on a
+      1  in MPI_Mprobe                  asleep    2 on a
+      1  in MPI_Wait                    asleep    3 on b
+      1  in MPI_Reduce_scatter_block_c  asleep    4 on b
+      2  in MPI_Barrier                 asleep    5,7 on b,d
+END
+}
+
+@test "the ranks of Open MPI are told apart too" {
     begin -host a:2,b:2 sh -c '[ $PMI_RANK != 3 ] || exec sleep 600; exec ompi_world'
     eventually groups_are '3 b outside - S;2 b init - S;0-1 a barrier 1 S;'
     end_job
@@ -76,12 +100,6 @@ END
     same "$status $(<err)" '0 '
 }
 
-all_sleep_in_mpi() {
-    pando status --json "$launcher" | python3 -c 'import json, sys
-groups = json.load(sys.stdin)["jobs"][0]["groups"]
-sys.exit(any((g["activity"], g["state"]) != ("running", "S") for g in groups))' 2>/dev/null
-}
-
 stacks_are_merged() {
     eventually has_lines 4 out
     pando status --stacks "$launcher" >table
@@ -94,7 +112,7 @@ stacks_are_merged() {
 
 @test "--stacks merges equal backtraces, and looks through a wrapper script" {
     begin -host a:2,b:2 sh -c 'bundled_hang; :'
-    eventually all_sleep_in_mpi
+    eventually groups_are '1 a running - S;0,2-3 a,b running MPI_Recv S;'
     stacks_are_merged
 }
 
