@@ -39,7 +39,8 @@ def owner_of(row: Row) -> str:
 
 
 def step_lines(row: Row, step: Step, number: int) -> List[str]:
-    lines, code = [], step.code
+    lines: List[str] = []
+    code = step.code
     for each in row.parameters:
         code = code.replace(f"CALLER({each.name})", f"call_{each.type}")
     while True:
