@@ -70,6 +70,7 @@ libkvs_a_SOURCES = \
 libpm_a_SOURCES = \
 	pm/daemon.c pm/daemon.h \
 	pm/job/control.c pm/job/control.h \
+	pm/job/dispatch.c \
 	pm/job/job.c pm/job/job.h \
 	pm/job/job_table.c pm/job/job_table.h \
 	pm/job/route.c pm/job/route.h \

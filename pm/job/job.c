@@ -116,14 +116,6 @@ void job_send_mail(struct job *job, uint64_t box, struct mail mail)
     router_send(job->site->router, &mail);
 }
 
-bool job_receive_mail(struct job *job, const struct mail *mail)
-{
-    for (size_t i = 0; i < job->service_count && !job->abandoned; i++)
-        if (job->site->services[i]->take_mail && job->site->services[i]->take_mail(job, mail))
-            return true;
-    return false;
-}
-
 void job_review(struct job *job)
 {
     loop_soon(job->review);
@@ -253,70 +245,6 @@ void job_peer_lost(struct job *job, struct peer *peer)
         job_fail(job, EXIT_FAILURE, "%s", peer->loss);
         job_review(job);
     }
-}
-
-static int receive_signal(struct job *job, int edge, struct msg_reader *msg, struct error *error)
-{
-    int signal = (int)msg_get_number(msg, NSIG - 1);
-    if (msg_end(msg, error) < 0)
-        return -1;
-    (msg->type == MSG_CANCEL ? job_cancel : job_signal)(job, signal);
-    return 0;
-}
-
-static int receive_forget(struct job *job, int edge, struct msg_reader *msg, struct error *error)
-{
-    job_abandon(job, SIGTERM);
-    return 0;
-}
-
-static int receive_failed(struct job *job, int edge, struct msg_reader *msg, struct error *error)
-{
-    struct failure failure = failure_get(msg);
-    if (msg_end(msg, error) < 0)
-        return -1;
-    if (msg->type == MSG_CASUALTY)
-        job_lose_rank(job, failure.status, failure.text);
-    else
-        job_fail(job, failure.status, "%s", failure.text);
-    return 0;
-}
-
-static int receive_done(struct job *job, int edge, struct msg_reader *msg, struct error *error)
-{
-    route_note_done(job->route, (uint32_t)edge);
-    job_review(job);
-    return 0;
-}
-
-/* Returns whether one of the handlers took the message, or -1. */
-static int offer(struct job *job, const struct job_handler *handler, int edge,
-                 struct msg_reader msg, struct error *error)
-{
-    enum sender sender = edge == EDGE_UP ? FROM_UPSTREAM : FROM_BRANCH;
-    for (; handler && handler->handle; handler++)
-        if (handler->type == msg.type && handler->sender & sender)
-            return handler->handle(job, edge, &msg, error) < 0 ? -1 : 1;
-    return 0;
-}
-
-int job_receive(struct job *job, struct peer *from, struct msg_reader *msg, struct error *error)
-{
-    static const struct job_handler own[] = {{MSG_SIGNAL, FROM_UPSTREAM, receive_signal},
-                                             {MSG_CANCEL, FROM_UPSTREAM, receive_signal},
-                                             {MSG_FORGET, FROM_UPSTREAM, receive_forget},
-                                             {MSG_FAILED, FROM_BRANCH, receive_failed},
-                                             {MSG_CASUALTY, FROM_BRANCH, receive_failed},
-                                             {MSG_DONE, FROM_BRANCH, receive_done},
-                                             {0}};
-    int edge = route_edge_of(job->route, from);
-    if (edge == EDGE_HERE || job->abandoned)
-        return 0;
-    route_trace(job->route, edge, msg->whole);
-    int taken = offer(job, own, edge, *msg, error);
-    for (size_t i = 0; i < job->service_count && taken >= 0; i++)
-        taken |= offer(job, job->site->services[i]->handlers, edge, *msg, error);
-    return taken < 0 ? -1 : taken ? 0 : msg_refuse(msg, error);
 }
 
 static void start(struct job *job)

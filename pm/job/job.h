@@ -10,10 +10,11 @@ struct job *job_create(const struct job_site *site, struct peer *upstream,
                        const struct msg_reader *msg, struct error *error);
 void job_destroy(struct job *job);
 
-/* Fails if the peer broke the protocol. */
+/* dispatch.c. Fails if the peer broke the protocol. */
 int job_receive(struct job *job, struct peer *from, struct msg_reader *msg, struct error *error);
 /* False if nobody here can take it. */
 bool job_receive_mail(struct job *job, const struct mail *mail);
+
 void job_peer_lost(struct job *job, struct peer *peer);
 
 /* Ends the job here and below without reporting. SIGKILL follows after the grace period. */

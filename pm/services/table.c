@@ -1,7 +1,7 @@
 #include "pm/services/table.h"
 
-/* A service that offers something to others has a header, and comes before those that use it. But
- * the ranks come last, so that they start when all is ready for them, and are the first to stop. */
+/* A service comes after those that its `start` needs. The ranks come last, so that they start when
+ * all is ready for them, and are the first to stop. */
 /* clang-format off */
 #define SERVICES(row)       \
     row(output_service)     \
