@@ -74,7 +74,13 @@ load common
 }
 
 @test "a rank learns its own host's share of a placement that is too long for its greeting" {
-    launch -host "$(for i in {1..20}; do echo "n$i:$((1 + i % 2))"; done | paste -sd,)" -n 32 bash -c '
+    local hosts
+    hosts=$(for i in {1..20}; do echo "n$i:$((1 + i % 2))"; done | paste -sd,)
+    launch -host "$hosts" -n 32 pmi_client clique
+    same "$status $(grep -E '^(2|29|31):' out | sort -n | xargs)" '0 2: 2 29: 29 31: 0 1 30 31'
+    launch -host "$hosts" -n 32 --on-demand-threshold 1 bundled_collectives
+    printed 'ok 32'
+    launch -host "$hosts" -n 32 bash -c '
         [[ $PMI_RANK = 31 ]] || exit 0
         . "$WIRE"; ask "cmd=pando_neighbours from=1"; echo "$reply"'
     printed 'cmd=pando_neighbours rc=0 node=0 size=4 value=1,30,31'
