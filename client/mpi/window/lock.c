@@ -111,6 +111,8 @@ int lock_claim(struct win *win, int index, enum lock_type type, int origin, stru
     bool has_company = win->own_claims || win->other_claims;
     struct claim **list = list_for(win, index);
     DL_APPEND(*list, claim);
+    if (list == &win->own_claims && *list != claim)
+        return 0; /* only the first one's turn is published */
     /* Another thread's claim must be granted in progress, or that thread would not notice. */
     return has_company ? wake(win, win->segment.own, error) : grant_all_due(win, error);
 }
