@@ -23,6 +23,14 @@ static int resize(struct file *file, resize_fn *change, int64_t size, struct err
     return ranks_agree(file->comm, result, NULL, 0, error);
 }
 
+int file_size(struct file *file, int64_t *size, struct error *error)
+{
+    /* A program may wait in this way for a write that needs this rank's answer. */
+    if (progress_poll(file->comm->world, error) < 0)
+        return -1;
+    return storage_size(&file->storage, size, error);
+}
+
 int file_set_size(struct file *file, int64_t size, struct error *error)
 {
     return resize(file, storage_resize, size, error);

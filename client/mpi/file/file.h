@@ -15,6 +15,7 @@ int file_close(struct file *file, struct error *error);
 int file_delete(const char *name, struct error *error);
 
 /* control.c */
+int file_size(struct file *file, int64_t *size, struct error *error);
 int file_set_size(struct file *file, int64_t size, struct error *error);
 int file_preallocate(struct file *file, int64_t size, struct error *error);
 int file_sync(struct file *file, struct error *error);

@@ -66,7 +66,9 @@ void file_hints_read(struct file_hints *hints, const struct info *info, int size
     /* With whole stripes, no two aggregators compete for one. */
     int64_t stripe = info_get_number(info, "striping_unit", 0);
     if (stripe >= SMALLEST_BLOCK && stripe <= LARGEST_BLOCK)
-        hints->block_size = MAX(hints->block_size / stripe, 1) * stripe;
+        hints->stripe = stripe;
+    if (hints->stripe)
+        hints->block_size = MAX(hints->block_size / hints->stripe, 1) * hints->stripe;
     int64_t aggregators = info_get_number(info, "cb_nodes", 0);
     if (aggregators > 0)
         hints->aggregators = MIN(aggregators, size);
@@ -85,6 +87,7 @@ int file_hints_describe(const struct file_hints *hints, struct info *info, struc
 {
     bool merges = hints->merge_reads != CHOICE_DISABLE || hints->merge_writes != CHOICE_DISABLE;
     if (info_set_number(info, "cb_buffer_size", hints->block_size, error) < 0 ||
+        (hints->stripe && info_set_number(info, "striping_unit", hints->stripe, error) < 0) ||
         info_set_number(info, "cb_nodes", hints->aggregators, error) < 0 ||
         info_set(info, "collective_buffering", merges ? "true" : "false", error) < 0 ||
         info_set(info, "romio_cb_read", choice_names[hints->merge_reads], error) < 0 ||

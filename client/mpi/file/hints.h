@@ -12,6 +12,7 @@ struct file_hints {
     int64_t block_size; /* what an aggregator holds at a time */
     int64_t aggregators;
 
+    int64_t stripe; /* 0 unless it was given */
     enum choice merge_reads, merge_writes, sieve_reads, sieve_writes;
 };
 
