@@ -8,10 +8,8 @@
 #include <stdlib.h>
 
 #define HASH_NONFATAL_OOM 1
-#include <uthash.h>
-#include <utlist.h>
-
 #include "client/mpi/core/world.h"
+#include "common/containers.h"
 
 struct attribute {
     struct keyval *keyval; /* held */
@@ -108,14 +106,14 @@ static void attribute_drop(struct attribute *attribute)
 
 static void cache_remove(struct attributes *cache, struct attribute *attribute)
 {
-    DL_DELETE(cache->list, attribute);
+    CHAIN_REMOVE(cache->list, attribute);
     attribute->prev = NULL;
     attribute_drop(attribute);
 }
 
 static void cache_close(struct world *world, struct attributes *cache)
 {
-    HASH_DEL(world->attributes, cache);
+    TABLE_REMOVE(world->attributes, cache);
     while (cache->list)
         cache_remove(cache, cache->list);
     object_drop(cache->object);
@@ -285,8 +283,9 @@ int name_set(struct world *world, const struct object *object, const char *name,
     char *kept = cache ? allocate(length + 1, 1, error) : NULL;
     if (!kept)
         return -1;
+    text_give(kept, length + 1, name);
     free(cache->name);
-    cache->name = memcpy(kept, name, length);
+    cache->name = kept;
     return 0;
 }
 

@@ -51,7 +51,7 @@ static void check_shifts(MPI_Comm grid, int dimensions)
     CHECK(count == dimensions && kind_of(grid) == MPI_CART);
     WORKS(MPI_Cart_get(grid, 3, sizes, periods, own));
     for (int i = 0; i < dimensions; i++) {
-        WORKS(MPI_Cart_shift(grid, i, 1, &neighbours[2 * i], &neighbours[2 * i + 1]));
+        WORKS(MPI_Cart_shift(grid, i, 1, &neighbours[2L * i], &neighbours[2L * i + 1]));
         for (int end = 0; end < 2; end++) {
             int other[3] = {0, 0, 0};
             memcpy(other, own, (size_t)dimensions * sizeof *own);
@@ -118,8 +118,8 @@ static void check_graph(void)
     MPI_Comm graph;
     for (int node = 0; node < nodes; node++) {
         index[node] = 2 * node + 2;
-        edges[2 * node] = (node + 1) % nodes;
-        edges[2 * node + 1] = (node + nodes - 1) % nodes;
+        edges[2L * node] = (node + 1) % nodes;
+        edges[2L * node + 1] = (node + nodes - 1) % nodes;
     }
     WORKS(MPI_Graph_map(WORLD, nodes, index, edges, &count));
     CHECK(count == (world_rank < nodes ? world_rank : MPI_UNDEFINED));
@@ -136,7 +136,7 @@ static void check_graph(void)
     WORKS(MPI_Graph_neighbors_count(graph, nodes - 1, &count));
     WORKS(MPI_Graph_neighbors(graph, nodes - 1, count, got_edges));
     CHECK(count == 2 && memcmp(got_edges, &edges[2 * nodes - 2], 2 * sizeof *edges) == 0);
-    check_sources(graph, 2, &edges[2 * world_rank]);
+    check_sources(graph, 2, &edges[2L * world_rank]);
     FAILS(MPI_ERR_RANK, MPI_Graph_neighbors_count(graph, nodes, &count));
     FAILS(MPI_ERR_TOPOLOGY, MPI_Cartdim_get(graph, &count));
     free_comm(graph);
