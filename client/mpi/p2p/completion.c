@@ -39,9 +39,8 @@ static int take_turn(struct world *world, bool waits, int count, struct request 
     return may_sleep ? progress_wait(world, error) : progress_poll(world, error);
 }
 
-static inline int release(struct request **place, struct error *error)
+static inline int release(struct request *request, struct request **place, struct error *error)
 {
-    struct request *request = *place;
     *place = NULL;
     return request->kind->release && request->kind->release(request, error) < 0
                ? blame(request, error)
@@ -68,7 +67,7 @@ conclude(enum completion how, struct request **place, struct status *status, str
     if (how == COMPLETION_PEEK)
         return result;
     request->is_active = false;
-    return !request->is_persistent && release(place, error) < 0 ? -1 : result;
+    return !request->is_persistent && release(request, place, error) < 0 ? -1 : result;
 }
 
 /* Concludes the active requests that are done. With no `indices`, none is pending, and each has its
@@ -237,9 +236,9 @@ int request_cancel(struct request *request, struct error *error)
 
 int request_free(struct request **request, struct error *error)
 {
-    if (is_pending(*request) && (*request)->kind->must_complete)
+    if ((*request)->kind->must_complete && is_pending(*request))
         return error_raise(
             error, ERR_REQUEST,
             "a request of this kind cannot be freed while it is active; wait for it");
-    return release(request, error);
+    return release(*request, request, error);
 }

@@ -78,19 +78,20 @@ struct cvar_handle *cvar_handle_create(struct tool *tool, int index, int *count,
     return handle;
 }
 
-static struct cvar_handle *find(struct tool *tool, const void *given, struct error *error)
+static struct cvar_handle *find(struct tool *tool, const void *given_handle, struct error *error)
 {
     struct cvar_handle *handle = tool->cvar_handles;
-    while (handle && handle != given)
+    while (handle && handle != given_handle)
         handle = handle->next;
     if (!handle)
-        error_format_code(error, T_ERR_INVALID_HANDLE, "%p is no control variable's handle", given);
+        error_format_code(error, T_ERR_INVALID_HANDLE, "%p is no control variable's handle",
+                          given_handle);
     return handle;
 }
 
-int cvar_handle_free(struct tool *tool, const void *given, struct error *error)
+int cvar_handle_free(struct tool *tool, const void *given_handle, struct error *error)
 {
-    struct cvar_handle *handle = find(tool, given, error);
+    struct cvar_handle *handle = find(tool, given_handle, error);
     if (!handle)
         return -1;
     DL_DELETE(tool->cvar_handles, handle);
@@ -104,9 +105,9 @@ void cvar_release_all(struct tool *tool)
         tool->cvar_handles = handle->next;
 }
 
-int cvar_read(struct tool *tool, const void *given, void *value, struct error *error)
+int cvar_read(struct tool *tool, const void *given_handle, void *value, struct error *error)
 {
-    const struct cvar_handle *handle = find(tool, given, error);
+    const struct cvar_handle *handle = find(tool, given_handle, error);
     if (!handle)
         return -1;
     const struct setting *setting = setting_at(handle->index);
@@ -150,9 +151,9 @@ static int write_text(struct tool *tool, const struct cvar_handle *handle, const
     return 0;
 }
 
-int cvar_write(struct tool *tool, const void *given, const void *value, struct error *error)
+int cvar_write(struct tool *tool, const void *given_handle, const void *value, struct error *error)
 {
-    const struct cvar_handle *handle = find(tool, given, error);
+    const struct cvar_handle *handle = find(tool, given_handle, error);
     if (!handle || check_writable(tool->world, setting_at(handle->index), error) < 0)
         return -1;
     const struct setting *setting = setting_at(handle->index);

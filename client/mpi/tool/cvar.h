@@ -17,9 +17,9 @@ int cvar_find(const char *name, int *index, struct error *error);
 
 struct cvar_handle *cvar_handle_create(struct tool *tool, int index, int *count,
                                        struct error *error);
-int cvar_handle_free(struct tool *tool, const void *handle, struct error *error);
-int cvar_read(struct tool *tool, const void *handle, void *value, struct error *error);
-int cvar_write(struct tool *tool, const void *handle, const void *value, struct error *error);
+int cvar_handle_free(struct tool *tool, const void *given_handle, struct error *error);
+int cvar_read(struct tool *tool, const void *given_handle, void *value, struct error *error);
+int cvar_write(struct tool *tool, const void *given_handle, const void *value, struct error *error);
 
 /* The lengths are as for tool_give_text. An item's value is its index. */
 int enumeration_describe(const void *enumeration, int *count, char *name, int *length,

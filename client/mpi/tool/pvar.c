@@ -50,25 +50,28 @@ struct pvar_session *pvar_session_create(struct tool *tool, struct error *error)
     return session;
 }
 
-static struct pvar_session *find_session(struct tool *tool, const void *given, struct error *error)
+static struct pvar_session *find_session(struct tool *tool, const void *given_session,
+                                         struct error *error)
 {
     struct pvar_session *session = tool->sessions;
-    while (session && session != given)
+    while (session && session != given_session)
         session = session->next;
     if (!session)
-        error_format_code(error, T_ERR_INVALID_SESSION, "%p is no session of the tools", given);
+        error_format_code(error, T_ERR_INVALID_SESSION, "%p is no session of the tools",
+                          given_session);
     return session;
 }
 
 /* The session may be NULL, after a failure. */
-static struct pvar_handle *find_handle(struct pvar_session *session, const void *given,
+static struct pvar_handle *find_handle(struct pvar_session *session, const void *given_handle,
                                        struct error *error)
 {
     struct pvar_handle *handle = session ? session->handles : NULL;
-    while (handle && handle != given)
+    while (handle && handle != given_handle)
         handle = handle->next;
     if (session && !handle)
-        error_format_code(error, T_ERR_INVALID_HANDLE, "%p is no handle of this session", given);
+        error_format_code(error, T_ERR_INVALID_HANDLE, "%p is no handle of this session",
+                          given_handle);
     return handle;
 }
 
@@ -79,9 +82,9 @@ static void release_session(struct pvar_session *session)
     free(session);
 }
 
-int pvar_session_free(struct tool *tool, const void *given, struct error *error)
+int pvar_session_free(struct tool *tool, const void *given_session, struct error *error)
 {
-    struct pvar_session *session = find_session(tool, given, error);
+    struct pvar_session *session = find_session(tool, given_session, error);
     if (!session)
         return -1;
     DL_DELETE(tool->sessions, session);
@@ -95,10 +98,10 @@ void pvar_release_all(struct tool *tool)
         tool->sessions = session->next;
 }
 
-struct pvar_handle *pvar_handle_create(struct tool *tool, const void *given, int index,
+struct pvar_handle *pvar_handle_create(struct tool *tool, const void *given_session, int index,
                                        struct error *error)
 {
-    struct pvar_session *session = find_session(tool, given, error);
+    struct pvar_session *session = find_session(tool, given_session, error);
     struct pvar_handle *handle;
     if (!session || tool_check_index(index, COUNTERS, "performance variable", error) < 0 ||
         !(handle = allocate(1, sizeof *handle, error)))
@@ -108,11 +111,11 @@ struct pvar_handle *pvar_handle_create(struct tool *tool, const void *given, int
     return handle;
 }
 
-int pvar_handle_free(struct tool *tool, const void *given_session, const void *given,
+int pvar_handle_free(struct tool *tool, const void *given_session, const void *given_handle,
                      struct error *error)
 {
     struct pvar_session *session = find_session(tool, given_session, error);
-    struct pvar_handle *handle = find_handle(session, given, error);
+    struct pvar_handle *handle = find_handle(session, given_handle, error);
     if (!handle)
         return -1;
     DL_DELETE(session->handles, handle);
@@ -138,27 +141,28 @@ static void act(const struct world *world, struct pvar_handle *handle, enum pvar
         handle->is_started = action == PVAR_START;
 }
 
-int pvar_act(struct tool *tool, const void *given_session, const void *given,
+int pvar_act(struct tool *tool, const void *given_session, const void *given_handle,
              enum pvar_action action, struct error *error)
 {
     struct pvar_session *session = find_session(tool, given_session, error);
     struct pvar_handle *handle;
-    if (session && given == PVAR_ALL_HANDLES) {
+    if (session && given_handle == PVAR_ALL_HANDLES) {
         DL_FOREACH (session->handles, handle) {
             act(tool->world, handle, action);
         }
         return 0;
     }
-    if (!(handle = find_handle(session, given, error)))
+    if (!(handle = find_handle(session, given_handle, error)))
         return -1;
     act(tool->world, handle, action);
     return 0;
 }
 
-int pvar_exchange(struct tool *tool, const void *session, const void *given,
+int pvar_exchange(struct tool *tool, const void *given_session, const void *given_handle,
                   unsigned long long *old, const unsigned long long *new, struct error *error)
 {
-    struct pvar_handle *handle = find_handle(find_session(tool, session, error), given, error);
+    struct pvar_handle *handle =
+        find_handle(find_session(tool, given_session, error), given_handle, error);
     if (!handle)
         return -1;
     update(tool->world, handle);

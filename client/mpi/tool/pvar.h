@@ -14,20 +14,20 @@ int pvar_describe(int index, struct description *description, int *class, struct
 int pvar_find(const char *name, int class, int *index, struct error *error);
 
 struct pvar_session *pvar_session_create(struct tool *tool, struct error *error);
-int pvar_session_free(struct tool *tool, const void *session, struct error *error);
+int pvar_session_free(struct tool *tool, const void *given_session, struct error *error);
 
-struct pvar_handle *pvar_handle_create(struct tool *tool, const void *session, int index,
+struct pvar_handle *pvar_handle_create(struct tool *tool, const void *given_session, int index,
                                        struct error *error);
-int pvar_handle_free(struct tool *tool, const void *session, const void *handle,
+int pvar_handle_free(struct tool *tool, const void *given_session, const void *given_handle,
                      struct error *error);
 
 enum pvar_action { PVAR_START, PVAR_STOP, PVAR_RESET };
 
 /* Only this one takes PVAR_ALL_HANDLES. */
-int pvar_act(struct tool *tool, const void *session, const void *handle, enum pvar_action action,
-             struct error *error);
+int pvar_act(struct tool *tool, const void *given_session, const void *given_handle,
+             enum pvar_action action, struct error *error);
 /* Reads, and then writes. Either may be NULL. */
-int pvar_exchange(struct tool *tool, const void *session, const void *handle,
+int pvar_exchange(struct tool *tool, const void *given_session, const void *given_handle,
                   unsigned long long *old, const unsigned long long *new, struct error *error);
 
 #endif
