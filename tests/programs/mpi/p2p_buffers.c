@@ -139,6 +139,22 @@ static void test_random_traffic(void)
     }
     detach(COMM, 0, memory);
 }
+
+/* This would miss the deadline if a send cost more with each that is pending. */
+static void test_many_pending(void)
+{
+    enum { MANY = ROOM / sizeof(int) };
+    OK(MPI_Comm_attach_buffer(MPI_COMM_SELF, memory, ROOM));
+    for (int i = 0; i < MANY; i++)
+        OK(MPI_Bsend(&i, 1, MPI_INT, 0, 0, MPI_COMM_SELF));
+    for (int i = 0; i < MANY; i++) {
+        OK(MPI_Recv(in, 1, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE));
+        CHECK(in[0] == i);
+    }
+    void *buffer;
+    int room;
+    OK(MPI_Comm_detach_buffer(MPI_COMM_SELF, &buffer, &room));
+}
 #endif
 
 /* Freeing a communicator detaches its buffer, whose memory is then the program's again. */
@@ -173,6 +189,8 @@ int main(void)
     test_choice();
 #ifdef PANDO_MPI
     test_random_traffic();
+    if (size == 1)
+        test_many_pending();
 #endif
     test_free();
     OK(MPI_Session_finalize(&session));

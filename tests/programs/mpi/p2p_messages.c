@@ -119,7 +119,7 @@ static void test_exchanges(int count)
 {
     for (int tag = 0; tag < 8; tag++) {
         MPI_Request request = MPI_REQUEST_NULL;
-        MPI_Status status;
+        MPI_Status status = {0};
         fill(tag < 4 ? out : in, count, tag);
 #define APART out, count, MPI_INT, next, tag, in, LARGE, MPI_INT, previous, tag, WORLD
 #define IN_ONE in, count, MPI_INT, next, tag, previous, tag, WORLD

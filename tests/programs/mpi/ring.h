@@ -6,6 +6,9 @@
 
 #include "../check.h"
 
+/* The standard fixes the parameters of callbacks. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
 #define WORLD MPI_COMM_WORLD
 #define OK(call) CHECK((call) == MPI_SUCCESS)
 #define FAILS(class, call) CHECK(class_of(call) == (class))
