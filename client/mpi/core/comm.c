@@ -56,6 +56,26 @@ static uint64_t seed_of_leader(const struct group *group)
     return seed_mix(leader.job, leader.rank);
 }
 
+typedef void hold_fn(struct channel *channel, struct process process, enum hold hold);
+
+static void change_group_holds(const struct world *world, const struct group *group,
+                               hold_fn *change)
+{
+    for (const struct rank_run *run = group->runs; run < group->runs + group->run_count; run++)
+        for (int i = 0; run->job != world->process.job && i < run->count; i++)
+            change(world->channel, group_at(group, run->start + i), HOLD_FIRM);
+}
+
+/* The end of a process of another job is a fault here for as long as a communicator has it. */
+static void change_holds(const struct comm *comm, hold_fn *change)
+{
+    if (!comm->group || !comm->world->channel)
+        return;
+    change_group_holds(comm->world, comm->group, change);
+    if (comm->remote != comm->group)
+        change_group_holds(comm->world, comm->remote, change);
+}
+
 /* The leaders tell the parts of one split apart, and both sides find the same sum of them. */
 static void set_up(struct comm *comm, struct world *world, struct group *group,
                    struct group *remote, uint64_t seed)
@@ -68,11 +88,13 @@ static void set_up(struct comm *comm, struct world *world, struct group *group,
     comm->rank = group_rank_of(group, world->process);
     comm->size = group->size;
     comm->session = object_hold(group->session);
+    change_holds(comm, channel_hold);
 }
 
 static void destroy(struct object *object)
 {
     struct comm *comm = (struct comm *)object;
+    change_holds(comm, channel_release);
     object_drop(comm->group);
     object_drop(comm->remote);
     object_drop(comm->local);
