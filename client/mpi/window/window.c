@@ -198,9 +198,11 @@ int win_free(struct win *win, struct error *error)
     return 0;
 }
 
-/* NULL unless loads and stores here reach that rank's memory. */
+/* NULL unless that rank has memory, which loads and stores here reach. */
 static void *mapped_base(const struct win *win, int rank)
 {
+    if (!win->members[rank].size)
+        return NULL;
     if (rank == win->comm->rank)
         return win->base;
     int index = win->segment.bases ? segment_index_of(&win->segment, rank) : UNDEFINED;
@@ -209,11 +211,9 @@ static void *mapped_base(const struct win *win, int rank)
 
 static int first_with_memory(const struct win *win)
 {
-    for (int i = 0; i < win->segment.count; i++) {
-        int rank = win->segment.ranks[i];
-        if (win->members[rank].size && mapped_base(win, rank))
-            return rank;
-    }
+    for (int i = 0; i < win->segment.count; i++)
+        if (mapped_base(win, win->segment.ranks[i]))
+            return win->segment.ranks[i];
     return win->comm->rank;
 }
 
