@@ -45,7 +45,8 @@ static void deliver(struct schedule *schedule, const struct step *step)
 /* How many numbers below `size` have this bit. */
 static size_t count_with_bit(int size, int bit)
 {
-    return (size_t)(size / bit / 2 * bit + (size & bit ? size & (bit - 1) : 0));
+    int in_whole_runs = size / bit / 2 * bit, in_the_last = size & bit ? size & (bit - 1) : 0;
+    return (size_t)in_whole_runs + (size_t)in_the_last;
 }
 
 /* Block i has i ranks to go, and takes one hop for each bit of that. */
