@@ -81,6 +81,7 @@ static void persistent_ones_start_in_any_order(void)
 
 static void add(void *in, void *inout, int *count, MPI_Datatype *type)
 {
+    CHECK(*type == MPI_INT);
     for (int i = 0; i < *count; i++)
         ((int *)inout)[i] += ((int *)in)[i];
 }
