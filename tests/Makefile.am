@@ -4,6 +4,7 @@ check_LIBRARIES = libunit.a
 check_PROGRAMS = \
 	tests/unit/binding_test \
 	tests/unit/group_test \
+	tests/unit/datatype_test \
 	tests/unit/hosts_test \
 	tests/unit/retransmit_test \
 	tests/unit/link_test \
@@ -12,6 +13,7 @@ check_PROGRAMS = \
 	tests/unit/options_test \
 	tests/unit/placement_test \
 	tests/unit/pmi_test \
+	tests/unit/reduction_test \
 	tests/unit/store_test \
 	tests/unit/table_test \
 	tests/unit/timings_test
@@ -27,8 +29,11 @@ tests_unit_binding_test_LDADD = $(LDADD) $(HWLOC_LIBS)
 tests_unit_retransmit_test_SOURCES = tests/unit/retransmit_test.c client/channel/verbs/retransmit.c
 # Flags of its own keep its objects apart from libtool's.
 tests_unit_retransmit_test_CFLAGS = $(AM_CFLAGS)
-tests_unit_group_test_LDADD = libmpicore.la $(LDADD)
+tests_unit_group_test_LDADD = libmpicore.la libchannel.la libpmiclient.la $(LDADD)
 tests_unit_neighbours_test_LDADD = libpmiclient.la $(LDADD)
+tests_unit_datatype_test_SOURCES = tests/unit/datatype_test.c tests/unit/type_model.c tests/unit/type_model.h
+tests_unit_datatype_test_LDADD = libmpicore.la libchannel.la libpmiclient.la $(LDADD)
+tests_unit_reduction_test_LDADD = libmpicore.la libchannel.la libpmiclient.la $(LDADD)
 tests_unit_store_test_SOURCES = tests/unit/store_test.c tests/unit/store_rig.c tests/unit/store_rig.h
 
 # The targets of libFuzzer, for tests/fuzz/run.
