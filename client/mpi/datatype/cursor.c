@@ -39,6 +39,7 @@ static bool is_block(const struct cursor *cursor, const struct datatype *type)
 /* Leaves the remainder in `position`, and spares the division where it can. */
 static size_t divide(size_t *position, size_t unit)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a cursor enters only types with data
     size_t quotient = *position < unit ? 0 : *position / unit;
     *position -= quotient * unit;
     return quotient;

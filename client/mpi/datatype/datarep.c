@@ -144,7 +144,7 @@ const struct datatype *datatype_in_file(const struct datatype *type, file_extent
         result = bytes_for(&remaking, type, error);
     else if (list_derived(&remaking, type, error) == 0 && remake_named(&remaking, error) == 0)
         result = remake_derived(&remaking, error);
-    for (size_t i = 0; i < COUNT_OF(remaking.named); i++)
+    for (size_t i = 0; i < PREDEFINED_TYPE_LIMIT; i++)
         object_drop(remaking.named[i]);
     free(remaking.derived);
     if (result)

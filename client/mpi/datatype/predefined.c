@@ -22,7 +22,7 @@ enum { ELEMENT_TYPES(AS_SIZES) };
                      .has_upper_marker = TYPE_##name == TYPE_UB,                 \
                      .format = FORMAT_##its_format,                              \
                      .alignment = (its_size) >> IS_COMPLEX(FORMAT_##its_format), \
-                     .elements = (its_size) > 0,                                 \
+                     .elements = SIZE_##name != 0,                               \
                      .external_size = (external)},
 
 /* Sizes are powers of two, and each of the two members is aligned to its own. */

@@ -63,16 +63,24 @@ enum { COUNT = 71 };
     } while (0)
 // NOLINTEND(bugprone-macro-parentheses)
 
-static void check_integers(void)
+static void check_short_integers(void)
 {
     INTEGER(signed char, MPI_SIGNED_CHAR);
     INTEGER(uint8_t, MPI_UINT8_T);
     INTEGER(short, MPI_SHORT);
     INTEGER(uint16_t, MPI_UINT16_T);
+}
+
+static void check_integers(void)
+{
     INTEGER(int, MPI_INT);
     INTEGER(unsigned, MPI_UNSIGNED);
     INTEGER(long, MPI_LONG);
     INTEGER(uint64_t, MPI_UINT64_T);
+}
+
+static void check_bytes_and_logicals(void)
+{
     BITS(unsigned char, MPI_BYTE);
     LOGIC(bool, MPI_C_BOOL);
 }
@@ -160,7 +168,9 @@ static void check_own(void)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
+    check_short_integers();
     check_integers();
+    check_bytes_and_logicals();
     check_reals();
     check_pairs();
 #ifdef PANDO_MPI
