@@ -42,6 +42,15 @@ done
 flow_on
 finish
 
+begin window bundled_rma_scenes flow
+flow_on
+ip link set rdma1 down
+await grep -q 'went down' window.err
+sleep 1.5
+ip link set rdma1 up
+flow_on
+finish
+
 begin silent --on-demand-threshold 0 bundled_flow 0
 flow_on
 drop_packets

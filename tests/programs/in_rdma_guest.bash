@@ -16,6 +16,7 @@ job netpipe "${run[@]}" -host a,b --transport verbs --mpi bundled NPmpich2 -i -n
 job pairwise "${run[@]}" -host a,b bundled_point_to_point
 job traffic "${run[@]}" -host a:2,b,c --on-demand-threshold 0 bundled_traffic 1 3 3000000
 job collectives "${run[@]}" -host 'n[1-4]' --on-demand-threshold 0 bundled_all_collectives
+job windows "${run[@]}" -host a:2,b --on-demand-threshold 0 bundled_rma_access 24
 job all_on_demand "${run[@]}" -host 'n[1-16]' --on-demand-threshold 8 bundled_pattern all
 job all_in_init "${run[@]}" -host 'n[1-16]' --on-demand-threshold 64 bundled_pattern all
 PANDO_RDMA_CQ_SIZE=32 job all_small_queues "${run[@]}" -host 'n[1-16]' --on-demand-threshold 8 bundled_pattern all

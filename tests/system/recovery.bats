@@ -32,6 +32,11 @@ failed_last() {
     grep -Eq '^pando: rank . on .: rebuilt the broken connection to rank . on .: from rxe. port 1 to 192.0.2..: (transport retry|the queue pair has failed)' err
 }
 
+@test "a port that flaps during an epoch neither loses nor repeats an update" {
+    recall window
+    survived
+}
+
 @test "a peer that computes for longer than the limit causes no error, even across a break" {
     recall busy
     survived

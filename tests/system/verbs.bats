@@ -85,6 +85,11 @@ went_over_verbs() {
     went_over_verbs 'ok 4'
 }
 
+@test "so do accesses to every flavor of window" {
+    recall windows
+    went_over_verbs 'ok 3'
+}
+
 @test "pando check sees the ports' states and a low locked-memory limit" {
     recall check_low_memlock
     same "$status" 1
