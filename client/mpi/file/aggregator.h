@@ -10,12 +10,12 @@
 struct aggregator *aggregator_create(struct access *access, struct task *task, int64_t low,
                                      int64_t high, struct error *error);
 /* Accepts NULL. */
-void aggregator_destroy(struct aggregator *aggregator);
+void aggregator_destroy(struct aggregator *self);
 
-int aggregator_serve(struct aggregator *aggregator, struct error *error);
+int aggregator_serve(struct aggregator *self, struct error *error);
 /* Writes out and forgets its block, if all of that lies before the offset. */
-void aggregator_release(struct aggregator *aggregator, int64_t offset);
+void aggregator_release(struct aggregator *self, int64_t offset);
 /* Once no more chunks can come. Returns 1 when it may be destroyed, and 0 until then. */
-int aggregator_stop(struct aggregator *aggregator, struct error *error);
+int aggregator_stop(struct aggregator *self, struct error *error);
 
 #endif

@@ -89,8 +89,8 @@ static int ask_size(void *context, const struct datatype *element, size_t *size,
 {
     struct registered_datarep *datarep = context;
     const struct datarep_functions *functions = &datarep->functions;
-    size_t *known = datatype_is_named(element) ? &datarep->sizes[element->object.index] : NULL;
-    if (known && (*size = *known))
+    bool is_named = datatype_is_named(element);
+    if (is_named && (*size = datarep->sizes[element->object.index]))
         return 0;
     ptrdiff_t extent = 0;
     if (functions->call_extent(functions->extent, element, &extent, functions->state, error) < 0)
@@ -100,8 +100,8 @@ static int ask_size(void *context, const struct datatype *element, size_t *size,
                            "data representation \"%s\" gives %s the extent %td, not a positive one",
                            datarep->name, datatype_standard_name(element), extent);
     *size = (size_t)extent;
-    if (known)
-        *known = *size;
+    if (is_named)
+        datarep->sizes[element->object.index] = *size;
     return 0;
 }
 
@@ -116,6 +116,7 @@ const struct datatype *datarep_layout(const struct datarep *datarep, const struc
 {
     if (datarep->kind == DATAREP_NATIVE)
         return object_hold(type);
-    return datatype_in_file(type, datarep->registered ? ask_size : external32_extent,
-                            datarep->registered, error);
+    if (datarep->kind == DATAREP_EXTERNAL32)
+        return datatype_in_file(type, external32_extent, NULL, error);
+    return datatype_in_file(type, ask_size, datarep->registered, error);
 }
