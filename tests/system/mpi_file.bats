@@ -1,7 +1,7 @@
 # MPI-IO as the file system sees it: system calls, full disks, missing locks, and a rank that dies.
 load common
 
-HOSTS=(-host a,b,c --on-demand-threshold 1)
+HOSTS=(-host 'a,b,c' --on-demand-threshold 1)
 
 # Runs a job with each rank under strace, which sees only calls on the file `data`. The options of
 # strace come before --.
@@ -93,7 +93,7 @@ ints() {
 }
 
 @test "a collective write of 32 MiB a rank takes little memory" {
-    [[ $STAGE != */sanitized/* ]] || skip "ASan keeps freed memory"
+    [[ -z $SANITIZED ]] || skip "ASan keeps freed memory"
     launch -n 3 bundled_file_cases bounded /dev/null
     same "$status $(grep -c '^grew' out)" '0 3'
     (($(sed -n 's/^grew //p' out | sort -n | tail -n 1) < 16384))

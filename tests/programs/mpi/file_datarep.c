@@ -20,6 +20,7 @@ static int extent_of(MPI_Datatype type, MPI_Aint *extent, void *state)
 
 static int native_extent(MPI_Datatype type, MPI_Aint *extent, void *state)
 {
+    CHECK(!state);
     return MPI_Type_get_extent(type, &(MPI_Aint){0}, extent);
 }
 
@@ -34,6 +35,7 @@ static int *int_at(void *base, MPI_Datatype type, MPI_Offset position)
 static int to_digits_c(void *base, MPI_Datatype type, MPI_Count count, void *bytes,
                        MPI_Offset position, void *state)
 {
+    CHECK(state == &file);
     for (MPI_Count i = 0; i < count; i++)
         for (int digit = DIGITS, value = *int_at(base, type, position + i); digit--; value /= 10)
             ((char *)bytes)[i * DIGITS + digit] = (char)('0' + value % 10);
@@ -43,10 +45,11 @@ static int to_digits_c(void *base, MPI_Datatype type, MPI_Count count, void *byt
 static int from_digits_c(void *base, MPI_Datatype type, MPI_Count count, void *bytes,
                          MPI_Offset position, void *state)
 {
+    CHECK(state == &file);
     for (MPI_Count i = 0; i < count; i++) {
         char text[DIGITS + 1] = "";
         memcpy(text, (char *)bytes + i * DIGITS, DIGITS);
-        *int_at(base, type, position + i) = atoi(text);
+        *int_at(base, type, position + i) = (int)strtol(text, NULL, 10);
     }
     return must_fail ? MPI_ERR_OTHER : MPI_SUCCESS;
 }
@@ -85,13 +88,13 @@ static void test_digits(const char *name, bool is_atomic)
     MPI_File_set_view(file, 3, MPI_INT, tile, name, MPI_INFO_NULL);
     MPI_Aint extent;
     MPI_File_get_type_extent(file, tile, &extent);
-    CHECK(extent == size * DIGITS);
+    CHECK(extent == (MPI_Aint)size * DIGITS);
 
     for (int i = 0; i < MANY; i++)
-        out[2 * i] = i * size + rank;
+        out[2L * i] = i * size + rank;
     MPI_File_write_all(file, out, MANY, every_other, &status);
     CHECK(count_of(&status, MPI_INT) == MANY);
-    check_bytes(3 + 41 * DIGITS, "00000000410000000042", 2 * DIGITS);
+    check_bytes(3 + 41 * DIGITS, "00000000410000000042", 2UL * DIGITS);
     for (int is_collective = 0; is_collective < 2; is_collective++) {
         memset(in, 0, sizeof in);
         (is_collective ? MPI_File_read_at_all : MPI_File_read_at)(file, 1, in, MANY, MPI_INT,
@@ -128,8 +131,8 @@ static void test_external32(void)
     MPI_Type_commit(&type);
     MPI_File_set_view(file, 0, MPI_BYTE, MPI_BYTE, "external32", MPI_INFO_NULL);
     MPI_File_write_ordered(file, &out, 1, type, &status);
-    check_bytes(rank * 14, "\1\2\xff\xff\xff\xfe\x3f\xf8\0\0\0\0\0\0", 14);
-    MPI_File_read_at(file, rank * 14, &in, 1, type, &status);
+    check_bytes(rank * 14L, "\1\2\xff\xff\xff\xfe\x3f\xf8\0\0\0\0\0\0", 14);
+    MPI_File_read_at(file, rank * 14L, &in, 1, type, &status);
     CHECK(in.tag == out.tag && in.count == out.count && in.value == out.value);
     CHECK(count_of(&status, type) == 1);
     MPI_Aint extent;

@@ -75,7 +75,7 @@ static void test_own_places(void)
 #define IN_TURN(access)                       \
     for (int next = 0; next < size; next++) { \
         if (next == rank)                     \
-            access;                           \
+            (access);                         \
         MPI_Barrier(MPI_COMM_WORLD);          \
     }
 #define SHARED(where, c, file)                                                            \
@@ -90,7 +90,7 @@ static void test_shared_pointer(void)
     BOTH(SHARED, , file);
     BOTH(SPLIT, _ordered, file);
     BOTH(BLOCKING, _ordered, file);
-    MPI_File_read_at(file, rank * N, in, N, MPI_INT, &status);
+    MPI_File_read_at(file, (MPI_Offset)rank * N, in, N, MPI_INT, &status);
     CHECK(!memcmp(in, out, sizeof out));
 
     /* When all append at once, no record is lost. */
@@ -101,7 +101,7 @@ static void test_shared_pointer(void)
     settle(file);
     MPI_Offset position;
     MPI_File_get_position_shared(file, &position);
-    CHECK(position == size * RECORDS);
+    CHECK(position == (MPI_Offset)size * RECORDS);
     int *all = calloc((size_t)size * RECORDS, sizeof *all), seen = 0;
     MPI_File_read_at(file, 0, all, size * RECORDS, MPI_INT, &status);
     for (int i = 0; i < size * RECORDS; i++)
@@ -242,7 +242,7 @@ static void test_modes(void)
     file = open_file(path, MPI_MODE_WRONLY | MPI_MODE_APPEND | MPI_MODE_UNIQUE_OPEN);
     MPI_File_get_position(file, &own);
     MPI_File_get_position_shared(file, &shared);
-    CHECK(own == size * 4 && shared == own);
+    CHECK(own == size * 4L && shared == own);
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_File_write_ordered(file, &(int){-rank}, 1, MPI_INT, &status);
     MPI_File_close(&file);

@@ -119,7 +119,7 @@ static long decode(const unsigned char *bytes)
 /* It depends on the place alone, so that ranks whose writes overlap agree. */
 static long value_at(long place, int salt)
 {
-    return (int32_t)(place * 40503 + salt) - 500000;
+    return (int32_t)(place * 40503 + salt - 500000);
 }
 
 static void draw_part(int base)
@@ -243,7 +243,7 @@ int main(int argc, char **argv)
 {
     begin_test(MPI_THREAD_SINGLE);
     state = argc > 1 ? strtoull(argv[1], NULL, 10) : 1;
-    int cases = argc > 2 ? atoi(argv[2]) : 80;
+    long cases = argc > 2 ? strtol(argv[2], NULL, 10) : 80;
     char name[80];
     snprintf(name, sizeof name, "%s%s", argc > 3 ? argv[3] : "", path);
     file = open_file(name, SCRATCH_MODE);

@@ -24,7 +24,7 @@ static void *work(void *argument)
         for (int i = 0; i < N; i++)
             out[i] = ((i * TURNS + turn) * THREADS + worker->number) * size + rank;
         MPI_File_write_all(worker->own, out, N, MPI_INT, MPI_STATUS_IGNORE);
-        MPI_File_read_at_all(worker->own, turn * N, in, N, MPI_INT, MPI_STATUS_IGNORE);
+        MPI_File_read_at_all(worker->own, (MPI_Offset)turn * N, in, N, MPI_INT, MPI_STATUS_IGNORE);
         CHECK(!memcmp(in, out, sizeof in));
         MPI_File_write_shared(common, out, 1, MPI_INT, MPI_STATUS_IGNORE);
     }
