@@ -5,7 +5,7 @@ libchannel_la_SOURCES = \
 	client/channel/transport.h \
 	client/channel/engine/active.c client/channel/engine/channel.c \
 	client/channel/engine/contact.c client/channel/engine/contact.h \
-	client/channel/engine/foreign.c \
+	client/channel/engine/foreign.c client/channel/engine/goodbye.c \
 	client/channel/engine/internal.h client/channel/engine/memory.c \
 	client/channel/engine/network.c client/channel/engine/outbox.c \
 	client/channel/engine/peers.c client/channel/engine/progress.c \

@@ -14,11 +14,19 @@
 
 struct channel;
 
-/* Collective. The client and the settings must outlive the channel. */
+/* Under Pando no other rank need take part. The client and the settings must outlive the channel.
+ */
 struct channel *channel_create(struct pmi_client *pmi, const struct settings *settings,
                                struct error *error);
-/* Collective. Keeps making progress until every rank of this job has called it. */
-int channel_finish(struct channel *channel, struct error *error);
+/* Collective and optional. Connects all pairs, unless the job is one that connects on demand. */
+int channel_connect_all(struct channel *channel, struct error *error);
+/* Collective, and once at most. Keeps making progress until every rank of this job has called it.
+ * With `is_last` the channel is then paused, and has let go of other jobs. */
+int channel_finish(struct channel *channel, bool is_last, struct error *error);
+/* After this the process may exit: all that it has sent will arrive, and no peer sees a fault. */
+int channel_pause(struct channel *channel, struct error *error);
+/* It must come before any further use. What was sent to the channel meanwhile has not been lost. */
+void channel_resume(struct channel *channel);
 /* For a client that has not greeted its launcher yet. */
 void channel_prepare_greeting(struct pmi_client *pmi, const struct settings *settings);
 void channel_destroy(struct channel *channel);
@@ -75,7 +83,7 @@ int channel_introduce(struct channel *channel, const char *contact, struct proce
                       struct error *error);
 
 /* A process is remembered while it is held. If one that is held firmly cannot be reached, or ends
- * without channel_finish, the channel fails. Otherwise active messages to it are just dropped. */
+ * without having paused, the channel fails. Otherwise active messages to it are just dropped. */
 enum hold { HOLD_TENTATIVE, HOLD_FIRM, HOLD_KINDS };
 
 void channel_hold(struct channel *channel, struct process process, enum hold hold);

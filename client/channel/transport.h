@@ -21,7 +21,7 @@ enum packet_kind {
     PACKET_WITHDRAWN,
     PACKET_ACTIVE,
     PACKET_ACTIVE_PART, /* of an active message that goes on in the next packet */
-    PACKET_GOODBYE,     /* the last one to a process of another job */
+    PACKET_GOODBYE,     /* the sender may exit now */
 };
 
 struct packet {
@@ -69,7 +69,7 @@ enum connection_state {
     PEER_EXPECTED,
     PEER_OPEN,
     PEER_INTERRUPTED,
-    PEER_GONE, /* only one of another job */
+    PEER_GONE,
 };
 
 struct peer {
@@ -82,6 +82,7 @@ struct peer {
     void *transport_state;       /* and what it keeps from one connection to the next */
     uint32_t epoch;
     bool was_open, is_asked_for;
+    bool said_goodbye, was_told_goodbye; /* in the latest packet, each way */
     struct outage *outage;
     struct outgoing *queue;
     struct active *partial; /* an active message of which more is to come */
@@ -100,7 +101,7 @@ struct transport_host {
     struct process self;
     uint32_t size, foreign_count; /* of the job, and of the known processes of other jobs */
     struct address address;       /* ours; a transport adds its part when it opens */
-    bool in_barrier;              /* the last one, which a peer may have left already */
+    bool in_last_barrier;         /* which a peer may have left already */
 
     /* With no events, it stops watching. */
     int (*watch)(struct transport_host *host, struct watch *watch, uint32_t events, bool is_new);
@@ -129,6 +130,8 @@ struct transport_host {
      * off. */
     void (*interrupted)(struct transport_host *host, struct peer *peer, const char *why);
     void (*broken)(struct transport_host *host, struct peer *peer, const char *why);
+    /* The peer has closed its end, as it does when it exits. */
+    void (*closed)(struct transport_host *host, struct peer *peer, const char *why);
     /* The name must last. */
     void (*port_changed)(struct transport_host *host, const char *port, bool is_up);
 
@@ -179,8 +182,10 @@ struct transport_ops {
     /* Optional: moves `wanted` bytes between the buffer and `remote`, without packets. */
     enum access_result (*access)(struct transport *transport, struct transfer *transfer);
 
-    /* Optional: ends the connections, and adds the transport's own counters to the line. */
+    /* Optional: gets ready for an exit that all of the job's ranks expect, and takes that back. */
     void (*shut_down)(struct transport *transport);
+    void (*resume)(struct transport *transport);
+    /* Optional: adds the transport's own counters to the line. */
     void (*count)(const struct transport *transport, struct error *line);
 };
 

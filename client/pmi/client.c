@@ -215,11 +215,39 @@ struct pmi_client *pmi_client_create(struct error *error)
 
 int pmi_client_finalize(struct pmi_client *client, struct error *error)
 {
-    if (client->launcher == PMI_LAUNCHER_NONE)
+    if (client->launcher == PMI_LAUNCHER_NONE || client->has_left)
         return 0;
     if (client->launcher == PMI_LAUNCHER_PANDO)
         return pmi_wire_send(&client->wire, error, "cmd=pando_detach");
+    client->has_left = true;
     return exchange(client, "finalize", "finalize_ack", error);
+}
+
+/* atexit passes no argument. */
+static struct {
+    struct pmi_client *client;
+    pid_t process; /* a child that it forks must not speak for it */
+} at_exit;
+
+static void finalize_at_exit(void)
+{
+    struct error unused;
+    if (getpid() == at_exit.process)
+        (void)pmi_client_finalize(at_exit.client, &unused); /* the launcher reports a failure */
+}
+
+int pmi_client_finalize_at_exit(struct pmi_client *client, struct error *error)
+{
+    if (!at_exit.client && atexit(finalize_at_exit) != 0)
+        return error_set(error, "out of memory");
+    at_exit.client = client;
+    at_exit.process = getpid();
+    return 0;
+}
+
+int pmi_client_rejoin(struct pmi_client *client, struct error *error)
+{
+    return exchange(client, "init pmi_version=1 pmi_subversion=1", "response_to_init", error);
 }
 
 void pmi_client_destroy(struct pmi_client *client)

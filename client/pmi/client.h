@@ -17,6 +17,7 @@ struct pmi_client {
     int rank, size;
     int universe_size, appnum; /* -1 if unknown */
     bool spawned;
+    bool has_left; /* another launcher, for good */
     int kvsname_max, key_max, value_max;
     char kvsname[PMI_CLIENT_MAX_KVSNAME];
     char host[256]; /* by the name that the user gave; empty unless under Pando */
@@ -46,6 +47,10 @@ struct pmi_client *pmi_client_connect(struct error *error);
 int pmi_client_greet(struct pmi_client *client, struct error *error);
 void pmi_client_map_table(struct pmi_client *client);
 int pmi_client_finalize(struct pmi_client *client, struct error *error);
+/* Unless it has been done by then. The client must last. */
+int pmi_client_finalize_at_exit(struct pmi_client *client, struct error *error);
+/* Takes pmi_client_finalize back. Only Pando allows it. */
+int pmi_client_rejoin(struct pmi_client *client, struct error *error);
 void pmi_client_destroy(struct pmi_client *client);
 
 /* Tells the launcher, as far as that can be done, and exits. */
@@ -88,7 +93,7 @@ int pmi_client_memory(struct pmi_client *client, uint64_t key, size_t size, uint
                       struct error *error);
 
 /* A barrier that lets the rank go on working. No request may follow until it is released. */
-int pmi_client_enter_last_barrier(struct pmi_client *client, struct error *error);
+int pmi_client_enter_barrier(struct pmi_client *client, bool is_last, struct error *error);
 /* Takes answers, words and the release, as far as they have come. */
 int pmi_client_dispatch(struct pmi_client *client, bool *released, struct error *error);
 

@@ -57,10 +57,10 @@ int pmi_client_memory(struct pmi_client *client, uint64_t key, size_t size, uint
     return take_memory(client, error);
 }
 
-int pmi_client_enter_last_barrier(struct pmi_client *client, struct error *error)
+int pmi_client_enter_barrier(struct pmi_client *client, bool is_last, struct error *error)
 {
     return pmi_wire_send(&client->wire, error, "cmd=barrier_in%s",
-                         client->launcher == PMI_LAUNCHER_PANDO ? " last=1" : "");
+                         is_last && client->launcher == PMI_LAUNCHER_PANDO ? " last=1" : "");
 }
 
 int pmi_client_dispatch(struct pmi_client *client, bool *released, struct error *error)

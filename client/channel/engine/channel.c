@@ -45,18 +45,15 @@ static int start(struct channel *channel, struct error *error)
         shm_open_transport(&channel->host, channel->pmi, neighbours.ranks, neighbours.count, error);
     if (!channel->transports[SHM])
         return -1;
-    if (neighbours.count == channel->host.size)
+    channel->spans_hosts = neighbours.count < channel->host.size;
+    if (!channel->spans_hosts)
         return 0;
-    channel->addresses_are_posted =
-        channel->on_demand && channel->pmi->launcher == PMI_LAUNCHER_PANDO;
-    if (channel->addresses_are_posted) {
-        if (pmi_wire_has_news(&channel->pmi->wire))
-            progress_heed_launcher(channel);
-        return channel_result(channel, error);
-    }
-    if (network_open(channel, error) < 0 || peers_publish_address(channel, error) < 0)
-        return -1;
-    return channel->on_demand ? channel_result(channel, error) : peers_connect_all(channel, error);
+    if (channel->pmi->launcher != PMI_LAUNCHER_PANDO)
+        return peers_store_addresses(channel, error);
+    channel->addresses_are_posted = true;
+    if (pmi_wire_has_news(&channel->pmi->wire))
+        progress_heed_launcher(channel);
+    return channel_result(channel, error);
 }
 
 /* A job that connects on demand reads nothing from the table. */
@@ -98,21 +95,13 @@ struct channel *channel_create(struct pmi_client *pmi, const struct settings *se
     return NULL;
 }
 
-int channel_finish(struct channel *channel, struct error *error)
+int channel_connect_all(struct channel *channel, struct error *error)
 {
-    while (channel->blocked)
-        if (channel_progress(channel, true, error) < 0)
-            return -1;
-    if (progress_to_the_end(channel, error) < 0)
+    if (!channel->spans_hosts || channel->on_demand)
+        return 0;
+    if (!channel->addresses_are_stored && peers_store_addresses(channel, error) < 0)
         return -1;
-    if (channel->pmi->timing) {
-        channel->pmi->timing->connections = channel->connections;
-        channel->pmi->timing->counts_connections = true;
-    }
-    for (int i = 0; i < TRANSPORT_COUNT; i++)
-        if (channel->transports[i] && channel->transports[i]->ops->shut_down)
-            channel->transports[i]->ops->shut_down(channel->transports[i]);
-    return channel_result(channel, error);
+    return peers_connect_all(channel, error);
 }
 
 void channel_destroy(struct channel *channel)

@@ -1,8 +1,7 @@
 /* Peers of other jobs.
  *
  * No daemon vouches for them, so their addresses come as contacts, and their end shows only on the
- * connection. A process that finishes says goodbye on each, without waiting for an answer. A
- * connection that ends in any other way is a fault, if the peer is held firmly.
+ * connection. One that ends with no goodbye is a fault, if the peer is held firmly.
  *
  * A connection lasts until one side exits, so there is no race between closing it and using it
  * again. A peer that nobody holds is freed when it has no connection. */
@@ -23,7 +22,7 @@ struct foreigner {
     struct peer peer;
     struct foreign_key key;
     unsigned holds[HOLD_KINDS];
-    bool has_finished, was_told_goodbye, is_untidy;
+    bool is_untidy;
     char *absence; /* why it is gone */
     struct foreigner *next_untidy;
     UT_hash_handle hh;
@@ -89,27 +88,8 @@ void foreign_lose(struct channel *channel, struct peer *peer, const char *why)
     if (peer->state == PEER_GONE)
         return;
     mark_gone(channel, foreigner, why);
-    if (foreigner->holds[HOLD_FIRM])
+    if (foreigner->holds[HOLD_FIRM] && !peer->said_goodbye)
         channel_fail_later(channel, why);
-}
-
-void foreign_take_goodbye(struct channel *channel, struct peer *peer)
-{
-    if (peer->state == PEER_GONE)
-        return;
-    foreigner_of(peer)->has_finished = true;
-    mark_gone(channel, foreigner_of(peer),
-              peer_describe(channel, peer, "cannot reach", "it has finalized MPI").text);
-}
-
-/* A process that finalizes drops the messages that it has not received, here as within a job. */
-void foreign_refuse_send(struct channel *channel, struct transfer *send, bool synchronous)
-{
-    const struct foreigner *foreigner = foreigner_of(send->peer);
-    if (foreigner->has_finished && !synchronous)
-        transfer_finish(send);
-    else if (foreigner->absence)
-        channel_fail_later(channel, foreigner->absence);
 }
 
 static void cut_ties(struct channel *channel, struct peer *peer)
@@ -145,7 +125,6 @@ static void revive(struct channel *channel, struct foreigner *foreigner)
 {
     peer_release(channel, &foreigner->peer);
     foreigner->peer = (struct peer){.process = foreigner->peer.process};
-    foreigner->has_finished = foreigner->was_told_goodbye = false;
     free(foreigner->absence);
     foreigner->absence = NULL;
 }
@@ -182,27 +161,20 @@ struct peer *foreign_caller(struct channel *channel, const struct hello *hello)
     return &foreigner->peer;
 }
 
-static bool has_heard_goodbye(struct channel *channel, struct foreigner *foreigner)
+struct peer *foreign_next(const struct channel *channel, const struct peer *peer)
 {
-    struct peer *peer = &foreigner->peer;
-    if (!peer->was_open || peer->state == PEER_GONE)
-        return true;
-    if (!foreigner->was_told_goodbye) {
-        foreigner->was_told_goodbye = true;
-        protocol_turn_away(channel, peer);
-        outbox_send_control(channel, peer, PACKET_GOODBYE, &(struct rendezvous){0});
-    }
-    const struct transport_ops *ops = peer->transport->ops;
-    return peer->state == PEER_OPEN && !peer->queue &&
-           (!ops->is_drained || ops->is_drained(peer->transport, peer));
+    struct foreigner *next = peer ? foreigner_of(peer)->hh.next : channel->foreigners;
+    return next ? &next->peer : NULL;
 }
 
-bool foreign_say_goodbye(struct channel *channel)
+void foreign_let_go(struct channel *channel)
 {
-    bool all_have_heard = true;
-    for (struct foreigner *each = channel->foreigners; each; each = each->hh.next)
-        all_have_heard &= has_heard_goodbye(channel, each);
-    return all_have_heard;
+    for (struct foreigner *each = channel->foreigners; each; each = each->hh.next) {
+        each->holds[HOLD_FIRM] = 0;
+        foreign_lose(channel, &each->peer, "this process has finalized MPI");
+        mark_untidy(channel, each);
+    }
+    foreign_tidy(channel);
 }
 
 void foreign_release(struct channel *channel)
@@ -265,7 +237,7 @@ void channel_hold(struct channel *channel, struct process process, enum hold hol
         return;
     foreigner->holds[hold]++;
     if (hold == HOLD_FIRM && foreigner->absence && foreigner->peer.was_open &&
-        !foreigner->has_finished)
+        !foreigner->peer.said_goodbye)
         channel_fail_later(channel, foreigner->absence);
 }
 

@@ -36,9 +36,12 @@ struct channel {
     struct transport_host host;
     struct pmi_client *pmi;
     uint32_t node;
+    bool spans_hosts;
     struct transport *transports[TRANSPORT_COUNT];
     bool on_demand, addresses_are_posted, has_network;
-    bool is_leaving; /* the last barrier is over, and only other jobs still matter */
+    bool addresses_are_stored; /* a fence has put them all in the key-value store */
+    bool awaits_release;       /* from a barrier */
+    bool has_finished;         /* the last barrier is over */
 
     struct peer **peers; /* by rank; pages that are never touched cost nothing */
     struct peer *known, *blocked;
@@ -88,8 +91,9 @@ int progress_open(struct channel *channel, struct error *error);
 int progress_watch(struct transport_host *host, struct watch *watch, uint32_t events, bool is_new);
 /* Takes what the launcher has sent, and does not block. */
 void progress_heed_launcher(struct channel *channel);
-/* Through the last barrier, and the goodbyes to other jobs. */
-int progress_to_the_end(struct channel *channel, struct error *error);
+/* Waits as channel_progress does, but neither spins nor lets other threads in. */
+void progress_sleep(struct channel *channel);
+int progress_through_barrier(struct channel *channel, bool is_last, struct error *error);
 void channel_fail(struct transport_host *host, const char *why);
 /* For a fault that may only be the echo of another rank's end. */
 void channel_fail_later(struct channel *channel, const char *why);
@@ -102,6 +106,14 @@ static inline int channel_result(const struct channel *channel, struct error *er
     return channel->failed ? error_set(error, "%s", channel->failure.text) : 0;
 }
 
+/* goodbye.c */
+/* Whether it has let us know that it might. */
+bool peer_may_exit(const struct channel *channel, const struct peer *peer);
+/* For one that has exited, or closed its end. That is a fault unless it may exit. */
+void peer_note_exit(struct channel *channel, struct peer *peer, const char *why);
+/* For a send to a peer that is gone. */
+void peer_refuse_send(struct channel *channel, struct transfer *send, bool synchronous);
+
 /* peers.c */
 void peers_offer_calls(struct transport_host *host);
 struct peer *peer_make(struct channel *channel, uint32_t rank);
@@ -111,7 +123,8 @@ void peer_connect_again(struct channel *channel, struct peer *peer);
 /* Such as "cannot reach rank 3 on n1: why". */
 struct error peer_describe(const struct channel *channel, const struct peer *peer,
                            const char *fault, const char *why);
-int peers_publish_address(struct channel *channel, struct error *error);
+/* Collective. */
+int peers_store_addresses(struct channel *channel, struct error *error);
 /* Unless that has been done. Where addresses are posted, a rank does it only when it first calls or
  * is called, and on one host only for other jobs. False if the channel has failed. */
 bool peers_open_network(struct channel *channel);
@@ -134,13 +147,11 @@ struct peer *foreign_peer(struct channel *channel, struct process process);
 /* Who sent a hello that has our password. NULL if it is to be treated as a stranger. */
 struct peer *foreign_caller(struct channel *channel, const struct hello *hello);
 void foreign_lose(struct channel *channel, struct peer *peer, const char *why);
-void foreign_take_goodbye(struct channel *channel, struct peer *peer);
-/* For a send to a peer that is gone. */
-void foreign_refuse_send(struct channel *channel, struct transfer *send, bool synchronous);
 /* Deals with the peers that have gone or been released. Not for a transport's callbacks. */
 void foreign_tidy(struct channel *channel);
-/* To be called until it returns true, when all will hear it. */
-bool foreign_say_goodbye(struct channel *channel);
+/* The first for NULL, and NULL after the last. */
+struct peer *foreign_next(const struct channel *channel, const struct peer *peer);
+void foreign_let_go(struct channel *channel);
 void foreign_release(struct channel *channel);
 
 static inline struct peer *peer_named(struct channel *channel, struct process process)

@@ -116,7 +116,7 @@ static bool emit_item(struct channel *channel, struct peer *peer, struct outgoin
 static void refuse(struct channel *channel, const struct outgoing *item)
 {
     if (item->send)
-        foreign_refuse_send(channel, item->send, item->kind == PACKET_RTS);
+        peer_refuse_send(channel, item->send, item->kind == PACKET_RTS);
     if (item->active)
         channel->active_backlog -= sizeof *item->active + item->active->size;
     free(item->active);
@@ -125,6 +125,7 @@ static void refuse(struct channel *channel, const struct outgoing *item)
 static void submit(struct channel *channel, struct peer *peer, struct outgoing *item)
 {
     bool progressed;
+    peer->was_told_goodbye = item->kind == PACKET_GOODBYE;
     if (!peer->queue && emit_item(channel, peer, item, &progressed))
         return;
     if (peer->state == PEER_GONE) {
@@ -201,6 +202,11 @@ bool outbox_flush(struct channel *channel)
     bool progressed = false;
     for (struct peer *peer = channel->blocked, *next; peer; peer = next) {
         next = peer->next_blocked;
+        if (peer->state == PEER_GONE) {
+            outbox_refuse(channel, peer);
+            progressed = true;
+            continue;
+        }
         bool corks = peer->state == PEER_OPEN && peer->transport->ops->cork &&
                      peer->queue->prev != peer->queue && channel->host.settings->packing;
         if (corks)

@@ -132,12 +132,17 @@ static void on_address(void *context, uint32_t rank, const char *hex)
 }
 
 /* The launcher takes no such request during a barrier. */
+static bool can_look_up(const struct channel *channel, const struct peer *peer)
+{
+    return channel->addresses_are_stored && !channel->awaits_release && !channel->pmi->has_left &&
+           !peer_is_foreign(&channel->host, peer);
+}
+
 static bool look_up_address(struct channel *channel, struct peer *peer)
 {
     struct error error;
     struct bytes hex;
-    if (peer->address || channel->addresses_are_posted || channel->host.in_barrier ||
-        peer_is_foreign(&channel->host, peer))
+    if (peer->address || !can_look_up(channel, peer))
         return peer->address;
     if (pmi_client_get(channel->pmi, NULL, key_of(peer->process.rank).text, &hex, &error) == 0)
         return take_address(channel, peer, hex.data);
@@ -152,9 +157,15 @@ void peer_connect(struct channel *channel, struct peer *peer)
     peer->state = PEER_AWAITS_ADDRESS;
     if (look_up_address(channel, peer))
         dial(channel, peer);
-    else if (channel->addresses_are_posted && !peer_is_foreign(&channel->host, peer) &&
-             peers_open_network(channel))
+    else if (peer_is_foreign(&channel->host, peer))
+        return; /* its contact is on the way */
+    else if (channel->addresses_are_posted && peers_open_network(channel))
         ask_for_address(channel, peer);
+    else if (channel->pmi->has_left)
+        peer_lose(channel, peer,
+                  peer_describe(channel, peer, "cannot reach",
+                                "this launcher gives no address after MPI_Finalize")
+                      .text);
 }
 
 void peer_connect_again(struct channel *channel, struct peer *peer)
@@ -166,33 +177,46 @@ void peer_connect_again(struct channel *channel, struct peer *peer)
     peer_connect(channel, peer);
 }
 
-/* Where every address is going to be read, one fence is cheaper than asking each owner. */
-int peers_publish_address(struct channel *channel, struct error *error)
-{
-    const unsigned char *bytes = (const unsigned char *)&channel->host.address;
-    char hex[2 * sizeof(struct address) + 1] = "";
-    for (size_t i = 0; i < sizeof(struct address); i++) {
-        hex[2 * i] = "0123456789abcdef"[bytes[i] / 16];
-        hex[2 * i + 1] = "0123456789abcdef"[bytes[i] % 16];
-    }
+struct address_text {
+    char hex[2 * sizeof(struct address) + 1];
+};
 
-    if (channel->addresses_are_posted) {
-        channel->pmi->answered = on_address;
-        return pmi_client_post(channel->pmi, ADDRESS_KEY, hex, error);
+static struct address_text text_of(const struct address *address)
+{
+    const unsigned char *bytes = (const unsigned char *)address;
+    struct address_text text = {""};
+    for (size_t i = 0; i < sizeof *address; i++) {
+        text.hex[2 * i] = "0123456789abcdef"[bytes[i] / 16];
+        text.hex[2 * i + 1] = "0123456789abcdef"[bytes[i] % 16];
     }
-    if (pmi_client_put(channel->pmi, NULL, key_of(channel->host.self.rank).text, hex, error) < 0)
-        return -1;
-    return pmi_client_barrier(channel->pmi, error);
+    return text;
 }
 
 bool peers_open_network(struct channel *channel)
 {
     struct error error;
-    if (!channel->has_network &&
-        (network_open(channel, &error) < 0 ||
-         (channel->addresses_are_posted && peers_publish_address(channel, &error) < 0)))
+    if (channel->has_network)
+        return !channel->failed;
+    channel->pmi->answered = on_address;
+    if (network_open(channel, &error) < 0 ||
+        (channel->addresses_are_posted &&
+         pmi_client_post(channel->pmi, ADDRESS_KEY, text_of(&channel->host.address).hex, &error) <
+             0))
         channel_fail(&channel->host, error.text);
     return !channel->failed;
+}
+
+/* Where every address is going to be read, one fence is cheaper than asking each owner. */
+int peers_store_addresses(struct channel *channel, struct error *error)
+{
+    if (!peers_open_network(channel))
+        return channel_result(channel, error);
+    if (pmi_client_put(channel->pmi, NULL, key_of(channel->host.self.rank).text,
+                       text_of(&channel->host.address).hex, error) < 0 ||
+        progress_through_barrier(channel, false, error) < 0)
+        return -1;
+    channel->addresses_are_stored = true;
+    return 0;
 }
 
 /* Each rank calls the half of the others that follow it round the ring. */
@@ -203,13 +227,15 @@ int peers_connect_all(struct channel *channel, struct error *error)
         struct peer *peer = peer_of(channel, (rank + step) % size);
         if (!peer || peer->transport == channel->transports[SHM])
             continue;
+        /* It may have called before the fence was over, and we may have to call it back. */
+        if (peer->transport && peer->transport == channel->transports[VERBS])
+            look_up_address(channel, peer);
         remote++;
         if (2 * step < size || (2 * step == size && rank > peer->process.rank))
             peer_connect(channel, peer);
     }
-    while (channel->connections < remote)
-        if (channel_progress(channel, true, error) < 0)
-            return -1;
+    while (channel->connections < remote && !channel->failed)
+        progress_sleep(channel);
     return channel_result(channel, error);
 }
 
@@ -300,7 +326,7 @@ static void on_lapsed(struct transport_host *host, struct peer *peer)
     bool was_ours = peer->state == PEER_CONNECTING;
     peer->state = PEER_IDLE;
     peer->link = NULL;
-    if ((was_ours || peer->queue) && (!host->in_barrier || peer_is_foreign(host, peer)))
+    if (peer->queue || (was_ours && !host->in_last_barrier))
         peer_connect(channel_of(host), peer);
 }
 
@@ -334,6 +360,11 @@ static void on_broken(struct transport_host *host, struct peer *peer, const char
     peer_lose(channel, peer, peer_describe(channel, peer, "lost the connection to", why).text);
 }
 
+static void on_closed(struct transport_host *host, struct peer *peer, const char *why)
+{
+    peer_note_exit(channel_of(host), peer, why);
+}
+
 void peers_offer_calls(struct transport_host *host)
 {
     host->hello = hello_to;
@@ -343,6 +374,7 @@ void peers_offer_calls(struct transport_host *host)
     host->lapsed = on_lapsed;
     host->unreachable = on_unreachable;
     host->broken = on_broken;
+    host->closed = on_closed;
 }
 
 void peer_release(struct channel *channel, struct peer *peer)

@@ -36,10 +36,10 @@ void channel_fail(struct transport_host *host, const char *why)
 
 void channel_fail_later(struct channel *channel, const char *why)
 {
-    if (channel->failed || channel->failure_due_ns || channel->is_leaving)
+    if (channel->failed || channel->failure_due_ns)
         return;
     error_format(&channel->failure, "%s", why);
-    uint64_t ms = channel->host.in_barrier ? LAST_BARRIER_ECHO_MS : ECHO_MS;
+    uint64_t ms = channel->host.in_last_barrier ? LAST_BARRIER_ECHO_MS : ECHO_MS;
     channel->failure_due_ns = clock_ns() + ms * 1000000;
 }
 
@@ -76,7 +76,7 @@ void progress_heed_launcher(struct channel *channel)
     bool released = false;
     if (pmi_client_dispatch(channel->pmi, &released, &error) < 0)
         channel_fail(&channel->host, error.text);
-    channel->host.in_barrier &= !released;
+    channel->awaits_release &= !released;
     if (channel->pmi->wire.is_awaited && channel->addresses_are_posted)
         peers_open_network(channel);
     channel->pmi->wire.is_awaited = false;
@@ -84,7 +84,11 @@ void progress_heed_launcher(struct channel *channel)
 
 static void on_launcher_ready(struct watch *watch, uint32_t events)
 {
-    progress_heed_launcher(CONTAINER_OF(watch, struct channel, pmi_watch));
+    struct channel *channel = CONTAINER_OF(watch, struct channel, pmi_watch);
+    if (channel->pmi->has_left)
+        progress_watch(&channel->host, watch, 0, false);
+    else
+        progress_heed_launcher(channel);
 }
 
 int progress_open(struct channel *channel, struct error *error)
@@ -204,9 +208,9 @@ static bool spin(struct channel *channel)
 }
 
 /* Events are taken only with the lock, since another thread may free what they point to. */
-static void sleep_on_descriptors(struct channel *channel, int timeout_ms)
+static void sleep_on_descriptors(struct channel *channel, int timeout_ms, bool releases_lock)
 {
-    if (!channel->has_waiter) {
+    if (!releases_lock) {
         poll_descriptors(channel, timeout_ms);
         return;
     }
@@ -243,7 +247,7 @@ static int longest_sleep(struct channel *channel)
     return (int)MIN(howmany(left, 1000000), limit < 0 ? INT32_MAX : (uint64_t)limit);
 }
 
-static void sleep_until_something_happens(struct channel *channel)
+static void sleep_until_something_happens(struct channel *channel, bool releases_lock)
 {
     int timeout_ms = longest_sleep(channel);
     for (int i = 0; i < TRANSPORT_COUNT; i++) {
@@ -254,7 +258,7 @@ static void sleep_until_something_happens(struct channel *channel)
     }
     /* What came before the transports were ready to wake us would not. */
     if (!poll_transports(channel))
-        sleep_on_descriptors(channel, timeout_ms);
+        sleep_on_descriptors(channel, timeout_ms, releases_lock);
     else if (++channel->turns % TURNS_PER_DESCRIPTOR_POLL == 0)
         poll_descriptors(channel, 0);
     for (int i = 0; i < TRANSPORT_COUNT; i++)
@@ -266,7 +270,7 @@ static void wait_for_something(struct channel *channel)
 {
     channel->has_waiter = channel->lock.release;
     if (!channel->has_own_core || !spin(channel))
-        sleep_until_something_happens(channel);
+        sleep_until_something_happens(channel, channel->has_waiter);
     channel->has_waiter = channel->is_woken = false;
 }
 
@@ -291,21 +295,23 @@ int channel_progress(struct channel *channel, bool wait, struct error *error)
     return channel_result(channel, error);
 }
 
-int progress_to_the_end(struct channel *channel, struct error *error)
+void progress_sleep(struct channel *channel)
 {
-    channel->host.in_barrier = channel->pmi->launcher != PMI_LAUNCHER_NONE;
-    if (channel->host.in_barrier && pmi_client_enter_last_barrier(channel->pmi, error) < 0)
+    sleep_until_something_happens(channel, false);
+    do_deferred_work(channel);
+    channel_wake(channel);
+}
+
+int progress_through_barrier(struct channel *channel, bool is_last, struct error *error)
+{
+    if (channel->pmi->launcher == PMI_LAUNCHER_NONE)
+        return 0;
+    if (pmi_client_enter_barrier(channel->pmi, is_last, error) < 0)
         return -1;
-    while (channel->host.in_barrier && !channel->failed) {
-        sleep_until_something_happens(channel);
-        do_deferred_work(channel);
-    }
-    /* Until now another job's death had to be noticed, for the ranks that might await it. */
-    channel->is_leaving = true;
-    channel->failure_due_ns = 0;
-    while (!channel->failed && !foreign_say_goodbye(channel)) {
-        sleep_until_something_happens(channel);
-        do_deferred_work(channel);
-    }
+    channel->awaits_release = true;
+    channel->host.in_last_barrier = is_last;
+    while (channel->awaits_release && !channel->failed)
+        progress_sleep(channel);
+    channel->host.in_last_barrier = false;
     return channel_result(channel, error);
 }

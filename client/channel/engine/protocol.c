@@ -193,15 +193,14 @@ static void deliver(struct transport_host *host, struct peer *peer, const struct
     struct rendezvous reply;
     if (!peer && !(peer = peer_of(channel, packet->from)))
         return;
+    peer->said_goodbye = packet->kind == PACKET_GOODBYE;
     if (packet->kind == PACKET_EAGER || packet->kind == PACKET_RTS)
         receive_message(channel, peer, packet, payload);
     else if (packet->kind == PACKET_DATA)
         receive_data(packet, payload);
     else if (packet->kind == PACKET_ACTIVE || packet->kind == PACKET_ACTIVE_PART)
         active_take_packet(channel, peer, packet, payload);
-    else if (packet->kind == PACKET_GOODBYE)
-        foreign_take_goodbye(channel, peer);
-    else
+    else if (packet->kind != PACKET_GOODBYE)
         receive_control(channel, peer, packet->kind, memcpy(&reply, payload, sizeof reply));
 }
 

@@ -23,7 +23,7 @@ struct outage {
     struct peer *peer;
     uint64_t counted_ms, attempt_ms, pinged_at_ms, answered_at_ms;
     unsigned unanswered;
-    bool is_announced;
+    bool is_announced, was_expected;
     struct outage *prev, *next;
     char cause[256]; /* the first */
 };
@@ -37,7 +37,8 @@ static void say(struct channel *channel, const char *topic, const struct outage 
                 const char *state)
 {
     struct error text = peer_describe(channel, outage->peer, state, outage->cause);
-    channel_notice(&channel->host, topic, text.text);
+    if (!outage->was_expected)
+        channel_notice(&channel->host, topic, text.text);
 }
 
 static void on_interrupted(struct transport_host *host, struct peer *peer, const char *why)
@@ -46,10 +47,15 @@ static void on_interrupted(struct transport_host *host, struct peer *peer, const
     peer->link = NULL;
     if (peer->state == PEER_GONE)
         return;
+    if (peer->said_goodbye && peer_is_foreign(host, peer)) {
+        peer_note_exit(channel, peer, why);
+        return;
+    }
     peer->state = PEER_INTERRUPTED;
     if (peer->outage || !(peer->outage = channel_allocate(channel, sizeof *peer->outage)))
         return;
-    *peer->outage = (struct outage){peer};
+    *peer->outage = (struct outage){peer, .was_expected = peer_may_exit(channel, peer) ||
+                                                          channel->host.in_last_barrier};
     snprintf(peer->outage->cause, sizeof peer->outage->cause, "%s", why);
     /* The first attempt waits a tick, in which the device may say that its port is down. */
     if (!channel->recovery.outages)
@@ -103,9 +109,7 @@ static void on_told(void *context, uint32_t rank, const char *word)
     if (word && text_is(word, "ping")) {
         tell(channel, rank, "pong");
     } else if (outage && !word) {
-        channel_fail_later(
-            channel,
-            peer_describe(channel, outage->peer, "lost the connection to", "it has exited").text);
+        peer_note_exit(channel, outage->peer, "it has exited");
     } else if (outage) {
         outage->unanswered = 0;
         outage->answered_at_ms = now_ms();
@@ -122,6 +126,8 @@ static void give_up(struct channel *channel, const struct outage *outage, bool a
     why = peer_describe(channel, outage->peer, "lost the connection to", why.text);
     if (peer_is_foreign(&channel->host, outage->peer))
         foreign_lose(channel, outage->peer, why.text);
+    else if (!outage->answered_at_ms && peer_may_exit(channel, outage->peer))
+        peer_note_exit(channel, outage->peer, outage->cause);
     else
         channel_fail(&channel->host, why.text);
 }
@@ -130,8 +136,6 @@ static void attend(struct channel *channel, struct outage *outage, uint64_t now,
 {
     struct peer *peer = outage->peer;
     bool is_foreign = peer_is_foreign(&channel->host, peer);
-    if (peer->state == PEER_GONE || (channel->is_leaving && !is_foreign))
-        return;
     bool can_ask = channel->pmi->launcher == PMI_LAUNCHER_PANDO && !is_foreign,
          is_down = channel->recovery.port_that_is_down;
     bool answers =
@@ -166,8 +170,13 @@ void recovery_advance(struct channel *channel)
         return;
     recovery->ticked_at_ms = now;
     /* Time in which this rank has been computing is not held against the link. */
-    for (struct outage *outage = recovery->outages; outage; outage = outage->next)
-        attend(channel, outage, now, MIN(elapsed, UINT64_C(3) * TICK_MS));
+    for (struct outage *outage = recovery->outages, *next; outage; outage = next) {
+        next = outage->next;
+        if (outage->peer->state == PEER_GONE)
+            end_outage(channel, outage);
+        else
+            attend(channel, outage, now, MIN(elapsed, UINT64_C(3) * TICK_MS));
+    }
 }
 
 void recovery_offer_calls(struct channel *channel)

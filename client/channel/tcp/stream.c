@@ -11,14 +11,14 @@
 
 enum { CHECK_MS = 1000 };
 
-static void break_off(struct tcp_socket *socket, const char *why)
+static void break_off(struct tcp_socket *socket, const char *why, bool by_peer)
 {
     struct transport_host *host = socket->tcp->transport.host;
     struct error text;
     error_format(&text, "over TCP: %s", why);
     host->watch(host, &socket->watch, 0, false);
     fd_close(&socket->watch.fd);
-    host->broken(host, socket->peer, text.text);
+    (by_peer ? host->closed : host->broken)(host, socket->peer, text.text);
 }
 
 /* How much a send or recv has moved. */
@@ -26,9 +26,10 @@ static size_t outcome(struct tcp_socket *socket, ssize_t result)
 {
     if (result == 0)
         break_off(socket,
-                  socket->send_errno ? strerror(socket->send_errno) : "it has closed its end");
+                  socket->send_errno ? strerror(socket->send_errno) : "it has closed its end",
+                  true);
     else if (result < 0 && errno != EAGAIN && errno != EINTR)
-        break_off(socket, strerror(errno));
+        break_off(socket, strerror(errno), errno == ECONNRESET || errno == EPIPE);
     return (size_t)MAX(result, 0);
 }
 
@@ -48,7 +49,7 @@ static void check_link(struct tcp_socket *socket)
     socket->stalled_ms =
         is_stalled ? MIN(socket->stalled_ms + CHECK_MS, info.tcpi_last_ack_recv) : 0;
     if (socket->stalled_ms >= socket->tcp->transport.host->settings->link_timeout_ms)
-        break_off(socket, "the link is still down after PANDO_LINK_TIMEOUT");
+        break_off(socket, "the link is still down after PANDO_LINK_TIMEOUT", false);
 }
 
 int tcp_check_links(struct tcp *tcp)

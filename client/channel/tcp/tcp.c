@@ -143,14 +143,24 @@ static void tcp_forget(struct transport *transport, struct peer *peer)
     DL_APPEND(socket->tcp->closed, socket);
 }
 
-/* Every peer of this job has all that it awaits by now. A reset costs one packet instead of four,
- * and leaves no port in TIME_WAIT; a socket that refuses the option just closes the slow way. */
+/* A socket that refuses the option just closes the slow way. */
+static void choose_reset(struct tcp *tcp, bool resets)
+{
+    const struct linger linger = {.l_onoff = resets};
+    for (struct tcp_socket *socket = tcp->open; socket; socket = socket->next)
+        (void)setsockopt(socket->watch.fd, SOL_SOCKET, SO_LINGER, &linger, sizeof linger);
+}
+
+/* Every peer has all that it awaits by now. A reset costs one packet instead of four, and leaves no
+ * port in TIME_WAIT. */
 static void tcp_shut_down(struct transport *transport)
 {
-    static const struct linger reset = {.l_onoff = 1};
-    for (struct tcp_socket *socket = tcp_of(transport)->open; socket; socket = socket->next)
-        if (!peer_is_foreign(transport->host, socket->peer))
-            (void)setsockopt(socket->watch.fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
+    choose_reset(tcp_of(transport), true);
+}
+
+static void tcp_resume(struct transport *transport)
+{
+    choose_reset(tcp_of(transport), false);
 }
 
 static void tcp_close(struct transport *transport)
@@ -174,7 +184,8 @@ struct transport *tcp_open(struct transport_host *host, struct error *error)
                                              .connect = tcp_connect,
                                              .abandon = tcp_abandon,
                                              .forget = tcp_forget,
-                                             .shut_down = tcp_shut_down};
+                                             .shut_down = tcp_shut_down,
+                                             .resume = tcp_resume};
     struct tcp *tcp = malloc(sizeof *tcp);
     char *scratch = malloc(TCP_READ_SIZE);
     if (!tcp || !scratch) {

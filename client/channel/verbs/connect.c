@@ -245,8 +245,8 @@ static void follow(struct connection *connection, const struct news *news)
     case RDMA_CM_EVENT_TIMEWAIT_EXIT:
         break;
     default:
-        if (connection->is_open && news->type == RDMA_CM_EVENT_DISCONNECTED && host->in_barrier &&
-            !peer_is_foreign(host, connection->peer_state->peer))
+        if (connection->is_open && news->type == RDMA_CM_EVENT_DISCONNECTED &&
+            host->in_last_barrier && !peer_is_foreign(host, connection->peer_state->peer))
             break;
         if (connection->is_open)
             verbs_break(connection, news->type == RDMA_CM_EVENT_DISCONNECTED

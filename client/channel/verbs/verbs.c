@@ -40,6 +40,17 @@ static void verbs_shut_down(struct transport *transport)
     verbs_on_faults(&verbs->faults_watch, EPOLLIN);
 }
 
+/* What came while the connections were flushed is sent again on their successors. */
+static void verbs_resume(struct transport *transport)
+{
+    struct verbs *verbs = verbs_of(transport);
+    if (!verbs->shutting_down)
+        return;
+    verbs->shutting_down = false;
+    for (struct connection *each = verbs->connections; each; each = each->next)
+        verbs_break(each, "MPI_Finalize has closed the connection");
+}
+
 static void verbs_count(const struct transport *transport, struct error *line)
 {
     const struct verbs *verbs = verbs_of(transport);
@@ -135,6 +146,7 @@ struct transport *pando_verbs_open(struct transport_host *host, struct error *er
                                              .deregister_memory = verbs_deregister_memory,
                                              .access = verbs_access,
                                              .shut_down = verbs_shut_down,
+                                             .resume = verbs_resume,
                                              .count = verbs_count};
     enum { PAYLOAD = FRAME_ROOM - sizeof(struct packet) };
     struct verbs *verbs = calloc(1, sizeof *verbs);

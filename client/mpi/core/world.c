@@ -40,24 +40,28 @@ static int open_channel(struct world *world, struct error *error)
     return 0;
 }
 
-static int close_channel(struct world *world, struct error *error)
+/* The channel outlives its last user, since a session may begin at any time. */
+static int reopen_channel(struct world *world, struct error *error)
 {
-    if (channel_finish(world->channel, error) < 0 || progress_close(world, error) < 0)
+    if (world->pmi->launcher == PMI_LAUNCHER_PANDO && pmi_client_rejoin(world->pmi, error) < 0)
         return -1;
+    channel_resume(world->channel);
+    return 0;
+}
+
+static int leave_launcher(struct world *world, struct error *error)
+{
     if (world->settings.print_counters)
         fprintf(stderr, "pando-counters %s\n", channel_counters(world->channel).text);
-    channel_destroy(world->channel);
-    world->channel = NULL;
-    if (pmi_client_finalize(world->pmi, error) < 0)
-        return -1;
-    pmi_client_destroy(world->pmi);
-    world->pmi = NULL;
-    return 0;
+    /* Other launchers cannot be greeted again, and MPI_Init may still come. */
+    if (world->pmi->launcher == PMI_LAUNCHER_OTHER && world->phase == BEFORE_INIT)
+        return pmi_client_finalize_at_exit(world->pmi, error);
+    return pmi_client_finalize(world->pmi, error);
 }
 
 int world_join(struct world *world, enum thread_level level, struct error *error)
 {
-    if (!world->users && open_channel(world, error) < 0)
+    if (!world->users && (world->channel ? reopen_channel : open_channel)(world, error) < 0)
         return -1;
     world->users++;
     return level == THREAD_MULTIPLE || world->threads ? threads_enable(world, error) : 0;
@@ -73,7 +77,9 @@ int world_leave(struct world *world, struct session *session, struct error *erro
         if (each->run(each, session, is_last, error) < 0)
             return -1;
     }
-    if (is_last && close_channel(world, error) < 0)
+    if ((!session && channel_finish(world->channel, is_last, error) < 0) ||
+        (session && is_last && channel_pause(world->channel, error) < 0) ||
+        (is_last && (progress_close(world, error) < 0 || leave_launcher(world, error) < 0)))
         return -1;
     if (is_last)
         attributes_release(world);
@@ -85,7 +91,7 @@ int world_initialize(struct world *world, enum thread_level level, struct error 
 {
     if (world->phase != BEFORE_INIT)
         return error_raise(error, ERR_OTHER, "MPI has been initialized already");
-    if (world_join(world, level, error) < 0 ||
+    if (world_join(world, level, error) < 0 || channel_connect_all(world->channel, error) < 0 ||
         comm_open_predefined(&world->all, world, COMM_WORLD, error) < 0 ||
         comm_open_predefined(&world->self, world, COMM_SELF, error) < 0)
         return -1;
