@@ -1,6 +1,7 @@
 /* An MPICH program that was started with no launcher runs `mpiexec -pmi_args PORT INTERFACE KEY
  * PID` once it needs one, and waits at that port. We answer with a job of one rank. That rank is
- * this program again, as a stand-in that joins its PMI socket to the port. */
+ * this program again, as a stand-in that joins its PMI socket to the port. The bundled MPI
+ * gives @NAME, an abstract socket, for the port. */
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -8,6 +9,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/un.h>
 
 #include "common/basics.h"
 #include "common/install_paths.h"
@@ -70,18 +72,39 @@ static int relay(int program, int daemon, struct error *error)
     return error_errno(error, "cannot wait for PMI requests");
 }
 
-static int stand_in(const char *port_text, int daemon, struct error *error)
+static int reach_port(const char *text, struct error *error)
 {
     int64_t port;
-    if (number_parse(port_text, 1, UINT16_MAX, &port, error) < 0)
+    if (number_parse(text, 1, UINT16_MAX, &port, error) < 0)
         return error_prefix(error, "the port of -pmi_args");
     struct sockaddr_in address = {AF_INET, htons((uint16_t)port), {htonl(INADDR_LOOPBACK)}};
-    int program = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), status;
-    if (program < 0 || setsockopt(program, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) < 0 ||
-        connect(program, &address, sizeof address) < 0)
-        status = error_errno(error, "cannot reach the program that called mpiexec");
-    else
-        status = greet(program, daemon, error) < 0 ? -1 : relay(program, daemon, error);
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) < 0 ||
+        connect(fd, &address, sizeof address) < 0) {
+        error_format_errno(error, "cannot reach the program that called mpiexec");
+        fd_close(&fd);
+    }
+    return fd;
+}
+
+static int reach_abstract_socket(const char *name, struct error *error)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    size_t size = strnlen(name, sizeof address.sun_path - 1);
+    memcpy(address.sun_path + 1, name, size);
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || connect(fd, &address, (socklen_t)(sizeof address.sun_family + 1 + size)) < 0) {
+        error_format_errno(error, "cannot reach the program that called mpiexec");
+        fd_close(&fd);
+    }
+    return fd;
+}
+
+static int stand_in(const char *port, int daemon, struct error *error)
+{
+    int program = *port == '@' ? reach_abstract_socket(port + 1, error) : reach_port(port, error);
+    int status =
+        program < 0 || greet(program, daemon, error) < 0 ? -1 : relay(program, daemon, error);
     fd_close(&program);
     return status;
 }

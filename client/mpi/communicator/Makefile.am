@@ -7,7 +7,8 @@ libmpicore_la_SOURCES += \
 	client/mpi/communicator/graph.c client/mpi/communicator/groups.c \
 	client/mpi/communicator/groups.h client/mpi/communicator/hardware.c \
 	client/mpi/communicator/hardware.h client/mpi/communicator/intercomm.c \
-	client/mpi/communicator/internal.h client/mpi/communicator/split.c \
+	client/mpi/communicator/internal.h client/mpi/communicator/introduce.c \
+	client/mpi/communicator/split.c \
 	client/mpi/communicator/split_type.c client/mpi/communicator/topology.c \
 	client/mpi/communicator/topology.h
 c_binding_sources += client/mpi/api/c/attributes.c client/mpi/api/c/attributes.h

@@ -2,6 +2,7 @@
 #include "client/mpi/communicator/communicator.h"
 
 #include "client/mpi/core/attribute.h"
+#include "client/mpi/core/world.h"
 #include "client/mpi/p2p/send_buffer.h"
 
 int comm_check_intra(const struct comm *comm, struct error *error)
@@ -92,5 +93,7 @@ int comm_free(struct comm *comm, struct error *error)
         return error_raise(error, ERR_COMM, "a predefined communicator cannot be freed");
     if (attributes_delete_all(comm->world, &comm->object, error) < 0)
         return -1;
+    if (comm->world->parent == comm)
+        comm->world->parent = NULL;
     return send_buffer_close(comm->world, &comm->send_buffer, error);
 }

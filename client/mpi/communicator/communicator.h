@@ -59,6 +59,12 @@ int comm_split_type(struct comm *comm, int type, int key, struct info *info, str
 struct comm *intercomm_create(struct comm *local, int local_leader, struct comm *peer,
                               int remote_leader, int tag, struct error *error);
 
+/* The same for leaders that have found each other in some other way, and agree on a seed for their
+ * meeting. If the leader's `result` is -1, its whole side fails with its error. The others give 0.
+ */
+struct comm *intercomm_join(struct comm *local, int leader, int result, struct process other,
+                            uint64_t meeting, struct error *error);
+
 /* One side of an intercommunicator. */
 struct side {
     struct group *group;

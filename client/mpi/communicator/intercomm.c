@@ -95,9 +95,8 @@ static int check_disjoint(const struct group *group, const struct group *remote,
     return 0;
 }
 
-/* `result` says whether the leader's arguments were good. */
-static struct comm *join_sides(struct comm *local, int leader, int result, struct process other,
-                               uint64_t meeting, struct error *error)
+struct comm *intercomm_join(struct comm *local, int leader, int result, struct process other,
+                            uint64_t meeting, struct error *error)
 {
     struct outcome outcome = {0};
     struct group *remote = NULL;
@@ -112,6 +111,10 @@ static struct comm *join_sides(struct comm *local, int leader, int result, struc
         made = comm_create_child(local, local->group, remote, outcome.head.offer.seed, error);
     }
     object_drop(remote);
+    if (made && comm_introduce(made, leader, other, error) < 0) {
+        object_drop(made);
+        return NULL;
+    }
     return made;
 }
 
@@ -138,7 +141,7 @@ struct comm *intercomm_create(struct comm *local, int local_leader, struct comm 
         other = group_at(peer->remote, remote_leader);
         meeting = seed_mix(seed_mix(MEETING_OF_LEADERS, peer->context), (uint64_t)tag);
     }
-    return join_sides(local, local_leader, result, other, meeting, error);
+    return intercomm_join(local, local_leader, result, other, meeting, error);
 }
 
 static uint64_t seed_of_side(struct side side)
@@ -165,8 +168,8 @@ int intercomm_create_from_groups(struct world *world, struct side local, struct 
     struct comm *side = comm_create(world, local.group, NULL, meeting, error);
     if (!side)
         return -1;
-    struct comm *comm =
-        join_sides(side, local.leader, 0, group_at(remote.group, remote.leader), meeting, error);
+    struct comm *comm = intercomm_join(side, local.leader, 0, group_at(remote.group, remote.leader),
+                                       meeting, error);
     object_drop(side);
     return comm_adopt(comm, info, handler, made, error);
 }

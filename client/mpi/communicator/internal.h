@@ -13,4 +13,9 @@ enum meeting { MEETING_IN_PARENT = 1, MEETING_OF_GROUP, MEETING_OF_LEADERS, MEET
 int comm_adopt(struct comm *comm, const struct info *info, struct errhandler *handler,
                struct comm **made, struct error *error);
 
+/* Collective, and needed before any traffic on a new intercommunicator whose sides may be of
+ * different jobs. Only the leader reads `remote_leader`, whom it can reach already. */
+int comm_introduce(struct comm *inter, int leader, struct process remote_leader,
+                   struct error *error);
+
 #endif

@@ -25,6 +25,7 @@ struct comm {
     int rank, size;       /* in `group` */
     uint64_t context, children;
     uint32_t collectives;                /* how many have been started */
+    uint32_t pending_requests;           /* that have begun and are not done */
     struct comm *local;                  /* over `group`; NULL unless it is an intercommunicator */
     const struct neighbours *neighbours; /* NULL unless it has a topology */
     struct session *session;             /* held; NULL in the world model */

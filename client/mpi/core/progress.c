@@ -137,7 +137,5 @@ int progress_wait_until(struct world *world, const bool *flag, struct error *err
 /* Requests that the program has freed may have ended in channel_finish. */
 int progress_close(struct world *world, struct error *error)
 {
-    for (int i = 0; i < COUNTERS; i++)
-        world->progress.earlier_counts[i] += channel_count(world->channel, i);
     return run_tasks(world, error);
 }

@@ -22,7 +22,6 @@ struct progress {
     struct running_task *running; /* several only if a callback calls MPI */
     /* Optional: it is told of each wait that has ended. */
     void (*observe)(struct world *world, uint64_t began_ns, uint64_t turns);
-    uint64_t earlier_counts[COUNTERS]; /* of the channels that have ended */
 };
 
 /* It may be called from anywhere, as from a transfer's `finished`, and again before the task runs.
@@ -39,7 +38,7 @@ int progress_wait(struct world *world, struct error *error);
 /* Returns once the flag is set. Prefer it to a loop: other threads' traffic does not wake it. */
 int progress_wait_until(struct world *world, const bool *flag, struct error *error);
 
-/* Between channel_finish and channel_destroy. */
+/* As the job is left: runs the tasks that are still woken. */
 int progress_close(struct world *world, struct error *error);
 
 static inline int transfer_wait(struct world *world, const struct transfer *transfer,

@@ -1,6 +1,8 @@
 /* The life of a request. It holds itself from its start until it is done. */
 #include "client/mpi/core/request.h"
 
+#include "client/mpi/core/comm.h"
+
 static struct request *request_of(struct task *task)
 {
     return CONTAINER_OF(task, struct request, task);
@@ -27,6 +29,12 @@ static void destroy(struct object *object)
     object_drop(request->owner);
 }
 
+static void count_pending(const struct request *request, int change)
+{
+    if (request->owner && request->owner->kind == OBJECT_COMM)
+        ((struct comm *)request->owner)->pending_requests += (uint32_t)change;
+}
+
 void *request_create(struct world *world, const struct request_kind *kind, size_t size,
                      struct object *owner, bool is_persistent, struct error *error)
 {
@@ -40,12 +48,14 @@ void *request_create(struct world *world, const struct request_kind *kind, size_
     request->status = STATUS_BLANK;
     request->is_persistent = is_persistent;
     request->is_active = !is_persistent;
+    count_pending(request, !is_persistent);
     return is_persistent ? request : object_hold(request);
 }
 
 void request_complete(struct request *request)
 {
     request->is_done = true;
+    count_pending(request, -1);
     if (request->watcher)
         task_wake(request->world, request->watcher);
     if (request->object.holders > 1) {
@@ -59,8 +69,10 @@ void request_complete(struct request *request)
 
 static void deactivate(struct request *request)
 {
-    if (request->is_active && !request->is_done)
+    if (request->is_active && !request->is_done) {
         request->object.holders--; /* the caller is another */
+        count_pending(request, -1);
+    }
     request->is_active = false;
 }
 
@@ -83,6 +95,7 @@ int request_start(struct request *request, struct error *error)
     request->failure = ERR_NONE;
     request->status = STATUS_BLANK;
     object_hold(request);
+    count_pending(request, 1);
     if (!request->kind->start || request->kind->start(request, error) == 0)
         return 0;
     deactivate(request);

@@ -29,6 +29,7 @@ struct world {
     struct progress progress;
     struct process process; /* this one */
     struct comm all, self;
+    struct comm *parent; /* not held; NULL unless this job was spawned and is still connected */
 
     enum world_phase phase;
     enum thread_level thread_level;

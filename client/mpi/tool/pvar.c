@@ -125,8 +125,7 @@ int pvar_handle_free(struct tool *tool, const void *given_session, const void *g
 
 static void update(const struct world *world, struct pvar_handle *handle)
 {
-    uint64_t count = world->progress.earlier_counts[handle->index] +
-                     (world->channel ? channel_count(world->channel, handle->index) : 0);
+    uint64_t count = world->channel ? channel_count(world->channel, handle->index) : 0;
     if (handle->is_started)
         handle->value += count - handle->seen;
     handle->seen = count;
