@@ -37,7 +37,14 @@ int file_access(struct file *file, int how, int64_t offset, struct data data, st
         return -1;
     bool is_refused;
     struct request *request = file_operation_start(file, how, offset, data, &is_refused, error);
-    return request ? await(request, status, error) : -1;
+    if (!request)
+        return -1;
+    /* The wait may be over without a look at the channel, where others ask for rank 0's answers. */
+    if (!file->comm->rank && file->comm->size > 1 && progress_poll(request->world, error) < 0) {
+        object_drop(request);
+        return -1;
+    }
+    return await(request, status, error);
 }
 
 struct request *file_start(struct file *file, int how, int64_t offset, struct data data,
@@ -47,7 +54,7 @@ struct request *file_start(struct file *file, int how, int64_t offset, struct da
         return NULL;
     bool is_refused;
     struct request *request = file_operation_start(file, how, offset, data, &is_refused, error);
-    if (!request || !is_refused)
+    if (!request || (progress_poll(request->world, error) == 0 && !is_refused))
         return request;
     object_drop(request);
     return NULL;

@@ -326,10 +326,6 @@ struct request *file_operation_start(struct file *file, int how, int64_t offset,
 
     DL_APPEND(file->operations, self);
     task_wake(world, &self->request.task);
-    if (progress_poll(world, error) < 0) {
-        object_drop(self);
-        return NULL;
-    }
     return &self->request;
 }
 

@@ -16,9 +16,9 @@ enum {
     FILE_ORDERED = FILE_SHARED | FILE_ALL,
 };
 
-/* Starts an access that the file's mode allows. `offset` is in etypes, and counts only with
- * FILE_AT. A bad argument sets `is_refused` and the error, but there is a request all the same,
- * since the other ranks of a collective must be told. */
+/* Makes an access that the file's mode allows, which begins in the next turn of progress. `offset`
+ * is in etypes, and counts only with FILE_AT. A bad argument sets `is_refused` and the error, but
+ * there is a request all the same, since the other ranks of a collective must be told. */
 struct request *file_operation_start(struct file *file, int how, int64_t offset, struct data data,
                                      bool *is_refused, struct error *error);
 /* Waits until none is under way. */
