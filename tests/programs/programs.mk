@@ -5,7 +5,7 @@
 
 top := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))/../..)
 out := $(STAGE)/programs
-CFLAGS := -O2 -g -Wall -Wextra $(SANITIZERS)
+CFLAGS := -O2 -g -Wall -Wextra -Wno-unused-parameter $(SANITIZERS)
 MPICC := mpicc.mpich
 # Built twice: mpi_NAME with MPICH, and bundled_NAME with `pando cc`.
 portable := point_to_point collectives traffic pattern all_collectives datatypes objects errors flow
