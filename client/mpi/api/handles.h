@@ -66,11 +66,12 @@ static inline void *handle_give(const void *thing, bool is_wanted)
     return object;
 }
 
-/* An object may outlive its handles, but cannot be freed again. */
+/* An object may outlive its handles, but cannot be freed again. A key can, to no effect, since
+ * libraries free theirs in the delete callback of each attribute. */
 static inline bool handle_was_freed(const void *thing)
 {
     const struct object *object = thing;
-    return object && object->holders && !object->handles;
+    return object && object->holders && !object->handles && object->kind != OBJECT_KEYVAL;
 }
 
 static inline void handle_free(const void *thing)

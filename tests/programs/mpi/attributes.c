@@ -147,6 +147,26 @@ static void check_old_names_and_failed_copy(void)
     free_comm(first);
 }
 
+static int free_own_key(MPI_Comm comm, int key, void *value, void *state)
+{
+    ++*(int *)value;
+    return MPI_Comm_free_keyval(&key);
+}
+
+static void check_key_freed_by_each_attribute(void)
+{
+    MPI_Comm first, second;
+    int key, calls = 0;
+    WORKS(MPI_Comm_create_keyval(MPI_COMM_DUP_FN, free_own_key, &key, NULL));
+    WORKS(MPI_Comm_dup(WORLD, &first));
+    WORKS(MPI_Comm_set_attr(first, key, &calls));
+    WORKS(MPI_Comm_dup(first, &second));
+    free_comm(first);
+    WORKS(MPI_Comm_free_keyval(&key));
+    free_comm(second);
+    CHECK(key == MPI_KEYVAL_INVALID && calls == 2);
+}
+
 static void check_datatypes(void)
 {
     MPI_Datatype copy;
@@ -219,6 +239,7 @@ int main(void)
     begin(MPI_THREAD_SINGLE);
     check_communicators();
     check_old_names_and_failed_copy();
+    check_key_freed_by_each_attribute();
     check_datatypes();
     check_windows();
     check_predefined();
