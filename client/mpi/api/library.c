@@ -124,12 +124,18 @@ struct object *call_stand_in(struct call *call, enum object_kind kind, struct er
     return serves ? &call->stand_in : NULL;
 }
 
-/* An error that has no object is the world's in MPI 3, and MPI_COMM_SELF's in MPI 4. */
+static bool was_given_no_handler(const struct object *object)
+{
+    return object->kind == OBJECT_COMM && !object->errhandler &&
+           !((const struct comm *)object)->session;
+}
+
+/* An error that has no object is MPI_COMM_SELF's in MPI 4, and the world's in MPI 3. Programs of
+ * MPICH also count on the world's handler for a communicator that they made before setting it. */
 struct object *call_owner(const struct call *call)
 {
-    struct world *world = &library.world;
-    if (call->owner)
-        return call->owner;
-    return errhandler_of(&world->all.object)->object.index == ERRORS_ARE_FATAL ? &world->self.object
-                                                                               : &world->all.object;
+    struct object *all = &library.world.all.object, *self = &library.world.self.object;
+    if (!call->owner)
+        return errhandler_of(self)->object.index == ERRORS_ARE_FATAL ? all : self;
+    return was_given_no_handler(call->owner) ? all : call->owner;
 }

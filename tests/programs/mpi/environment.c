@@ -200,6 +200,25 @@ static void check_objects(void)
     MPI_Comm_free(&comm);
 }
 
+/* No handler has been set before this. */
+static void check_choice_of_handler(void)
+{
+    MPI_Comm early;
+    MPI_Errhandler handler;
+    MPI_Comm_dup(MPI_COMM_WORLD, &early);
+    MPI_Comm_create_errhandler(on_comm, &handler);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+    MPI_Comm_size(early, NULL);
+    CHECK(calls == 1 && last.comm == MPI_COMM_WORLD && class_of(last_code) == MPI_ERR_ARG);
+    MPI_Type_size(MPI_INT, NULL);
+    CHECK(calls == 2 && last.comm == MPI_COMM_WORLD);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
+    MPI_Type_size(MPI_INT, NULL);
+    CHECK(calls == 3 && last.comm == MPI_COMM_SELF);
+    CHECK(!MPI_Errhandler_free(&handler) && !MPI_Comm_free(&early));
+    calls = 0;
+}
+
 static void check_status_conversions(void)
 {
     MPI_Status status;
@@ -232,6 +251,7 @@ int main(int argc, char **argv)
     CHECK(!MPI_Is_thread_main(&flag) && flag);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
+    check_choice_of_handler();
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     check_bad_info();
