@@ -182,6 +182,7 @@ static void check_objects(void)
     MPI_Errhandler_set(comm, handler);
     MPI_Errhandler_free(&handler);
     CHECK(!MPI_Errhandler_get(comm, &handler) && !MPI_Errhandler_free(&handler));
+    CHECK(class_of(MPI_Errhandler_free(&handler)) == MPI_ERR_ERRHANDLER);
     CHECK(class_of(MPI_Barrier(MPI_COMM_NULL)) == MPI_ERR_COMM && calls == 4);
     CHECK(class_of(MPI_Bcast(NULL, 0, MPI_INT, -7, comm)) == MPI_ERR_ROOT && calls == 5);
 

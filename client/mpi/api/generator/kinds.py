@@ -81,8 +81,7 @@ KINDS: Dict[str, Kind] = {
     "datatype": handle("datatype", "MPI_Datatype", "TYPE", qualifier="const "),
     "op": handle("op", "MPI_Op", "OP", qualifier="const "),
     "info": handle("info", "MPI_Info", "INFO"),
-    # 0.1.0 had no class for these but MPI_ERR_ARG.
-    "errhandler": handle("errhandler", "MPI_Errhandler", "ARG"),
+    "errhandler": handle("errhandler", "MPI_Errhandler", "ERRHANDLER"),
     "request": handle("request", "MPI_Request", "REQUEST"),
     "message": handle("message", "MPI_Message", "REQUEST"),
     "win": handle("win", "MPI_Win", "WIN"),
