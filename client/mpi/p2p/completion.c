@@ -71,12 +71,14 @@ conclude(enum completion how, struct request **place, struct status *status, str
 }
 
 /* Concludes the active requests that are done. With no `indices`, none is pending, and each has its
- * own status. The text of the error is that of the first failure. */
+ * own status. The text of the error is that of the first failure. The standard has the statuses'
+ * errors set only after a failure, but programs of MPICH read them after any MPI_Waitall. */
 __attribute__((always_inline)) static inline int
 conclude_many(enum completion how, int count, struct request **requests, int *done, int *indices,
               struct status *statuses, struct error *error)
 {
     struct error later, *next_error = error;
+    bool sets_errors = how == COMPLETION_WAIT && !indices;
     for (int i = 0; i < count; i++) {
         if (indices && !(is_active(requests[i]) && requests[i]->is_done))
             continue;
@@ -88,8 +90,11 @@ conclude_many(enum completion how, int count, struct request **requests, int *do
             if (code == ERR_NONE)
                 return next_error == error ? -1 : error_set(error, "%s", later.text);
             next_error = &later;
+            for (int earlier = 0; statuses && !sets_errors && earlier < at; earlier++)
+                statuses[earlier].error = ERR_NONE;
+            sets_errors = true;
         }
-        if (statuses)
+        if (statuses && sets_errors)
             statuses[at].error = code;
     }
     if (next_error == error)

@@ -111,6 +111,28 @@ static void test_family(int how)
     tidy();
 }
 
+static void test_what_statuses_keep(void)
+{
+    MPI_Request request;
+    MPI_Message message;
+    MPI_Status status = {.MPI_TAG = 5, .MPI_ERROR = -7};
+    int flag, index, done;
+    OK(MPI_Irecv(NULL, 0, MPI_INT, 0, 6, MPI_COMM_SELF, &request));
+    OK(MPI_Iprobe(0, 6, MPI_COMM_SELF, &flag, &status));
+    OK(MPI_Improbe(0, 6, MPI_COMM_SELF, &flag, &message, &status));
+    OK(MPI_Test(&request, &flag, &status));
+    OK(MPI_Testany(1, &request, &index, &flag, &status));
+    CHECK(!flag && status.MPI_TAG == 5);
+    OK(MPI_Send(NULL, 0, MPI_INT, 0, 6, MPI_COMM_SELF));
+    while (!flag)
+        OK(MPI_Request_get_status_all(1, &request, &flag, &status));
+    OK(MPI_Waitsome(1, &request, &done, &index, &status));
+    CHECK(done == 1 && status.MPI_TAG == 6 && status.MPI_ERROR == -7);
+    OK(MPI_Irecv(NULL, 0, MPI_INT, MPI_PROC_NULL, 6, MPI_COMM_SELF, &request));
+    OK(MPI_Waitall(1, &request, &status));
+    CHECK(status.MPI_ERROR == MPI_SUCCESS);
+}
+
 static int handled;
 
 static void note_error(MPI_Comm *comm, int *code, ...)
@@ -128,6 +150,7 @@ static void test_error_in_status(int how)
     post();
     deliver(2, 1);
     deliver(3, 2);
+    statuses[2].MPI_ERROR = -7;
     while (!flag && !code)
         code = all(how, &flag);
     CHECK(class_of(code) == MPI_ERR_IN_STATUS && statuses[2].MPI_ERROR == MPI_SUCCESS);
@@ -280,6 +303,7 @@ static void test_polled(void)
 int main(void)
 {
     ring_begin(MPI_THREAD_SINGLE);
+    test_what_statuses_keep();
     for (int how = WAIT; how <= PEEK; how++)
         test_family(how);
     test_error_in_status(WAIT);

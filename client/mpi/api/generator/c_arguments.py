@@ -73,7 +73,7 @@ def status(parameter: Parameter) -> Passing:
             f'{{ refuse_null("{name}", ERR_ARG, error); goto done; }}']
     if parameter.direction != "out":
         take = [must(f"check_status(c_{name}, error)"), f"*{name} = status_from_c(c_{name});"]
-    give = [f"if ({when_given(parameter)} && c_{name} != MPI_STATUS_IGNORE) "
+    give = [f"if ({when_given(parameter)} && {name} && c_{name} != MPI_STATUS_IGNORE) "
             f"status_to_c({name}, c_{name});"]
     return Passing(declared, take, give if parameter.direction != "in" else [])
 
