@@ -6,10 +6,17 @@ static bool is_in_place(struct data data)
     return data.base == (uintptr_t)IN_PLACE;
 }
 
+static int refuse_in_place(const char *what, struct error *error)
+{
+    return error_raise(error, ERR_BUFFER, "the %s cannot be MPI_IN_PLACE here", what);
+}
+
 static int check_data(struct data *data, const char *what, struct error *error)
 {
+    if (is_in_place(*data) && data->count)
+        return refuse_in_place(what, error);
     if (is_in_place(*data))
-        return error_raise(error, ERR_BUFFER, "the %s cannot be MPI_IN_PLACE here", what);
+        data->base = 0;
     if (!data->type && data->count)
         return error_raise(error, ERR_TYPE, "the datatype of the %s is MPI_DATATYPE_NULL", what);
     return data_make(data, (void *)data->base, data->count, data->type, error);
@@ -70,6 +77,8 @@ int checked_bcast(struct comm *comm, struct data data, int root, struct form for
 static int check_own(const struct comm *comm, struct data *own, const struct blocks *all,
                      const char *what, struct error *error)
 {
+    if (comm_is_inter(comm) && is_in_place(*own))
+        return refuse_in_place(what, error);
     if (!all || comm_is_inter(comm))
         return check_data(own, what, error);
     struct data block = blocks_at(all, comm->rank);
@@ -122,8 +131,9 @@ int checked_alltoall(struct comm *comm, struct blocks out, struct blocks in, str
     int count = comm->remote->size;
     if (check_blocks(&in, count, receive_buffer, error) < 0)
         return -1;
-    if (is_in_place(out.first) && !comm_is_inter(comm))
-        return collective_alltoall(comm, out, in, form, error);
+    if (is_in_place(out.first))
+        return comm_is_inter(comm) ? refuse_in_place(send_buffer, error)
+                                   : collective_alltoall(comm, out, in, form, error);
     if (check_blocks(&out, count, send_buffer, error) < 0)
         return -1;
     for (int i = 0; i < (in.counts ? count : 1); i++)

@@ -46,9 +46,9 @@ static inline bool is_root(const struct comm *comm, int root)
 }
 
 /* Whether it has a block of its own. */
-static inline bool has_own_block(int root, const void *buffer)
+static inline bool has_own_block(const struct comm *comm, int root, const void *buffer)
 {
-    return root >= 0 && buffer != IN_PLACE;
+    return root >= 0 && (buffer != IN_PLACE || !is_root(comm, root));
 }
 
 static inline int source_count(const struct comm *comm)

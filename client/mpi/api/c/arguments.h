@@ -77,6 +77,13 @@ static inline int check_not_in_place(const void *buffer, const char *name, int c
                                   : error_raise(error, class, "%s cannot be MPI_IN_PLACE", name);
 }
 
+static inline bool are_all_zero(const size_t *counts, ptrdiff_t length)
+{
+    while (length > 0 && !counts[length - 1])
+        length--;
+    return length <= 0;
+}
+
 int check_code(int code, int class, struct error *error);
 int check_status(const MPI_Status *status, struct error *error);
 int check_weights(const int *weights, ptrdiff_t count, const char *name, struct error *error);

@@ -39,9 +39,14 @@ def take_value(parameter: Parameter, core: str, c: str) -> List[str]:
         wrong = f"!{core}" + f" && {c} != {kind.null}" * parameter.is_nullable
         if parameter.direction == "inout":
             wrong = f"({wrong}) || handle_was_freed({core})"
-        return [convert, f"if (UNLIKELY({wrong})) {{ refuse_handle({c} == {kind.null}, "
+        excuse = (f"if ({parameter.if_empty}) {core} = datatype_predefined(TYPE_UNSIGNED_CHAR); "
+                  "else ") * bool(parameter.if_empty)
+        return [convert, f"if (UNLIKELY({wrong})) {{ {excuse}{{ refuse_handle({c} == {kind.null}, "
                 f"(uintptr_t){c}, OBJECT_{parameter.kind_name.upper()}, {parameter.error_class}, "
-                "error); goto done; }"]
+                "error); goto done; } }"]
+    if parameter.if_empty:
+        return [f"if (UNLIKELY({c} == MPI_IN_PLACE) && {parameter.if_empty}) {c} = NULL;",
+                *checked(parameter, kind.check, c), convert]
     is_pointer = kind.c.endswith("*")
     return checked(parameter, "" if is_pointer and parameter.is_nullable else kind.check, c) + [
         convert]

@@ -34,6 +34,7 @@ class Parameter(NamedTuple):
     error_class: str
     length: str
     used: str
+    if_empty: str = ""  # of a buffer or its datatype: true in C when their count is 0
 
 
 class Step(NamedTuple):
@@ -132,6 +133,26 @@ def read_parameter(text: str, enumerations: Dict[str, Enumeration]) -> Parameter
                      length, used[0] if used else length)
 
 
+def with_emptiness(parameters: List[Parameter]) -> List[Parameter]:
+    """A buffer goes with the next count, and a datatype that follows a buffer with the last."""
+    counts = [at for at, each in enumerate(parameters)
+              if each.kind_name in ("count", "large_count") and each.direction == "in"]
+    result, follows_buffer = [], False
+    for at, each in enumerate(parameters):
+        follows_buffer |= each.kind_name in ("buffer", "buffer_or_in_place")
+        earlier = [parameters[other] for other in counts if other < at]
+        later = [parameters[other] for other in counts if other > at]
+        empty = ""
+        if each.kind_name == "buffer" and later and not later[0].length:
+            empty = f"!c_{later[0].name}"
+        elif each.kind_name == "datatype" and follows_buffer and earlier:
+            name = earlier[-1].name
+            empty = (f"!c_{name}" if not earlier[-1].length else f"!{name}[i]" if each.length
+                     else f"are_all_zero({name}, {name}_length)")
+        result.append(each._replace(if_empty=empty))
+    return result
+
+
 def read_marks(words: List[str]) -> Dict[str, List[str]]:
     marks: Dict[str, List[str]] = {}
     for word in words:
@@ -154,8 +175,8 @@ def read_row(place: str, lines: List[str], enumerations: Dict[str, Enumeration])
     if not bracket:
         raise Fault(f"'{lines[0]}' is no row")
     end = closing(lines[0], len(name))
-    parameters = [read_parameter(text, enumerations)
-                  for text in split(lines[0][len(name) + 1:end], ",") if text]
+    parameters = with_emptiness([read_parameter(text, enumerations)
+                                 for text in split(lines[0][len(name) + 1:end], ",") if text])
     names = [parameter.name for parameter in parameters]
     marks, steps, conditions, owner = lines[0][end + 1:], [], {}, ""
     for line in lines[1:]:
