@@ -52,14 +52,16 @@ int message_probe(struct comm *comm, int source, int tag, bool *flag, struct mes
 {
     struct unexpected *matched = NULL;
     *message = source == RANK_NULL ? message_no_proc() : NULL;
-    if (probe(comm, source, tag, flag, &matched, status, error) < 0)
-        return -1;
-    if (!matched)
-        return 0;
+    object_hold(comm); /* another thread may free it during the wait */
+    int result = probe(comm, source, tag, flag, &matched, status, error);
+    if (!matched) {
+        object_drop(comm);
+        return result;
+    }
     *message = object_create(OBJECT_MESSAGE, sizeof **message, destroy, error);
     if (!*message)
         return error_set(error, "out of memory for a message that has been matched");
-    (*message)->comm = object_hold(comm);
+    (*message)->comm = comm;
     (*message)->unexpected = matched;
     return 0;
 }
