@@ -18,12 +18,12 @@ static int slice_subarray(const struct contents *contents, struct slice *slices,
     const ptrdiff_t *sizes = contents->numbers + 1, *subsizes = sizes + dimensions;
     const ptrdiff_t *starts = subsizes + dimensions;
     for (size_t i = 0; i < dimensions; i++) {
-        if (sizes[i] < 1 || subsizes[i] < 0 || starts[i] < 0 || starts[i] > sizes[i] - subsizes[i])
+        if (sizes[i] < 0 || subsizes[i] < 0 || starts[i] < 0 || starts[i] > sizes[i] - subsizes[i])
             return error_raise(error, ERR_ARG,
                                "%td elements from %td do not fit dimension %zu, which has %td",
                                subsizes[i], starts[i], i, sizes[i]);
         slices[i] = (struct slice){(size_t)sizes[i], (size_t)starts[i], (size_t)subsizes[i],
-                                   (size_t)sizes[i]};
+                                   (size_t)MAX(sizes[i], 1)};
     }
     return 0;
 }
@@ -31,11 +31,11 @@ static int slice_subarray(const struct contents *contents, struct slice *slices,
 static int choose_block(ptrdiff_t length, ptrdiff_t distribution, ptrdiff_t ranks, ptrdiff_t *block,
                         struct error *error)
 {
-    if (length < 1)
-        return error_raise(error, ERR_ARG, "it has %td elements, and needs at least 1", length);
+    if (length < 0)
+        return error_raise(error, ERR_ARG, "its length is %td; it cannot be negative", length);
     if (distribution == DISTRIBUTE_NONE && ranks != 1)
         return error_raise(error, ERR_ARG, "it is not distributed, but has %td processes", ranks);
-    ptrdiff_t least = distribution == DISTRIBUTE_CYCLIC ? 1 : (length - 1) / ranks + 1;
+    ptrdiff_t least = distribution == DISTRIBUTE_CYCLIC || !length ? 1 : (length - 1) / ranks + 1;
     if (*block == DEFAULT_BLOCK || distribution == DISTRIBUTE_NONE)
         *block = least;
     if (*block < least)

@@ -45,6 +45,13 @@ static void check_constructors(void)
     FAILS(MPI_ERR_ARG,
           MPI_Type_create_indexed_block_c(1, 1, (MPI_Count[]){INT64_MIN}, MPI_INT, &type));
     FAILS(MPI_ERR_ARG, MPI_Type_create_resized(MPI_INT, INT64_MAX, 1, &type));
+    int size;
+    CHECK(!subarray(0, 0, 0, MPI_ORDER_C) && !MPI_Type_size(type, &size) && size == 0);
+    CHECK(!MPI_Type_free(&type));
+    CHECK(!MPI_Type_create_darray(1, 0, 1, INTS(0), INTS(MPI_DISTRIBUTE_BLOCK),
+                                  INTS(MPI_DISTRIBUTE_DFLT_DARG), INTS(1), MPI_ORDER_C, MPI_INT,
+                                  &type));
+    CHECK(!MPI_Type_size(type, &size) && size == 0 && !MPI_Type_free(&type));
     FAILS(MPI_ERR_ARG, subarray(4, 2, 3, MPI_ORDER_C));
     FAILS(MPI_ERR_ARG, subarray(4, 2, -1, MPI_ORDER_C));
     FAILS(MPI_ERR_ARG, subarray(4, 2, 0, -1));
