@@ -323,9 +323,11 @@ size_t datatype_count_elements(const struct datatype *type, size_t size)
 int datatype_size_of_elements(const struct datatype *type, size_t elements, size_t *size,
                               struct error *error)
 {
-    if (type->size && elements / type->elements >= PTRDIFF_MAX / type->size)
+    bool may_fit = !type->size || elements / type->elements <= PTRDIFF_MAX / type->size;
+    size_t bytes = may_fit && type->size ? convert(type, elements, false) : 0;
+    if (!may_fit || bytes > PTRDIFF_MAX)
         return error_raise(error, ERR_COUNT, "%zu elements are more than memory can hold",
                            elements);
-    *size = type->size ? convert(type, elements, false) : 0;
+    *size = bytes;
     return 0;
 }

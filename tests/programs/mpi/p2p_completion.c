@@ -131,6 +131,9 @@ static void test_what_statuses_keep(void)
     OK(MPI_Irecv(NULL, 0, MPI_INT, MPI_PROC_NULL, 6, MPI_COMM_SELF, &request));
     OK(MPI_Waitall(1, &request, &status));
     CHECK(status.MPI_ERROR == MPI_SUCCESS);
+    MPI_Count count;
+    OK(MPI_Status_set_elements_x(&status, MPI_BYTE, INT64_MAX));
+    CHECK(!MPI_Get_elements_x(&status, MPI_BYTE, &count) && count == INT64_MAX);
 }
 
 static int handled;
