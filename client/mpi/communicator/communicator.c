@@ -2,6 +2,7 @@
 #include "client/mpi/communicator/communicator.h"
 
 #include "client/mpi/core/attribute.h"
+#include "client/mpi/core/session.h"
 #include "client/mpi/core/world.h"
 #include "client/mpi/p2p/send_buffer.h"
 
@@ -77,7 +78,9 @@ void comm_set_info(struct comm *comm, const struct info *info)
 struct info *comm_get_info(const struct comm *comm, struct error *error)
 {
     struct info *info = info_create(error);
-    int result = info ? info_set(info, "mpi_memory_alloc_kinds", "mpi,system", error) : -1;
+    int result =
+        info ? info_set(info, "mpi_memory_alloc_kinds", session_memory_kinds(comm->session), error)
+             : -1;
     for (unsigned i = 0; result == 0 && i < COUNT_OF(assertions); i++)
         result = info_set(info, assertions[i], comm->assertions >> i & 1 ? "true" : "false", error);
     if (result == 0)

@@ -18,6 +18,31 @@ static int read_thread_level(const struct info *info, enum thread_level *level, 
     return 0;
 }
 
+static bool is_listed(const char *item, const char *list)
+{
+    size_t length = strlen(item);
+    for (const char *at = list; at && (at = strstr(at, item)); at++)
+        if ((at == list || at[-1] == ',') && (!at[length] || at[length] == ','))
+            return true;
+    return false;
+}
+
+/* The standard has each supported kind that is asked for given back in the same words. */
+static void read_memory_kinds(struct session *session, const struct info *info)
+{
+    static const char restricted[][24] = {"mpi:alloc_mem", "mpi:win_allocate",
+                                          "mpi:win_allocate_shared"};
+    char *end = stpcpy(session->memory_kinds, session_memory_kinds(NULL));
+    for (size_t i = 0; i < COUNT_OF(restricted); i++)
+        if (is_listed(restricted[i], info_get(info, "mpi_memory_alloc_kinds")))
+            end = stpcpy(stpcpy(end, ","), restricted[i]);
+}
+
+const char *session_memory_kinds(const struct session *session)
+{
+    return session ? session->memory_kinds : "mpi,system";
+}
+
 static void destroy(struct object *object)
 {
     object_drop(((struct session *)object)->send_buffer);
@@ -30,6 +55,7 @@ struct session *session_create(struct world *world, const struct info *info,
     if (!session)
         return NULL;
     session->world = world;
+    read_memory_kinds(session, info);
     if ((!handler || errhandler_set(&session->object, handler, error) == 0) &&
         read_thread_level(info, &session->thread_level, error) == 0 &&
         world_join(world, session->thread_level, error) == 0)
@@ -43,7 +69,7 @@ struct info *session_info(const struct session *session, struct error *error)
     struct info *info = info_create(error);
     if (!info ||
         (info_set(info, "thread_level", thread_level_name(session->thread_level), error) == 0 &&
-         info_set(info, "mpi_memory_alloc_kinds", "mpi,system", error) == 0))
+         info_set(info, "mpi_memory_alloc_kinds", session->memory_kinds, error) == 0))
         return info;
     object_drop(info);
     return NULL;

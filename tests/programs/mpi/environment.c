@@ -201,6 +201,25 @@ static void check_objects(void)
     MPI_Comm_free(&comm);
 }
 
+static void check_memory_kinds(void)
+{
+    static const char key[] = "mpi_memory_alloc_kinds", expected[] = "mpi,system,mpi:alloc_mem";
+    MPI_Info info;
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, key, "unknown,mpi:alloc_mem,system");
+    CHECK(!MPI_Session_init(info, MPI_ERRORS_RETURN, &session) && !MPI_Info_free(&info));
+    CHECK(!MPI_Session_get_info(session, &info) && info_has(info, key, expected));
+    MPI_Info_free(&info);
+    MPI_Group_from_session_pset(session, "mpi://SELF", &group);
+    MPI_Comm_create_from_group(group, "kinds", MPI_INFO_NULL, MPI_ERRORS_RETURN, &comm);
+    CHECK(!MPI_Comm_get_info(comm, &info) && info_has(info, key, expected));
+    CHECK(!MPI_Info_free(&info) && !MPI_Comm_free(&comm) && !MPI_Group_free(&group));
+    CHECK(!MPI_Session_finalize(&session));
+}
+
 /* No handler has been set before this. */
 static void check_choice_of_handler(void)
 {
@@ -259,6 +278,7 @@ int main(int argc, char **argv)
     check_surroundings(argc, argv, size);
     check_own_codes();
     check_objects();
+    check_memory_kinds();
     check_status_conversions();
     CHECK(!MPI_Finalized(&flag) && !flag && !MPI_Finalize() && !MPI_Finalized(&flag) && flag);
     check_info();
