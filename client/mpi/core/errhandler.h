@@ -6,7 +6,8 @@
 
 enum { ERRORS_ARE_FATAL = 1, ERRORS_ABORT, ERRORS_RETURN };
 
-typedef void errhandler_caller_fn(callback_fn *function, struct object *object, int code);
+/* Returns the code as the function has left it. */
+typedef int errhandler_caller_fn(callback_fn *function, struct object *object, int code);
 
 struct errhandler {
     struct object object;

@@ -220,6 +220,11 @@ static void check_memory_kinds(void)
     CHECK(!MPI_Session_finalize(&session));
 }
 
+static void forgive(MPI_Comm *comm, int *code, ...)
+{
+    *code = MPI_SUCCESS;
+}
+
 /* No handler has been set before this. */
 static void check_choice_of_handler(void)
 {
@@ -235,6 +240,10 @@ static void check_choice_of_handler(void)
     MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
     MPI_Type_size(MPI_INT, NULL);
     CHECK(calls == 3 && last.comm == MPI_COMM_SELF);
+    MPI_Errhandler_free(&handler);
+    MPI_Comm_create_errhandler(forgive, &handler);
+    MPI_Comm_set_errhandler(early, handler);
+    CHECK(MPI_Comm_size(early, NULL) == MPI_SUCCESS);
     CHECK(!MPI_Errhandler_free(&handler) && !MPI_Comm_free(&early));
     calls = 0;
 }

@@ -46,13 +46,14 @@ int callback_result(int code, const char *what, struct error *error)
                : error_raise(error, known > 0 ? known : ERR_OTHER, "%s returned %d", what, code);
 }
 
-#define ERRHANDLER_CALLER(name, Name)                                                              \
-    void call_##Name##_errhandler_function(callback_fn *function, struct object *object, int code) \
-    {                                                                                              \
-        MPI_##Name handle = name##_to_c((struct name *)object);                                    \
-        unsigned depth = callback_begin();                                                         \
-        ((MPI_##Name##_errhandler_function *)function)(&handle, &code);                            \
-        callback_end(depth);                                                                       \
+#define ERRHANDLER_CALLER(name, Name)                                                             \
+    int call_##Name##_errhandler_function(callback_fn *function, struct object *object, int code) \
+    {                                                                                             \
+        MPI_##Name handle = name##_to_c((struct name *)object);                                   \
+        unsigned depth = callback_begin();                                                        \
+        ((MPI_##Name##_errhandler_function *)function)(&handle, &code);                           \
+        callback_end(depth);                                                                      \
+        return code;                                                                              \
     }
 
 ERRHANDLER_CALLER(comm, Comm)
@@ -61,13 +62,14 @@ ERRHANDLER_CALLER(file, File)
 ERRHANDLER_CALLER(session, Session)
 
 /* A handler that ends the job says why, which `error` has. */
-static void invoke(struct object *object, int code, const char *function, const struct error *error)
+static int invoke(struct object *object, int code, const char *function, const struct error *error)
 {
     const struct errhandler *handler = errhandler_of(object);
     if (handler->function)
-        handler->caller(handler->function, object, code);
-    else if (handler->object.index != ERRORS_RETURN)
+        return handler->caller(handler->function, object, code);
+    if (handler->object.index != ERRORS_RETURN)
         call_die(function, error);
+    return code;
 }
 
 void errhandler_call(struct object *object, int code)
@@ -77,7 +79,7 @@ void errhandler_call(struct object *object, int code)
         error_format(&error, "error code %d", code);
     else
         code_describe(code, error.text);
-    invoke(object, code, library.world.call, &error);
+    (void)invoke(object, code, library.world.call, &error);
 }
 
 int call_fail(struct call *call)
@@ -87,11 +89,11 @@ int call_fail(struct call *call)
     int code = code_to_c(call->error.code) | (int)(call_keep_detail(call) << CLASS_BITS);
     struct object *owner = call_owner(call);
     bool is_in_status = call->error.code == ERR_IN_STATUS && call->was_on_requests;
-    invoke(owner, is_in_status ? code_to_c(call->first_failure) : code, call->function,
-           &call->error);
+    int shown = is_in_status ? code_to_c(call->first_failure) : code;
+    int left = invoke(owner, shown, call->function, &call->error);
     object_drop(call->owner);
     call_release(call);
-    return code;
+    return left == shown ? code : left;
 }
 
 int call_end_tool(struct call *call)
