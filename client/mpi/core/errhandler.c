@@ -32,7 +32,8 @@ struct errhandler *errhandler_of(const struct object *object)
 int errhandler_set(struct object *object, struct errhandler *handler, struct error *error)
 {
     if (handler->function && handler->serves != object->kind)
-        return error_raise(error, ERR_ARG, "the error handler is for another kind of object");
+        return error_raise(error, ERR_ERRHANDLER,
+                           "the error handler is for another kind of object");
     object_hold(handler);
     object_drop(object->errhandler);
     object->errhandler = handler;

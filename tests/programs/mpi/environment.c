@@ -174,7 +174,9 @@ static void check_objects(void)
     CHECK_HANDLER(File, file);
     CHECK_HANDLER(Session, session);
     MPI_Win_get_errhandler(win, &handler);
-    CHECK(class_of(MPI_Comm_set_errhandler(MPI_COMM_SELF, handler)) == MPI_ERR_ARG);
+#ifdef PANDO_MPI /* MPICH does not give this class. */
+    CHECK(class_of(MPI_Comm_set_errhandler(MPI_COMM_SELF, handler)) == MPI_ERR_ERRHANDLER);
+#endif
     CHECK_CONVERSION(Errhandler, handler);
     MPI_Errhandler_free(&handler);
 
