@@ -101,11 +101,12 @@ int file_set_info(struct file *file, const struct info *info, struct error *erro
     return agree_on_hints(file, 0, info, &(int64_t){0}, error);
 }
 
-struct info *file_info(const struct file *file, struct error *error)
+struct info *file_info(const struct file *file, size_t longest, struct error *error)
 {
+    const char *path = file->storage.path;
     struct info *info = info_create(error);
     if (info && file_hints_describe(&file->hints, info, error) == 0 &&
-        info_set(info, "filename", file->storage.path, error) == 0 &&
+        (strlen(path) > longest || info_set(info, "filename", path, error) == 0) &&
         info_set(info, "mpi_memory_alloc_kinds", "mpi,system", error) == 0)
         return info;
     object_drop(info);

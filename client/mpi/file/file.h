@@ -21,7 +21,8 @@ int file_preallocate(struct file *file, int64_t size, struct error *error);
 int file_sync(struct file *file, struct error *error);
 int file_set_atomicity(struct file *file, bool is_atomic, struct error *error);
 int file_set_info(struct file *file, const struct info *info, struct error *error);
-struct info *file_info(const struct file *file, struct error *error);
+/* Leaves out the file's name if that has more than `longest` characters. */
+struct info *file_info(const struct file *file, size_t longest, struct error *error);
 /* With `at_shared_pointer` the displacement is not read. */
 int file_set_view(struct file *file, int64_t displacement, bool at_shared_pointer,
                   const struct datatype *etype, const struct datatype *filetype,

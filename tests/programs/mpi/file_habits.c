@@ -1,0 +1,105 @@
+/* What libraries on top of MPI-IO do: files on teams, hints that are handed on, and selections that
+ * are empty on some ranks.
+ *
+ * Ranks: 1 4 */
+#include "file_common.h"
+
+/* Teams open their files at the same time, and must not get each other's shared pointer. */
+static void test_teams(void)
+{
+    MPI_Comm team;
+    MPI_Comm_split(MPI_COMM_WORLD, rank % 2, -rank, &team);
+    char name[sizeof path + 8], bytes[2] = {0};
+    int members, count = 1 + rank % 2;
+    snprintf(name, sizeof name, "%s.%d", path, rank % 2);
+    MPI_Comm_size(team, &members);
+    for (int round = 0; round < 4; round++) {
+        MPI_File file;
+        MPI_Offset position;
+        MPI_Barrier(MPI_COMM_WORLD);
+        MPI_File_open(team, name, SCRATCH_MODE, MPI_INFO_NULL, &file);
+        MPI_File_write_shared(file, bytes, count, MPI_BYTE, MPI_STATUS_IGNORE);
+        MPI_Barrier(MPI_COMM_WORLD);
+        MPI_File_get_position_shared(file, &position);
+        CHECK(position == members * count);
+        MPI_File_close(&file);
+    }
+    MPI_Comm_free(&team);
+}
+
+/* A program has room for MPI_MAX_INFO_VAL characters, however long the file's name is. */
+static void test_hints_fit(void)
+{
+    char name[MPI_MAX_INFO_VAL + 2 + sizeof path], *end = name;
+    while (end - name <= MPI_MAX_INFO_VAL)
+        end = stpcpy(end, "./");
+    strcpy(end, path);
+    MPI_File file = open_file(name, SCRATCH_MODE);
+    MPI_Info info;
+    int keys;
+    MPI_File_get_info(file, &info);
+    MPI_Info_get_nkeys(info, &keys);
+    CHECK(keys > 0);
+    for (int i = 0; i < keys; i++) {
+        char key[MPI_MAX_INFO_KEY + 1];
+        int length, is_there;
+        MPI_Info_get_nthkey(info, i, key);
+        MPI_Info_get_valuelen(info, key, &length, &is_there);
+        CHECK(is_there && length <= MPI_MAX_INFO_VAL);
+    }
+    MPI_File_set_info(file, info);
+    MPI_Info_free(&info);
+    MPI_File_close(&file);
+}
+
+static void check_count(const MPI_Status *status, int count)
+{
+#ifndef PANDO_MPI /* MPICH gives no count of 0 for an empty selection. */
+    if (!count)
+        return;
+#endif
+    CHECK(count_of(status, MPI_INT) == count);
+}
+
+/* Odd ranks select nothing. The others select pairs of ints beyond 4 GiB, with empty blocks between
+ * them, and the memory is given by its address. */
+static void test_selections(void)
+{
+    enum { BLOCKS = 200 };
+    MPI_File file = open_file(path, SCRATCH_MODE);
+    int lengths[BLOCKS], values[BLOCKS], count = rank % 2 ? 0 : BLOCKS;
+    MPI_Aint places[BLOCKS], address;
+    for (int i = 0; i < BLOCKS; i++) {
+        lengths[i] = i % 2 ? 0 : 2;
+        places[i] = (MPI_Aint)((i * size + rank) * 2 * sizeof(int));
+        values[i] = rank * BLOCKS + i;
+    }
+    MPI_Datatype selection, memory;
+    MPI_Get_address(values, &address);
+    MPI_Type_create_hindexed(count, lengths, places, MPI_INT, &selection);
+    MPI_Type_create_hindexed(1, &count, &address, MPI_INT, &memory);
+    MPI_Type_commit(&selection);
+    MPI_Type_commit(&memory);
+    MPI_File_set_view(file, (MPI_Offset)5 << 30, MPI_BYTE, selection, "native", MPI_INFO_NULL);
+    MPI_Type_free(&selection);
+    MPI_Status status;
+    MPI_File_write_at_all(file, 0, MPI_BOTTOM, 1, memory, &status);
+    check_count(&status, count);
+    settle(file);
+    memset(values, 0, sizeof values);
+    MPI_File_read_at_all(file, 0, MPI_BOTTOM, 1, memory, &status);
+    check_count(&status, count);
+    for (int i = 0; i < count; i++)
+        CHECK(values[i] == rank * BLOCKS + i);
+    MPI_Type_free(&memory);
+    MPI_File_close(&file);
+}
+
+int main(void)
+{
+    begin_test(MPI_THREAD_SINGLE);
+    test_teams();
+    test_selections();
+    test_hints_fit();
+    return end_test();
+}
