@@ -1,4 +1,5 @@
 /* Opening, closing and deleting. Rank 0 alone creates a file, before the others open it. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,7 +35,12 @@ static int check_mode(int mode, const char *path, struct error *error)
 static int doom(struct file *file, struct error *error)
 {
     const char *path = file->storage.path;
-    char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
+    char *folder = NULL;
+    if (*path != '/' && !(folder = getcwd(NULL, 0)))
+        return error_raise(error, ERR_IO,
+                           "cannot find the folder of %s, to delete it on close: %s; give an "
+                           "absolute path",
+                           path, strerror(errno));
     int length =
         asprintf(&file->doomed_path, "%s%s%s", folder ? folder : "", folder ? "/" : "", path);
     free(folder);
