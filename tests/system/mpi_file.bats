@@ -160,3 +160,19 @@ ints() {
     failed 137 'rank 2 on c was killed by SIGKILL'
     same "$(ls -A folder)" data
 }
+
+@test "a rank that waits for another program's lock shows its call" {
+    mkfifo release
+    TEST_MARK=$SCRATCH python3 -c 'import fcntl
+with open("data", "w") as data:
+    fcntl.lockf(data, fcntl.LOCK_EX)
+    open("release").read()' 3>&- &
+    local holder=$! release
+    exec {release}>release
+    begin -n 2 bundled_file_cases independent nfs:data {release}>&-
+    eventually sh -c "pando status $launcher | grep -q ' 2  in MPI_File_write_at '"
+    exec {release}>&-
+    wait $holder
+    finish
+    printed 'ok 2'
+}

@@ -19,7 +19,9 @@ static int resize(struct file *file, resize_fn *change, int64_t size, struct err
                           : 0;
     if (ranks_agree_on(file->comm, result, size, "the file's size", error) < 0)
         return -1;
+    file_wait_begin(file);
     result = file->comm->rank ? 0 : change(&file->storage, size, error);
+    file_wait_end(file);
     return ranks_agree(file->comm, result, NULL, 0, error);
 }
 
@@ -28,7 +30,10 @@ int file_size(struct file *file, int64_t *size, struct error *error)
     /* A program may wait in this way for a write that needs this rank's answer. */
     if (progress_poll(file->comm->world, error) < 0)
         return -1;
-    return storage_size(&file->storage, size, error);
+    file_wait_begin(file);
+    int result = storage_size(&file->storage, size, error);
+    file_wait_end(file);
+    return result;
 }
 
 int file_set_size(struct file *file, int64_t size, struct error *error)
@@ -43,8 +48,12 @@ int file_preallocate(struct file *file, int64_t size, struct error *error)
 
 int file_sync(struct file *file, struct error *error)
 {
-    if (file_drain(file, error) < 0 ||
-        ranks_agree(file->comm, storage_flush(&file->storage, error), NULL, 0, error) < 0)
+    if (file_drain(file, error) < 0)
+        return -1;
+    file_wait_begin(file);
+    int result = storage_flush(&file->storage, error);
+    file_wait_end(file);
+    if (ranks_agree(file->comm, result, NULL, 0, error) < 0)
         return -1;
     storage_refresh(&file->storage);
     return 0;

@@ -57,7 +57,10 @@ static int open_here(struct file *file, const struct info *info, struct error *e
     /* The others ask to create it too, since an NFS client may remember that it was missing. */
     if (mode & FILE_CREATE)
         flags |= O_CREAT | (!rank && mode & FILE_EXCLUSIVE ? O_EXCL : 0);
-    if (storage_open(&file->storage, flags, file_hints_permissions(info), error) < 0)
+    file_wait_begin(file);
+    int result = storage_open(&file->storage, flags, file_hints_permissions(info), error);
+    file_wait_end(file);
+    if (result < 0)
         return -1;
     return !rank && mode & FILE_DELETE_ON_CLOSE ? doom(file, error) : 0;
 }
@@ -134,7 +137,9 @@ int file_close(struct file *file, struct error *error)
 {
     if (file_drain(file, error) < 0)
         return -1;
+    file_wait_begin(file);
     int result = close_here(file, error);
+    file_wait_end(file);
     if (file->split && result == 0)
         result = error_raise(error, ERR_IO, "%s was closed before its split collective was ended",
                              file->storage.path);

@@ -9,6 +9,7 @@
 
 #include <utlist.h>
 
+#include "client/mpi/core/world.h"
 #include "client/mpi/file/aggregator.h"
 #include "client/mpi/file/agreement.h"
 #include "client/mpi/file/exchange.h"
@@ -258,10 +259,14 @@ static int run_stage(struct file_operation *self, struct error *error)
 
 static int advance(struct request *request, struct error *error)
 {
+    struct file_operation *self = (struct file_operation *)request;
+    const struct file *file = self->access.file;
     int result;
+    file_wait_begin(file);
     do
-        result = run_stage((struct file_operation *)request, error);
+        result = run_stage(self, error);
     while (result > 0);
+    file_wait_end(file);
     /* Other ranks would wait for this one, so the job must end. */
     if (result < 0)
         error->code = 0;
@@ -327,6 +332,17 @@ struct request *file_operation_start(struct file *file, int how, int64_t offset,
     DL_APPEND(file->operations, self);
     task_wake(world, &self->request.task);
     return &self->request;
+}
+
+void file_wait_begin(const struct file *file)
+{
+    struct world *world = file->comm->world;
+    call_slot_enter(channel_call_slot(world->channel), world->call);
+}
+
+void file_wait_end(const struct file *file)
+{
+    call_slot_leave(channel_call_slot(file->comm->world->channel));
 }
 
 int file_drain(struct file *file, struct error *error)

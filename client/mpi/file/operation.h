@@ -24,4 +24,8 @@ struct request *file_operation_start(struct file *file, int how, int64_t offset,
 /* Waits until none is under way. */
 int file_drain(struct file *file, struct error *error);
 
+/* These bracket work that may wait for the file system, so that `pando status` names the call. */
+void file_wait_begin(const struct file *file);
+void file_wait_end(const struct file *file);
+
 #endif

@@ -20,7 +20,10 @@ static int seek(struct file *file, int64_t *pointer, int64_t offset, int whence,
 {
     int64_t base = whence == FILE_FROM_POINTER ? *pointer : 0, target;
     if (whence == FILE_FROM_END) {
-        if (storage_size(&file->storage, &base, error) < 0)
+        file_wait_begin(file);
+        int result = storage_size(&file->storage, &base, error);
+        file_wait_end(file);
+        if (result < 0)
             return -1;
         base = view_end(&file->view, base);
     }
