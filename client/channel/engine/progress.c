@@ -257,7 +257,7 @@ static void sleep_until_something_happens(struct channel *channel, bool releases
             timeout_ms = limit;
     }
     /* What came before the transports were ready to wake us would not. */
-    if (!poll_transports(channel))
+    if (!poll_transports(channel) && !channel->failed)
         sleep_on_descriptors(channel, timeout_ms, releases_lock);
     else if (++channel->turns % TURNS_PER_DESCRIPTOR_POLL == 0)
         poll_descriptors(channel, 0);
