@@ -48,6 +48,7 @@ struct tcp {
     uint32_t foreign_room; /* peers of other jobs that the limit on descriptors allows for */
     struct dial *dials;
     uint64_t next_check_ns; /* 0 while all that was sent is acknowledged */
+    bool is_draining;       /* the next sleep is a wait for the kernel to send */
     char *scratch;          /* for reading */
 };
 
@@ -82,6 +83,7 @@ bool tcp_send(struct transport *transport, struct peer *peer, struct packet *pac
 /* Gives up on links that have stayed dead. Returns the milliseconds until it is due again, or -1.
  */
 int tcp_check_links(struct tcp *tcp);
+bool tcp_is_drained(struct transport *transport, struct peer *peer);
 void tcp_stream_ready(struct watch *watch, uint32_t events);
 
 #endif

@@ -112,6 +112,19 @@ bool tcp_send(struct transport *transport, struct peer *peer, struct packet *pac
     return false;
 }
 
+/* Once the socket is closed, the kernel drops what it has not sent if a packet comes, or if the
+ * peer reads nothing for some minutes. To await the acknowledgement too would cost every exit its
+ * delay. */
+bool tcp_is_drained(struct transport *transport, struct peer *peer)
+{
+    struct tcp_socket *socket = peer->link;
+    int unsent;
+    if (socket->watch.fd < 0 || ioctl(socket->watch.fd, SIOCOUTQNSD, &unsent) < 0 || !unsent)
+        return true;
+    socket->tcp->is_draining = true;
+    return false;
+}
+
 static void place_more(struct tcp_socket *socket)
 {
     struct transport_host *host = socket->tcp->transport.host;

@@ -9,6 +9,7 @@
 
 /* For a rank that tests and never sleeps. */
 enum { POLLS_PER_CHECK = 256 };
+enum { DRAIN_CHECK_MS = 10 };
 
 /* Accepted sockets inherit the option. */
 int tcp_make_descriptor(int family)
@@ -122,9 +123,11 @@ static bool tcp_poll(struct transport *transport)
 
 static int tcp_prepare_to_sleep(struct transport *transport, bool blocked)
 {
-    int dials_ms = tcp_advance_dials(tcp_of(transport)),
-        links_ms = tcp_check_links(tcp_of(transport));
-    return dials_ms >= 0 ? dials_ms : links_ms;
+    struct tcp *tcp = tcp_of(transport);
+    int dials_ms = tcp_advance_dials(tcp), links_ms = tcp_check_links(tcp);
+    bool is_draining = tcp->is_draining;
+    tcp->is_draining = false;
+    return is_draining ? DRAIN_CHECK_MS : dials_ms >= 0 ? dials_ms : links_ms;
 }
 
 static void tcp_forget(struct transport *transport, struct peer *peer)
@@ -184,6 +187,7 @@ struct transport *tcp_open(struct transport_host *host, struct error *error)
                                              .connect = tcp_connect,
                                              .abandon = tcp_abandon,
                                              .forget = tcp_forget,
+                                             .is_drained = tcp_is_drained,
                                              .shut_down = tcp_shut_down,
                                              .resume = tcp_resume};
     struct tcp *tcp = malloc(sizeof *tcp);
