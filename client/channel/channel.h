@@ -23,7 +23,8 @@ int channel_connect_all(struct channel *channel, struct error *error);
 /* Collective, and once at most. Keeps making progress until every rank of this job has called it.
  * With `is_last` the channel is then paused, and has let go of other jobs. */
 int channel_finish(struct channel *channel, bool is_last, struct error *error);
-/* After this the process may exit: all that it has sent will arrive, and no peer sees a fault. */
+/* After this the process may exit: all that it has sent will arrive, and no peer sees a fault.
+ * It waits until each large or synchronous send within the job has been received. */
 int channel_pause(struct channel *channel, struct error *error);
 /* It must come before any further use. What was sent to the channel meanwhile has not been lost. */
 void channel_resume(struct channel *channel);

@@ -81,6 +81,7 @@ struct peer {
     void *link;                  /* the transport's: its connection */
     void *transport_state;       /* and what it keeps from one connection to the next */
     uint32_t epoch;
+    uint32_t unanswered_rts; /* of ours */
     bool was_open, is_asked_for;
     bool said_goodbye, was_told_goodbye; /* in the latest packet, each way */
     struct outage *outage;
@@ -152,7 +153,7 @@ enum access_result { ACCESS_UNABLE, ACCESS_STARTED, ACCESS_DONE };
 /* Those marked optional may be NULL. */
 struct transport_ops {
     /* Copies the packet and its payload. False if there is no room for all of it yet, and then the
-     * same packet is the next to be offered. */
+     * same packet is the next to be passed. */
     bool (*send)(struct transport *transport, struct peer *peer, struct packet *packet,
                  const void *payload);
     /* Optional. Packets that are sent while the cork is in may be held until it comes out. */

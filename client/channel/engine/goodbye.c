@@ -79,9 +79,19 @@ static void take_leave(struct channel *channel, bool of_own_job)
     }
 }
 
+static bool awaits_a_receive(const struct channel *channel)
+{
+    const struct peer *peer = channel->known;
+    while (peer && (!peer->unanswered_rts || peer->state == PEER_GONE))
+        peer = peer->next_known;
+    return peer != NULL;
+}
+
+/* A send that nobody waits for may still need this process, and no barrier keeps it here. */
 int channel_pause(struct channel *channel, struct error *error)
 {
-    flush(channel);
+    while ((channel->blocked || awaits_a_receive(channel)) && !channel->failed)
+        progress_sleep(channel);
     take_leave(channel, true);
     return channel_result(channel, error);
 }

@@ -54,7 +54,10 @@ static bool emit_rts(struct channel *channel, struct outgoing *item)
     }
     struct packet packet = {
         .kind = PACKET_RTS, .size = sizeof item->rendezvous, .envelope = send->envelope};
-    return emit(channel, send->peer, &packet, &item->rendezvous);
+    if (!emit(channel, send->peer, &packet, &item->rendezvous))
+        return false;
+    send->peer->unanswered_rts++;
+    return true;
 }
 
 static bool emit_data(struct channel *channel, struct transfer *send, bool *progressed)

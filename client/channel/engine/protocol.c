@@ -175,6 +175,7 @@ static void receive_control(struct channel *channel, struct peer *peer, enum pac
         return;
     }
     struct transfer *send = transfer_with_id(reply->send_id);
+    peer->unanswered_rts--;
     deregister(send);
     if (kind == PACKET_CTS) {
         send->remote_id = reply->receive_id;

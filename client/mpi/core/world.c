@@ -67,6 +67,16 @@ int world_join(struct world *world, enum thread_level level, struct error *error
     return level == THREAD_MULTIPLE || world->threads ? threads_enable(world, error) : 0;
 }
 
+/* It may wait for a peer, so `pando status` names the call. */
+static int pause_channel(struct world *world, struct error *error)
+{
+    struct call_slot *slot = channel_call_slot(world->channel);
+    call_slot_enter(slot, world->call);
+    int result = channel_pause(world->channel, error);
+    call_slot_leave(slot);
+    return result;
+}
+
 int world_leave(struct world *world, struct session *session, struct error *error)
 {
     bool is_last = world->users == 1;
@@ -78,7 +88,7 @@ int world_leave(struct world *world, struct session *session, struct error *erro
             return -1;
     }
     if ((!session && channel_finish(world->channel, is_last, error) < 0) ||
-        (session && is_last && channel_pause(world->channel, error) < 0) ||
+        (session && is_last && pause_channel(world, error) < 0) ||
         (is_last && (progress_close(world, error) < 0 || leave_launcher(world, error) < 0)))
         return -1;
     if (is_last)
