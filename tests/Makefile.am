@@ -3,11 +3,14 @@ if HAVE_CMOCKA
 check_LIBRARIES = libunit.a
 check_PROGRAMS = \
 	tests/unit/binding_test \
+	tests/unit/connection_test \
 	tests/unit/group_test \
 	tests/unit/datatype_test \
 	tests/unit/hosts_test \
 	tests/unit/retransmit_test \
+	tests/unit/inbox_test \
 	tests/unit/link_test \
+	tests/unit/matching_test \
 	tests/unit/msg_test \
 	tests/unit/neighbours_test \
 	tests/unit/options_test \
@@ -29,6 +32,12 @@ tests_unit_binding_test_LDADD = $(LDADD) $(HWLOC_LIBS)
 tests_unit_retransmit_test_SOURCES = tests/unit/retransmit_test.c client/channel/verbs/retransmit.c
 # Flags of its own keep its objects apart from libtool's.
 tests_unit_retransmit_test_CFLAGS = $(AM_CFLAGS)
+channel_rig = tests/unit/channel_rig.c tests/unit/channel_rig.h
+tests_unit_connection_test_SOURCES = tests/unit/connection_test.c $(channel_rig)
+tests_unit_connection_test_LDADD = libchannel.la libpmiclient.la $(LDADD)
+tests_unit_matching_test_SOURCES = tests/unit/matching_test.c $(channel_rig)
+tests_unit_matching_test_LDADD = libchannel.la libpmiclient.la $(LDADD)
+tests_unit_inbox_test_LDADD = libchannel.la $(LDADD)
 tests_unit_group_test_LDADD = libmpicore.la libchannel.la libpmiclient.la $(LDADD)
 tests_unit_neighbours_test_LDADD = libpmiclient.la $(LDADD)
 tests_unit_datatype_test_SOURCES = tests/unit/datatype_test.c tests/unit/type_model.c tests/unit/type_model.h
