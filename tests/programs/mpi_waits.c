@@ -1,4 +1,5 @@
-/* Eight ranks that hang, each in its own way. Rank 0 waits once, and then leaves MPI for good. */
+/* Eight ranks that hang, each in its own way. Rank 0 waits once, and then leaves MPI for good.
+ * With an argument, two ranks disagree about whether a block of an all-to-all is empty. */
 #include <mpi.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -31,6 +32,13 @@ static int hang(int rank)
     }
 }
 
+static int disagree(int rank)
+{
+    int zeros[2] = {0}, expected[2] = {0, rank == 0}, number;
+    MPI_Alltoallv(NULL, zeros, zeros, MPI_INT, &number, expected, zeros, MPI_INT, MPI_COMM_WORLD);
+    return MPI_Barrier(MPI_COMM_WORLD);
+}
+
 int main(int argc, char **argv)
 {
     int rank;
@@ -38,5 +46,5 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (printf("%d %d\n", rank, getpid()) < 0 || fflush(stdout))
         return 1;
-    return hang(rank);
+    return argc > 1 ? disagree(rank) : hang(rank);
 }

@@ -59,6 +59,11 @@ begin() {
     launcher=$!
 }
 
+end_job() {
+    kill "$launcher"
+    finish
+}
+
 has_ended() {
     [[ ! -e /proc/$1 || $(ps -o state= -p "$1") == Z ]]
 }

@@ -1,6 +1,10 @@
 # The bundled MPI's collectives at the sizes that choose other algorithms, and ranks that disagree.
 load common
 
+shows_call() {
+    pando status "$launcher" | grep -Eq " in $1 .* $2\$"
+}
+
 @test "every algorithm agrees with the model, on demand and with all pairs connected" {
     local program
     for program in bundled_collective_{moves,reductions}; do
@@ -16,6 +20,14 @@ load common
 @test "on demand too, ranks that disagree about sizes get errors and go on" {
     launch -n 5 --on-demand-threshold 0 bundled_collective_errors
     printed 'ok 5'
+}
+
+@test "a rank that awaits a block which its sender takes to be empty is shown in that call" {
+    pando cc -o waits "$TOP/tests/programs/mpi_waits.c"
+    begin -host a,b ./waits disagree
+    eventually shows_call MPI_Alltoallv '0 on a'
+    eventually shows_call MPI_Barrier '1 on b'
+    end_job
 }
 
 @test "under the default handler a disagreement ends the job, and names the ranks" {

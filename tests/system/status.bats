@@ -12,11 +12,6 @@ for g in json.load(open("status.json"))["jobs"][0]["groups"]:
     print(g["ranks"], g["hosts"], g["activity"], g["barrier"] or g["call"] or "-", g["state"] or "-", end=";")') == "$1" ]]
 }
 
-end_job() {
-    kill "$launcher"
-    finish
-}
-
 @test "ranks are grouped by what they do, with the odd ones first" {
     begin -host 'n[1-4]:2' --fanout 2 -a mine sh -c "$STUCK" wireup-wire
     eventually groups_are '2 n2 outside - T;5 n3 outside - S;0-1,3-4,6-7 n[1-4] barrier 1 S;'

@@ -63,6 +63,14 @@ static int check_apart(struct data one, struct data other, struct error *error)
                        "the send buffer is the receive buffer; use two, or pass MPI_IN_PLACE");
 }
 
+/* A rank's own block is only copied. As in MPICH, it may be where it belongs already if the two
+ * sides describe it differently. */
+static int check_own_apart(struct data own, struct data block, struct error *error)
+{
+    bool is_in_position = own.type != block.type && data_is_packed(own) && data_is_packed(block);
+    return is_in_position ? 0 : check_apart(own, block, error);
+}
+
 static const char send_buffer[] = "send buffer", receive_buffer[] = "receive buffer";
 
 int checked_bcast(struct comm *comm, struct data data, int root, struct form form,
@@ -83,7 +91,7 @@ static int check_own(const struct comm *comm, struct data *own, const struct blo
         return check_data(own, what, error);
     struct data block = blocks_at(all, comm->rank);
     if (!is_in_place(*own))
-        return check_data(own, what, error) < 0 ? -1 : check_apart(*own, block, error);
+        return check_data(own, what, error) < 0 ? -1 : check_own_apart(*own, block, error);
     *own = block;
     return 0;
 }
@@ -136,8 +144,12 @@ int checked_alltoall(struct comm *comm, struct blocks out, struct blocks in, str
                                    : collective_alltoall(comm, out, in, form, error);
     if (check_blocks(&out, count, send_buffer, error) < 0)
         return -1;
-    for (int i = 0; i < (in.counts ? count : 1); i++)
-        if (check_apart(blocks_at(&out, i), blocks_at(&in, i), error) < 0)
+    if (!in.counts && check_apart(out.first, in.first, error) < 0)
+        return -1;
+    /* Programs that exchange within one array leave their own block where it is. */
+    for (int i = 0; in.counts && i < count; i++)
+        if ((i != comm->rank || comm_is_inter(comm)) &&
+            check_apart(blocks_at(&out, i), blocks_at(&in, i), error) < 0)
             return -1;
     return collective_alltoall(comm, out, in, form, error);
 }
