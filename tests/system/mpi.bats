@@ -210,7 +210,7 @@ END
         same "$status $(counter rank) $(grep -ci failed err)" '0 0 1 0'
         (($(grep -c 'Integrity check passed' err) > 35))
     done
-    [[ $(counter tcp_sent) != 0 ]]
+    [[ $(counter tcp_sent) == [1-9]* ]]
 }
 
 @test "a program that needs a function which the library lacks is refused with its name" {

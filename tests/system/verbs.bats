@@ -14,7 +14,7 @@ went_over_verbs() {
     same "$status $(<out)" "0 $1"
     same "$(grep -c '^pando: ' err) $(counter tcp_sent) $(counter asynchronous_errors)" '0 0 0'
     same "$(grep -o 'device=[a-z0-9]*' err | sort -u | xargs)" "device=${driver}0 device=${driver}1"
-    [[ " $(counter verbs_sent) " != *' 0 '* ]]
+    [[ $(counter verbs_sent) == [1-9]* ]]
 }
 
 @test "NetPIPE's integrity check passes" {
