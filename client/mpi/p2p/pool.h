@@ -29,6 +29,8 @@ static inline void *pool_take(struct world *world, const struct request_kind *ki
     pool->spares = request->task.next;
     request->object.holders++;
     request->owner = object_hold(owner);
+    if (owner && owner->kind == OBJECT_COMM)
+        ((struct comm *)owner)->pending_requests++;
     request->status = STATUS_BLANK;
     request->is_active = true;
     request->is_done = false;
