@@ -9,7 +9,7 @@
 struct request {
     struct pmi_wire *wire; /* NULL while checking */
     struct error *error;
-    bool failed;
+    bool to_pando, failed;
 };
 
 PRINTF_LIKE(2, 3) static void add_line(struct request *request, const char *format, ...)
@@ -38,6 +38,23 @@ static void add_pairs(struct request *request, const char *kind, const PMI_keyva
     }
 }
 
+/* PMI-1 cannot carry a newline. Pando takes one as \n, and a backslash doubled, in `pando_arg`. */
+static void add_argument(struct request *request, int number, const char *text)
+{
+    if (!request->to_pando || !strchr(text, '\n')) {
+        add_line(request, "arg%d=%s", number, text);
+        return;
+    }
+    char escaped[PMI_MAX_LINE + 2];
+    size_t size = 0;
+    for (; *text && size < PMI_MAX_LINE; text++) {
+        if (*text == '\n' || *text == '\\')
+            escaped[size++] = '\\';
+        escaped[size++] = (char)(*text == '\n' ? 'n' : *text);
+    }
+    add_line(request, "pando_arg%d=%.*s", number, (int)size, escaped);
+}
+
 static void add_block(struct request *request, const struct pmi_spawn *spawn, int index)
 {
     const char **argv = spawn->argvs ? spawn->argvs[index] : NULL;
@@ -51,7 +68,7 @@ static void add_block(struct request *request, const struct pmi_spawn *spawn, in
     add_line(request, "spawnssofar=%d", index + 1);
     add_line(request, "argcnt=%d", argc);
     for (int i = 0; i < argc; i++)
-        add_line(request, "arg%d=%s", i + 1, argv[i]);
+        add_argument(request, i + 1, argv[i]);
     add_pairs(request, "preput", spawn->preput, spawn->preput_size);
     add_pairs(request, "info", info_size ? spawn->infos[index] : NULL, info_size);
     add_line(request, "endcmd");
@@ -73,7 +90,7 @@ int pmi_client_spawn(struct pmi_client *client, const struct pmi_spawn *spawn, i
 {
     if (client->launcher == PMI_LAUNCHER_NONE)
         return error_set(error, "there is no launcher to start processes");
-    struct request request = {.error = error};
+    struct request request = {.error = error, .to_pando = client->launcher == PMI_LAUNCHER_PANDO};
     for (int pass = 0; pass < 2; pass++, request.wire = &client->wire)
         for (int i = 0; i < spawn->count; i++)
             add_block(&request, spawn, i);

@@ -1,4 +1,6 @@
 /* Requests to spawn. Both versions list the same things in the same order, under other names. */
+#include <stdlib.h>
+
 #include "common/number.h"
 #include "pm/pmi/internal.h"
 
@@ -34,6 +36,20 @@ static void add_field(struct pmi_engine *engine, struct bytes name, const char *
             spawn_item_put(&engine->spawn.items, fields[i].item, value);
 }
 
+/* An argument with newlines, which come as \n. A backslash comes doubled. */
+static void add_escaped_argument(struct pmi_engine *engine, const char *value)
+{
+    char *text = mem_string(value), *end = text;
+    for (; *value; value++) {
+        bool is_escaped = *value == '\\' && value[1];
+        value += is_escaped;
+        *end++ = (char)(is_escaped && *value == 'n' ? '\n' : *value);
+    }
+    *end = '\0';
+    spawn_item_put(&engine->spawn.items, SPAWN_ARGUMENT, text);
+    free(text);
+}
+
 static int submit(struct pmi_engine *engine)
 {
     engine->wait = PMI_WAIT_SPAWN;
@@ -58,7 +74,10 @@ int pmi1_continue_spawn(struct pmi_engine *engine, const char *line, struct erro
         return number_parse(value, 1, INT32_MAX, &engine->spawn.blocks, error);
     if (matches(name, "spawnssofar"))
         return number_parse(value, 1, INT32_MAX, &engine->spawn.block, error);
-    add_field(engine, name, value);
+    if (matches(name, "pando_arg#"))
+        add_escaped_argument(engine, value);
+    else
+        add_field(engine, name, value);
     return engine->spawn.in_block || engine->spawn.block < engine->spawn.blocks ? 0
                                                                                 : submit(engine);
 }
