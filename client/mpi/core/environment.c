@@ -26,7 +26,8 @@ static int add_command(struct info *info, struct error *error)
     return *arguments ? info_set(info, "argv", arguments, error) : 0;
 }
 
-static int describe(const struct world *world, struct info *info, struct error *error)
+/* All of it is known before MPI_Init, and is the same afterwards. */
+static int describe(struct info *info, struct error *error)
 {
     struct utsname machine;
     char directory[LONGEST_VALUE + 1];
@@ -37,17 +38,14 @@ static int describe(const struct world *world, struct info *info, struct error *
         return -1;
     if (getcwd(directory, sizeof directory) && info_set(info, "wdir", directory, error) < 0)
         return -1;
-    if (!world->users)
-        return 0;
-    if (info_set_number(info, "maxprocs", world->pmi->size, error) < 0)
-        return -1;
-    return info_set(info, "thread_level", thread_level_name(world->thread_level), error);
+    const char *size = getenv("PMI_SIZE");
+    return info_set(info, "maxprocs", size ? size : "1", error);
 }
 
-struct info *environment_describe(const struct world *world, struct error *error)
+struct info *environment_describe(struct error *error)
 {
     struct info *info = info_create(error);
-    if (!info || describe(world, info, error) == 0)
+    if (!info || describe(info, error) == 0)
         return info;
     object_drop(info);
     return NULL;
@@ -57,10 +55,10 @@ struct info *environment_info(struct world *world)
 {
     struct error unused;
     struct info *info = world->environment;
-    if (!info && (info = world->environment = environment_describe(world, &unused)))
+    if (!info && (info = world->environment = environment_describe(&unused)))
         info->object = (struct object)PREDEFINED_OBJECT(OBJECT_INFO, INFO_ENV);
-    else if (info && world->users && !info_get(info, "maxprocs"))
-        (void)describe(world, info, &unused); /* what it had stays true */
+    if (info && world->users && !info_get(info, "thread_level")) /* every key is optional */
+        (void)info_set(info, "thread_level", thread_level_name(world->thread_level), &unused);
     return info;
 }
 

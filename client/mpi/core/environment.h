@@ -5,9 +5,8 @@
 #include "client/mpi/core/info.h"
 #include "client/mpi/core/world.h"
 
-/* How the process was started, with the keys of MPI_INFO_ENV. Before the job is joined, it lacks
- * what only the launcher knows. */
-struct info *environment_describe(const struct world *world, struct error *error);
+/* How the process was started, with the keys of MPI_INFO_ENV but for its thread level. */
+struct info *environment_describe(struct error *error);
 /* MPI_INFO_ENV itself, which is made when it is first used. NULL if there is no memory. */
 struct info *environment_info(struct world *world);
 

@@ -272,9 +272,18 @@ static void check_status_conversions(void)
 #endif
 }
 
+static int count_environment_keys(int argc, char **argv)
+{
+    MPI_Info info;
+    int count;
+    CHECK(!MPI_Info_create_env(argc, argv, &info) && !MPI_Info_get_nkeys(info, &count));
+    CHECK(!MPI_Info_free(&info));
+    return count;
+}
+
 int main(int argc, char **argv)
 {
-    int flag, level, rank, size;
+    int flag, level, rank, size, early_keys = count_environment_keys(argc, argv);
     CHECK(!MPI_Initialized(&flag) && !flag);
     check_info();
     CHECK(!MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level));
@@ -287,6 +296,7 @@ int main(int argc, char **argv)
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     check_bad_info();
     check_surroundings(argc, argv, size);
+    CHECK(count_environment_keys(argc, argv) == early_keys);
     check_own_codes();
     check_objects();
     check_memory_kinds();
