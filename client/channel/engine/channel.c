@@ -86,9 +86,9 @@ struct channel *channel_create(struct pmi_client *pmi, const struct settings *se
                                 .peers = peers,
                                 .waker = {-1},
                                 .epoll = -1};
-    protocol_offer_calls(&channel->host);
-    peers_offer_calls(&channel->host);
-    recovery_offer_calls(channel);
+    protocol_set_hooks(&channel->host);
+    peers_set_hooks(&channel->host);
+    recovery_set_hooks(channel);
     if (start(channel, error) == 0)
         return channel;
     channel_destroy(channel);

@@ -115,7 +115,7 @@ void peer_note_exit(struct channel *channel, struct peer *peer, const char *why)
 void peer_refuse_send(struct channel *channel, struct transfer *send, bool synchronous);
 
 /* peers.c */
-void peers_offer_calls(struct transport_host *host);
+void peers_set_hooks(struct transport_host *host);
 struct peer *peer_make(struct channel *channel, uint32_t rank);
 void peer_connect(struct channel *channel, struct peer *peer);
 /* Drops any attempt, and makes one that wins over all before it. */
@@ -176,7 +176,7 @@ void outbox_refuse(struct channel *channel, struct peer *peer);
 void outbox_discard(struct peer *peer);
 
 /* protocol.c */
-void protocol_offer_calls(struct transport_host *host);
+void protocol_set_hooks(struct transport_host *host);
 bool protocol_has_unexpected_from(const struct channel *channel, const struct peer *peer);
 /* Tells the peer that its sends which await a receive will get none. */
 void protocol_turn_away(struct channel *channel, struct peer *peer);
@@ -189,7 +189,7 @@ void active_handle_due(struct channel *channel);
 void active_release(struct channel *channel);
 
 /* recovery.c */
-void recovery_offer_calls(struct channel *channel);
+void recovery_set_hooks(struct channel *channel);
 void recovery_note_opened(struct channel *channel, struct peer *peer, bool is_rebuilt);
 /* To be called ten times a second while there are outages. */
 void recovery_advance(struct channel *channel);

@@ -265,10 +265,10 @@ static struct peer *caller_of(struct transport_host *host, const struct hello *h
 
 /* Only the transport that has carried packets knows which of them have arrived. */
 static bool keeps_its_own(struct transport_host *host, const struct peer *peer,
-                          const struct transport *offered, uint32_t epoch)
+                          const struct transport *proposed, uint32_t epoch)
 {
     if (peer->was_open &&
-        (offered != peer->transport || offered != channel_of(host)->transports[VERBS]))
+        (proposed != peer->transport || proposed != channel_of(host)->transports[VERBS]))
         return true;
     if (epoch != peer->epoch)
         return epoch < peer->epoch;
@@ -365,7 +365,7 @@ static void on_closed(struct transport_host *host, struct peer *peer, const char
     peer_note_exit(channel_of(host), peer, why);
 }
 
-void peers_offer_calls(struct transport_host *host)
+void peers_set_hooks(struct transport_host *host)
 {
     host->hello = hello_to;
     host->admit = admit;

@@ -205,7 +205,7 @@ static void deliver(struct transport_host *host, struct peer *peer, const struct
         receive_control(channel, peer, packet->kind, memcpy(&reply, payload, sizeof reply));
 }
 
-void protocol_offer_calls(struct transport_host *host)
+void protocol_set_hooks(struct transport_host *host)
 {
     host->deliver = deliver;
     host->destination = destination_of;

@@ -179,7 +179,7 @@ void recovery_advance(struct channel *channel)
     }
 }
 
-void recovery_offer_calls(struct channel *channel)
+void recovery_set_hooks(struct channel *channel)
 {
     channel->host.interrupted = on_interrupted;
     channel->host.port_changed = on_port_changed;

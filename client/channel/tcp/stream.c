@@ -80,7 +80,7 @@ static void drop_leftover(struct leftover *leftover)
     *leftover = (struct leftover){0};
 }
 
-/* The channel offers the same packet again until all of it is with the kernel. So a send that is
+/* The channel passes the same packet again until all of it is with the kernel. So a send that is
  * done needs no further call to arrive. */
 bool tcp_send(struct transport *transport, struct peer *peer, struct packet *packet,
               const void *payload)

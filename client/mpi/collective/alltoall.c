@@ -111,13 +111,13 @@ static void alltoall_in_place(struct schedule *schedule, const struct blocks *bl
             largest = MAX(largest, data_size(blocks_at(blocks, i)));
     struct data copy = schedule_scratch(schedule, largest);
     for (int step = 0; step < comm->size; step++) {
-        int partner = wrap(step - comm->rank, comm->size);
-        if (partner == comm->rank || !is_sent(blocks, partner))
+        int peer = wrap(step - comm->rank, comm->size);
+        if (peer == comm->rank || !is_sent(blocks, peer))
             continue;
-        struct data block = blocks_at(blocks, partner);
+        struct data block = blocks_at(blocks, peer);
         copy.count = data_size(block);
         schedule_copy(schedule, copy, block);
-        schedule_exchange(schedule, partner, copy, partner, block);
+        schedule_exchange(schedule, peer, copy, peer, block);
     }
 }
 

@@ -111,12 +111,12 @@ static void double_recursively(struct schedule *schedule, struct data input, str
     if (is_paired)
         tally_append(&tally, rank + 1);
     for (int bit = 1, player = is_paired ? rank / 2 : rank - pairs; bit < players; bit *= 2) {
-        int other = player ^ bit, partner = other < pairs ? 2 * other : other + pairs;
-        tally_send(&tally, partner);
-        if (partner > rank)
-            tally_append(&tally, partner);
+        int other = player ^ bit, peer = other < pairs ? 2 * other : other + pairs;
+        tally_send(&tally, peer);
+        if (peer > rank)
+            tally_append(&tally, peer);
         else
-            tally_prepend(&tally, partner);
+            tally_prepend(&tally, peer);
     }
     if (is_paired)
         tally_send(&tally, rank + 1);

@@ -12,14 +12,14 @@
 #include "client/mpi/p2p/p2p.h"
 
 /* What a leader sends, before the bytes of a group. */
-struct offer {
+struct proposal {
     uint64_t seed, size;
 };
 
 /* What a leader has learned. Only the bytes are not part of its first broadcast. */
 struct outcome {
     struct {
-        struct offer offer;
+        struct proposal proposal;
         int64_t error_class; /* with one, the bytes are the text of the error */
     } head;
     char *bytes;
@@ -32,11 +32,11 @@ static int exchange(struct comm *leaders, const void *out, size_t out_size, void
                         0, NULL, error);
 }
 
-static int exchange_offers(struct comm *leaders, const struct group *group, struct outcome *outcome,
-                           struct error *error)
+static int exchange_proposals(struct comm *leaders, const struct group *group,
+                              struct outcome *outcome, struct error *error)
 {
     struct bytes bytes = group_to_bytes(group);
-    struct offer own = {.size = bytes.size}, *other = &outcome->head.offer;
+    struct proposal own = {.size = bytes.size}, *other = &outcome->head.proposal;
     if (seed_draw(&own.seed, error) < 0 ||
         exchange(leaders, &own, sizeof own, other, sizeof *other, error) < 0 ||
         !(outcome->bytes = allocate(other->size, 1, error)))
@@ -53,7 +53,7 @@ static int meet(struct comm *local, struct process other, uint64_t meeting, stru
     struct group *near = group_of_range(local->world->process, 1, error);
     struct group *far = near ? group_of_range(other, 1, error) : NULL;
     struct comm *leaders = far ? comm_create(local->world, near, far, meeting, error) : NULL;
-    int result = leaders ? exchange_offers(leaders, local->group, outcome, error) : -1;
+    int result = leaders ? exchange_proposals(leaders, local->group, outcome, error) : -1;
     object_drop(leaders);
     object_drop(far);
     object_drop(near);
@@ -68,12 +68,12 @@ static int announce(struct comm *local, int leader, int result, struct outcome *
         return -1;
     if (result < 0) {
         outcome->head.error_class = error->code;
-        outcome->head.offer.size = strlen(error->text) + 1;
+        outcome->head.proposal.size = strlen(error->text) + 1;
     }
     if (collective_bcast(local, data_of_bytes(&outcome->head, sizeof outcome->head), leader,
                          BLOCKING, error) < 0)
         return -1;
-    size_t size = outcome->head.offer.size;
+    size_t size = outcome->head.proposal.size;
     if (local->rank != leader && !(outcome->bytes = allocate(size, 1, error)))
         return -1;
     char *bytes = result < 0 ? error->text : outcome->bytes;
@@ -104,11 +104,11 @@ struct comm *intercomm_join(struct comm *local, int leader, int result, struct p
     if (local->rank == leader && result == 0)
         result = meet(local, other, meeting, &outcome, error);
     if (announce(local, leader, result, &outcome, error) == 0)
-        remote = group_from_bytes((struct bytes){outcome.bytes, outcome.head.offer.size}, error);
+        remote = group_from_bytes((struct bytes){outcome.bytes, outcome.head.proposal.size}, error);
     free(outcome.bytes);
     if (remote && check_disjoint(local->group, remote, error) == 0) {
         remote->session = object_hold(local->session);
-        made = comm_create_child(local, local->group, remote, outcome.head.offer.seed, error);
+        made = comm_create_child(local, local->group, remote, outcome.head.proposal.seed, error);
     }
     object_drop(remote);
     if (made && comm_introduce(made, leader, other, error) < 0) {
