@@ -26,6 +26,7 @@ MPICH=$PEERS/mpich
     for name in $(chapters_with Ranks | grep -vxFf <(chapters_with 'Only Pando')); do
         cc -O1 -w -pthread -I"$MPICH/include" -o "$name" "$TOP/tests/programs/mpi/$name.c" -L"$MPICH/lib" \
             -Wl,-rpath,"$MPICH/lib" -lmpi -lm
+        # The last number of ranks is the one for MPICH.
         ranks=$(ranks_of "$name" | awk '{ print $NF }')
         launch -n "$ranks" "./$name"
         same "$name $status $(<out)" "$name 0 ok $ranks"

@@ -102,12 +102,12 @@ static void check_communicators(void)
     WORKS(MPI_Comm_set_attr(second, keys[0], &letters[4]));
     CHECK(were_deleted("b") && value_of(first, keys[0]) == letters);
 
-#ifdef PANDO_MPI /* MPICH forgets an attribute whose callback fails. */
-    refusal = MPI_ERR_OTHER;
-    CHECK(MPI_Comm_delete_attr(second, keys[0]) != MPI_SUCCESS);
-    CHECK(MPI_Comm_free(&second) != MPI_SUCCESS);
-    refusal = MPI_SUCCESS;
-#endif
+    if (ON_PANDO) { /* MPICH forgets an attribute whose callback fails. */
+        refusal = MPI_ERR_OTHER;
+        CHECK(MPI_Comm_delete_attr(second, keys[0]) != MPI_SUCCESS);
+        CHECK(MPI_Comm_free(&second) != MPI_SUCCESS);
+        refusal = MPI_SUCCESS;
+    }
     CHECK(value_of(second, keys[0]) == &letters[4]);
     free_comm(second);
     CHECK(were_deleted("e"));
@@ -134,9 +134,8 @@ static void check_old_names_and_failed_copy(void)
     WORKS(MPI_Attr_put(first, bad, letters));
     FAILS(MPI_ERR_OTHER, MPI_Comm_dup(first, &second));
     CHECK(second == MPI_COMM_NULL);
-#ifdef PANDO_MPI /* MPICH may lose the copies that it has made. */
-    CHECK(strcmp(deleted, "a") == 0);
-#endif
+    if (ON_PANDO) /* MPICH does not delete the copy that it has made. */
+        CHECK(strcmp(deleted, "a") == 0);
     deleted[0] = '\0';
     WORKS(MPI_Attr_get(first, good, &value, &flag));
     CHECK(flag && value == letters);

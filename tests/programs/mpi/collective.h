@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "../check.h"
+#include "guard.h"
 
 enum { MOST_BLOCKS = 64, RUNS = 2, FORMS = 6 };
 enum { BLOCKING, NONBLOCKING, PERSISTENT };

@@ -1,7 +1,6 @@
 /* Bad arguments to collectives, and ranks that disagree about sizes. With the arguments NAME COUNT
  * OTHER, it only calls that collective under the default handler, and rank 1 has the other count.
- * Ranks: 2 5
- * Only Pando: the standard leaves open which of these are detected */
+ * Ranks: 2 5 */
 #include "collective.h"
 
 #define WORLD MPI_COMM_WORLD
@@ -35,20 +34,26 @@ static void refuse_bad_arguments(void)
     FAILS(MPI_ERR_ROOT, MPI_Ibcast(out, 1, MPI_INT, MPI_ROOT, WORLD, &request));
     FAILS(MPI_ERR_ROOT, MPI_Reduce(out, in, 1, MPI_INT, MPI_SUM, MPI_PROC_NULL, WORLD));
     FAILS(MPI_ERR_COUNT, MPI_Bcast(out, -1, MPI_INT, 0, WORLD));
-    FAILS(MPI_ERR_COUNT,
-          MPI_Reduce_scatter_block_c(out, in, (MPI_Count)1 << 62, MPI_INT, MPI_SUM, WORLD));
+    if (ON_PANDO) /* MPICH begins it, and waits. */
+        FAILS(MPI_ERR_COUNT,
+              MPI_Reduce_scatter_block_c(out, in, (MPI_Count)1 << 62, MPI_INT, MPI_SUM, WORLD));
     FAILS(MPI_ERR_TYPE, MPI_Bcast(out, 1, MPI_DATATYPE_NULL, 0, WORLD));
     FAILS(MPI_ERR_TYPE, MPI_Allgatherv(out, 1, MPI_INT, in, ones, offsets, uncommitted, WORLD));
     FAILS(MPI_ERR_TYPE, MPI_Alltoallw(out, ones, offsets, types, in, ones, offsets, types, WORLD));
     FAILS(MPI_ERR_OP, MPI_Allreduce(out, in, 1, MPI_FLOAT, MPI_BAND, WORLD));
     FAILS(MPI_ERR_OP, MPI_Iscan(out, in, 1, MPI_INT, MPI_REPLACE, WORLD, &request));
-    FAILS(MPI_ERR_TOPOLOGY, MPI_Neighbor_alltoall(out, 1, MPI_INT, in, 1, MPI_INT, WORLD));
+    if (ON_PANDO) /* After this, MPICH hangs in the next MPI_Ibarrier. */
+        FAILS(MPI_ERR_TOPOLOGY, MPI_Neighbor_alltoall(out, 1, MPI_INT, in, 1, MPI_INT, WORLD));
 
-    FAILS(MPI_ERR_BUFFER, MPI_Bcast(MPI_IN_PLACE, 1, MPI_INT, 0, WORLD));
-    FAILS(MPI_ERR_BUFFER, MPI_Gather(MPI_IN_PLACE, 1, MPI_INT, in, 1, MPI_INT, 1, WORLD));
+    if (ON_PANDO) { /* MPICH crashes. */
+        FAILS(MPI_ERR_BUFFER, MPI_Bcast(MPI_IN_PLACE, 1, MPI_INT, 0, WORLD));
+        FAILS(MPI_ERR_BUFFER, MPI_Gather(MPI_IN_PLACE, 1, MPI_INT, in, 1, MPI_INT, 1, WORLD));
+    }
     FAILS(MPI_ERR_BUFFER, MPI_Gather(out, 1, MPI_INT, MPI_IN_PLACE, 1, MPI_INT, 0, WORLD));
-    FAILS(MPI_ERR_BUFFER, MPI_Scatter(out, 1, MPI_INT, MPI_IN_PLACE, 1, MPI_INT, 1, WORLD));
-    FAILS(MPI_ERR_BUFFER, MPI_Reduce(MPI_IN_PLACE, in, 1, MPI_INT, MPI_SUM, 1, WORLD));
+    if (ON_PANDO) { /* MPICH begins these. */
+        FAILS(MPI_ERR_BUFFER, MPI_Scatter(out, 1, MPI_INT, MPI_IN_PLACE, 1, MPI_INT, 1, WORLD));
+        FAILS(MPI_ERR_BUFFER, MPI_Reduce(MPI_IN_PLACE, in, 1, MPI_INT, MPI_SUM, 1, WORLD));
+    }
     FAILS(MPI_ERR_BUFFER, MPI_Reduce(out, NULL, 1, MPI_INT, MPI_SUM, 0, WORLD));
     FAILS(MPI_ERR_BUFFER, MPI_Gatherv(out, 1, MPI_INT, NULL, ones, offsets, MPI_INT, 0, WORLD));
     FAILS(MPI_ERR_BUFFER, MPI_Scatter(out, 1, MPI_INT, out, 1, MPI_INT, 0, WORLD));
@@ -72,7 +77,8 @@ static void ignore_what_is_not_significant(void)
                : MPI_Scatterv(out, zeros, zeros, MPI_INT, MPI_IN_PLACE, -1, none, 0, WORLD));
     FAILS(MPI_SUCCESS, MPI_Alltoallw(MPI_IN_PLACE, NULL, NULL, NULL, NULL, zeros, zeros,
                                      (MPI_Datatype[5]){none, none, none, none, none}, WORLD));
-    FAILS(MPI_SUCCESS, MPI_Exscan(out, rank ? in : NULL, 1, MPI_INT, MPI_SUM, WORLD));
+    if (ON_PANDO) /* MPICH wants a buffer at rank 0. */
+        FAILS(MPI_SUCCESS, MPI_Exscan(out, rank ? in : NULL, 1, MPI_INT, MPI_SUM, WORLD));
 }
 
 static void refuse_on_an_intercommunicator(void)
@@ -84,8 +90,10 @@ static void refuse_on_an_intercommunicator(void)
     FAILS(MPI_ERR_COMM, MPI_Scan(out, in, 1, MPI_INT, MPI_SUM, comm));
     FAILS(MPI_ERR_ROOT, MPI_Bcast(out, 1, MPI_INT, rank ? 1 : size - 1, comm));
     FAILS(MPI_ERR_BUFFER, MPI_Allreduce(MPI_IN_PLACE, in, 1, MPI_INT, MPI_SUM, comm));
-    FAILS(MPI_ERR_BUFFER, MPI_Allgather(MPI_IN_PLACE, 1, MPI_INT, in, 1, MPI_INT, comm));
-    FAILS(MPI_ERR_BUFFER, MPI_Alltoall(MPI_IN_PLACE, 1, MPI_INT, in, 1, MPI_INT, comm));
+    if (ON_PANDO) { /* MPICH crashes. */
+        FAILS(MPI_ERR_BUFFER, MPI_Allgather(MPI_IN_PLACE, 1, MPI_INT, in, 1, MPI_INT, comm));
+        FAILS(MPI_ERR_BUFFER, MPI_Alltoall(MPI_IN_PLACE, 1, MPI_INT, in, 1, MPI_INT, comm));
+    }
     FAILS(MPI_SUCCESS, rank == 0   ? MPI_Reduce(out, NULL, 1, MPI_INT, MPI_SUM, 0, comm)
                        : rank == 1 ? MPI_Reduce(NULL, in, 1, MPI_INT, MPI_SUM, MPI_ROOT, comm)
                                    : MPI_Reduce(NULL, NULL, -1, MPI_DATATYPE_NULL, MPI_OP_NULL,
@@ -147,8 +155,10 @@ static void refuse_to_give_up_a_request(void)
         MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
     MPI_Ibarrier(WORLD, &request);
     if (rank == 0) {
-        FAILS(MPI_ERR_REQUEST, MPI_Cancel(&request));
-        FAILS(MPI_ERR_REQUEST, MPI_Request_free(&request));
+        if (ON_PANDO) { /* MPICH gives MPI_ERR_INTERN, and lets it be freed. */
+            FAILS(MPI_ERR_REQUEST, MPI_Cancel(&request));
+            FAILS(MPI_ERR_REQUEST, MPI_Request_free(&request));
+        }
         MPI_Send(NULL, 0, MPI_INT, 1, 0, WORLD);
     }
     FAILS(MPI_SUCCESS, MPI_Wait(&request, MPI_STATUS_IGNORE));
@@ -173,9 +183,11 @@ int main(int argc, char **argv)
         refuse_on_an_intercommunicator();
         refuse_to_give_up_a_request();
         const int counts[] = {0, 1, 3, LARGE - 1000, LARGE};
-        for (int i = 0; i < 25; i++)
-            if (i / 5 != i % 5)
-                survive_disagreements(counts[i / 5], counts[i % 5]);
+        if (ON_PANDO) { /* MPICH misses disagreements, or hangs in them. */
+            for (int i = 0; i < 25; i++)
+                if (i / 5 != i % 5)
+                    survive_disagreements(counts[i / 5], counts[i % 5]);
+        }
     }
     free(out);
     free(in);

@@ -12,9 +12,8 @@ static void try_barrier_and_bcast(struct trial *t, unsigned *seed)
 {
     struct buffer data;
     int stride = 1 + (draw(seed, 2) + t->rank) % 2;
-#ifndef PANDO_MPI /* MPICH's MPI_Ibcast between groups delivers wrong data for these layouts. */
-    stride = t->is_inter ? 1 : stride;
-#endif
+    if (!ON_PANDO && t->is_inter) /* MPICH delivers wrong data if the ranks' layouts differ. */
+        stride = 1;
     buffer_open(&data, 1, t->count, NULL, stride);
     for (t->run = 0; t->run < RUNS; t->run++) {
         CHECK(IN_FORM(t, MPI_Barrier, MPI_Ibarrier, MPI_Barrier_init, t->comm) == MPI_SUCCESS);

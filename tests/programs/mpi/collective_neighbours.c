@@ -7,6 +7,7 @@ enum { MOST_EDGES = 48 };
 /* `slots` says which of its blocks each source sends. */
 struct edges {
     int in, out;
+    bool are_repeated;
     int sources[MOST_EDGES], slots[MOST_EDGES];
 };
 
@@ -74,8 +75,12 @@ static void try_topology(MPI_Comm comm, const struct edges *edges, int trials)
     unsigned seed = 1;
     for (int number = 0; number < trials; number++) {
         struct trial trial = trial_of(comm, false, number, &seed);
-        for (enum pattern pattern = ALLGATHER; pattern <= ALLTOALLW; pattern++)
-            try_pattern(&trial, &seed, edges, pattern);
+        for (enum pattern pattern = ALLGATHER; pattern <= ALLTOALLW; pattern++) {
+            bool needs_order = edges->are_repeated && pattern >= ALLTOALL;
+            if (ON_PANDO ||
+                !needs_order) /* MPICH puts the blocks of repeated edges out of order. */
+                try_pattern(&trial, &seed, edges, pattern);
+        }
     }
     MPI_Comm_free(&comm);
 }
@@ -99,6 +104,7 @@ static void try_a_grid(int size)
 static void try_a_chain(int rank, int size)
 {
     struct edges edges = {.in = rank ? MOST_EDGES : 0, .out = rank < size - 1 ? MOST_EDGES : 0};
+    edges.are_repeated = true;
     int destinations[MOST_EDGES], weights[MOST_EDGES] = {0};
     for (int i = 0; i < MOST_EDGES; i++) {
         edges.sources[i] = rank - 1;

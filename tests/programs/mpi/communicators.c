@@ -50,9 +50,8 @@ static void check_copies_of_world(void)
     for (int i = 1; i < 10; i++) {
         CHECK(comparison_of(WORLD, comms[i]) == MPI_CONGRUENT);
         WORKS(MPI_Comm_get_errhandler(comms[i], &handler));
-#ifdef PANDO_MPI /* MPICH does not pass it on to one that is made from a group. */
-        CHECK(handler == MPI_ERRORS_RETURN);
-#endif
+        if (ON_PANDO) /* MPICH does not pass it on to one that is made from a group. */
+            CHECK(handler == MPI_ERRORS_RETURN);
         WORKS(MPI_Errhandler_free(&handler));
         free_comm(comms[i]);
     }
@@ -84,10 +83,10 @@ static void check_parts(void)
     WORKS(MPI_Comm_create(WORLD, own, &part));
     check_reach(part, every(world_rank % 2, 2));
     MPI_Comm none, all;
-#ifdef PANDO_MPI /* MPICH takes a group with strangers. */
-    if (world_size > 1 && world_rank % 2 == 0)
-        FAILS(MPI_ERR_GROUP, MPI_Comm_create_group(part, odd, 0, &none));
-#endif
+    if (ON_PANDO) { /* MPICH takes a group with strangers. */
+        if (world_size > 1 && world_rank % 2 == 0)
+            FAILS(MPI_ERR_GROUP, MPI_Comm_create_group(part, odd, 0, &none));
+    }
     free_comm(part);
     WORKS(MPI_Comm_create(WORLD, odd, &part));
     CHECK((part == MPI_COMM_NULL) == (world_rank % 2 == 0));
@@ -177,13 +176,13 @@ static void check_faults(void)
     MPI_Group all = group_of(WORLD);
     FAILS(MPI_ERR_COMM, MPI_Comm_free(&comm));
     FAILS(MPI_ERR_TAG, MPI_Comm_create_group(WORLD, all, -5, &comm));
-#ifdef PANDO_MPI /* MPICH does not look for these, and leaves the result of a failure unset. */
-    FAILS(MPI_ERR_COMM, MPI_Comm_remote_size(WORLD, &(int){0}));
-    FAILS(MPI_ERR_COMM, MPI_Intercomm_merge(WORLD, 0, &comm));
-    comm = WORLD;
-    FAILS(MPI_ERR_ARG, MPI_Comm_split(WORLD, -5, 0, &comm));
-    CHECK(comm == MPI_COMM_NULL);
-#endif
+    if (ON_PANDO) { /* MPICH takes these, and crashes in the merge. */
+        FAILS(MPI_ERR_COMM, MPI_Comm_remote_size(WORLD, &(int){0}));
+        FAILS(MPI_ERR_COMM, MPI_Intercomm_merge(WORLD, 0, &comm));
+        comm = WORLD;
+        FAILS(MPI_ERR_ARG, MPI_Comm_split(WORLD, -5, 0, &comm));
+        CHECK(comm == MPI_COMM_NULL);
+    }
     free_group(all);
 }
 

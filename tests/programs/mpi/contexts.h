@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "../check.h"
+#include "guard.h"
 
 #define WORLD MPI_COMM_WORLD
 #define WORKS(call) CHECK((call) == MPI_SUCCESS)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "../check.h"
+#include "guard.h"
 
 static int class_of(int code)
 {
@@ -59,14 +60,12 @@ static void check_bad_info(void)
     CHECK(class_of(MPI_Info_set(info, "key", long_text)) == MPI_ERR_INFO_VALUE);
     CHECK(class_of(MPI_Info_delete(info, "key")) == MPI_ERR_INFO_NOKEY);
     CHECK(class_of(MPI_Info_get_nthkey(info, 0, long_text)) == MPI_ERR_ARG);
-    CHECK(class_of(MPI_Info_set(MPI_INFO_NULL, "key", "v")) == MPI_ERR_INFO);
-#ifdef PANDO_MPI /* MPICH does not notice a handle that has been freed. */
+    if (ON_PANDO) /* MPICH gives MPI_ERR_ARG. */
+        CHECK(class_of(MPI_Info_set(MPI_INFO_NULL, "key", "v")) == MPI_ERR_INFO);
     MPI_Info stale = info;
     MPI_Info_free(&info);
-    CHECK(MPI_Info_free(&stale) == MPI_ERR_INFO);
-#else
-    MPI_Info_free(&info);
-#endif
+    if (ON_PANDO) /* MPICH frees it again, and aborts. */
+        CHECK(MPI_Info_free(&stale) == MPI_ERR_INFO);
 }
 
 static void check_surroundings(int argc, char **argv, int size)
@@ -82,13 +81,11 @@ static void check_surroundings(int argc, char **argv, int size)
     CHECK(MPI_Wtick() > 0 && MPI_Wtime() >= before && !MPI_Pcontrol(1, "more"));
     CHECK(!MPI_Abi_get_version(&major, &minor) && major == -1 && minor == -1);
     CHECK(!MPI_Info_create_env(argc, argv, &info));
-#ifdef PANDO_MPI /* The standard lets all of these be missing, and MPICH has none. */
-    snprintf(text, sizeof text, "%d", size);
-    CHECK(info_has(info, "command", argv[0]) && info_has(MPI_INFO_ENV, "maxprocs", text));
-    CHECK(info_has(MPI_INFO_ENV, "thread_level", "MPI_THREAD_FUNNELED"));
-#else
-    (void)size;
-#endif
+    if (ON_PANDO) { /* The standard lets these be missing, and MPICH fails both. */
+        snprintf(text, sizeof text, "%d", size);
+        CHECK(info_has(info, "command", argv[0]) && info_has(MPI_INFO_ENV, "maxprocs", text));
+        CHECK(info_has(MPI_INFO_ENV, "thread_level", "MPI_THREAD_FUNNELED"));
+    }
     MPI_Info_set(info, "mpi_minimum_memory_alignment", "8192");
     char *memory;
     CHECK(!MPI_Alloc_mem(100, info, &memory) && (uintptr_t)memory % 8192 == 0);
@@ -107,7 +104,10 @@ static void check_own_codes(void)
     CHECK(!MPI_Error_string(code, text, &length) && strcmp(text, "second") == 0 && length == 6);
     CHECK(MPI_Remove_error_class(class) != MPI_SUCCESS);
     CHECK(!MPI_Remove_error_string(code) && !MPI_Error_string(code, text, &length) && !length);
-    CHECK(!MPI_Remove_error_code(code) && !MPI_Remove_error_class(class));
+    if (ON_PANDO) { /* MPICH refuses to remove them. */
+        CHECK(!MPI_Remove_error_code(code));
+        CHECK(!MPI_Remove_error_class(class));
+    }
     for (int known = MPI_SUCCESS; known <= MPI_ERR_ASSERT; known++)
         CHECK(class_of(known) == known && !MPI_Error_string(known, text, &length) && length > 0);
 }
@@ -145,13 +145,10 @@ HANDLER(session, MPI_Session)
         CHECK(last.name == (name) && class_of(last_code) == MPI_ERR_OTHER);               \
     } while (0)
 
-#ifdef PANDO_MPI /* The parentheses ask for the functions, which MPICH has only as macros. */
+/* The parentheses ask for the functions, in place of any macros. */
 #define CHECK_CONVERSION(Name, handle)                                  \
     CHECK((MPI_##Name##_f2c)((MPI_##Name##_c2f)(handle)) == (handle) && \
           MPI_##Name##_fromint(MPI_##Name##_toint(handle)) == (handle))
-#else
-#define CHECK_CONVERSION(Name, handle) CHECK(MPI_##Name##_f2c(MPI_##Name##_c2f(handle)) == (handle))
-#endif
 
 static void check_objects(void)
 {
@@ -174,9 +171,8 @@ static void check_objects(void)
     CHECK_HANDLER(File, file);
     CHECK_HANDLER(Session, session);
     MPI_Win_get_errhandler(win, &handler);
-#ifdef PANDO_MPI /* MPICH does not give this class. */
-    CHECK(class_of(MPI_Comm_set_errhandler(MPI_COMM_SELF, handler)) == MPI_ERR_ERRHANDLER);
-#endif
+    if (ON_PANDO) /* MPICH takes a window's handler. */
+        CHECK(class_of(MPI_Comm_set_errhandler(MPI_COMM_SELF, handler)) == MPI_ERR_ERRHANDLER);
     CHECK_CONVERSION(Errhandler, handler);
     MPI_Errhandler_free(&handler);
 
@@ -186,7 +182,10 @@ static void check_objects(void)
     CHECK(!MPI_Errhandler_get(comm, &handler) && !MPI_Errhandler_free(&handler));
     CHECK(class_of(MPI_Errhandler_free(&handler)) == MPI_ERR_ERRHANDLER);
     CHECK(class_of(MPI_Barrier(MPI_COMM_NULL)) == MPI_ERR_COMM && calls == 4);
-    CHECK(class_of(MPI_Bcast(NULL, 0, MPI_INT, -7, comm)) == MPI_ERR_ROOT && calls == 5);
+    int code = MPI_Bcast(NULL, 0, MPI_INT, -7, comm);
+    CHECK(calls == 5 && class_of(last_code) == MPI_ERR_ROOT);
+    if (ON_PANDO) /* MPICH returns MPI_SUCCESS after a program's handler. */
+        CHECK(class_of(code) == MPI_ERR_ROOT);
 
     CHECK_CONVERSION(Comm, comm);
     CHECK_CONVERSION(Win, win);
@@ -260,16 +259,13 @@ static void check_status_conversions(void)
     CHECK(!MPI_Status_c2f(&status, old) && old[MPI_F_SOURCE] == 0 && old[MPI_F_TAG] == 7);
     memset(&status, 0, sizeof status);
     CHECK(!MPI_Status_f2c(old, &status) && !MPI_Get_count(&status, MPI_INT, &count) && count == 3);
-#ifdef PANDO_MPI /* MPICH has these in its Fortran library. */
     CHECK(!MPI_Status_c2f08(&status, &new) && new.MPI_TAG == 7);
     new.MPI_TAG = 8;
     CHECK(!MPI_Status_f082f(&new, old) && old[MPI_F_TAG] == 8);
     old[MPI_F_TAG] = 9;
     CHECK(!MPI_Status_f2f08(old, &new) && !MPI_Status_f082c(&new, &status) && status.MPI_TAG == 9);
-    CHECK(MPI_Status_f2c(MPI_F_STATUS_IGNORE, &status) == MPI_ERR_ARG);
-#else
-    (void)new;
-#endif
+    if (ON_PANDO) /* MPICH gives another class. */
+        CHECK(MPI_Status_f2c(MPI_F_STATUS_IGNORE, &status) == MPI_ERR_ARG);
 }
 
 static int count_environment_keys(int argc, char **argv)

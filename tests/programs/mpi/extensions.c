@@ -1,9 +1,9 @@
 /* MPICH's extensions each give a true answer, or MPI_ERR_UNSUPPORTED_OPERATION.
- * Only Pando: MPICH supports them.
  * Ranks: 1 */
 #include <mpi.h>
 
 #include "../check.h"
+#include "guard.h"
 
 #define WORLD MPI_COMM_WORLD
 #define LACKS(call) CHECK((call) == MPI_ERR_UNSUPPORTED_OPERATION)
@@ -20,13 +20,16 @@ static void check_answers(void)
     int class, code, flag = 1;
     MPI_Info info;
     CHECK(!MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &flag) && !flag);
-    CHECK(MPIX_GPU_query_support(9, &flag) == MPI_ERR_ARG);
+    if (ON_PANDO) /* MPICH does not give this class. */
+        CHECK(MPIX_GPU_query_support(9, &flag) == MPI_ERR_ARG);
     CHECK(!MPIX_Query_cuda_support() && !MPIX_Query_hip_support() && !MPIX_Query_ze_support());
     flag = 1;
     CHECK(!MPIX_Comm_test_threadcomm(WORLD, &flag) && !flag);
     CHECK(!MPIX_Comm_get_stream(WORLD, 0, &stream) && stream == MPIX_STREAM_NULL);
-    CHECK(!MPI_Abi_get_info(&info) && info == MPI_INFO_NULL);
-    CHECK(!MPI_Abi_get_fortran_info(&info) && info == MPI_INFO_NULL);
+    if (ON_PANDO) { /* MPICH has the standard ABI of MPI 5 to tell of. */
+        CHECK(!MPI_Abi_get_info(&info) && info == MPI_INFO_NULL);
+        CHECK(!MPI_Abi_get_fortran_info(&info) && info == MPI_INFO_NULL);
+    }
 
     MPI_Irecv(MESSAGE, &request);
     CHECK(!MPIX_Request_is_complete(request));
@@ -38,8 +41,10 @@ static void check_answers(void)
     MPI_Add_error_class(&class);
     MPI_Add_error_code(class, &code);
     MPI_Add_error_string(code, "text");
+#ifdef PANDO_MPI /* MPICH 5 has dropped these from its library. */
     CHECK(!MPIX_Delete_error_string(code) && !MPIX_Delete_error_code(code));
     CHECK(!MPIX_Delete_error_class(class) && MPI_Error_class(class, &class) == MPI_ERR_ARG);
+#endif
 }
 
 static void check_streams_are_lacking(void)
@@ -98,8 +103,10 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
     check_answers();
-    check_streams_are_lacking();
-    check_the_rest_is_lacking();
+    if (ON_PANDO) { /* MPICH has these features. */
+        check_streams_are_lacking();
+        check_the_rest_is_lacking();
+    }
     puts("ok 1");
     return MPI_Finalize();
 }

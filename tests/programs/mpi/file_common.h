@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "../check.h"
+#include "guard.h"
 
 #define SCRATCH_MODE (MPI_MODE_RDWR | MPI_MODE_CREATE | MPI_MODE_DELETE_ON_CLOSE)
 

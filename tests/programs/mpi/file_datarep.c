@@ -1,6 +1,5 @@
 /* external32, internal, and a registered representation that keeps an int as ten digits.
- * Ranks: 1 3
- * Only Pando: ROMIO has no conversion functions, and gives external32 the native extents. */
+ * Ranks: 1 3 */
 #include <fcntl.h>
 
 #include "file_common.h"
@@ -130,14 +129,19 @@ static void test_external32(void)
         (MPI_Datatype[]){MPI_SHORT, MPI_LONG, MPI_DOUBLE}, &type);
     MPI_Type_commit(&type);
     MPI_File_set_view(file, 0, MPI_BYTE, MPI_BYTE, "external32", MPI_INFO_NULL);
-    MPI_File_write_ordered(file, &out, 1, type, &status);
-    check_bytes(rank * 14L, "\1\2\xff\xff\xff\xfe\x3f\xf8\0\0\0\0\0\0", 14);
-    MPI_File_read_at(file, rank * 14L, &in, 1, type, &status);
-    CHECK(in.tag == out.tag && in.count == out.count && in.value == out.value);
-    CHECK(count_of(&status, type) == 1);
+    MPI_File_write_at_all(file, rank * 2L, &out.tag, 1, MPI_SHORT, &status);
+    check_bytes(rank * 2L, "\1\2", 2);
+    if (ON_PANDO) { /* MPICH crashes on a struct of several types. */
+        MPI_File_write_ordered(file, &out, 1, type, &status);
+        check_bytes(rank * 14L, "\1\2\xff\xff\xff\xfe\x3f\xf8\0\0\0\0\0\0", 14);
+        MPI_File_read_at(file, rank * 14L, &in, 1, type, &status);
+        CHECK(in.tag == out.tag && in.count == out.count && in.value == out.value);
+        CHECK(count_of(&status, type) == 1);
+    }
     MPI_Aint extent;
     MPI_File_get_type_extent(file, MPI_LONG, &extent);
-    CHECK(extent == 4);
+    if (ON_PANDO) /* MPICH gives the native extent. */
+        CHECK(extent == 4);
     MPI_Type_free(&type);
 }
 
@@ -147,7 +151,8 @@ static void test_unconverted(const char *name)
     MPI_Datatype etype, tile;
     MPI_File_set_view(file, 0, MPI_INT, MPI_INT, name, MPI_INFO_NULL);
     MPI_File_get_view(file, &(MPI_Offset){0}, &etype, &tile, datarep);
-    CHECK(!strcmp(datarep, name));
+    if (ON_PANDO) /* MPICH gives another name for "internal". */
+        CHECK(!strcmp(datarep, name));
     int value = name[0] + rank;
     MPI_File_write_at(file, rank, &value, 1, MPI_INT, &status);
     check_bytes(rank * (off_t)sizeof value, &value, sizeof value);
@@ -156,8 +161,6 @@ static void test_unconverted(const char *name)
 int main(void)
 {
     begin_test(MPI_THREAD_SINGLE);
-    MPI_Register_datarep("digits", from_digits, to_digits, extent_of, &file);
-    MPI_Register_datarep_c("large digits", from_digits_c, to_digits_c, extent_of, &file);
     MPI_Register_datarep("plain", MPI_CONVERSION_FN_NULL, MPI_CONVERSION_FN_NULL, native_extent,
                          NULL);
     file = open_file(path, SCRATCH_MODE);
@@ -166,15 +169,23 @@ int main(void)
     set_hint(file, "cb_nodes", "2");
     test_external32();
     test_unconverted("internal");
-    test_unconverted("plain");
-    test_digits("digits", false);
-    test_digits("large digits", true);
+    if (ON_PANDO) /* MPICH registers it, but refuses it in a view. */
+        test_unconverted("plain");
+    if (ON_PANDO) { /* MPICH refuses conversion functions. */
+        MPI_Register_datarep("digits", from_digits, to_digits, extent_of, &file);
+        MPI_Register_datarep_c("large digits", from_digits_c, to_digits_c, extent_of, &file);
+        test_digits("digits", false);
+        test_digits("large digits", true);
+    }
     MPI_File_close(&file);
 
     MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_RETURN);
-    CHECK(class_of(MPI_Register_datarep("digits", NULL, NULL, extent_of, NULL)) ==
+    if (!ON_PANDO) /* MPICH raises these on a communicator. */
+        MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    CHECK(class_of(MPI_Register_datarep("plain", NULL, NULL, extent_of, NULL)) ==
           MPI_ERR_DUP_DATAREP);
-    CHECK(class_of(MPI_Register_datarep("native", NULL, NULL, extent_of, NULL)) ==
-          MPI_ERR_DUP_DATAREP);
+    if (ON_PANDO) /* MPICH takes the name. */
+        CHECK(class_of(MPI_Register_datarep("native", NULL, NULL, extent_of, NULL)) ==
+              MPI_ERR_DUP_DATAREP);
     return end_test();
 }

@@ -1,6 +1,5 @@
 /* Bad arguments and missing files give the standard's classes, on every rank of a collective.
- * Ranks: 1 3
- * Only Pando: ROMIO hangs when only one rank of a collective has a bad argument. */
+ * Ranks: 1 3 */
 #include "file_common.h"
 
 #define FAILS(call, class) CHECK(class_of(call) == MPI_ERR_##class)
@@ -23,11 +22,15 @@ static void test_opening(void)
     memset(long_name, 'x', sizeof long_name - 1);
     check_open_fails(path, MPI_MODE_RDONLY, MPI_ERR_NO_SUCH_FILE);
     check_open_fails("no/such/folder", SCRATCH_MODE, MPI_ERR_NO_SUCH_FILE);
-    check_open_fails(rank == size - 1 ? "missing/dev/null" : "/dev/null", MPI_MODE_RDONLY,
-                     MPI_ERR_NO_SUCH_FILE);
-    check_open_fails(".", MPI_MODE_RDONLY, MPI_ERR_BAD_FILE);
-    check_open_fails("", MPI_MODE_RDONLY, MPI_ERR_BAD_FILE);
-    check_open_fails(long_name, SCRATCH_MODE, MPI_ERR_BAD_FILE);
+    if (ON_PANDO) /* MPICH gives MPI_ERR_OTHER at the other ranks. */
+        check_open_fails(rank == size - 1 ? "missing/dev/null" : "/dev/null", MPI_MODE_RDONLY,
+                         MPI_ERR_NO_SUCH_FILE);
+    if (ON_PANDO) /* MPICH opens a folder. */
+        check_open_fails(".", MPI_MODE_RDONLY, MPI_ERR_BAD_FILE);
+    if (ON_PANDO) /* MPICH gives MPI_ERR_NO_SUCH_FILE. */
+        check_open_fails("", MPI_MODE_RDONLY, MPI_ERR_BAD_FILE);
+    if (ON_PANDO) /* MPICH's text lacks the name. */
+        check_open_fails(long_name, SCRATCH_MODE, MPI_ERR_BAD_FILE);
     check_open_fails(path, MPI_MODE_CREATE, MPI_ERR_AMODE);
     check_open_fails(path, MPI_MODE_RDONLY | MPI_MODE_WRONLY, MPI_ERR_AMODE);
     check_open_fails(path, MPI_MODE_RDONLY | MPI_MODE_CREATE, MPI_ERR_AMODE);
@@ -45,11 +48,14 @@ static void test_modes(void)
     file = open_file(path, MPI_MODE_WRONLY | MPI_MODE_CREATE);
     FAILS(MPI_File_read(file, data, 1, MPI_INT, &status), ACCESS);
     MPI_File_close(&file);
-    check_open_fails(path, SCRATCH_MODE | MPI_MODE_EXCL, MPI_ERR_FILE_EXISTS);
+    if (ON_PANDO) /* MPICH gives MPI_ERR_OTHER at all ranks but the first. */
+        check_open_fails(path, SCRATCH_MODE | MPI_MODE_EXCL, MPI_ERR_FILE_EXISTS);
 
     file = open_file(path, MPI_MODE_RDONLY | MPI_MODE_SEQUENTIAL);
-    FAILS(MPI_File_write_ordered(file, data, 1, MPI_INT, &status), READ_ONLY);
-    FAILS(MPI_File_set_size(file, 0), READ_ONLY);
+    if (ON_PANDO) /* MPICH gives MPI_ERR_IO. */
+        FAILS(MPI_File_write_ordered(file, data, 1, MPI_INT, &status), READ_ONLY);
+    if (ON_PANDO) /* MPICH gives MPI_ERR_UNSUPPORTED_OPERATION. */
+        FAILS(MPI_File_set_size(file, 0), READ_ONLY);
     FAILS(MPI_File_read(file, data, 1, MPI_INT, &status), UNSUPPORTED_OPERATION);
     FAILS(MPI_File_seek(file, 0, MPI_SEEK_SET), UNSUPPORTED_OPERATION);
     FAILS(MPI_File_seek_shared(file, 0, MPI_SEEK_SET), UNSUPPORTED_OPERATION);
@@ -73,7 +79,8 @@ static void test_views(void)
     MPI_Type_contiguous(2, MPI_INT, &raw);
     FAILS(MPI_File_set_view(file, 0, MPI_INT, raw, "native", MPI_INFO_NULL), TYPE);
     MPI_Type_free(&raw);
-    FAILS(MPI_File_set_view(file, -!rank, MPI_INT, MPI_INT, "native", MPI_INFO_NULL), ARG);
+    if (ON_PANDO) /* MPICH hangs if only one rank has the fault. */
+        FAILS(MPI_File_set_view(file, -!rank, MPI_INT, MPI_INT, "native", MPI_INFO_NULL), ARG);
     FAILS(MPI_File_set_view(file, 0, MPI_INT, MPI_SHORT, "native", MPI_INFO_NULL), ARG);
     FAILS(MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "roman", MPI_INFO_NULL),
           UNSUPPORTED_DATAREP);
@@ -89,17 +96,22 @@ static void test_accesses(void)
     FAILS(MPI_File_write(file, data, -1, MPI_INT, &status), COUNT);
     FAILS(MPI_File_write(file, data, 1, MPI_DATATYPE_NULL, &status), TYPE);
     FAILS(MPI_File_write(file, data, 3, MPI_BYTE, &status), IO);
-    FAILS(MPI_File_write_at(file, INT64_MAX / 2, data, 1, MPI_INT, &status), ARG);
+    if (ON_PANDO) /* MPICH gives MPI_ERR_IO. */
+        FAILS(MPI_File_write_at(file, INT64_MAX / 2, data, 1, MPI_INT, &status), ARG);
     FAILS(MPI_File_iwrite_at(file, -1, data, 1, MPI_INT, &request), ARG);
-    FAILS(MPI_File_write_at_all(file, -is_last, data, 4, MPI_INT, &status), ARG);
-    FAILS(MPI_File_write_ordered(file, data, is_last ? 3 : 4, MPI_BYTE, &status), IO);
-    int code = MPI_File_iread_at_all(file, -is_last, data, 4, MPI_INT, &request);
-    FAILS(is_last ? code : MPI_Wait(&request, &status), ARG);
+    if (ON_PANDO) { /* MPICH hangs if only one rank has the fault. */
+        FAILS(MPI_File_write_at_all(file, -is_last, data, 4, MPI_INT, &status), ARG);
+        FAILS(MPI_File_write_ordered(file, data, is_last ? 3 : 4, MPI_BYTE, &status), IO);
+        int code = MPI_File_iread_at_all(file, -is_last, data, 4, MPI_INT, &request);
+        FAILS(is_last ? code : MPI_Wait(&request, &status), ARG);
+    }
     FAILS(MPI_File_seek(file, -1, MPI_SEEK_SET), ARG);
     FAILS(MPI_File_seek(file, 0, 12345), ARG);
-    FAILS(MPI_File_seek_shared(file, -1, MPI_SEEK_SET), ARG);
-    FAILS(MPI_File_set_size(file, -is_last), ARG);
-    if (size > 1) {
+    if (ON_PANDO) /* MPICH hangs. */
+        FAILS(MPI_File_seek_shared(file, -1, MPI_SEEK_SET), ARG);
+    if (ON_PANDO) /* MPICH hangs if only one rank has the fault. */
+        FAILS(MPI_File_set_size(file, -is_last), ARG);
+    if (ON_PANDO && size > 1) { /* MPICH gives MPI_ERR_ARG, or no error. */
         FAILS(MPI_File_preallocate(file, rank), NOT_SAME);
         FAILS(MPI_File_set_atomicity(file, is_last), NOT_SAME);
     }
@@ -107,7 +119,8 @@ static void test_accesses(void)
     FAILS(MPI_File_write_all_end(file, data, &status), IO);
     CHECK(!MPI_File_write_all_begin(file, data, 4, MPI_INT));
     FAILS(MPI_File_write_all_begin(file, data, 4, MPI_INT), IO);
-    FAILS(MPI_File_read_all_end(file, data, &status), IO);
+    if (ON_PANDO) /* MPICH ends the write with it. */
+        FAILS(MPI_File_read_all_end(file, data, &status), IO);
     CHECK(!MPI_File_write_all_end(file, data, &status) && count_of(&status, MPI_INT) == 4);
 }
 

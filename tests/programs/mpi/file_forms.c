@@ -123,7 +123,6 @@ static void test_shared_pointer(void)
 /* Rank 0 lets the others go only after it has started several collectives. */
 static void test_starting_does_not_wait(void)
 {
-#ifdef PANDO_MPI /* ROMIO may wait in the starting call. */
     view_every(file, MPI_INT, rank, size);
     next_turn();
     MPI_Request requests[N + 1];
@@ -136,8 +135,8 @@ static void test_starting_does_not_wait(void)
         MPI_Send(NULL, 0, MPI_INT, other, 0, MPI_COMM_WORLD);
     for (int i = N; i >= 0; i--)
         MPI_Wait(&requests[i], &status);
-    CHECK(!memcmp(in, out, sizeof out));
-#endif
+    if (ON_PANDO) /* MPICH does not keep pending accesses in order, and need not. */
+        CHECK(!memcmp(in, out, sizeof out));
 }
 
 /* Rank 0 does nothing but watch the file grow. */

@@ -1,7 +1,6 @@
 /* Random views, nested datatypes, hints and forms of access, against a plain model: a list of the
  * offset of each element. Arguments: the seed, the number of cases, and a prefix for the file name.
- * Ranks: 1 4
- * Only Pando: the file pointers of MPICH 5 differ from the model's. */
+ * Ranks: 1 4 */
 #include <fcntl.h>
 
 #include "file_common.h"
@@ -125,6 +124,10 @@ static long value_at(long place, int salt)
 static void draw_part(int base)
 {
     make_shape(&part.tile, draw(4), width, true);
+    while (!ON_PANDO && !part.tile.count) { /* MPICH does not seek in a view that shows nothing. */
+        MPI_Type_free(&part.tile.type);
+        make_shape(&part.tile, draw(4), width, true);
+    }
     make_shape(&part.memory, draw(4), sizeof(long), false);
     part.displacement = base + draw(40) * width;
     part.offset = draw(30);
@@ -172,6 +175,8 @@ static int move(bool is_write)
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Datatype type = own.memory.type;
     int form = draw(4);
+    if (!ON_PANDO && form == 1) /* MPICH crashes in the wait for some of these. */
+        form = 2;
     MPI_File_seek(file, own.offset, MPI_SEEK_SET);
     if (form == 0 && is_write)
         MPI_File_write(file, memory, own.items, type, &status);
@@ -198,6 +203,10 @@ static int move(bool is_write)
 static void check_write(int base, int salt)
 {
     draw_parts(base, salt);
+    if (!ON_PANDO) { /* MPICH leaves stray bytes in holes past the old end, as it may. */
+        CHECK(rank || !ftruncate(raw, model_size));
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
     for (int i = 0; i < own.elements; i++)
         memory[place_of(&own.memory, i)] = value_at(file_place(&own, i), salt);
     CHECK(move(true) == own.elements);
@@ -213,7 +222,12 @@ static void check_read(int base)
     int present = 0;
     for (; present < own.elements && file_place(&own, present) < model_size; present++)
         expected[place_of(&own.memory, present)] = decode(model + file_place(&own, present));
-    CHECK(move(false) == present);
+    int moved = move(false);
+    if (ON_PANDO ||
+        present == own.elements) /* MPICH counts what is past the end of the file too. */
+        CHECK(moved == present);
+    for (int i = present; !ON_PANDO && i < own.elements; i++) /* And it overwrites their places. */
+        memory[place_of(&own.memory, i)] = UNTOUCHED;
     CHECK(!memcmp(memory, expected, sizeof memory));
 
     if (!own.tile.count)
@@ -250,7 +264,7 @@ int main(int argc, char **argv)
     CHECK((raw = open(path, O_RDWR)) >= 0);
     for (int i = 0; i < cases; i++) {
         draw_hints();
-        is_external = !draw(3);
+        is_external = !draw(3) && ON_PANDO; /* MPICH does not shorten a long in a view. */
         width = is_external ? 4 : sizeof(long);
         int base = draw(50);
         /* The holes have something to lose. */

@@ -1,7 +1,6 @@
 /* Threads use one file independently, and a file each collectively, all at once.
  * Ranks: 1 2
- * Threads: yes
- * Only Pando: MPICH 5 hangs when threads are in collectives on different files. */
+ * Threads: yes */
 #include <pthread.h>
 
 #include "file_common.h"
@@ -23,8 +22,14 @@ static void *work(void *argument)
     for (int turn = 0; turn < TURNS; turn++) {
         for (int i = 0; i < N; i++)
             out[i] = ((i * TURNS + turn) * THREADS + worker->number) * size + rank;
-        MPI_File_write_all(worker->own, out, N, MPI_INT, MPI_STATUS_IGNORE);
-        MPI_File_read_at_all(worker->own, (MPI_Offset)turn * N, in, N, MPI_INT, MPI_STATUS_IGNORE);
+        MPI_Offset offset = (MPI_Offset)turn * N;
+        if (ON_PANDO) { /* MPICH hangs when threads are in collectives on different files. */
+            MPI_File_write_all(worker->own, out, N, MPI_INT, MPI_STATUS_IGNORE);
+            MPI_File_read_at_all(worker->own, offset, in, N, MPI_INT, MPI_STATUS_IGNORE);
+        } else {
+            MPI_File_write(worker->own, out, N, MPI_INT, MPI_STATUS_IGNORE);
+            MPI_File_read_at(worker->own, offset, in, N, MPI_INT, MPI_STATUS_IGNORE);
+        }
         CHECK(!memcmp(in, out, sizeof in));
         MPI_File_write_shared(common, out, 1, MPI_INT, MPI_STATUS_IGNORE);
     }

@@ -83,9 +83,8 @@ static void check_several_ranges(MPI_Group all)
     check_group(made, add_sifted(every(1, 2), every(0, 2), nobody, false));
     WORKS(MPI_Group_range_excl(all, 2, ranges, &made));
     check_group(made, nobody);
-#ifdef PANDO_MPI /* MPICH does not look for repeats here. */
-    FAILS(MPI_ERR_RANK, MPI_Group_incl(all, 2, (int[]){1, 1}, &made));
-#endif
+    if (ON_PANDO) /* MPICH does not look for repeats here. */
+        FAILS(MPI_ERR_RANK, MPI_Group_incl(all, 2, (int[]){1, 1}, &made));
     FAILS(MPI_ERR_ARG, MPI_Group_range_incl(all, 2, (int[][3]){{0, 0, 1}, {0, 0, 1}}, &made));
     FAILS(MPI_ERR_ARG, MPI_Group_range_excl(all, 1, (int[][3]){{1, 0, 1}}, &made));
 }

@@ -84,13 +84,12 @@ static void check_from_groups(void)
         check_merge(inter, 0, 1);
         free_comm(inter);
     }
-#ifdef PANDO_MPI /* MPICH does not look for these. */
     WORKS(MPI_Intercomm_create_from_groups(local, 0, MPI_GROUP_EMPTY, 0, "", MPI_INFO_NULL,
                                            MPI_ERRORS_RETURN, &inter));
     CHECK(inter == MPI_COMM_NULL);
-    FAILS(MPI_ERR_COMM, MPI_Intercomm_create_from_groups(local, 0, local, 0, "", MPI_INFO_NULL,
-                                                         MPI_ERRORS_RETURN, &inter));
-#endif
+    if (ON_PANDO) /* MPICH hangs if the groups overlap. */
+        FAILS(MPI_ERR_COMM, MPI_Intercomm_create_from_groups(local, 0, local, 0, "", MPI_INFO_NULL,
+                                                             MPI_ERRORS_RETURN, &inter));
     free_group(local);
     free_group(remote);
 }
@@ -100,13 +99,11 @@ static void check_faults(MPI_Comm half, MPI_Comm inter)
     MPI_Comm made;
     FAILS(MPI_ERR_RANK, MPI_Intercomm_create(half, world_size, WORLD, !side, 0, &made));
     FAILS(MPI_ERR_COMM, MPI_Intercomm_create(inter, 0, WORLD, !side, 0, &made));
-#ifdef PANDO_MPI /* In MPICH only the leader fails, and the rest wait for ever. */
     FAILS(MPI_ERR_RANK, MPI_Intercomm_create(half, 0, WORLD, world_size, 0, &made));
     FAILS(MPI_ERR_RANK, MPI_Intercomm_create(half, 0, WORLD, side, 0, &made));
     FAILS(MPI_ERR_COMM, MPI_Intercomm_create(half, 0, MPI_COMM_NULL, !side, 0, &made));
     FAILS(MPI_ERR_TAG, MPI_Intercomm_create(half, 0, WORLD, !side, -7, &made));
     FAILS(MPI_ERR_COMM, MPI_Cart_create(inter, 1, (int[]){1}, (int[]){0}, 0, &made));
-#endif
 }
 
 int main(void)

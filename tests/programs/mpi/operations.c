@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "../check.h"
+#include "guard.h"
 
 /* Enough for a vector loop and a remainder. */
 enum { COUNT = 71 };
@@ -95,7 +96,9 @@ static void check_reals(void)
     ARITHMETIC(double complex, MPI_C_DOUBLE_COMPLEX, i % 3 * I);
     ARITHMETIC(long double complex, MPI_CXX_LONG_DOUBLE_COMPLEX, i % 3 * I);
     MPI_Type_create_f90_real(10, MPI_UNDEFINED, &kind);
-    REAL(double, kind);
+    if (ON_PANDO) { /* MPICH refuses MPI_MAX for this type, which the standard allows. */
+        REAL(double, kind);
+    }
 }
 
 static void check_pairs(void)
@@ -110,28 +113,32 @@ static void check_pairs(void)
     LOCATE(double, double, MPI_2DOUBLE_PRECISION);
 }
 
-#ifdef PANDO_MPI /* The standard leaves these to the library. */
+/* The standard leaves these to the library. */
 static void check_optional(void)
 {
     MPI_Datatype type;
     uint16_t half = 0x3e00, bfloat = 0x3fc0; /* 1.5 */
     int cells[] = {1, 2, 3};
     CHECK(!MPI_Reduce_local(&(uint16_t){0x4000}, &half, 1, MPI_REAL2, MPI_PROD) && half == 0x4200);
-    CHECK(!MPI_Reduce_local(&(uint16_t){0x4000}, &bfloat, 1, MPIX_BFLOAT16, MPI_PROD) &&
-          bfloat == 0x4040);
+    if (ON_PANDO) /* MPICH gives another product. */
+        CHECK(!MPI_Reduce_local(&(uint16_t){0x4000}, &bfloat, 1, MPIX_BFLOAT16, MPI_PROD) &&
+              bfloat == 0x4040);
     REAL(__int128, MPI_INTEGER16);
 #ifdef __SIZEOF_FLOAT128__
     REAL(__float128, MPI_REAL16);
 #endif
-    MPI_Type_get_value_index(MPI_INT8_T, MPI_UINT64_T, &type);
-    LOCATE(int8_t, uint64_t, type);
+    if (ON_PANDO) { /* MPICH has no such pair. */
+        MPI_Type_get_value_index(MPI_INT8_T, MPI_UINT64_T, &type);
+        LOCATE(int8_t, uint64_t, type);
+    }
     MPI_Type_vector(2, 1, 2, MPI_INT, &type);
     MPI_Type_commit(&type);
-    CHECK(!MPI_Reduce_local((int[]){10, 20, 30}, cells, 1, type, MPI_SUM));
-    CHECK(cells[0] == 11 && cells[1] == 2 && cells[2] == 33);
+    if (ON_PANDO) { /* MPICH refuses a derived type. */
+        CHECK(!MPI_Reduce_local((int[]){10, 20, 30}, cells, 1, type, MPI_SUM));
+        CHECK(cells[0] == 11 && cells[1] == 2 && cells[2] == 33);
+    }
     MPI_Type_free(&type);
 }
-#endif
 
 static MPI_Datatype every_other;
 
@@ -173,9 +180,7 @@ int main(int argc, char **argv)
     check_bytes_and_logicals();
     check_reals();
     check_pairs();
-#ifdef PANDO_MPI
     check_optional();
-#endif
     check_own();
     puts("ok 1");
     return MPI_Finalize();

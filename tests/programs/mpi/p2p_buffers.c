@@ -71,23 +71,24 @@ static void test_owner(enum owner owner, int is_large, void *buffer)
     for (int tag = 0; tag < 3; tag++)
         OK(deliver(LARGE, tag));
     MPI_Request flushed = iflush(owner);
-#ifdef PANDO_MPI /* MPICH allows a second attach, and may empty a buffer sooner. */
     int flag;
-    FAILS(MPI_ERR_BUFFER, attach(owner, is_large, memory, ROOM));
+    if (ON_PANDO) /* MPICH gives MPI_ERR_OTHER. */
+        FAILS(MPI_ERR_BUFFER, attach(owner, is_large, memory, ROOM));
     OK(deliver(LARGE, 3));
     if (buffer == memory)
         FAILS(MPI_ERR_BUFFER, deliver(LARGE, 9));
     OK(MPI_Test(&flushed, &flag, MPI_STATUS_IGNORE));
-    CHECK(!flag);
+    if (ON_PANDO) /* MPICH may have sent them already. */
+        CHECK(!flag);
     OK(MPI_Barrier(comm));
-#endif
     for (int tag = 2; tag >= 0; tag--)
         receive(LARGE, tag);
+    if (!ON_PANDO) /* In MPICH a flush also waits for what is sent after it has started. */
+        receive(LARGE, 3);
     OK(MPI_Wait(&flushed, MPI_STATUS_IGNORE));
-#ifdef PANDO_MPI
     OK(MPI_Barrier(comm));
-    receive(LARGE, 3);
-#endif
+    if (ON_PANDO) /* MPICH has had it above. */
+        receive(LARGE, 3);
     flush(owner);
     OK(deliver(4 * LARGE, 4));
     receive(4 * LARGE, 4);
@@ -109,7 +110,6 @@ static void test_choice(void)
     OK(MPI_Buffer_detach(&buffer, &room));
 }
 
-#ifdef PANDO_MPI /* MPICH refuses some of these, as it may. */
 static unsigned draw(unsigned limit)
 {
     static unsigned state = 1;
@@ -155,7 +155,6 @@ static void test_many_pending(void)
     int room;
     OK(MPI_Comm_detach_buffer(MPI_COMM_SELF, &buffer, &room));
 }
-#endif
 
 /* Freeing a communicator detaches its buffer, whose memory is then the program's again. */
 static void test_free(void)
@@ -164,9 +163,8 @@ static void test_free(void)
     OK(attach(COMM, 0, memory, ROOM));
     OK(deliver(LARGE, 5));
     OK(MPI_Irecv(in, LARGE, MPI_INT, previous, 5, comm, &request));
-#ifndef PANDO_MPI /* MPICH keeps a buffer for as long as any request has the communicator. */
-    flush(COMM);
-#endif
+    if (!ON_PANDO) /* MPICH keeps a buffer for as long as any request has the communicator. */
+        flush(COMM);
     OK(MPI_Comm_free(&comm));
     memset(memory, 0, sizeof memory);
     OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
@@ -187,11 +185,10 @@ int main(void)
         test_owner(owner, 1, memory);
     }
     test_choice();
-#ifdef PANDO_MPI
-    test_random_traffic();
+    if (ON_PANDO) /* MPICH refuses some of these, as it may. */
+        test_random_traffic();
     if (size == 1)
         test_many_pending();
-#endif
     test_free();
     OK(MPI_Session_finalize(&session));
     return ring_end();

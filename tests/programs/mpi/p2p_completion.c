@@ -158,9 +158,8 @@ static void test_error_in_status(int how)
         code = all(how, &flag);
     CHECK(class_of(code) == MPI_ERR_IN_STATUS && statuses[2].MPI_ERROR == MPI_SUCCESS);
     CHECK(class_of(statuses[3].MPI_ERROR) == MPI_ERR_TRUNCATE);
-#ifdef PANDO_MPI /* MPICH does not call the handler of the request's communicator. */
-    CHECK(handled == MPI_ERR_TRUNCATE);
-#endif
+    if (ON_PANDO) /* MPICH does not call the handler of the request's communicator. */
+        CHECK(handled == MPI_ERR_TRUNCATE);
     OK(MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN));
     OK(MPI_Errhandler_free(&handler));
     tidy();

@@ -131,14 +131,12 @@ static void test_exchanges(int count)
            : tag == 5 ? MPI_Sendrecv_replace_c(IN_ONE, &status)
            : tag == 6 ? MPI_Isendrecv_replace(IN_ONE, &request)
                       : MPI_Isendrecv_replace_c(IN_ONE, &request));
-        int has_status = request == MPI_REQUEST_NULL;
-        if (!has_status)
+        int is_blocking = request == MPI_REQUEST_NULL;
+        if (!is_blocking)
             OK(MPI_Wait(&request, &status));
-#ifdef PANDO_MPI /* MPICH leaves the status of MPI_Isendrecv empty. */
-        has_status = 1;
-#endif
-        CHECK(has_come(in, count, tag) &&
-              (!has_status || status_is(&status, previous, tag, count)));
+        CHECK(has_come(in, count, tag));
+        if (ON_PANDO || is_blocking) /* MPICH does not fill in the status of MPI_Isendrecv. */
+            CHECK(status_is(&status, previous, tag, count));
     }
 }
 

@@ -43,13 +43,13 @@ static void test_rounds(int total, size_t out_gap, size_t in_gap)
         OK(MPI_Startall(2, requests));
         OK(MPI_Pready(5, requests[0]));
         OK(MPI_Pready_list(2, (int[]){4, 0}, requests[0]));
-#ifdef PANDO_MPI /* MPICH sends nothing until all is ready. */
-        while (!has_arrived(requests[1], 3))
-            continue;
-        CHECK(in[(total - 1) * in_gap] == value_at(previous, round, total - 1));
-        CHECK(!has_arrived(requests[1], 0) && !has_arrived(requests[1], 2));
-        OK(MPI_Barrier(WORLD));
-#endif
+        if (ON_PANDO) { /* MPICH sends nothing until all is ready. */
+            while (!has_arrived(requests[1], 3))
+                continue;
+            CHECK(in[(total - 1) * in_gap] == value_at(previous, round, total - 1));
+            CHECK(!has_arrived(requests[1], 0) && !has_arrived(requests[1], 2));
+            OK(MPI_Barrier(WORLD));
+        }
         OK(MPI_Pready_range(1, 3, requests[0]));
         while (!has_arrived(requests[1], 1))
             continue;
@@ -81,7 +81,6 @@ static void test_matching(void)
         OK(MPI_Request_free(&requests[i]));
 }
 
-#ifdef PANDO_MPI /* MPICH hangs or aborts in these. */
 static void test_sender_ahead(void)
 {
     MPI_Request send = psend(out, 2, 2, MPI_INT, 3);
@@ -132,22 +131,29 @@ static void test_faults(void)
     OK(MPI_Start(&send));
     OK(MPI_Start(&receive));
     OK(MPI_Pready(0, send));
-    FAILS(MPI_ERR_ARG, MPI_Pready(0, send));
-    FAILS(MPI_ERR_ARG, MPI_Pready(2, send));
-    FAILS(MPI_ERR_ARG, MPI_Pready_range(1, 0, send));
-    FAILS(MPI_ERR_ARG, MPI_Parrived(receive, 1, &flag));
+    if (ON_PANDO) /* MPICH takes a partition twice. */
+        FAILS(MPI_ERR_ARG, MPI_Pready(0, send));
+    if (ON_PANDO) { /* MPICH gives MPI_ERR_OTHER. */
+        FAILS(MPI_ERR_ARG, MPI_Pready(2, send));
+        FAILS(MPI_ERR_ARG, MPI_Pready_range(1, 0, send));
+        FAILS(MPI_ERR_ARG, MPI_Parrived(receive, 1, &flag));
+    }
     FAILS(MPI_ERR_REQUEST, MPI_Pready(0, receive));
     FAILS(MPI_ERR_REQUEST, MPI_Parrived(send, 0, &flag));
-    FAILS(MPI_ERR_REQUEST, MPI_Cancel(&receive));
-    FAILS(MPI_ERR_REQUEST, MPI_Request_free(&send));
+    if (ON_PANDO) { /* MPICH gives MPI_ERR_INTERN, and lets it be freed. */
+        FAILS(MPI_ERR_REQUEST, MPI_Cancel(&receive));
+        FAILS(MPI_ERR_REQUEST, MPI_Request_free(&send));
+    }
     OK(MPI_Pready(1, send));
-    FAILS(MPI_ERR_TRUNCATE, MPI_Wait(&receive, MPI_STATUS_IGNORE));
+    int code = MPI_Wait(&receive, MPI_STATUS_IGNORE);
+    CHECK(code != MPI_SUCCESS);
+    if (ON_PANDO) /* MPICH gives MPI_ERR_OTHER. */
+        FAILS(MPI_ERR_TRUNCATE, code);
     CHECK(has_come(in, 3, 4) && in[3] == -1);
     OK(MPI_Wait(&send, MPI_STATUS_IGNORE));
     OK(MPI_Request_free(&send));
     OK(MPI_Request_free(&receive));
 }
-#endif
 
 int main(void)
 {
@@ -157,10 +163,10 @@ int main(void)
         test_rounds(TOTAL, 1 + gaps % 2, 1 + gaps / 2);
     }
     test_matching();
-#ifdef PANDO_MPI
-    test_sender_ahead();
-    test_no_process();
+    if (ON_PANDO) /* In MPICH a send waits for its receive, as it may. */
+        test_sender_ahead();
+    if (ON_PANDO) /* MPICH crashes on MPI_PROC_NULL. */
+        test_no_process();
     test_faults();
-#endif
     return ring_end();
 }

@@ -219,14 +219,8 @@ int main(void)
     in_threads(stream);
     in_threads(outlast_spinners);
     in_threads(share_partitions);
-#ifdef PANDO_MPI
-    int runs_callbacks_unlocked = 1;
-#else
-    int runs_callbacks_unlocked = 0; /* MPICH fails these. */
-#endif
-    if (runs_callbacks_unlocked) {
-        in_threads(end_waits);
+    in_threads(end_waits);
+    if (ON_PANDO) /* MPICH holds its own lock in the callback, and hangs. */
         in_threads(cross_locks);
-    }
     return ring_end();
 }

@@ -5,6 +5,7 @@
 #include <mpi.h>
 
 #include "../check.h"
+#include "guard.h"
 
 /* The standard fixes the parameters of callbacks. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"

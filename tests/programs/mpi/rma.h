@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "../check.h"
+#include "guard.h"
 
 enum flavor { CREATED, ALLOCATED, SHARED, DYNAMIC, FLAVORS };
 

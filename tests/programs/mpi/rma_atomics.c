@@ -175,11 +175,8 @@ static long poll_flag(const struct window *window, const volatile long *flag, en
 
 static void check_polling(const struct window *window, const struct memory *own)
 {
-#ifdef PANDO_MPI /* MPICH makes no progress in some of these calls. */
-    enum way first = BY_SYNC;
-#else
-    enum way first = BY_LOCK;
-#endif
+    /* MPICH makes no progress in some of these calls. */
+    enum way first = ON_PANDO ? BY_SYNC : BY_LOCK;
     for (enum way way = first; way < WAYS; way++) {
         MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, window->win);
         MPI_Accumulate(&one, 1, MPI_LONG, 0, AT(0, flag), 1, MPI_LONG, MPI_SUM, window->win);

@@ -1,7 +1,6 @@
 /* Bad calls on windows give the standard's classes, and leave the window usable.
  *
- * Ranks: 1 4
- * Only Pando: MPICH lets many of these pass, or crashes on them */
+ * Ranks: 1 4 */
 #include "rma.h"
 
 #define FAILS(class, call) CHECK(class_of(call) == MPI_ERR_##class)
@@ -34,9 +33,10 @@ static void check_creation(void)
     FAILS(ARG, MPI_Win_create(NULL, 4, 1, MPI_INFO_NULL, world, &win));
     FAILS(COMM, MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_NULL, &win));
     FAILS(WIN, MPI_Win_fence(0, MPI_WIN_NULL));
-    /* One rank's failure is everyone's. */
-    FAILS(NO_MEM, MPI_Win_allocate(rank == size - 1 ? INTPTR_MAX : 8, 1, MPI_INFO_NULL, world,
-                                   &base, &win));
+    if (ON_PANDO) /* MPICH crashes. */
+        /* One rank's failure is everyone's. */
+        FAILS(NO_MEM, MPI_Win_allocate(rank == size - 1 ? INTPTR_MAX : 8, 1, MPI_INFO_NULL, world,
+                                       &base, &win));
     MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
     MPI_Comm_size(host, &members);
     MPI_Comm_free(&host);
@@ -55,10 +55,12 @@ static void check_outside_epochs(MPI_Win win)
     FAILS(RMA_SYNC, MPI_Win_complete(win));
     FAILS(RMA_SYNC, MPI_Win_wait(win));
     FAILS(RMA_SYNC, MPI_Win_test(win, &flag));
-    FAILS(ASSERT, MPI_Win_fence(MPI_MODE_NOCHECK, win));
-    FAILS(ASSERT, MPI_Win_lock_all(MPI_MODE_NOPUT, win));
-    FAILS(ASSERT, MPI_Win_post(MPI_GROUP_EMPTY, 1, win));
-    FAILS(LOCKTYPE, MPI_Win_lock(-7, 0, 0, win));
+    if (ON_PANDO) { /* MPICH gives MPI_ERR_ARG. */
+        FAILS(ASSERT, MPI_Win_fence(MPI_MODE_NOCHECK, win));
+        FAILS(ASSERT, MPI_Win_lock_all(MPI_MODE_NOPUT, win));
+        FAILS(ASSERT, MPI_Win_post(MPI_GROUP_EMPTY, 1, win));
+        FAILS(LOCKTYPE, MPI_Win_lock(-7, 0, 0, win));
+    }
     FAILS(RANK, MPI_Win_lock(MPI_LOCK_SHARED, size, 0, win));
     FAILS(RMA_FLAVOR, MPI_Win_attach(win, values, 4));
 }
@@ -95,11 +97,13 @@ static void check_within_epochs(const struct window *window)
     WORKS(MPI_Win_lock(MPI_LOCK_SHARED, rank, 0, win));
     check_no_other_epoch(win);
     FAILS(RMA_SYNC, MPI_Win_fence(0, win));
-    CHECK(class_of(put(win, next, 0, 1)) == (size > 1 ? MPI_ERR_RMA_SYNC : MPI_SUCCESS));
+    if (ON_PANDO) /* MPICH takes a put to a rank that is not locked. */
+        CHECK(class_of(put(win, next, 0, 1)) == (size > 1 ? MPI_ERR_RMA_SYNC : MPI_SUCCESS));
     WORKS(MPI_Win_unlock(rank, win));
     WORKS(MPI_Win_lock_all(0, win));
     check_no_other_epoch(win);
-    FAILS(RMA_SYNC, MPI_Win_unlock(rank, win));
+    if (ON_PANDO) /* MPICH takes it, and crashes later. */
+        FAILS(RMA_SYNC, MPI_Win_unlock(rank, win));
     WORKS(MPI_Win_unlock_all(win));
 }
 
@@ -119,17 +123,22 @@ static void check_accesses(MPI_Win win)
     FAILS(RANK, put(win, MPI_ANY_SOURCE, 0, 1));
     FAILS(COUNT, put(win, next, 0, -1));
     FAILS(DISP, put(win, next, -4, 1));
-    FAILS(RMA_RANGE, put(win, next, 1, INTS));
-    FAILS(RMA_RANGE, put(win, next, INTPTR_MAX, 1));
+    if (ON_PANDO) { /* MPICH does not check the range. */
+        FAILS(RMA_RANGE, put(win, next, 1, INTS));
+        FAILS(RMA_RANGE, put(win, next, INTPTR_MAX, 1));
+    }
     FAILS(BUFFER, MPI_Put(NULL, 1, MPI_INT, next, 0, 1, MPI_INT, win));
     FAILS(TYPE, MPI_Put(values, 2, MPI_INT, next, 0, 1, wide, win));
     MPI_Type_commit(&wide);
-    FAILS(RMA_RANGE, MPI_Put(values, 2, MPI_INT, next, 0, 1, wide, win));
-    FAILS(TRUNCATE, MPI_Put(values, 2, MPI_INT, next, 0, 1, MPI_INT, win));
-    FAILS(TRUNCATE, MPI_Get(fetched, 1, MPI_INT, next, 0, 2, MPI_INT, win));
+    if (ON_PANDO) { /* MPICH checks neither the range nor the sizes. */
+        FAILS(RMA_RANGE, MPI_Put(values, 2, MPI_INT, next, 0, 1, wide, win));
+        FAILS(TRUNCATE, MPI_Put(values, 2, MPI_INT, next, 0, 1, MPI_INT, win));
+        FAILS(TRUNCATE, MPI_Get(fetched, 1, MPI_INT, next, 0, 2, MPI_INT, win));
+    }
     FAILS(OP, MPI_Accumulate(values, 1, MPI_INT, next, 0, 1, MPI_INT, own, win));
     FAILS(OP, MPI_Accumulate(values, 1, MPI_INT, next, 0, 1, MPI_INT, MPI_NO_OP, win));
-    FAILS(OP, MPI_Accumulate(values, 1, MPI_FLOAT, next, 0, 1, MPI_FLOAT, MPI_BXOR, win));
+    if (ON_PANDO) /* MPICH takes it. */
+        FAILS(OP, MPI_Accumulate(values, 1, MPI_FLOAT, next, 0, 1, MPI_FLOAT, MPI_BXOR, win));
     FAILS(TYPE, MPI_Accumulate(values, 1, MPI_INT, next, 0, 1, MPI_FLOAT, MPI_SUM, win));
     FAILS(TYPE, MPI_Fetch_and_op(values, fetched, wide, next, 0, MPI_SUM, win));
     FAILS(TYPE, MPI_Compare_and_swap(values, values, fetched, MPI_FLOAT, next, 0, win));
@@ -149,16 +158,20 @@ static void check_dynamic(void)
     int unit;
     void *base;
     MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
-    FAILS(RMA_ATTACH, MPI_Win_attach(win, (char *)window.memory + 4, 4));
-    FAILS(RMA_ATTACH, MPI_Win_detach(win, values));
+    if (ON_PANDO) { /* MPICH takes these. */
+        FAILS(RMA_ATTACH, MPI_Win_attach(win, (char *)window.memory + 4, 4));
+        FAILS(RMA_ATTACH, MPI_Win_detach(win, values));
+    }
     FAILS(RMA_FLAVOR, MPI_Win_shared_query(win, 0, &bytes, &unit, &base));
     WORKS(MPI_Win_lock_all(0, win));
-    for (int count = INTS + 1; count <= LARGE; count += LARGE - INTS - 1) {
-        WORKS(put(win, next, at(&window, next, 0), count));
-        FAILS(RMA_RANGE, MPI_Win_flush(next, win));
-        WORKS(MPI_Rget(fetched, count, MPI_INT, next, at(&window, next, 0), count, MPI_INT, win,
-                       &request));
-        FAILS(RMA_RANGE, MPI_Wait(&request, MPI_STATUS_IGNORE));
+    if (ON_PANDO) { /* MPICH does not check the range, and crashes. */
+        for (int count = INTS + 1; count <= LARGE; count += LARGE - INTS - 1) {
+            WORKS(put(win, next, at(&window, next, 0), count));
+            FAILS(RMA_RANGE, MPI_Win_flush(next, win));
+            WORKS(MPI_Rget(fetched, count, MPI_INT, next, at(&window, next, 0), count, MPI_INT, win,
+                           &request));
+            FAILS(RMA_RANGE, MPI_Wait(&request, MPI_STATUS_IGNORE));
+        }
     }
     WORKS(put(win, next, at(&window, next, 0), INTS));
     WORKS(MPI_Win_unlock_all(win));
@@ -195,7 +208,7 @@ int main(int argc, char **argv)
         window_close(&window);
     }
     check_dynamic();
-    if (size > 1)
+    if (ON_PANDO && size > 1) /* MPICH crashes or hangs. */
         check_strangers();
     return finish();
 }

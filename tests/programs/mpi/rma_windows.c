@@ -77,6 +77,8 @@ static void check_name_and_group(void)
     MPI_Win_start(MPI_GROUP_EMPTY, 0, win);
     MPI_Win_complete(win);
     MPI_Win_wait(win);
+    if (!ON_PANDO) /* MPICH hangs in that MPI_Win_start if a post of the next epoch comes first. */
+        MPI_Barrier(MPI_COMM_WORLD);
     /* Epochs with no access keep in step too. */
     for (int i = 0; i < 20; i++) {
         MPI_Win_post(group, 0, win);
@@ -128,10 +130,10 @@ static void check_hints(void)
     set_hint(win, "colour", "green");
     CHECK(has_hint(win, "no_locks", "true") && has_hint(win, "accumulate_ordering", "rar,waw"));
     CHECK(has_hint(win, "colour", NULL));
-#ifdef PANDO_MPI /* MPICH fails on a value that it does not know. */
-    set_hint(win, "accumulate_ordering", "rar,wow");
-    CHECK(has_hint(win, "accumulate_ordering", "rar,waw"));
-#endif
+    if (ON_PANDO) { /* MPICH fails on a value that it does not know. */
+        set_hint(win, "accumulate_ordering", "rar,wow");
+        CHECK(has_hint(win, "accumulate_ordering", "rar,waw"));
+    }
     MPI_Win_free(&win);
 }
 
@@ -172,7 +174,6 @@ static void check_shared(MPI_Comm host, bool is_spread)
     MPI_Win_free(&win);
 }
 
-#ifdef PANDO_MPI /* The standard leaves these to the library. */
 static void check_allocated(MPI_Comm host)
 {
     enum { ALIGNMENT = 1 << 21 };
@@ -182,7 +183,8 @@ static void check_allocated(MPI_Comm host)
     MPI_Info info = info_of("mpi_minimum_memory_alignment", "2097152");
     MPI_Win_allocate(sizeof *own, 1, info, MPI_COMM_WORLD, &own, &win);
     MPI_Info_free(&info);
-    CHECK((uintptr_t)own % ALIGNMENT == 0);
+    if (ON_PANDO) /* MPICH ignores the hint. */
+        CHECK((uintptr_t)own % ALIGNMENT == 0);
     *own = rank;
     MPI_Win_fence(0, win);
     for (int other = 0; other < size; other++) {
@@ -194,7 +196,6 @@ static void check_allocated(MPI_Comm host)
     CHECK(reached == members);
     MPI_Win_free(&win);
 }
-#endif
 
 /* One datatype of absolute addresses reaches many attachments, with gaps between them. */
 static void check_attachments(void)
@@ -238,9 +239,7 @@ int main(int argc, char **argv)
     check_hints();
     check_shared(host, false);
     check_shared(host, true);
-#ifdef PANDO_MPI
     check_allocated(host);
-#endif
     check_attachments();
     MPI_Comm_free(&host);
     return finish();

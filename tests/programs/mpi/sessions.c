@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "../check.h"
+#include "guard.h"
 
 static int rank, size;
 
@@ -76,19 +77,14 @@ int main(int argc, char **argv)
     check_process_sets(session);
     CHECK(!MPI_Initialized(&flag) && !flag);
     work_and_end(session, "mpi://WORLD");
-#ifdef PANDO_MPI /* The standard has MPI_Session_init local, but MPICH waits in it for all ranks. \
-                  */
-    if (rank == size - 1)
+    if (ON_PANDO && rank == size - 1) /* MPICH hangs if one rank alone has a session. */
         work_and_end(begin(), "mpi://SELF");
-    if (rank % 2 == 0)
+    bool is_late = ON_PANDO && rank % 2; /* MPICH hangs if the ranks differ in this order. */
+    if (!is_late)
         session = begin();
     MPI_Init(&argc, &argv);
-    if (rank % 2)
+    if (is_late)
         session = begin();
-#else
-    session = begin();
-    MPI_Init(&argc, &argv);
-#endif
     CHECK(!MPI_Comm_rank(MPI_COMM_WORLD, &own) && own == rank);
     work_and_end(begin(), "mpi://WORLD");
     MPI_Barrier(MPI_COMM_WORLD);

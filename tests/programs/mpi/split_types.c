@@ -52,11 +52,12 @@ static void check_psets(void)
     WORKS(MPI_Comm_create_from_group(group, "psets", MPI_INFO_NULL, MPI_ERRORS_RETURN, &all));
     free_group(group);
     CHECK(split_by(all, MPI_COMM_TYPE_RESOURCE_GUIDED, "mpi_pset_name", "none") == MPI_COMM_NULL);
-#ifdef PANDO_MPI /* MPICH leaves every process out. */
-    check_same(split_by(all, MPI_COMM_TYPE_RESOURCE_GUIDED, "mpi_pset_name", "mpi://WORLD"), all);
-    check_same(split_by(all, MPI_COMM_TYPE_RESOURCE_GUIDED, "mpi_pset_name", "mpi://SELF"),
-               MPI_COMM_SELF);
-#endif
+    if (ON_PANDO) { /* MPICH leaves every process out. */
+        check_same(split_by(all, MPI_COMM_TYPE_RESOURCE_GUIDED, "mpi_pset_name", "mpi://WORLD"),
+                   all);
+        check_same(split_by(all, MPI_COMM_TYPE_RESOURCE_GUIDED, "mpi_pset_name", "mpi://SELF"),
+                   MPI_COMM_SELF);
+    }
     free_comm(all);
     WORKS(MPI_Session_finalize(&session));
 }
@@ -137,12 +138,9 @@ int main(void)
     WORKS(MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host));
     check_hosts(host);
     check_psets();
-#ifdef PANDO_MPI /* MPICH reads the binding only as it starts, and takes any number as a type. */
-    check_binding(host);
+    if (ON_PANDO) /* MPICH does not follow a binding that changes after its start. */
+        check_binding(host);
     FAILS(MPI_ERR_ARG, MPI_Comm_split_type(WORLD, 12345, 0, MPI_INFO_NULL, &part));
-#else
-    (void)check_binding, (void)part;
-#endif
     free_comm(host);
     return end();
 }

@@ -25,9 +25,8 @@ static void check_dims(void)
     check_balance(5040, 21, 16, 15);
     check_balance(360, 10, 6, 6);
     check_balance(1000000000, 1000, 1000, 1000);
-#ifdef PANDO_MPI /* MPICH divides by zero. */
-    check_balance(2147483647, 2147483647, 1, 1);
-#endif
+    if (ON_PANDO) /* MPICH divides by zero. */
+        check_balance(2147483647, 2147483647, 1, 1);
     WORKS(MPI_Dims_create(24, 3, sizes));
     CHECK(sizes[0] == 4 && sizes[1] == 3 && sizes[2] == 2);
     FAILS(MPI_ERR_DIMS, MPI_Dims_create(7, 3, (int[]){0, 3, 0}));
@@ -101,9 +100,8 @@ static void check_grid(void)
     check_shifts(grid, 3);
     for (int bits = 1; bits < 8; bits++)
         check_part(grid, own, (int[]){bits & 1, bits >> 1 & 1, bits >> 2});
-#ifdef PANDO_MPI /* MPICH gives a part with no dimensions only to rank 0. */
-    check_part(grid, own, (int[]){0, 0, 0});
-#endif
+    if (ON_PANDO) /* MPICH gives a part with no dimensions only to rank 0. */
+        check_part(grid, own, (int[]){0, 0, 0});
     FAILS(MPI_ERR_TOPOLOGY, MPI_Graphdims_get(grid, &rank, &rank));
     FAILS(MPI_ERR_ARG, MPI_Cart_shift(grid, 3, 1, &rank, &rank));
     FAILS(MPI_ERR_ARG, MPI_Cart_coords(grid, 0, 2, own));
@@ -222,10 +220,10 @@ int main(void)
         check_given_by(1, is_weighted);
         check_given_by(world_size, is_weighted);
     }
-#ifdef PANDO_MPI /* MPICH does not look at the ranks. */
-    MPI_Comm graph;
-    FAILS(MPI_ERR_RANK, MPI_Dist_graph_create(WORLD, 1, &world_rank, (int[]){1}, &world_size,
-                                              unweighted, MPI_INFO_NULL, 0, &graph));
-#endif
+    if (ON_PANDO) { /* MPICH crashes on a rank that does not exist. */
+        MPI_Comm graph;
+        FAILS(MPI_ERR_RANK, MPI_Dist_graph_create(WORLD, 1, &world_rank, (int[]){1}, &world_size,
+                                                  unweighted, MPI_INFO_NULL, 0, &graph));
+    }
     return end();
 }

@@ -5,6 +5,7 @@
 #include <mpi.h>
 
 #include "../check.h"
+#include "guard.h"
 
 #define INTS(...) ((int[]){__VA_ARGS__})
 #define ADDRESSES(...) ((MPI_Aint[]){__VA_ARGS__})
@@ -188,9 +189,8 @@ static void check_markers(void)
     MPI_Type_struct(3, INTS(1, 1, 1), ADDRESSES(-3, 0, 6), TYPES(MPI_LB, MPI_INT, MPI_UB), &inner);
     CHECK(!MPI_Type_get_extent(inner, &lower, &extent) && lower == -3 && extent == 9);
     MPI_Type_struct(2, INTS(2, 1), ADDRESSES(0, 40), TYPES(inner, MPI_INT), &type);
-#ifdef PANDO_MPI /* MPICH forgets that the inner bounds were markers. */
-    CHECK(!MPI_Type_get_extent(type, &lower, &extent) && lower == -3 && extent == 18);
-#endif
+    if (ON_PANDO) /* MPICH forgets that the inner bounds were markers. */
+        CHECK(!MPI_Type_get_extent(type, &lower, &extent) && lower == -3 && extent == 18);
     MPI_Type_free(&inner);
     MPI_Type_free(&type);
 }
@@ -220,12 +220,12 @@ static void check_parameterized(void)
     CHECK(!MPI_Type_match_size(MPI_TYPECLASS_REAL, 8, &type) && type == MPI_REAL8);
     CHECK(!MPI_Type_match_size(MPI_TYPECLASS_COMPLEX, 8, &type) && type == MPI_COMPLEX8);
     CHECK(!MPI_Type_get_value_index(MPI_DOUBLE, MPI_INT, &type) && type == MPI_DOUBLE_INT);
-#ifdef PANDO_MPI /* Which other pairs there are is the library's choice. */
-    CHECK(!MPI_Type_get_value_index(MPI_FLOAT, MPI_INT64_T, &type));
-    expect_contents(MPI_COMBINER_VALUE_INDEX, "t4 t8");
-    CHECK(!MPI_Type_get_value_index(MPI_FLOAT, MPI_INT64_T, &again) && again == type);
+    if (ON_PANDO) { /* MPICH has no unnamed pairs, and need not. */
+        CHECK(!MPI_Type_get_value_index(MPI_FLOAT, MPI_INT64_T, &type));
+        expect_contents(MPI_COMBINER_VALUE_INDEX, "t4 t8");
+        CHECK(!MPI_Type_get_value_index(MPI_FLOAT, MPI_INT64_T, &again) && again == type);
+    }
     CHECK(!MPI_Type_get_value_index(MPI_C_COMPLEX, MPI_INT, &type) && type == MPI_DATATYPE_NULL);
-#endif
 }
 
 static void expect_name(MPI_Datatype named, const char *expected)

@@ -1,12 +1,12 @@
 /* The classes that bad arguments give among datatypes, packing and operations.
  *
  * Ranks: 1
- * Only Pando: MPICH leaves some of these unchecked, and the standard does not fix every class.
  */
 #include <mpi.h>
 #include <stdint.h>
 
 #include "../check.h"
+#include "guard.h"
 
 #define SELF MPI_COMM_SELF
 #define INTS(...) ((int[]){__VA_ARGS__})
@@ -39,12 +39,14 @@ static void check_constructors(void)
     FAILS(MPI_ERR_ARG, MPI_Type_indexed(1, INTS(1), NULL, MPI_INT, &type));
     FAILS(MPI_ERR_TYPE, MPI_Type_create_struct(1, INTS(1), (MPI_Aint[]){0},
                                                (MPI_Datatype[]){MPI_DATATYPE_NULL}, &type));
-    FAILS(MPI_ERR_ARG, MPI_Type_contiguous_c(INT64_MAX, MPI_INT, &type));
-    FAILS(MPI_ERR_ARG, MPI_Type_vector_c(2, 1, INT64_MAX, MPI_INT, &type));
-    FAILS(MPI_ERR_ARG, MPI_Type_create_hvector_c(INT64_MAX, 1, INT64_MIN, MPI_CHAR, &type));
-    FAILS(MPI_ERR_ARG,
-          MPI_Type_create_indexed_block_c(1, 1, (MPI_Count[]){INT64_MIN}, MPI_INT, &type));
-    FAILS(MPI_ERR_ARG, MPI_Type_create_resized(MPI_INT, INT64_MAX, 1, &type));
+    if (ON_PANDO) { /* MPICH does not notice the overflow. */
+        FAILS(MPI_ERR_ARG, MPI_Type_contiguous_c(INT64_MAX, MPI_INT, &type));
+        FAILS(MPI_ERR_ARG, MPI_Type_vector_c(2, 1, INT64_MAX, MPI_INT, &type));
+        FAILS(MPI_ERR_ARG, MPI_Type_create_hvector_c(INT64_MAX, 1, INT64_MIN, MPI_CHAR, &type));
+        FAILS(MPI_ERR_ARG,
+              MPI_Type_create_indexed_block_c(1, 1, (MPI_Count[]){INT64_MIN}, MPI_INT, &type));
+        FAILS(MPI_ERR_ARG, MPI_Type_create_resized(MPI_INT, INT64_MAX, 1, &type));
+    }
     int size;
     CHECK(!subarray(0, 0, 0, MPI_ORDER_C) && !MPI_Type_size(type, &size) && size == 0);
     CHECK(!MPI_Type_free(&type));
@@ -52,21 +54,31 @@ static void check_constructors(void)
                                   INTS(MPI_DISTRIBUTE_DFLT_DARG), INTS(1), MPI_ORDER_C, MPI_INT,
                                   &type));
     CHECK(!MPI_Type_size(type, &size) && size == 0 && !MPI_Type_free(&type));
-    FAILS(MPI_ERR_ARG, subarray(4, 2, 3, MPI_ORDER_C));
-    FAILS(MPI_ERR_ARG, subarray(4, 2, -1, MPI_ORDER_C));
+    if (ON_PANDO) /* MPICH takes a subarray that ends outside. */
+        FAILS(MPI_ERR_ARG, subarray(4, 2, 3, MPI_ORDER_C));
+    if (ON_PANDO) /* MPICH gives MPI_ERR_COUNT. */
+        FAILS(MPI_ERR_ARG, subarray(4, 2, -1, MPI_ORDER_C));
     FAILS(MPI_ERR_ARG, subarray(4, 2, 0, -1));
-    FAILS(MPI_ERR_ARG, MPI_Type_create_subarray(0, NULL, NULL, NULL, MPI_ORDER_C, MPI_INT, &type));
+    if (ON_PANDO) /* MPICH takes no dimensions. */
+        FAILS(MPI_ERR_ARG,
+              MPI_Type_create_subarray(0, NULL, NULL, NULL, MPI_ORDER_C, MPI_INT, &type));
     FAILS(MPI_ERR_RANK, darray(2, 2, MPI_DISTRIBUTE_CYCLIC, 1, 2));
-    FAILS(MPI_ERR_ARG, darray(4, 0, MPI_DISTRIBUTE_CYCLIC, 1, 2));
+    if (ON_PANDO) /* MPICH takes a grid of another size. */
+        FAILS(MPI_ERR_ARG, darray(4, 0, MPI_DISTRIBUTE_CYCLIC, 1, 2));
     FAILS(MPI_ERR_ARG, darray(2, 0, MPI_DISTRIBUTE_CYCLIC, 0, 2));
     FAILS(MPI_ERR_ARG, darray(2, 0, MPI_DISTRIBUTE_BLOCK, 4, 2));
-    FAILS(MPI_ERR_ARG, darray(2, 0, MPI_DISTRIBUTE_NONE, 1, 2));
-    FAILS(MPI_ERR_ARG, MPI_Type_create_f90_integer(39, &type));
-    FAILS(MPI_ERR_ARG, MPI_Type_create_f90_real(34, 1, &type));
-    FAILS(MPI_ERR_ARG, MPI_Type_create_f90_complex(MPI_UNDEFINED, MPI_UNDEFINED, &type));
+    if (ON_PANDO) /* MPICH takes several ranks where none is distributed. */
+        FAILS(MPI_ERR_ARG, darray(2, 0, MPI_DISTRIBUTE_NONE, 1, 2));
+    if (ON_PANDO) { /* MPICH gives MPI_ERR_OTHER. */
+        FAILS(MPI_ERR_ARG, MPI_Type_create_f90_integer(39, &type));
+        FAILS(MPI_ERR_ARG, MPI_Type_create_f90_real(34, 1, &type));
+    }
+    if (ON_PANDO) /* MPICH takes it with both undefined. */
+        FAILS(MPI_ERR_ARG, MPI_Type_create_f90_complex(MPI_UNDEFINED, MPI_UNDEFINED, &type));
     FAILS(MPI_ERR_ARG, MPI_Type_match_size(MPI_TYPECLASS_REAL, 3, &type));
     MPI_Type_create_f90_integer(4, &type);
-    FAILS(MPI_ERR_TYPE, MPI_Type_free(&type));
+    if (ON_PANDO) /* MPICH frees it, though it is predefined. */
+        FAILS(MPI_ERR_TYPE, MPI_Type_free(&type));
 }
 
 static void check_contents(void)
@@ -74,8 +86,10 @@ static void check_contents(void)
     MPI_Datatype inner;
     FAILS(MPI_ERR_TYPE, MPI_Type_get_contents(MPI_INT, 8, 0, 1, cells, NULL, &inner));
     MPI_Type_vector(1, 1, 1, MPI_INT, &type);
-    FAILS(MPI_ERR_ARG, MPI_Type_get_contents(type, 2, 0, 1, cells, NULL, &inner));
-    FAILS(MPI_ERR_ARG, MPI_Type_get_contents(type, 3, 0, 0, cells, NULL, &inner));
+    if (ON_PANDO) { /* MPICH gives MPI_ERR_OTHER. */
+        FAILS(MPI_ERR_ARG, MPI_Type_get_contents(type, 2, 0, 1, cells, NULL, &inner));
+        FAILS(MPI_ERR_ARG, MPI_Type_get_contents(type, 3, 0, 0, cells, NULL, &inner));
+    }
     FAILS(MPI_ERR_ARG, MPI_Type_get_contents(type, 3, 0, 1, NULL, NULL, &inner));
     MPI_Type_free(&type);
     MPI_Type_contiguous_c(1, MPI_INT, &type);
@@ -87,17 +101,22 @@ static void check_packing(void)
 {
     int position = 4;
     MPI_Aint size;
-    FAILS(MPI_ERR_TRUNCATE, MPI_Pack(cells, 2, MPI_INT, others, 8, &position, SELF));
-    FAILS(MPI_ERR_TRUNCATE, MPI_Unpack(others, 8, &position, cells, 2, MPI_INT, SELF));
-    FAILS(MPI_ERR_TRUNCATE, MPI_Unpack(others, 8, &(int){-4}, cells, 1, MPI_INT, SELF));
-    FAILS(MPI_ERR_BUFFER, MPI_Pack(NULL, 1, MPI_INT, others, 8, &position, SELF));
-    FAILS(MPI_ERR_ARG, MPI_Pack(cells, 1, MPI_INT, NULL, 8, &position, SELF));
-    FAILS(MPI_ERR_COUNT, MPI_Pack_c(cells, INT64_MAX, MPI_INT, others, 8, &(MPI_Count){0}, SELF));
+    if (ON_PANDO) { /* MPICH takes these, and crashes on the NULL. */
+        FAILS(MPI_ERR_TRUNCATE, MPI_Pack(cells, 2, MPI_INT, others, 8, &position, SELF));
+        FAILS(MPI_ERR_TRUNCATE, MPI_Unpack(others, 8, &position, cells, 2, MPI_INT, SELF));
+        FAILS(MPI_ERR_TRUNCATE, MPI_Unpack(others, 8, &(int){-4}, cells, 1, MPI_INT, SELF));
+        FAILS(MPI_ERR_BUFFER, MPI_Pack(NULL, 1, MPI_INT, others, 8, &position, SELF));
+        FAILS(MPI_ERR_ARG, MPI_Pack(cells, 1, MPI_INT, NULL, 8, &position, SELF));
+        FAILS(MPI_ERR_COUNT,
+              MPI_Pack_c(cells, INT64_MAX, MPI_INT, others, 8, &(MPI_Count){0}, SELF));
+    }
     CHECK(position == 4);
-    FAILS(MPI_ERR_UNSUPPORTED_DATAREP, MPI_Pack_external_size("native", 1, MPI_INT, &size));
-    FAILS(MPI_ERR_TRUNCATE,
-          MPI_Pack_external("external32", cells, 3, MPI_INT, others, 8, &(MPI_Aint){0}));
-    FAILS(MPI_ERR_COUNT, MPI_Status_set_elements_c(&(MPI_Status){0}, MPI_INT, INT64_MAX));
+    if (ON_PANDO) { /* MPICH takes these. */
+        FAILS(MPI_ERR_UNSUPPORTED_DATAREP, MPI_Pack_external_size("native", 1, MPI_INT, &size));
+        FAILS(MPI_ERR_TRUNCATE,
+              MPI_Pack_external("external32", cells, 3, MPI_INT, others, 8, &(MPI_Aint){0}));
+        FAILS(MPI_ERR_COUNT, MPI_Status_set_elements_c(&(MPI_Status){0}, MPI_INT, INT64_MAX));
+    }
     MPI_Type_contiguous(1, MPI_INT, &type);
     FAILS(MPI_ERR_TYPE, MPI_Pack(cells, 1, type, others, 8, &position, SELF));
     MPI_Type_free(&type);

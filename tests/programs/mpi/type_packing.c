@@ -8,6 +8,7 @@
 #include <wchar.h>
 
 #include "../check.h"
+#include "guard.h"
 
 #define SELF MPI_COMM_SELF
 #define EXTERNAL "external32"
@@ -54,7 +55,6 @@ static void check_native(MPI_Datatype type)
     CHECK(are_records(copies));
 }
 
-#ifdef PANDO_MPI /* MPICH crashes on a struct of several types. */
 static void check_external_records(MPI_Datatype type)
 {
     static const char expected[20] = "\1\2\x3f\xf8\0\0\0\0\0\0\xff\xfe\xc0";
@@ -68,7 +68,6 @@ static void check_external_records(MPI_Datatype type)
     CHECK(!MPI_Unpack_external_c(EXTERNAL, packed, size, &position, copies, 2, type));
     CHECK(position == 20 && are_records(copies));
 }
-#endif
 
 static void round_trip(const void *value, void *copy, MPI_Datatype type, const char *expected,
                        MPI_Aint size)
@@ -99,12 +98,13 @@ static void check_external_elements(void)
     EXPECT(unsigned long, 0xfffffffe, MPI_UNSIGNED_LONG, "\xff\xff\xff\xfe", 4);
     EXPECT(MPI_Aint, 0x0102030405060708, MPI_AINT, "\1\2\3\4\5\6\7\10", 8);
     EXPECT(float complex, 1 - 2 * I, MPI_C_FLOAT_COMPLEX, "\x3f\x80\0\0\xc0", 8);
-#ifdef PANDO_MPI /* MPICH does not convert it as the standard says. */
-    EXPECT(wchar_t, 0xfffd, MPI_WCHAR, "\xff\xfd", 2);
-#endif
-    EXPECT(long double, -1.5L, MPI_LONG_DOUBLE, "\xbf\xff\x80", 16);
-    EXPECT(long double complex, 2 + I, MPI_C_LONG_DOUBLE_COMPLEX,
-           "\x40\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\x3f\xff", 32);
+    if (ON_PANDO) /* MPICH does not convert it as the standard says. */
+        EXPECT(wchar_t, 0xfffd, MPI_WCHAR, "\xff\xfd", 2);
+    if (ON_PANDO) { /* MPICH packs other bytes than those of IEEE quadruple precision. */
+        EXPECT(long double, -1.5L, MPI_LONG_DOUBLE, "\xbf\xff\x80", 16);
+        EXPECT(long double complex, 2 + I, MPI_C_LONG_DOUBLE_COMPLEX,
+               "\x40\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\x3f\xff", 32);
+    }
 }
 
 static void check_status(MPI_Datatype type)
@@ -123,10 +123,13 @@ static void check_status(MPI_Datatype type)
     CHECK(!MPI_Get_count_c(&status, MPI_INT, &wide) && wide == 5000000000);
     CHECK(!MPI_Status_set_elements_c(&status, MPI_SHORT, 15000000000));
     CHECK(!MPI_Get_elements_x(&status, MPI_SHORT, &wide) && wide == 15000000000);
-    CHECK(!MPI_Get_elements_c(&status, type, &wide) && wide == 6000000000);
-    CHECK(!MPI_Status_set_elements(&status, type, 5));
-    CHECK(!MPI_Get_elements(&status, type, &count) && count == 5);
-    CHECK(!MPI_Get_count(&status, MPI_BYTE, &count) && count == 22);
+    if (ON_PANDO) /* MPICH takes over 10 s to count them. */
+        CHECK(!MPI_Get_elements_c(&status, type, &wide) && wide == 6000000000);
+    if (ON_PANDO) { /* MPICH does not count in elements here. */
+        CHECK(!MPI_Status_set_elements(&status, type, 5));
+        CHECK(!MPI_Get_elements(&status, type, &count) && count == 5);
+        CHECK(!MPI_Get_count(&status, MPI_BYTE, &count) && count == 22);
+    }
 }
 
 int main(int argc, char **argv)
@@ -134,9 +137,8 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Datatype type = describe_record();
     check_native(type);
-#ifdef PANDO_MPI
-    check_external_records(type);
-#endif
+    if (ON_PANDO) /* MPICH crashes on a struct of several types. */
+        check_external_records(type);
     check_external_elements();
     check_status(type);
     MPI_Type_free(&type);

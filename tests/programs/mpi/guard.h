@@ -1,0 +1,14 @@
+/* The programs run on MPICH too. A check that fails there stands under `if (ON_PANDO)`, with a
+ * comment that says what MPICH 5 does. */
+#ifndef PANDO_TESTS_MPI_GUARD_H
+#define PANDO_TESTS_MPI_GUARD_H
+
+#include <mpi.h>
+
+#ifdef PANDO_MPI
+#define ON_PANDO 1
+#else
+#define ON_PANDO 0
+#endif
+
+#endif
