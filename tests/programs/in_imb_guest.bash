@@ -1,8 +1,16 @@
 # The jobs of tests/peers/imb.bats, in the guest.
 export PANDO_RDMA_DEVICE=${1}0,${1}1
 
-for suite in MPI1 P2P; do
+run_suite() {
     timeout -k 5 400 pando run --launcher local --host-timeout 120 -host 'n[1-4]' --transport verbs --mpi bundled \
-        "$PEERS/impi/bin/IMB-$suite" -iter 5 -msglog 0:13 >$suite.out 2>$suite.err </dev/null
-    echo $? >$suite.status
+        "$PEERS/impi/bin/IMB-$1" "${@:2}" >"$1.out" 2>"$1.err" </dev/null
+    echo $? >"$1.status"
+}
+
+# At the last size, puts and gets are the device's writes and reads.
+printf '%s\n' 0 8 1024 16384 >sizes
+run_suite RMA -iter 2 -msglen sizes
+run_suite NBC -iter 2 -npmin 4 -msglen sizes
+for suite in MPI1 P2P; do
+    run_suite $suite -iter 5 -msglog 0:13
 done
