@@ -1,11 +1,13 @@
 #include <pthread.h>
+#include <sys/epoll.h>
 #include <sys/resource.h>
 
 #include "client/channel/engine/internal.h"
+#include "client/channel/tcp/internal.h"
 #include "tests/unit/channel_rig.h"
 #include "tests/unit/unit.h"
 
-enum { MESSAGES = 3, TURNS = 8 };
+enum { MESSAGES = 3, TURNS = 6 };
 
 static void open_pair(struct end ends[2])
 {
@@ -21,8 +23,17 @@ static void close_after_one_connection(struct end *end)
     end_close(end);
 }
 
+/* An end would otherwise always read a hello that has come before it sends its own. */
+static void say_hello_unheeding(struct end *end)
+{
+    struct tcp *tcp = tcp_of(end->channel->transports[TCP]);
+    assert_int_equal(progress_watch(&end->channel->host, &tcp->listener, 0, false), 0);
+    end_poll(end);
+    assert_int_equal(progress_watch(&end->channel->host, &tcp->listener, EPOLLIN, true), 0);
+}
+
 /* Bit i of `order` says which end has turn i. An end sends before its first. */
-static void cross(unsigned order)
+static void cross(unsigned order, bool hellos_cross)
 {
     struct end ends[2];
     struct transfer sends[2][MESSAGES];
@@ -39,6 +50,8 @@ static void cross(unsigned order)
             end_send(&ends[side], &sends[side][i], &ends[!side], false);
         }
         has_sent[side] = true;
+        if (hellos_cross)
+            say_hello_unheeding(&ends[side]);
     }
     for (int i = 0; i < 2 * MESSAGES; i++) {
         struct transfer receive = {.envelope.tag = CHANNEL_ANY};
@@ -52,8 +65,10 @@ static void cross(unsigned order)
 
 TEST(calls_that_cross_in_any_order_make_one_connection_and_lose_nothing)
 {
-    for (unsigned order = 0; order < 1 << TURNS; order++)
-        cross(order);
+    for (unsigned order = 0; order < 1 << TURNS; order++) {
+        cross(order, false);
+        cross(order, true);
+    }
 }
 
 static void *pause_and_exit(void *context)
