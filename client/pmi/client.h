@@ -17,7 +17,8 @@ struct pmi_client {
     int rank, size;
     int universe_size, appnum; /* -1 if unknown */
     bool spawned;
-    bool has_left; /* another launcher, for good */
+    bool is_own_launcher; /* this process has started it, so it is Pando's */
+    bool has_left;        /* another launcher, for good */
     int kvsname_max, key_max, value_max;
     char kvsname[PMI_CLIENT_MAX_KVSNAME];
     char host[256]; /* by the name that the user gave; empty unless under Pando */

@@ -81,6 +81,7 @@ struct pmi_client *pmi_client_start_launcher(struct error *error)
     pmi_wire_adopt(&client->wire, fd);
     client->wire.owns_fd = true;
     client->launcher = PMI_LAUNCHER_OTHER;
+    client->is_own_launcher = true;
     client->size = 1;
     if (fd >= 0 && greet(client, error) == 0)
         return client;

@@ -90,7 +90,9 @@ int pmi_client_spawn(struct pmi_client *client, const struct pmi_spawn *spawn, i
 {
     if (client->launcher == PMI_LAUNCHER_NONE)
         return error_set(error, "there is no launcher to start processes");
-    struct request request = {.error = error, .to_pando = client->launcher == PMI_LAUNCHER_PANDO};
+    struct request request = {.error = error,
+                              .to_pando = client->launcher == PMI_LAUNCHER_PANDO ||
+                                          client->is_own_launcher};
     for (int pass = 0; pass < 2; pass++, request.wire = &client->wire)
         for (int i = 0; i < spawn->count; i++)
             add_block(&request, spawn, i);
