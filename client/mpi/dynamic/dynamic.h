@@ -47,5 +47,8 @@ struct comm *dynamic_spawn(struct comm *comm, int root, struct spawn spawn,
                            struct spawn_codes codes, struct error *error);
 /* The end of MPI_Init in a job that has been spawned. It sets `world->parent`. */
 int dynamic_meet_parent(struct world *world, struct error *error);
+/* The end of MPI_Session_init in such a job. While its parent waits for MPI_Init, the process
+ * counts as in MPI, so that an exit ends the job. */
+int dynamic_stay_for_parent(struct world *world, struct error *error);
 
 #endif

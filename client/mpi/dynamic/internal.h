@@ -10,6 +10,7 @@ struct dynamic {
     struct listener listener;
     struct finalizer finalizer;
     bool has_finalizer;
+    bool stays_for_parent; /* and is one of the world's users for that */
     struct port *ports;
     uint32_t last_port;
     struct port_call *incoming, *outgoing;

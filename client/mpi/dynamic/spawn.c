@@ -246,6 +246,22 @@ static int follow_child_keys(struct world *world, struct error *error)
     return 0;
 }
 
+int dynamic_stay_for_parent(struct world *world, struct error *error)
+{
+    struct bytes found = {0};
+    if (world->phase == BEFORE_INIT &&
+        pmi_client_get(world->pmi, NULL, PORT_KEY, &found, error) < 0)
+        return -1;
+    if (!found.data)
+        return 0;
+    struct dynamic *dynamic = dynamic_of(world, error);
+    if (!dynamic)
+        return -1;
+    world->users += !dynamic->stays_for_parent;
+    dynamic->stays_for_parent = true;
+    return 0;
+}
+
 int dynamic_meet_parent(struct world *world, struct error *error)
 {
     struct agreement agreement = {0};
@@ -258,6 +274,8 @@ int dynamic_meet_parent(struct world *world, struct error *error)
     snprintf(port, sizeof port, "%.*s", (int)found.size, found.data);
     if (!dynamic_of(world, error) || follow_child_keys(world, error) < 0)
         return -1;
+    world->users -= world->dynamic->stays_for_parent;
+    world->dynamic->stays_for_parent = false;
     struct comm *parent = NULL;
     if (world->all.rank != 0 || port_connect(world, port, -1, &agreement, error) == 0)
         parent = dynamic_connect_sides(&world->all, 0, 0, &agreement, error);
