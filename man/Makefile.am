@@ -14,4 +14,4 @@ nobase_dist_doc_DATA = README.md docs/architecture.md docs/batch.md docs/bench.s
 	docs/performance.md docs/pmi.md docs/running.md docs/timing.md docs/trees.md \
 	docs/troubleshooting.md \
 	docs/mpi/collectives.md docs/mpi/communicators.md docs/mpi/datatypes.md docs/mpi/files.md docs/mpi/messages.md docs/mpi/tools.md \
-	docs/mpi/windows.md
+	docs/mpi/processes.md docs/mpi/windows.md
