@@ -35,7 +35,7 @@ static void misuse_ports(void)
     MPI_Comm both;
     if (rank == size_of(MPI_COMM_WORLD) - 1)
         MPI_Open_port(MPI_INFO_NULL, port);
-    int owns = *port;
+    int owns = *port != '\0';
     MPI_Bcast(port, sizeof port, MPI_CHAR, size_of(MPI_COMM_WORLD) - 1, MPI_COMM_WORLD);
     FAILS(MPI_ERR_PORT, call_with(port, "0.01"));
     FAILS(MPI_ERR_INFO_VALUE, call_with(port, "soon"));
