@@ -9,7 +9,8 @@ EXTRA_DIST += $(MAN_INPUTS)
 $(man1_MANS): pando$(EXEEXT) $(MAN_INPUTS)
 	$(AM_V_GEN)$(MKDIR_P) man && $(srcdir)/man/generate ./pando$(EXEEXT) $(@F:.1=) >$@.new && mv $@.new $@
 
-nobase_dist_doc_DATA = README.md docs/architecture.md docs/batch.md docs/bench.svg docs/binding.md \
+nobase_dist_doc_DATA = README.md client/mpi/README.md \
+	docs/architecture.md docs/batch.md docs/bench.svg docs/binding.md \
 	docs/development.md docs/hosts.md docs/libraries.md docs/limits.md docs/migrating.md docs/mpi.md \
 	docs/performance.md docs/pmi.md docs/running.md docs/timing.md docs/trees.md \
 	docs/troubleshooting.md \

@@ -65,7 +65,7 @@ $(mpich_generated)/%.lo: $(mpich_generated)/%.c
 CLEANFILES = $(mpich_bindings:.lo=.d) $(mpich_bindings) $(mpich_bindings:.lo=.o) \
 	$(mpich_generated)/.libs/*.o
 
-dist_noinst_DATA = client/mpi/README.md client/mpi/api/mpich/mpi.h.in $(generator) \
+dist_noinst_DATA = client/mpi/api/mpich/mpi.h.in $(generator) \
 	$(mpi_tables) $(mpich_bindings:.lo=.c) $(mpich_generated)/stamp
 MAINTAINERCLEANFILES = $(mpich_bindings:.lo=.c) $(mpich_generated)/mpi.h $(mpich_generated)/stamp
 
