@@ -77,8 +77,8 @@ static void try_topology(MPI_Comm comm, const struct edges *edges, int trials)
         struct trial trial = trial_of(comm, false, number, &seed);
         for (enum pattern pattern = ALLGATHER; pattern <= ALLTOALLW; pattern++) {
             bool needs_order = edges->are_repeated && pattern >= ALLTOALL;
-            if (ON_PANDO ||
-                !needs_order) /* MPICH puts the blocks of repeated edges out of order. */
+            /* MPICH puts the blocks of repeated edges out of order. */
+            if (ON_PANDO || !needs_order)
                 try_pattern(&trial, &seed, edges, pattern);
         }
     }

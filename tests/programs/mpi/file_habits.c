@@ -54,11 +54,8 @@ static void test_hints_fit(void)
 
 static void check_count(const MPI_Status *status, int count)
 {
-#ifndef PANDO_MPI /* MPICH gives no count of 0 for an empty selection. */
-    if (!count)
-        return;
-#endif
-    CHECK(count_of(status, MPI_INT) == count);
+    if (ON_PANDO || count) /* MPICH gives no count of 0 for an empty selection. */
+        CHECK(count_of(status, MPI_INT) == count);
 }
 
 /* Odd ranks select nothing. The others select pairs of ints beyond 4 GiB, with empty blocks between

@@ -223,8 +223,8 @@ static void check_read(int base)
     for (; present < own.elements && file_place(&own, present) < model_size; present++)
         expected[place_of(&own.memory, present)] = decode(model + file_place(&own, present));
     int moved = move(false);
-    if (ON_PANDO ||
-        present == own.elements) /* MPICH counts what is past the end of the file too. */
+    /* MPICH counts what is past the end of the file too. */
+    if (ON_PANDO || present == own.elements)
         CHECK(moved == present);
     for (int i = present; !ON_PANDO && i < own.elements; i++) /* And it overwrites their places. */
         memory[place_of(&own.memory, i)] = UNTOUCHED;

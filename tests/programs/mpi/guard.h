@@ -1,5 +1,5 @@
 /* The programs run on MPICH too. A check that fails there stands under `if (ON_PANDO)`, with a
- * comment that says what MPICH 5 does. */
+ * comment that says what MPICH 5 does. One that would not link there needs #ifdef PANDO_MPI. */
 #ifndef PANDO_TESTS_MPI_GUARD_H
 #define PANDO_TESTS_MPI_GUARD_H
 

@@ -220,7 +220,7 @@ int main(void)
     in_threads(outlast_spinners);
     in_threads(share_partitions);
     in_threads(end_waits);
-    if (ON_PANDO) /* MPICH holds its own lock in the callback, and hangs. */
+    if (ON_PANDO) /* MPICH hangs. */
         in_threads(cross_locks);
     return ring_end();
 }

@@ -1,6 +1,5 @@
 /* A rank finalizes its only session while a large send that it has freed awaits its receive.
- * Ranks: 2
- * Only Pando: MPICH 5 lets the sender exit, and the receive fails. */
+ * Ranks: 2 */
 #include "contexts.h"
 
 enum { LARGE = 1 << 18, GO_AHEAD = 1 };
@@ -20,8 +19,11 @@ int main(void)
     if (rank == 0) {
         numbers[LARGE - 1] = 7;
         WORKS(MPI_Isend(numbers, LARGE, MPI_INT, 1, 0, comm, &request));
-        WORKS(MPI_Request_free(&request));
+        if (ON_PANDO) /* MPICH may let the sender exit first, and then the receive fails. */
+            WORKS(MPI_Request_free(&request));
         WORKS(MPI_Send(NULL, 0, MPI_INT, 1, GO_AHEAD, comm));
+        if (request != MPI_REQUEST_NULL)
+            WORKS(MPI_Wait(&request, MPI_STATUS_IGNORE));
     } else {
         WORKS(MPI_Recv(NULL, 0, MPI_INT, 0, GO_AHEAD, comm, MPI_STATUS_IGNORE));
         WORKS(MPI_Recv(numbers, LARGE, MPI_INT, 0, 0, comm, MPI_STATUS_IGNORE));
