@@ -1,9 +1,9 @@
 /* What the calls about dynamic processes refuse, and the edges of what they take.
- * Ranks: 1 3
- * Only Pando: other libraries choose other classes and limits, or wait. */
+ * Ranks: 1 3 */
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "guard.h"
 #include "process.h"
 
 #define FAILS(class, call) CHECK(class_of(call) == (class))
@@ -58,8 +58,10 @@ static void publish_and_withdraw(const char *service, const char *port)
     FAILS(MPI_ERR_NAME, MPI_Lookup_name(service, MPI_INFO_NULL, found));
     FAILS(MPI_ERR_SERVICE, MPI_Unpublish_name(service, MPI_INFO_NULL, port));
     CHECK(MPI_Publish_name(service, MPI_INFO_NULL, port) == MPI_SUCCESS);
-    FAILS(MPI_ERR_SERVICE, MPI_Publish_name(service, MPI_INFO_NULL, "another"));
-    FAILS(MPI_ERR_SERVICE, MPI_Unpublish_name(service, MPI_INFO_NULL, "another"));
+    FAILS(ON_PANDO ? MPI_ERR_SERVICE : MPI_ERR_NAME,
+          MPI_Publish_name(service, MPI_INFO_NULL, "another"));
+    if (ON_PANDO) /* MPICH does not compare the port. */
+        FAILS(MPI_ERR_SERVICE, MPI_Unpublish_name(service, MPI_INFO_NULL, "another"));
     CHECK(MPI_Lookup_name(service, MPI_INFO_NULL, found) == MPI_SUCCESS && !strcmp(found, port));
     CHECK(MPI_Unpublish_name(service, MPI_INFO_NULL, port) == MPI_SUCCESS);
 }
@@ -67,6 +69,9 @@ static void publish_and_withdraw(const char *service, const char *port)
 static void misuse_names(void)
 {
     char service[1026] = "", port[MPI_MAX_PORT_NAME + 1] = "";
+    publish_and_withdraw("service", "port");
+    if (!ON_PANDO) /* MPICH sends names to the launcher as they are, and has other limits. */
+        return;
     publish_and_withdraw("a b=%41\n\xc3\xa9", " =%20\t");
     memset(service, ' ', 1024);
     memset(port, '=', MPI_MAX_PORT_NAME - 1);
@@ -81,9 +86,10 @@ static void misuse_sockets(void)
 {
     int ends[2];
     MPI_Comm both;
-    FAILS(MPI_ERR_ARG, MPI_Comm_join(-1, &both));
+    CHECK(class_of(MPI_Comm_join(-1, &both)) == MPI_ERR_ARG || !ON_PANDO); /* MPICH has another. */
     CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && close(ends[1]) == 0);
-    FAILS(MPI_ERR_OTHER, MPI_Comm_join(ends[0], &both));
+    if (ON_PANDO) /* MPICH dies of SIGPIPE. */
+        FAILS(MPI_ERR_OTHER, MPI_Comm_join(ends[0], &both));
     CHECK(close(ends[0]) == 0);
 }
 
@@ -139,11 +145,15 @@ int main(int argc, char **argv)
     }
     rank = rank_in(MPI_COMM_WORLD);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    FAILS(MPI_ERR_COMM, MPI_Comm_disconnect(&world));
-    misuse_ports();
+    if (ON_PANDO) /* MPICH lets it pass. */
+        FAILS(MPI_ERR_COMM, MPI_Comm_disconnect(&world));
+    if (ON_PANDO) /* MPICH waits for ever at a port where nobody accepts, and crashes on a bad name.
+                   */
+        misuse_ports();
     if (rank == 0)
         misuse_names();
     misuse_sockets();
-    misuse_spawn(argv[0]);
+    if (ON_PANDO) /* MPICH leaves the result unset after a failure, and ignores `soft`. */
+        misuse_spawn(argv[0]);
     return finish();
 }
