@@ -294,7 +294,7 @@ uninstall-hook:
 		'$(DESTDIR)$(moduledir)'/*.so
 
 EXTRA_DIST = .clang-format .clang-tidy LICENSE autogen.sh bench debian examples scripts \
-	client/mpi/libmpi.map client/pmi/libpmi.map client/pmi2/libpmi2.map
+	client/pmi/libpmi.map client/pmi2/libpmi2.map
 
 include man/Makefile.am
 include tests/Makefile.am

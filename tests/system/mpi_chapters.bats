@@ -5,7 +5,7 @@ load chapters
 @test "every function of the table is called by a test program" {
     local programs=("$STAGE"/programs/bundled_*) exported
     exported=$(nm -D --defined-only "$STAGE/lib/pando/mpi/libmpi.so.12" | awk '$2 ~ /[TW]/ && $3 ~ /^MPIX?_/ { print $3 }' | sort)
-    same "$exported" "$("$TOP/client/mpi/api/generate" --list | sort)"
+    same "$exported" "$("$TOP/client/mpi/api/generate" mpich --list | sort)"
     same "$(comm -23 - <(nm -D -u "${programs[@]}" | grep -oE '\bMPIX?_\w+' | sort -u) <<<"$exported" | xargs)" ''
 }
 

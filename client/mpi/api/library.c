@@ -97,24 +97,27 @@ static bool has_detail(int class)
     }
 }
 
-unsigned call_keep_detail(const struct call *call)
+bool call_keep_detail(const struct call *call, int code)
 {
     char *text;
     if (!has_detail(call->error.code) ||
         (!library.details && !(library.details = calloc(DETAILS_KEPT, sizeof(struct detail)))) ||
         asprintf(&text, "%s: %s", call->function, call->error.text) < 0)
-        return 0;
-    library.last_serial = library.last_serial % MOST_SERIALS + 1;
-    struct detail *detail = &library.details[library.last_serial % DETAILS_KEPT];
+        return false;
+    struct detail *detail = &library.details[library.detail_count++ % DETAILS_KEPT];
     free(detail->text);
-    *detail = (struct detail){library.last_serial, text};
-    return detail->serial;
+    *detail = (struct detail){code, text};
+    return true;
 }
 
-const char *detail_of(unsigned serial)
+const char *detail_of(int code)
 {
-    const struct detail *detail = library.details ? &library.details[serial % DETAILS_KEPT] : NULL;
-    return detail && detail->serial == serial ? detail->text : NULL;
+    for (unsigned age = 1; library.details && age <= DETAILS_KEPT; age++) {
+        const struct detail *detail = &library.details[(library.detail_count - age) % DETAILS_KEPT];
+        if (detail->code == code)
+            return detail->text;
+    }
+    return NULL;
 }
 
 struct object *call_stand_in(struct call *call, enum object_kind kind, struct errhandler *handler)

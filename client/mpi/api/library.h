@@ -18,7 +18,7 @@
 #define MAYBE_UNUSED __attribute__((unused))
 #define COLD __attribute__((cold))
 
-enum { DETAILS_KEPT = 64, MOST_SERIALS = 1 << 20 };
+enum { DETAILS_KEPT = 64 };
 
 /* The interface has no handle to keep this in. */
 extern struct library {
@@ -26,12 +26,12 @@ extern struct library {
     struct registry registry;
     /* Held by calls that may come before there is any other lock. */
     pthread_mutex_t early_lock;
-    /* The texts of the latest errors that have one, by their serial numbers from 1. */
+    /* The texts of the latest errors that have one, in a ring. */
     struct detail {
-        unsigned serial;
+        int code; /* the ABI's */
         char *text;
     } * details;
-    unsigned last_serial;
+    unsigned detail_count;
 } library __attribute__((visibility("hidden")));
 
 struct call {
@@ -91,11 +91,11 @@ static inline bool call_needs_release(const struct call *call)
     return call->threads || call->temporaries || call->has_early_lock;
 }
 
-/* Keeps the text of a failed call, if its class is one whose cause the program could not guess, and
- * returns its serial number. Otherwise that is 0. */
-unsigned call_keep_detail(const struct call *call);
-/* NULL if it is no longer kept. */
-const char *detail_of(unsigned serial);
+/* Keeps the text of a failed call under a code, if its class is one whose cause the program could
+ * not guess. */
+bool call_keep_detail(const struct call *call, int code);
+/* The latest one with that code, or NULL. */
+const char *detail_of(int code);
 
 /* An owner for a call that is given its error handler, and has no object yet. NULL for no handler.
  */

@@ -1,15 +1,20 @@
 /* A code is a class, or a class with the serial number of its text above it, or the program's own
- * above MPI_ERR_LASTCODE. */
+ * above MPI_ERR_LASTCODE. Where that leaves no room for serial numbers, a class has the latest
+ * text. */
 #include "client/mpi/api/c/errors.h"
 
 #include <stdio.h>
 
 #include "client/mpi/api/c/arguments.h"
 
-enum { CLASS_BITS = 8, CLASS_MASK = (1 << CLASS_BITS) - 1 };
+enum {
+    CLASS_BITS = 10,
+    CLASS_MASK = (1 << CLASS_BITS) - 1,
+    SERIALS = MPI_ERR_LASTCODE >> CLASS_BITS
+};
 
 #define AS_CONSTANT(name, text) MPI_##name,
-static const unsigned char classes[ERROR_CLASS_COUNT] = {MPI_SUCCESS, ERROR_CLASSES(AS_CONSTANT)};
+static const short classes[ERROR_CLASS_COUNT] = {MPI_SUCCESS, ERROR_CLASSES(AS_CONSTANT)};
 #undef AS_CONSTANT
 
 int code_to_c(int code)
@@ -25,15 +30,16 @@ int code_from_c(int code)
     }
     if (code == MPI_ERR_LASTCODE)
         return ERR_UNKNOWN;
-    const unsigned char *found =
-        code < 0 ? NULL : memchr(classes, code & CLASS_MASK, sizeof classes);
-    return found && (found > classes || !code) ? (int)(found - classes) : -1;
+    for (int i = code != MPI_SUCCESS; code >= 0 && i < ERROR_CLASS_COUNT; i++)
+        if (classes[i] == (code & CLASS_MASK))
+            return i;
+    return -1;
 }
 
 int code_describe(int code, char text[static MPI_MAX_ERROR_STRING])
 {
     const char *class = error_text_of(&library.world.user_errors, code_from_c(code));
-    const char *detail = code < MPI_ERR_LASTCODE ? detail_of((unsigned)code >> CLASS_BITS) : NULL;
+    const char *detail = detail_of(code);
     snprintf(text, MPI_MAX_ERROR_STRING, "%s%s%s", class, detail ? ": " : "", detail ? detail : "");
     return (int)strlen(text);
 }
@@ -82,11 +88,19 @@ void errhandler_call(struct object *object, int code)
     (void)invoke(object, code, library.world.call, &error);
 }
 
+static int code_of(const struct call *call)
+{
+    int class = code_to_c(call->error.code);
+    int serial = SERIALS ? (int)(library.detail_count % MAX(SERIALS, 1)) + 1 : 0;
+    int code = class | serial << CLASS_BITS;
+    return call_keep_detail(call, code) ? code : class;
+}
+
 int call_fail(struct call *call)
 {
     if (!call->error.code)
         call_die(call->function, &call->error);
-    int code = code_to_c(call->error.code) | (int)(call_keep_detail(call) << CLASS_BITS);
+    int code = code_of(call);
     struct object *owner = call_owner(call);
     bool is_in_status = call->error.code == ERR_IN_STATUS && call->was_on_requests;
     int shown = is_in_status ? code_to_c(call->first_failure) : code;

@@ -2,6 +2,10 @@
 
 #include "client/mpi/api/c/binding.h"
 
+/* MPICH's two further callbacks. */
+typedef int poll_fn(void *state, MPI_Status *status);
+typedef int wait_fn(int count, void **states, double timeout, MPI_Status *status);
+
 static int invoke(const struct grequest_call *call, MPI_Status *status)
 {
     void *state = call->state;
@@ -13,10 +17,10 @@ static int invoke(const struct grequest_call *call, MPI_Status *status)
     case GREQUEST_CANCEL:
         return ((MPI_Grequest_cancel_function *)call->function)(state, call->is_complete);
     case GREQUEST_POLL:
-        return ((MPIX_Grequest_poll_function *)call->function)(state, status);
+        return ((poll_fn *)call->function)(state, status);
     default:
         /* MPICH too gives a timeout of 0. */
-        return ((MPIX_Grequest_wait_function *)call->function)(1, &state, 0, status);
+        return ((wait_fn *)call->function)(1, &state, 0, status);
     }
 }
 

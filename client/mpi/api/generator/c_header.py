@@ -34,8 +34,7 @@ def forms(row: Row, is_large: bool) -> List[Form]:
 
 
 def other_names(row: Row, is_large: bool) -> List[str]:
-    names = [] if is_large else row.marks.get("also", [])
-    return [name if name.startswith("MPIX_") else f"MPI_{name}" for name in names]
+    return [] if is_large else [f"MPI_{name}" for name in row.marks.get("also", [])]
 
 
 def result_of(row: Row) -> Parameter:
@@ -77,8 +76,9 @@ def functions(chapters: List[Chapter]) -> Iterator[Tuple[str, str, str]]:
                     yield name, result_of(row).kind.c, parameters
 
 
-def text(chapters: List[Chapter], template: str) -> str:
+def text(chapters: List[Chapter], template: str, callbacks: str) -> str:
     declared = sorted(functions(chapters))
+    template = template.replace("@CALLBACKS@\n", callbacks)
     return template.replace("@PROTOTYPES@", "\n".join(
         f"{result} {prefix}{name}({parameters});"
         for prefix in ("", "P") for name, result, parameters in declared))
