@@ -6,8 +6,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { LONGEST_SONAME = 31 };
-
 long raw_syscall(long number, long first, long second, long third, long fourth)
 {
 #if defined(__x86_64__)
@@ -30,20 +28,28 @@ const char *text_after(const char *text, const char *prefix)
     return text;
 }
 
-static enum family family_of_soname(const char *soname)
+static const struct library *library_of_soname(const char *soname)
 {
-    static const struct {
-        char soname[LONGEST_SONAME];
-        unsigned char family;
-    } known[] = {{BUNDLED_LIBRARY, FAMILY_MPICH},
-                 {"libmpich.so.12", FAMILY_MPICH},
-                 {"libmpi.so.40", FAMILY_OPEN_MPI}};
+    static const struct library known[] = {
+        {"libmpi.so.12", FAMILY_MPICH, "libmpi.so.12"},
+        {"libmpich.so.12", FAMILY_MPICH, "libmpi.so.12"},
+        {"libmpifort.so.12", FAMILY_MPICH, "libmpifort.so.12"},
+        {"libmpichfort.so.12", FAMILY_MPICH, "libmpifort.so.12"},
+        {"libmpi_abi.so.1", FAMILY_STANDARD, "libmpi_abi.so.1"},
+        {"libmpi.so.40", FAMILY_OPEN_MPI, "openmpi/libmpi.so.40"},
+        {"libmpi_mpifh.so.40", FAMILY_OPEN_MPI, "openmpi/libmpi_mpifh.so.40"},
+        {"libmpi_mpifh-gfortran.so.40", FAMILY_OPEN_MPI, "openmpi/libmpi_mpifh.so.40"},
+        {"libmpi_usempif08.so.40", FAMILY_OPEN_MPI, "openmpi/libmpi_mpifh.so.40"},
+        {"libmpi_usempif08-gfortran.so.40", FAMILY_OPEN_MPI, "openmpi/libmpi_mpifh.so.40"},
+        {"libmpi_usempi_ignore_tkr.so.40", FAMILY_OPEN_MPI, "openmpi/libmpi_mpifh.so.40"},
+        {"libmpi_usempi_ignore_tkr-gfortran.so.40", FAMILY_OPEN_MPI, "openmpi/libmpi_mpifh.so.40"},
+    };
     for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
         const char *rest = text_after(soname, known[i].soname);
         if (rest && !*rest)
-            return known[i].family;
+            return &known[i];
     }
-    return FAMILY_NONE;
+    return NULL;
 }
 
 static bool read_at(long fd, void *place, size_t size, size_t offset)
@@ -64,7 +70,7 @@ static bool find_segment(long fd, const ElfW(Ehdr) * file, unsigned type, size_t
     return false;
 }
 
-static enum family family_of_file(long fd)
+static const struct library *library_of_file(long fd)
 {
     ElfW(Ehdr) file = {0};
     ElfW(Phdr) segment = {0};
@@ -72,7 +78,7 @@ static enum family family_of_file(long fd)
     size_t strings = 0, soname = 0;
     if (!read_at(fd, &file, sizeof file, 0) || !text_after((char *)file.e_ident, ELFMAG) ||
         file.e_phentsize != sizeof segment || !find_segment(fd, &file, PT_DYNAMIC, 0, &segment))
-        return FAMILY_NONE;
+        return NULL;
     for (size_t at = segment.p_offset; read_at(fd, &entry, sizeof entry, at) && entry.d_tag;
          at += sizeof entry) {
         strings = entry.d_tag == DT_STRTAB ? entry.d_un.d_ptr : strings;
@@ -82,24 +88,24 @@ static enum family family_of_file(long fd)
     if (!soname || !find_segment(fd, &file, PT_LOAD, strings + soname, &segment) ||
         raw_syscall(SYS_pread64, fd, (long)name, LONGEST_SONAME,
                     (long)(strings + soname - segment.p_vaddr + segment.p_offset)) < 0)
-        return FAMILY_NONE;
-    return family_of_soname(name);
+        return NULL;
+    return library_of_soname(name);
 }
 
-enum family family_of(const char *name)
+const struct library *library_named(const char *name)
 {
     const char *base = name;
     for (const char *at = name; *at; at++)
         base = *at == '/' ? at + 1 : base;
     if (base == name)
-        return family_of_soname(name);
+        return library_of_soname(name);
     /* The loader tries many paths for each library, and only these are worth opening. */
     if (!text_after(base, "libmpi"))
-        return FAMILY_NONE;
+        return NULL;
     long fd = raw_syscall(SYS_openat, AT_FDCWD, (long)name, O_RDONLY | O_CLOEXEC, 0);
     if (fd < 0)
-        return FAMILY_NONE;
-    enum family family = family_of_file(fd);
+        return NULL;
+    const struct library *library = library_of_file(fd);
     (void)raw_syscall(SYS_close, fd, 0, 0, 0); /* it was only read */
-    return family;
+    return library;
 }

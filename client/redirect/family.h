@@ -5,12 +5,19 @@
 
 #include <stddef.h>
 
-#define BUNDLED_LIBRARY "libmpi.so.12"
+enum { LONGEST_SONAME = 47 };
 
-enum family { FAMILY_NONE, FAMILY_MPICH, FAMILY_OPEN_MPI };
+enum family { FAMILY_MPICH, FAMILY_OPEN_MPI, FAMILY_STANDARD };
 
-/* A name with a slash is a path, and is judged by the soname in its file. */
-enum family family_of(const char *name);
+/* A vendor's library, and the file in Pando's folder of MPI libraries that stands for it. */
+struct library {
+    char soname[LONGEST_SONAME + 1];
+    unsigned char family;
+    char bundled[32];
+};
+
+/* A name with a slash is a path, and is judged by the soname in its file. NULL if it is no MPI. */
+const struct library *library_named(const char *name);
 
 /* What follows the prefix, or NULL if the text has another. */
 const char *text_after(const char *text, const char *prefix);

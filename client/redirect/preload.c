@@ -14,7 +14,8 @@ static bool is_mpich(const char *name)
         if (rest && !*rest)
             return true;
     }
-    return family_of(name) == FAMILY_MPICH;
+    const struct library *library = library_named(name);
+    return library && text_after(library->bundled, "libmpi.so.12");
 }
 
 /* It must end in a jump: the loader takes the search path from whoever it returns to. */
@@ -25,5 +26,5 @@ void *
 dlopen(const char *file, int mode)
 {
     void *(*real)(const char *, int) = (void *(*)(const char *, int))dlsym(RTLD_NEXT, "dlopen");
-    return real(file && is_mpich(file) ? BUNDLED_LIBRARY : file, mode);
+    return real(file && is_mpich(file) ? "libmpi.so.12" : file, mode);
 }

@@ -30,15 +30,12 @@ mpich_path() {
     printed MPICH
 }
 
-@test "--mpi bundled leaves alone a program that loads no MPI, and says so of one that loads Open MPI" {
+@test "--mpi bundled leaves alone a program that loads no MPI" {
     launch --mpi bundled grep -c 'libmpi' /proc/self/maps
     same "$(<out)" 0
     echo 'not a library' >libmpi.so
     launch --mpi bundled "${PYTHON[@]}" ./libmpi.so
     grep -q 'libmpi.so: file too short' err
-    launch -n 3 --mpi bundled ompi_hello
-    failed 0 '--mpi bundled: the program loads Open MPI, .* so it runs on Open MPI'
-    grep -q '^ok 3 ' out
 }
 
 @test "what is preloaded on an older glibc redirects dlopen, and keeps the caller's search path" {
