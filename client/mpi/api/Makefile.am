@@ -4,6 +4,7 @@ generator = client/mpi/api/generate client/mpi/api/c/callbacks.h.in \
 	client/mpi/api/generator/c_arguments.py \
 	client/mpi/api/generator/c_binding.py \
 	client/mpi/api/generator/c_header.py \
+	client/mpi/api/generator/fortran_signature.py client/mpi/api/fortran/differences.table \
 	client/mpi/api/generator/kinds.py \
 	client/mpi/api/generator/table.py
 generated = client/mpi/api/generated
