@@ -296,5 +296,6 @@ uninstall-hook:
 EXTRA_DIST = .clang-format .clang-tidy LICENSE autogen.sh bench debian examples scripts \
 	client/pmi/libpmi.map client/pmi2/libpmi2.map
 
+include client/mpi/home/Makefile.am
 include man/Makefile.am
 include tests/Makefile.am

@@ -1,5 +1,5 @@
-/* The commands of other launchers, which are `pando` under other names. They have the form of those
- * in launcher/commands.h. */
+/* The commands of other launchers and of an MPI, which are `pando` under other names. They have the
+ * form of those in launcher/commands.h. */
 #ifndef PANDO_LAUNCHER_DISGUISES_H
 #define PANDO_LAUNCHER_DISGUISES_H
 
@@ -18,6 +18,11 @@ int command_mpdsigjob(char **words, struct error *error);
 int command_mpdringtest(char **words, struct error *error);
 
 int command_mpirun_rsh(char **words, struct error *error);
+
+int command_mpicc_abi(char **words, struct error *error);
+int command_mpicxx(char **words, struct error *error);
+int command_mpicxx_abi(char **words, struct error *error);
+int command_mpifort(char **words, struct error *error);
 
 /* The words after -pmi_args, and the rank that this starts. */
 int command_singleton(char **words, struct error *error);

@@ -40,6 +40,15 @@ static const struct command disguises[] = {
     {"mpirun_rsh", command_mpirun_rsh},
     {"mpiexec", command_run},
     {"mpirun", command_run},
+    {"mpicc", command_cc},
+    {"mpicc_abi", command_mpicc_abi},
+    {"mpicxx", command_mpicxx},
+    {"mpic++", command_mpicxx},
+    {"mpiCC", command_mpicxx},
+    {"mpicxx_abi", command_mpicxx_abi},
+    {"mpifort", command_mpifort},
+    {"mpif77", command_mpifort},
+    {"mpif90", command_mpifort},
 };
 
 static int print_help(void)
