@@ -287,11 +287,11 @@ install-exec-hook:
 # Nothing links these through libtool.
 install-data-hook:
 	rm -f '$(DESTDIR)$(pkglibdir)'/*.la '$(DESTDIR)$(mpilibdir)'/*.la \
-		'$(DESTDIR)$(moduledir)'/*.la
+		'$(DESTDIR)$(openmpilibdir)'/*.la '$(DESTDIR)$(moduledir)'/*.la
 uninstall-hook:
 	rm -f $(DISGUISES:%='$(DESTDIR)$(disguisedir)'/%)
 	rm -f '$(DESTDIR)$(pkglibdir)'/libpmi*.so* '$(DESTDIR)$(mpilibdir)'/*.so* \
-		'$(DESTDIR)$(moduledir)'/*.so
+		'$(DESTDIR)$(openmpilibdir)'/*.so* '$(DESTDIR)$(moduledir)'/*.so
 
 EXTRA_DIST = .clang-format .clang-tidy LICENSE autogen.sh bench debian examples scripts \
 	client/pmi/libpmi.map client/pmi2/libpmi2.map

@@ -22,6 +22,7 @@ core_libraries = libmpicore.la libchannel.la libpmiclient.la libbase.la
 bindings = $(foreach abi,$(abis),$(call abi_bindings,$(abi)))
 
 include client/mpi/api/mpich/Makefile.am
+include client/mpi/api/openmpi/Makefile.am
 
 stamps = $(abis:%=$(generated)/%/stamp)
 BUILT_SOURCES = $(stamps)

@@ -1,0 +1,109 @@
+/* The ABI of Open MPI: how its handles hold indices, and where its statuses have their sizes.
+ *
+ * A handle is a pointer. A predefined one points to an object of objects.c, which starts with a
+ * label. Any other is an odd number made of the index and the kind, and points nowhere. */
+#ifndef PANDO_CLIENT_MPI_API_OPENMPI_ABI_H
+#define PANDO_CLIENT_MPI_API_OPENMPI_ABI_H
+
+#include <mpi.h>
+
+#include "client/mpi/api/handles.h"
+
+/* The core's names for what are extensions here. */
+#define MPI_C_FLOAT16 MPIX_C_FLOAT16
+#define MPI_BFLOAT16 MPIX_BFLOAT16
+
+/* PETSc looks for "Open MPI" and then for the version that it was built with, in this form. */
+#define ABI_NAME "Open MPI v4.1 and v5.0"
+
+enum { ABI_TAG_BITS = 5, ABI_LOWEST_ADDRESS = 4096 };
+#define ABI_TAG(kind) ((uintptr_t)(kind) << 1 | 1)
+_Static_assert(ABI_TAG(OBJECT_KINDS) < 1 << ABI_TAG_BITS, "a handle has no room for its kind");
+
+struct abi_label {
+    uint8_t kind, index, fortran;
+};
+
+extern const struct abi_predefined {
+    const void *const *handles; /* by index */
+    const uint8_t *indices;     /* by handle in Fortran */
+    size_t fortran_count;
+} abi_predefined[OBJECT_KINDS] __attribute__((visibility("hidden")));
+
+static inline bool abi_has_label(const void *handle)
+{
+    return (uintptr_t)handle % sizeof(void *) == 0 && (uintptr_t)handle >= ABI_LOWEST_ADDRESS;
+}
+
+static inline uint32_t abi_index(enum object_kind kind, const void *handle)
+{
+    const struct abi_label *label = handle;
+    uintptr_t index = (uintptr_t)handle >> ABI_TAG_BITS;
+    if (abi_has_label(handle))
+        return label->kind == kind ? label->index : NO_INDEX;
+    bool is_made = (uintptr_t)handle % (1 << ABI_TAG_BITS) == ABI_TAG(kind) &&
+                   index >= OBJECT_FIRST_INDEX && index < OBJECT_INDEX_LIMIT;
+    return is_made ? (uint32_t)index : NO_INDEX;
+}
+
+static inline void *abi_handle(enum object_kind kind, uint32_t index)
+{
+    return index >= OBJECT_FIRST_INDEX ? (void *)((uintptr_t)index << ABI_TAG_BITS | ABI_TAG(kind))
+                                       : (void *)abi_predefined[kind].handles[index];
+}
+
+#define ABI_HANDLES(name, kind, type)                      \
+    enum { ABI_KIND_##type = (kind) };                     \
+    static inline uint32_t abi_##name##_index(type handle) \
+    {                                                      \
+        return abi_index(kind, handle);                    \
+    }                                                      \
+    static inline type abi_##name##_handle(uint32_t index) \
+    {                                                      \
+        return abi_handle(kind, index);                    \
+    }
+
+ABI_HANDLES(comm, OBJECT_COMM, MPI_Comm)
+ABI_HANDLES(group, OBJECT_GROUP, MPI_Group)
+ABI_HANDLES(datatype, OBJECT_DATATYPE, MPI_Datatype)
+ABI_HANDLES(op, OBJECT_OP, MPI_Op)
+ABI_HANDLES(info, OBJECT_INFO, MPI_Info)
+ABI_HANDLES(errhandler, OBJECT_ERRHANDLER, MPI_Errhandler)
+ABI_HANDLES(request, OBJECT_REQUEST, MPI_Request)
+ABI_HANDLES(message, OBJECT_MESSAGE, MPI_Message)
+ABI_HANDLES(win, OBJECT_WIN, MPI_Win)
+ABI_HANDLES(file, OBJECT_FILE, MPI_File)
+ABI_HANDLES(session, OBJECT_SESSION, MPI_Session)
+
+/* A key that the program has made is its index. */
+uint32_t abi_keyval_index(int handle);
+int abi_keyval_handle(uint32_t index);
+
+/* In Fortran too, a handle that is not predefined is its index. As in Open MPI, what is no handle
+ * becomes -1 there, and a null pointer in C. */
+MPI_Fint abi_fortran_handle(enum object_kind kind, const void *handle);
+void *abi_c_handle(enum object_kind kind, MPI_Fint handle);
+#define abi_to_fortran(type, handle) abi_fortran_handle((enum object_kind)ABI_KIND_##type, handle)
+#define abi_from_fortran(type, handle) \
+    ((type)abi_c_handle((enum object_kind)ABI_KIND_##type, handle))
+
+static inline void abi_status_set(MPI_Status *status, size_t size, bool is_cancelled)
+{
+    status->size = size;
+    status->is_cancelled = is_cancelled;
+}
+
+static inline size_t abi_status_size(const MPI_Status *status)
+{
+    return status->size;
+}
+
+static inline bool abi_status_is_cancelled(const MPI_Status *status)
+{
+    return status->is_cancelled;
+}
+
+/* From any of C's and Fortran's three forms to any other. */
+int abi_status_convert(const void *from, void *to, struct error *error);
+
+#endif
