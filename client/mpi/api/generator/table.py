@@ -1,11 +1,13 @@
 """Reads the table of functions. Nothing here knows a language or an ABI."""
 import re
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Dict, Iterator, List, NamedTuple, Optional, Set, Tuple
 
 from . import kinds
 
 MARKS = ("forms", "anytime", "unlocked", "tool", "small", "large", "also", "extension", "returns")
+DIRECTIVES = ("include", "enum", "flags", "omit")
 RESERVED = ("world", "error", "call", "form", "is_large", "stage", "i")
 PARAMETER = re.compile(r"(?:(?P<direction>out|inout) )?(?P<kind>\w+)(?:<(?P<type>.+)>)?"
                        r"(?P<nullable>\?)?(?::(?P<class>\w+))?(?:\[(?P<length>.+)\])?"
@@ -104,6 +106,35 @@ def entries(path: Path) -> List[Tuple[str, List[str]]]:
     return found
 
 
+def matches(name: str, patterns: List[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def entries_with_taken(path: Path) -> List[Tuple[str, List[str]]]:
+    """A line `take FILE PATTERN...` stands for those rows of another ABI's table."""
+    found = []
+    for place, lines in entries(path):
+        words = " ".join(lines).split()
+        if words[0] == "take":
+            found += [entry for entry in entries(path.parent.parent / words[1])
+                      if matches(entry[1][0].partition("(")[0], words[2:])]
+        else:
+            found.append((place, lines))
+    return found
+
+
+def without(rows: List[Row], omitted: List[str]) -> Iterator[Row]:
+    """A row lasts as long as one of its names does."""
+    for row in rows:
+        names = [name for name in [row.name, *row.marks.get("also", [])]
+                 if not matches(name, omitted)]
+        marks = {mark: values for mark, values in row.marks.items() if mark != "also"}
+        if len(names) > 1:
+            marks["also"] = names[1:]
+        if names:
+            yield row._replace(name=names[0], marks=marks)
+
+
 def read_enumeration(words: List[str], includes: List[str]) -> Enumeration:
     name, _, error_class = words[1].partition(":")
     pairs = [(word.partition("=")[0], word.rpartition("=")[2]) for word in words[2:]]
@@ -197,24 +228,28 @@ def read_row(place: str, lines: List[str], enumerations: Dict[str, Enumeration])
 
 
 def read(paths: List[Path]) -> List[Chapter]:
-    texts = {path.stem: entries(path) for path in paths}
+    texts = {path.stem: entries_with_taken(path) for path in paths}
     chapters = [Chapter(name, [], [], []) for name in texts]
     enumerations: Dict[str, Enumeration] = {}
+    omitted: List[str] = []
     for chapter in chapters:
         for _, lines in texts[chapter.name]:
             words = " ".join(lines).split()
             if words[0] == "include":
                 chapter.includes.append(words[1])
+            elif words[0] == "omit":
+                omitted += words[1:]
             elif words[0] in ("enum", "flags"):
                 chapter.enumerations.append(read_enumeration(words, chapter.includes))
         enumerations.update({each.name: each for each in chapter.enumerations})
     for chapter in chapters:
         for place, lines in texts[chapter.name]:
             try:
-                if lines[0].split()[0] not in ("include", "enum", "flags"):
+                if lines[0].split()[0] not in DIRECTIVES:
                     chapter.rows.append(read_row(place, lines, enumerations))
             except Fault as fault:
                 raise Fault(f"{place}: {fault}") from None
+        chapter.rows[:] = without(chapter.rows, omitted)
         used = {parameter.kind_name for row in chapter.rows for parameter in row.parameters}
         chapter.enumerations.extend([each for name, each in enumerations.items()
                                      if name in used and each not in chapter.enumerations])
