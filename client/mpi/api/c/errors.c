@@ -8,9 +8,10 @@
 #include "client/mpi/api/c/arguments.h"
 
 enum {
-    CLASS_BITS = 10,
+    FIRST_SERIAL_CODE = 1024, /* past every class of every ABI */
+    CLASS_BITS = 7,           /* enough for the classes that have texts */
     CLASS_MASK = (1 << CLASS_BITS) - 1,
-    SERIALS = MPI_ERR_LASTCODE >> CLASS_BITS
+    SERIALS = MAX(MPI_ERR_LASTCODE - FIRST_SERIAL_CODE, 0) >> CLASS_BITS
 };
 
 #define AS_CONSTANT(name, text) MPI_##name,
@@ -31,7 +32,7 @@ int code_from_c(int code)
     if (code == MPI_ERR_LASTCODE)
         return ERR_UNKNOWN;
     for (int i = code != MPI_SUCCESS; code >= 0 && i < ERROR_CLASS_COUNT; i++)
-        if (classes[i] == (code & CLASS_MASK))
+        if (classes[i] == (code < FIRST_SERIAL_CODE ? code : code & CLASS_MASK))
             return i;
     return -1;
 }
@@ -91,8 +92,8 @@ void errhandler_call(struct object *object, int code)
 static int code_of(const struct call *call)
 {
     int class = code_to_c(call->error.code);
-    int serial = SERIALS ? (int)(library.detail_count % MAX(SERIALS, 1)) + 1 : 0;
-    int code = class | serial << CLASS_BITS;
+    int serial = (int)(library.detail_count % MAX(SERIALS, 1));
+    int code = SERIALS ? FIRST_SERIAL_CODE + (serial << CLASS_BITS) + class : class;
     return call_keep_detail(call, code) ? code : class;
 }
 
