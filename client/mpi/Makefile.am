@@ -1,6 +1,7 @@
 # The bundled MPI: its core here, and a library around that for each ABI.
 noinst_LTLIBRARIES += libmpicore.la
 libmpicore_la_SOURCES = \
+	client/mpi/api/abi_info.c client/mpi/api/abi_info.h \
 	client/mpi/api/handles.h client/mpi/api/library.c client/mpi/api/library.h \
 	client/mpi/core/environment.c client/mpi/core/environment.h \
 	client/mpi/core/errhandler.c client/mpi/core/errhandler.h \
@@ -13,11 +14,11 @@ libmpicore_la_SOURCES = \
 	client/mpi/core/world.c client/mpi/core/world.h
 c_binding_sources = \
 	client/mpi/api/c/arguments.c client/mpi/api/c/arguments.h client/mpi/api/c/binding.h \
-	client/mpi/api/c/errors.c client/mpi/api/c/errors.h
+	client/mpi/api/c/errors.c client/mpi/api/c/errors.h client/mpi/api/c/predefined.h
 mpi_tables = \
 	client/mpi/api/table/conversions.table client/mpi/api/table/environment.table \
 	client/mpi/api/table/errors.table client/mpi/api/table/info.table \
-	client/mpi/api/table/sessions.table
+	client/mpi/api/table/abi.table client/mpi/api/table/sessions.table
 mpilib_LTLIBRARIES =
 
 include client/redirect/Makefile.am

@@ -23,6 +23,7 @@ bindings = $(foreach abi,$(abis),$(call abi_bindings,$(abi)))
 
 include client/mpi/api/mpich/Makefile.am
 include client/mpi/api/openmpi/Makefile.am
+include client/mpi/api/standard/Makefile.am
 
 stamps = $(abis:%=$(generated)/%/stamp)
 BUILT_SOURCES = $(stamps)

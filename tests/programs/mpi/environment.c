@@ -79,7 +79,6 @@ static void check_surroundings(int argc, char **argv, int size)
     CHECK(strcmp(text, host) == 0);
     double before = MPI_Wtime();
     CHECK(MPI_Wtick() > 0 && MPI_Wtime() >= before && !MPI_Pcontrol(1, "more"));
-    CHECK(!MPI_Abi_get_version(&major, &minor) && major == -1 && minor == -1);
     CHECK(!MPI_Info_create_env(argc, argv, &info));
     if (ON_PANDO) { /* The standard lets these be missing, and MPICH fails both. */
         snprintf(text, sizeof text, "%d", size);

@@ -18,7 +18,6 @@ static MPIX_Stream stream;
 static void check_answers(void)
 {
     int class, code, flag = 1;
-    MPI_Info info;
     CHECK(!MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &flag) && !flag);
     if (ON_PANDO) /* MPICH does not give this class. */
         CHECK(MPIX_GPU_query_support(9, &flag) == MPI_ERR_ARG);
@@ -26,10 +25,6 @@ static void check_answers(void)
     flag = 1;
     CHECK(!MPIX_Comm_test_threadcomm(WORLD, &flag) && !flag);
     CHECK(!MPIX_Comm_get_stream(WORLD, 0, &stream) && stream == MPIX_STREAM_NULL);
-    if (ON_PANDO) { /* MPICH has the standard ABI of MPI 5 to tell of. */
-        CHECK(!MPI_Abi_get_info(&info) && info == MPI_INFO_NULL);
-        CHECK(!MPI_Abi_get_fortran_info(&info) && info == MPI_INFO_NULL);
-    }
 
     MPI_Irecv(MESSAGE, &request);
     CHECK(!MPIX_Request_is_complete(request));

@@ -6,6 +6,12 @@
 #include "abi.h"
 #include "client/mpi/api/handles.h"
 
+/* What MPI_Abi_get_version gives for an ABI that is not the standard one. */
+#ifndef MPI_ABI_VERSION
+#define MPI_ABI_VERSION (-1)
+#define MPI_ABI_SUBVERSION (-1)
+#endif
+
 /* As for `comm`: comm_from_c is NULL unless it is given the handle of one, and comm_to_c lends a
  * handle, as for a callback. */
 #define HANDLE_CONVERSIONS(name, kind, c_type)                 \
@@ -40,7 +46,7 @@ int code_from_c(int code);
 /* For what a callback has returned: 0 for MPI_SUCCESS, and otherwise raises that code. */
 int callback_result(int code, const char *what, struct error *error);
 
-/* These four pass on any value that is not special. */
+/* These two pass on any value that is not special. */
 static inline int rank_from_c(int rank)
 {
     return rank >= 0                ? rank
@@ -61,14 +67,15 @@ static inline int rank_to_c(int rank)
                                : rank;
 }
 
+/* The two wildcards trade places, so that a status keeps whatever tag the program gives it. */
 static inline int tag_from_c(int tag)
 {
-    return tag == MPI_ANY_TAG ? TAG_ANY : tag;
+    return tag == MPI_ANY_TAG ? TAG_ANY : tag == TAG_ANY ? MPI_ANY_TAG : tag;
 }
 
 static inline int tag_to_c(int tag)
 {
-    return tag == TAG_ANY ? MPI_ANY_TAG : tag;
+    return tag_from_c(tag);
 }
 
 static inline MPI_Count count_to_c(size_t count)
