@@ -5,10 +5,13 @@
 
 #include <mpi.h>
 
+/* Set it where the header and the library are not of the same MPI. */
+#ifndef ON_PANDO
 #ifdef PANDO_MPI
 #define ON_PANDO 1
 #else
 #define ON_PANDO 0
+#endif
 #endif
 
 #endif
