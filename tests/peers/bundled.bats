@@ -10,12 +10,12 @@ MPICH=$PEERS/mpich
     # It has MPI_Count as long long, which is the same to the ABI but another type to C.
     mkdir include && cp "$MPICH"/include/mpi{,_proto}.h include
     sed -i -E 's/typedef long long (MPI_Count|MPI_Offset)/typedef long \1/' include/mpi.h
-    check_abi "cc -Iinclude" 370 700
+    check_header "cc -I$STAGE/include/pando/mpi" "cc -Iinclude" 370 700 "$NOT_AS_IN_MPICH"
 }
 
 @test "every function and object that MPICH 5 has for C programs is there" {
-    names() { nm -D --defined-only "$1" | grep -oE '\bP?MPIX?_\w+' | sort; }
-    same "$(comm -13 <(names "$STAGE/lib/pando/mpi/libmpi.so.12") <(names "$MPICH/lib/libmpi.so.12") | grep -v Abi_ | xargs)" ''
+    same "$(names_lacking "$STAGE/lib/pando/mpi/libmpi.so.12" "$MPICH/lib/libmpi.so.12" 'P?MPIX?_.*')" ''
+    check_objects "$STAGE/lib/pando/mpi/libmpi.so.12" "$MPICH/lib/libmpi.so.12" 7
 }
 
 @test "each chapter's programs pass on MPICH 5" {

@@ -4,7 +4,9 @@ load abi
 
 @test "the constants, sizes and prototypes of mpi.h are those of Debian's MPICH, where it has them" {
     # Later versions of MPICH have changed these.
-    check_abi mpicc.mpich 300 600 'P?MPI_Pready_list|MPIX_COMM_TYPE_NEIGHBORHOOD|MPI_DISPLACEMENT_CURRENT'
+    check_header "cc -I$STAGE/include/pando/mpi" mpicc.mpich 300 600 \
+        "$NOT_AS_IN_MPICH|P?MPI_Pready_list|MPIX_COMM_TYPE_NEIGHBORHOOD|MPI_DISPLACEMENT_CURRENT"
+    check_objects "$STAGE/lib/pando/mpi/libmpi.so.12" "$(mpicc.mpich -print-file-name=libmpich.so)" 7
 }
 
 @test "the test programs pass on MPICH" {
