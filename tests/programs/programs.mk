@@ -18,6 +18,7 @@ all: $(foreach name,$(portable),$(out)/mpi_$(name) $(out)/bundled_$(name))
 all: $(patsubst $(top)/tests/programs/mpi/%.c,$(out)/bundled_%,$(wildcard $(top)/tests/programs/mpi/*.c))
 all: $(out)/bundled_hello $(out)/bundled_fault $(out)/bundled_hang $(out)/pmi_keys $(out)/fortran_hello $(out)/ompi_fortran_hello $(out)/libhello.so $(out)/failing_posts.so $(out)/heap_gauge.so $(out)/mpich_finalize.so
 all: $(addprefix $(out)/,pmi2_client slurm_pmi2_client pmix_client mpi_dynamic ompi_dynamic ompi_fault ompi_world ompi_hello ompi_hang)
+all: $(addprefix $(out)/,mpi_mixed ompi_mixed standard_mixed standard_abi)
 
 $(out):
 	mkdir -p $@
@@ -41,6 +42,10 @@ $(out)/bundled_%: $(top)/tests/programs/mpi_%.c $(top)/tests/programs/check.h | 
 	$(STAGE)/bin/pando cc $(CFLAGS) -o $@ $<
 $(out)/bundled_%: $(top)/tests/programs/mpi/%.c $(chapter_headers) | $(out)
 	$(STAGE)/bin/pando cc $(CFLAGS) -O1 -pthread -o $@ $< -lm
+$(out)/standard_%: $(top)/tests/programs/mpi_%.c $(top)/tests/programs/check.h | $(out)
+	$(STAGE)/lib/pando/mpi/bin/mpicc_abi $(CFLAGS) -o $@ $<
+$(out)/standard_%: $(top)/tests/programs/mpi/%.c $(chapter_headers) | $(out)
+	$(STAGE)/lib/pando/mpi/bin/mpicc_abi $(CFLAGS) -O1 -pthread -o $@ $< -lm
 $(out)/ompi_hello: $(top)/examples/hello.c | $(out)
 	mpicc.openmpi -O2 -o $@ $<
 $(out)/ompi_%: $(top)/tests/programs/mpi_%.c $(top)/tests/programs/check.h | $(out)
