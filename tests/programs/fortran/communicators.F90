@@ -117,7 +117,7 @@ contains
         call MPI_Comm_free(comm, e)
         call MPI_Group_free(group, e)
         call MPI_Session_finalize(session, e)
-        CHECK(session == MPI_SESSION_NULL)
+        CHECK(VALUE_OF(session) == VALUE_OF(MPI_SESSION_NULL))
     end subroutine
 #endif
 end module

@@ -47,6 +47,7 @@ contains
     subroutine handle_types()
         type(MPI_Comm) :: world, self
         type(MPI_Datatype) :: one, other
+        class(*), allocatable :: anything
 
         world%MPI_VAL = VALUE_OF(MPI_COMM_WORLD)
         self%MPI_VAL = VALUE_OF(MPI_COMM_SELF)
@@ -54,6 +55,9 @@ contains
         one%MPI_VAL = VALUE_OF(MPI_REAL)
         other = one
         CHECK(one == other .and. .not. (one .ne. other))
+        ! This needs the type's table of virtual functions.
+        allocate (anything, source=self)
+        CHECK(storage_size(anything) == 32 .and. transfer(anything, 0) == self%MPI_VAL)
     end subroutine
 #endif
 
