@@ -43,6 +43,23 @@ AS_IF([test "$with_pmix" = yes], [PKG_CHECK_MODULES([PMIX], [pmix >= 4.1])],
       [PKG_CHECK_MODULES([PMIX], [pmix >= 4.1], [with_pmix=yes],
                          [AC_MSG_WARN([OpenPMIx is missing, so programs of Open MPI will not start])])])
 AM_CONDITIONAL([WITH_PMIX], [test "$with_pmix" = yes])
+
+# Not AC_PROG_FC, which would bring Fortran into libtool: the modules are compiled to no object.
+AC_ARG_VAR([FC], [the gfortran that compiles the modules mpi and mpi_f08])
+AC_ARG_ENABLE([fortran], [AS_HELP_STRING([--disable-fortran], [leave out the modules mpi and mpi_f08])])
+AC_CHECK_TOOLS([FC], [gfortran], [gfortran])
+have_fortran=no
+AS_IF([test "$enable_fortran" != no], [
+    AC_MSG_CHECKING([whether $FC is gfortran 8 or later])
+    printf '%s\n' '#if !defined __GFORTRAN__ || __GNUC__ < 8' '#error' '#endif' end >conftest.F90
+    AS_IF([$FC -fsyntax-only conftest.F90 >&AS_MESSAGE_LOG_FD 2>&1], [have_fortran=yes])
+    rm -f conftest.F90
+    AC_MSG_RESULT([$have_fortran])
+    AS_IF([test "$have_fortran" = yes], [],
+          [test "$enable_fortran" = yes], [AC_MSG_ERROR([--enable-fortran needs gfortran 8 or later; set FC to it])],
+          [AC_MSG_WARN([gfortran is missing, so the modules mpi and mpi_f08 are left out; Fortran binaries will still run])])])
+AM_CONDITIONAL([HAVE_FORTRAN], [test "$have_fortran" = yes])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

@@ -5,6 +5,8 @@ generator = client/mpi/api/generate client/mpi/api/c/callbacks.h.in \
 	client/mpi/api/generator/c_binding.py \
 	client/mpi/api/generator/c_header.py \
 	client/mpi/api/generator/fortran_signature.py client/mpi/api/fortran/differences.table \
+	client/mpi/api/generator/fortran_header.py \
+	client/mpi/api/generator/fortran_module.py \
 	client/mpi/api/generator/kinds.py \
 	client/mpi/api/generator/table.py
 generated = client/mpi/api/generated
@@ -39,6 +41,8 @@ generated_sources = $(bindings:.lo=.c) $(abis:%=$(generated)/%/mpi.h) $(stamps)
 dist_noinst_DATA = $(generator) $(mpi_tables) $(abi_inputs) $(generated_sources)
 CLEANFILES = $(bindings) $(bindings:.lo=.d) $(bindings:.lo=.o) $(generated)/*/.libs/*.o
 MAINTAINERCLEANFILES = $(generated_sources)
+
+include client/mpi/api/mpich/modules.am
 
 .PHONY: bundled-mpi
 bundled-mpi: $(BUILT_SOURCES)
