@@ -14,5 +14,6 @@ nobase_dist_doc_DATA = README.md client/mpi/README.md \
 	docs/development.md docs/hosts.md docs/libraries.md docs/limits.md docs/migrating.md docs/mpi.md \
 	docs/performance.md docs/pmi.md docs/running.md docs/timing.md docs/trees.md \
 	docs/troubleshooting.md \
-	docs/mpi/abis.md docs/mpi/collectives.md docs/mpi/communicators.md docs/mpi/datatypes.md docs/mpi/files.md docs/mpi/messages.md docs/mpi/tools.md \
+	docs/mpi/abis.md docs/mpi/building.md \
+	docs/mpi/collectives.md docs/mpi/communicators.md docs/mpi/datatypes.md docs/mpi/files.md docs/mpi/messages.md docs/mpi/tools.md \
 	docs/mpi/processes.md docs/mpi/windows.md
