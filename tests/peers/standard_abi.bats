@@ -25,7 +25,7 @@ THEIRS="cc -DMPI_ABI= -I$MPICH/include"
     export MPIR_CVAR_CH4_NETMOD=ofi FI_PROVIDER=tcp MPIR_CVAR_CH4_PROGRESS_THROTTLE=1 \
         MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=16
     for name in abi attributes collective_moves collective_reductions communicators file_forms groups \
-        p2p_messages rma_access topologies type_packing; do
+        p2p_messages rma_windows topologies type_packing; do
         "$STAGE/lib/pando/mpi/bin/mpicc_abi" -DON_PANDO=0 -w -pthread -o "$name" "$TOP/tests/programs/mpi/$name.c" -lm
         LD_LIBRARY_PATH=$MPICH/lib ldd "$name" | grep -F "$MPICH/lib/libmpi_abi.so.1"
         ranks=$(ranks_of "$name" | awk '{ print $NF }')

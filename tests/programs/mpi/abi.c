@@ -20,6 +20,11 @@ static const char *value_of(MPI_Info info, const char *key)
     return value;
 }
 
+static long number_of(MPI_Info info, const char *key)
+{
+    return strtol(value_of(info, key), NULL, 10);
+}
+
 static int size_of(MPI_Datatype type)
 {
     int size;
@@ -39,9 +44,9 @@ static void check_version_and_info(void)
     CHECK(major == -1 && minor == -1);
 #endif
     CHECK(!MPI_Abi_get_info(&info));
-    CHECK(atoi(value_of(info, "mpi_aint_size")) == sizeof(MPI_Aint));
-    CHECK(atoi(value_of(info, "mpi_count_size")) == sizeof(MPI_Count));
-    CHECK(atoi(value_of(info, "mpi_offset_size")) == sizeof(MPI_Offset));
+    CHECK(number_of(info, "mpi_aint_size") == sizeof(MPI_Aint));
+    CHECK(number_of(info, "mpi_count_size") == sizeof(MPI_Count));
+    CHECK(number_of(info, "mpi_offset_size") == sizeof(MPI_Offset));
     CHECK(!MPI_Info_free(&info));
 }
 
@@ -67,10 +72,10 @@ static void check_fortran_info(void)
     CHECK(!MPI_Info_free(&info));
 
     CHECK(!MPI_Abi_get_fortran_info(&info));
-    CHECK(atoi(value_of(info, "mpi_integer_size")) == 4 && size_of(MPI_INTEGER) == 4);
-    CHECK(atoi(value_of(info, "mpi_logical_size")) == size_of(MPI_LOGICAL));
-    CHECK(atoi(value_of(info, "mpi_real_size")) == size_of(MPI_REAL));
-    CHECK(atoi(value_of(info, "mpi_double_precision_size")) == size_of(MPI_DOUBLE_PRECISION));
+    CHECK(number_of(info, "mpi_integer_size") == 4 && size_of(MPI_INTEGER) == 4);
+    CHECK(number_of(info, "mpi_logical_size") == size_of(MPI_LOGICAL));
+    CHECK(number_of(info, "mpi_real_size") == size_of(MPI_REAL));
+    CHECK(number_of(info, "mpi_double_precision_size") == size_of(MPI_DOUBLE_PRECISION));
     CHECK(!strcmp(value_of(info, "mpi_double_complex_supported"), "true"));
     for (size_t i = 0; i < sizeof optional / sizeof *optional; i++) {
         char key[32];
