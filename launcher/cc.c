@@ -41,8 +41,8 @@ struct language {
 
 static const struct language c = {"cc", "PANDO_CC", WORDS("-cc=")};
 static const struct language cxx = {"c++", "PANDO_CXX", WORDS("-cxx=", "-CC=")};
-static const struct language fortran = {"gfortran", "PANDO_FC", WORDS("-fc=", "-f77=", "-f90="),
-                                        true};
+static const struct language fortran = {FORTRAN_COMPILER, "PANDO_FC",
+                                        WORDS("-fc=", "-f77=", "-f90="), true};
 
 /* The parts of a command, in its order, and then those that are only asked for. */
 enum part {

@@ -9,6 +9,9 @@ HOME_C_PACKAGES = mpi mpi-c mpi-cxx ompi-c ompi-cxx
 HOME_FORTRAN_PACKAGES = mpi-fort ompi-fort
 EXTRA_DIST += client/mpi/home/modulefile client/mpi/home/mpi.pc.in
 
+# Only the compiler that made the modules is sure to read them.
+launcher/cc.$(OBJEXT): private DEFS += -DFORTRAN_COMPILER='"$(FC)"'
+
 # Takes a directory of the home, names in it, and the file that they all lead to.
 home_links = for name in $(2); do \
 	ln -sfn '$(call relative,$(mpilibdir)/$(1),$(3))' '$(home)/$(1)'/$$name || exit; done
