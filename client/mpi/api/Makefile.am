@@ -7,6 +7,7 @@ generator = client/mpi/api/generate client/mpi/api/c/callbacks.h.in \
 	client/mpi/api/generator/fortran_signature.py client/mpi/api/fortran/differences.table \
 	client/mpi/api/generator/fortran_header.py \
 	client/mpi/api/generator/fortran_module.py \
+	client/mpi/api/generator/fortran_binding.py client/mpi/api/generator/fortran_vendor.py \
 	client/mpi/api/generator/kinds.py \
 	client/mpi/api/generator/table.py
 generated = client/mpi/api/generated
@@ -26,6 +27,7 @@ bindings = $(foreach abi,$(abis),$(call abi_bindings,$(abi)))
 include client/mpi/api/mpich/Makefile.am
 include client/mpi/api/openmpi/Makefile.am
 include client/mpi/api/standard/Makefile.am
+include client/mpi/api/fortran/Makefile.am
 
 stamps = $(abis:%=$(generated)/%/stamp)
 BUILT_SOURCES = $(stamps)

@@ -23,6 +23,8 @@ TYPES: Dict[str, Tuple[str, str, str]] = {
     "status": ("integer", "MPI_Status", ""),
     "weights": ("integer", "integer", "*"),
     # The rest are Fortran's alone.
+    "label": ("character", "character", ""),  # keeps its leading blanks
+    "logical": ("logical", "logical", ""),  # which C too takes by address
     "address_of": ("choice", "choice", ""),  # only its address matters
     "storage": ("choice", "choice", ""),  # contiguous memory that MPI keeps
     "base": ("address", "c_ptr", ""),
@@ -76,6 +78,7 @@ class Routine(NamedTuple):
     is_f08: bool
     is_large: bool
     marks: Set[str]
+    c_parameters: List[str]  # with those that Fortran lacks
 
     @property
     def has_choice(self) -> bool:
@@ -157,7 +160,8 @@ def dummy_of(argument: Argument, is_f08: bool, is_large: bool, is_pending: bool)
 def routine_of(c_name: str, arguments: List[Argument], result: str, marks: Set[str],
                is_f08: bool) -> Optional[Routine]:
     is_large, is_pending = c_name.endswith("_c"), outlives_call(c_name, arguments)
-    dummies = [dummy_of(each, is_f08, is_large, is_pending) for each in arguments]
+    dummies = [dummy_of(each, is_f08, is_large, is_pending) for each in arguments
+               if each.kind != "none"]
     if (not all(each.type and "MPIX" not in each.interface for each in dummies)
             or (is_f08 and "old" in marks) or (is_large and not is_f08)):
         return None
@@ -167,7 +171,7 @@ def routine_of(c_name: str, arguments: List[Argument], result: str, marks: Set[s
         marks = marks | {"ambiguous"}
     name = c_name[:-2] if is_large and not has_callback else c_name
     return Routine(name, c_name, dummies, not result and "no_ierror" not in marks, result, is_f08,
-                   is_large, marks)
+                   is_large, marks, [each.name for each in arguments])
 
 
 def functions(chapters: List[table.Chapter]) -> Iterator[Tuple[str, List[Argument], str, Set[str]]]:
@@ -185,7 +189,7 @@ def functions(chapters: List[table.Chapter]) -> Iterator[Tuple[str, List[Argumen
                 arguments = [changed.get(each.name) or Argument(
                     each.name, each.direction, each.kind_name, each.type, each.length)
                     for each in row.parameters + form.further]
-                yield form.name, [each for each in arguments if each.kind != "none"], result, marks
+                yield form.name, arguments, result, marks
     for each in differences:
         if "new" in each.marks:
             yield f"MPI_{each.pattern}", each.arguments, "", each.marks
