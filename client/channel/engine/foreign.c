@@ -35,8 +35,11 @@ static struct foreigner *foreigner_of(const struct peer *peer)
 
 static struct foreigner *find(const struct channel *channel, struct process process)
 {
-    struct foreign_key key = {process.job, process.rank};
+    struct foreign_key key;
     struct foreigner *foreigner;
+    memset(&key, 0, sizeof key); /* it is hashed by its bytes */
+    key.job = process.job;
+    key.rank = process.rank;
     HASH_FIND(hh, channel->foreigners, &key, sizeof key, foreigner);
     return foreigner;
 }

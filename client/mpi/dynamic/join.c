@@ -70,7 +70,7 @@ static struct comm *connect_alone(struct world *world, const struct agreement *a
 struct comm *dynamic_join(struct world *world, int fd, struct error *error)
 {
     char ours[PORT_NAME_SIZE] = "", theirs[PORT_NAME_SIZE + 1] = "";
-    struct agreement agreement;
+    struct agreement agreement = {0};
     struct error unused;
     if (port_open(world, ours, error) < 0)
         return NULL;

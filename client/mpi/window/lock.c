@@ -9,9 +9,9 @@
  * Nobody spins. A rank publishes the turn that it waits for, and whoever brings that turn about
  * sends it a message. Both sides store and then load, so one always sees the other. */
 #include <stdlib.h>
-#include <utlist.h>
 
 #include "client/mpi/window/internal.h"
+#include "common/containers.h"
 
 #define ANY_TURN UINT64_MAX
 
@@ -80,8 +80,8 @@ static int grant_all_due(struct win *win, struct error *error)
         struct claim *claim = first_due(win);
         if (!claim)
             return 0;
-        struct claim **list = list_for(win, claim->index);
-        DL_DELETE(*list, claim);
+        struct claim **list = claim == win->own_claims ? &win->own_claims : &win->other_claims;
+        CHAIN_REMOVE(*list, claim);
         int result = grant(win, claim, error);
         free(claim);
         if (result < 0)
