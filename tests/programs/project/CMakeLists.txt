@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.11)
+project(languages C CXX Fortran)
+
+find_package(MPI 4.1 REQUIRED)
+foreach(interface F77_HEADER F90_MODULE F08_MODULE)
+  if(NOT MPI_Fortran_HAVE_${interface})
+    message(FATAL_ERROR "The MPI has no ${interface}")
+  endif()
+endforeach()
+
+add_custom_target(run)
+function(add_program source language)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} MPI::MPI_${language})
+  add_custom_command(TARGET run POST_BUILD VERBATIM
+                     COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:${name}>)
+  add_dependencies(run ${name})
+endfunction()
+
+add_program(in_c.c C)
+add_program(in_cxx.cc CXX)
+add_program(in_f77.f Fortran)
+add_program(in_f90.f90 Fortran)
+add_program(in_f08.f90 Fortran)
