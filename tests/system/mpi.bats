@@ -216,11 +216,11 @@ END
 }
 
 @test "a program that needs a function which the library lacks is refused with its name" {
-    printf '%s\n' '#include <mpi.h>' 'void MPII_Keyval_set_proxy(void);' 'int main(int argc, char **argv) {' \
-        'MPI_Init(&argc, &argv);' 'if (argc > 1) MPII_Keyval_set_proxy();' 'return MPI_Finalize(); }' >private.c
+    printf '%s\n' '#include <mpi.h>' 'void MPIR_Err_create_code(void);' 'int main(int argc, char **argv) {' \
+        'MPI_Init(&argc, &argv);' 'if (argc > 1) MPIR_Err_create_code();' 'return MPI_Finalize(); }' >private.c
     mpicc.mpich -o private private.c -Wl,-z,lazy
     launch -n 8 --mpi bundled ./private
-    failed 1 'rank . on .*: MPI_Init: the program needs MPII_Keyval_set_proxy, which the bundled MPI lacks'
+    failed 1 'rank . on .*: MPI_Init: the program needs MPIR_Err_create_code, which the bundled MPI lacks'
     same "$(wc -l <err)" 1
     PANDO_CHECK_FUNCTIONS=0 launch -n 2 --mpi bundled ./private
     printed

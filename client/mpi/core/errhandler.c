@@ -31,7 +31,7 @@ struct errhandler *errhandler_of(const struct object *object)
 
 int errhandler_set(struct object *object, struct errhandler *handler, struct error *error)
 {
-    if (handler->function && handler->serves != object->kind)
+    if (handler->function && handler->serves != object->kind && handler->serves != OBJECT_KINDS)
         return error_raise(error, ERR_ERRHANDLER,
                            "the error handler is for another kind of object");
     object_hold(handler);

@@ -11,8 +11,8 @@ typedef int errhandler_caller_fn(callback_fn *function, struct object *object, i
 
 struct errhandler {
     struct object object;
-    enum object_kind serves;
-    callback_fn *function; /* NULL for a predefined one */
+    enum object_kind serves; /* OBJECT_KINDS for any */
+    callback_fn *function;   /* NULL for a predefined one */
     errhandler_caller_fn *caller;
 };
 

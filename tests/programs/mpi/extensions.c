@@ -69,8 +69,6 @@ static void check_streams_are_lacking(void)
 static void check_the_rest_is_lacking(void)
 {
     MPI_Group group;
-    MPI_Errhandler handler;
-    MPI_Op op;
     MPI_Count count;
     LACKS(MPIX_Comm_agree(WORLD, &number));
     LACKS(MPIX_Comm_failure_ack(WORLD));
@@ -83,14 +81,40 @@ static void check_the_rest_is_lacking(void)
     LACKS(MPIX_Threadcomm_start(WORLD));
     LACKS(MPIX_Threadcomm_finish(WORLD));
     LACKS(MPIX_Threadcomm_free(&comm));
-    LACKS(MPIX_Comm_create_errhandler_x(NULL, NULL, NULL, &handler));
-    LACKS(MPIX_File_create_errhandler_x(NULL, NULL, NULL, &handler));
-    LACKS(MPIX_Session_create_errhandler_x(NULL, NULL, NULL, &handler));
-    LACKS(MPIX_Win_create_errhandler_x(NULL, NULL, NULL, &handler));
-    LACKS(MPIX_Op_create_x(NULL, NULL, 1, NULL, &op));
     LACKS(MPIX_Info_set_hex(MPI_INFO_ENV, "key", &number, sizeof number));
     LACKS(MPIX_Type_iov_len(MPI_INT, 4, &count, &count));
     LACKS(MPIX_Type_iov(MPI_INT, 0, NULL, 0, &count));
+}
+
+static void add_state(void *in, void *inout, MPI_Count count, MPI_Datatype type, void *state)
+{
+    CHECK(count == 1 && type == MPI_INT);
+    *(int *)inout += *(int *)in + *(int *)state;
+}
+
+static void store_code(MPI_Comm owner, int code, void *state)
+{
+    CHECK(owner == MPI_COMM_SELF);
+    *(int *)state = code;
+}
+
+static void clear_state(void *state)
+{
+    *(int *)state = 0;
+}
+
+static void check_callbacks_with_state(void)
+{
+    int state = 100, sum = 1;
+    MPI_Op op;
+    MPI_Errhandler handler;
+    CHECK(!MPIX_Op_create_x(add_state, clear_state, 1, &state, &op));
+    CHECK(!MPI_Reduce_local(&(int){10}, &sum, 1, MPI_INT, op) && sum == 111);
+    CHECK(!MPI_Op_free(&op) && state == 0);
+    CHECK(!MPIX_Comm_create_errhandler_x(store_code, clear_state, &state, &handler));
+    CHECK(!MPI_Comm_set_errhandler(MPI_COMM_SELF, handler) && !MPI_Errhandler_free(&handler));
+    CHECK(!MPI_Comm_call_errhandler(MPI_COMM_SELF, MPI_ERR_OTHER) && state == MPI_ERR_OTHER);
+    CHECK(!MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN) && state == 0);
 }
 
 int main(int argc, char **argv)
@@ -98,6 +122,7 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
     check_answers();
+    check_callbacks_with_state();
     if (ON_PANDO) { /* MPICH has these features. */
         check_streams_are_lacking();
         check_the_rest_is_lacking();

@@ -4,7 +4,9 @@ abi_inputs += client/mpi/api/mpich/mpi.h.in client/mpi/api/mpich/extensions.tabl
 mpilib_LTLIBRARIES += libmpi.la libmpich.la
 mpiinclude_HEADERS = client/mpi/api/generated/mpich/mpi.h
 
-libmpi_la_SOURCES = $(c_binding_sources) client/mpi/api/mpich/abi.c client/mpi/api/mpich/abi.h
+libmpi_la_SOURCES = $(c_binding_sources) client/mpi/api/mpich/abi.c client/mpi/api/mpich/abi.h \
+	client/mpi/api/c/closures.c client/mpi/api/c/closures.h \
+	client/mpi/api/mpich/cxx.c client/mpi/api/mpich/cxx.h
 libmpi_la_CPPFLAGS = $(call abi_cppflags,mpich)
 libmpi_la_LIBADD = $(call abi_bindings,mpich) $(core_libraries)
 libmpi_la_DEPENDENCIES = $(libmpi_la_LIBADD) client/mpi/api/mpich/libmpi.map

@@ -68,12 +68,26 @@ ABI_HANDLES(group, OBJECT_GROUP, MPI_Group)
 ABI_HANDLES(datatype, OBJECT_DATATYPE, MPI_Datatype)
 ABI_HANDLES(op, OBJECT_OP, MPI_Op)
 ABI_HANDLES(info, OBJECT_INFO, MPI_Info)
-ABI_HANDLES(errhandler, OBJECT_ERRHANDLER, MPI_Errhandler)
 ABI_HANDLES(request, OBJECT_REQUEST, MPI_Request)
 ABI_HANDLES(message, OBJECT_MESSAGE, MPI_Message)
 ABI_HANDLES(win, OBJECT_WIN, MPI_Win)
 ABI_HANDLES(file, OBJECT_FILE, MPI_File)
 ABI_HANDLES(session, OBJECT_SESSION, MPI_Session)
+
+/* In the label of an error handler of the C++ bindings, whose real index cxx.c has. */
+enum { ABI_CXX_ERRHANDLER = OBJECT_FIRST_INDEX - 1, ABI_KIND_MPI_Errhandler = OBJECT_ERRHANDLER };
+uint32_t abi_cxx_errhandler_index(const void *handle);
+
+static inline uint32_t abi_errhandler_index(MPI_Errhandler handle)
+{
+    uint32_t index = abi_index(OBJECT_ERRHANDLER, handle);
+    return index == ABI_CXX_ERRHANDLER ? abi_cxx_errhandler_index(handle) : index;
+}
+
+static inline MPI_Errhandler abi_errhandler_handle(uint32_t index)
+{
+    return abi_handle(OBJECT_ERRHANDLER, index);
+}
 
 /* A key that the program has made is its index. */
 uint32_t abi_keyval_index(int handle);

@@ -179,9 +179,11 @@ AS_DATATYPE(ompi_mpi_cxx_sfltcplex, TYPE_COMPLEX4, 76)
 AS_DATATYPE(ompi_mpi_unavailable, 0, 0)
 AS_DATATYPE(ompi_mpi_2cplex, 0, 26)
 AS_DATATYPE(ompi_mpi_2dblcplex, 0, 27)
-/* That of the C++ bindings. No exception is thrown, so none is caught. */
-AS_ERRHANDLER(ompi_mpi_errors_throw_exceptions, ERRORS_ARE_FATAL, 1)
 /* clang-format on */
+
+/* The C++ bindings write to it. */
+struct ompi_predefined_errhandler_t ompi_mpi_errors_throw_exceptions = {
+    .label = {OBJECT_ERRHANDLER, ABI_CXX_ERRHANDLER, 1}};
 
 #define AS_HANDLE(object, index, fortran) [index] = &(object),
 #define AS_INDEX(object, index, fortran) [fortran] = (index),
