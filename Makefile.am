@@ -117,7 +117,7 @@ libpm_a_SOURCES = \
 	pm/services/memfd.c pm/services/memfd.h \
 	pm/services/memory.c \
 	pm/services/names.c pm/services/names.h \
-	pm/services/notices.c pm/services/notices.h \
+	pm/services/notices.c pm/services/notices.h pm/services/own_mpi.c \
 	pm/services/output.c pm/services/output.h \
 	pm/services/pids.c pm/services/pids.h \
 	pm/services/pmi.c pm/services/pmi.h \

@@ -67,6 +67,11 @@ enum pmi_wait pmi_engine_wait(const struct pmi_engine *engine)
     return engine->wait;
 }
 
+bool pmi_engine_has_used_extensions(const struct pmi_engine *engine)
+{
+    return engine->has_used_extensions;
+}
+
 bool pmi_engine_has_joined(const struct pmi_engine *engine)
 {
     return engine->version;

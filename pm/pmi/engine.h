@@ -79,6 +79,8 @@ int pmi_engine_take(struct pmi_engine *engine, char *input, size_t size, bool on
 
 enum pmi_wait pmi_engine_wait(const struct pmi_engine *engine);
 bool pmi_engine_has_joined(const struct pmi_engine *engine);
+/* As only Pando's own libraries do. */
+bool pmi_engine_has_used_extensions(const struct pmi_engine *engine);
 /* Whether the rank has begun something that its peers may rely on it to finish. */
 bool pmi_engine_is_unfinished(const struct pmi_engine *engine);
 /* Whether its barrier is that of the bundled MPI_Finalize, which it marks with `last=1`. */

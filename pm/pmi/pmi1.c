@@ -212,8 +212,10 @@ int pmi1_handle(struct pmi_engine *engine, char *text, struct error *error)
         return 0;
     if (pmi_line_text(&line, "cmd", &name, error) < 0)
         return -1;
+    bool is_extension = text_starts(name, "pando_");
+    engine->has_used_extensions |= is_extension;
     const struct pmi1_command *command =
-        find_command(text_starts(name, "pando_") ? pmi1_extensions : commands, name);
+        find_command(is_extension ? pmi1_extensions : commands, name);
     int taken = 0;
     if (command && (engine->version != 2 || command->handle == handle_init))
         taken = command->handle(engine, &line, error) < 0 ? -1 : 1;

@@ -18,6 +18,7 @@
     row(meetings_service)   \
     row(pmix_link_service)  \
     row(departure_service)  \
+    row(own_mpi_service)    \
     row(input_service)      \
     row(pids_service)       \
     row(stall_service)      \
