@@ -1,10 +1,21 @@
 # What makes a program load the bundled MPI. These go into any program, so they are never sanitized.
-mpilib_LTLIBRARIES += redirect-audit.la redirect-preload.la
-redirect_cflags = -std=c11 $(WARNINGS) -ffreestanding -fno-stack-protector
-redirect_ldflags = $(AM_LDFLAGS) -module -avoid-version -Xcompiler -nostartfiles
-redirect_audit_la_SOURCES = client/redirect/audit.c client/redirect/family.c client/redirect/family.h
-redirect_audit_la_CFLAGS = $(redirect_cflags)
-redirect_audit_la_LDFLAGS = $(redirect_ldflags) -export-symbols-regex '^la_'
-redirect_preload_la_SOURCES = client/redirect/preload.c client/redirect/family.c
-redirect_preload_la_CFLAGS = $(redirect_cflags)
-redirect_preload_la_LDFLAGS = $(redirect_ldflags) -export-symbols-regex '^dlopen$$'
+mpilib_LTLIBRARIES += redirect-audit.la redirect-audit-old.la cxx-stand-in.la
+# MPI_Init uses these too.
+needs_sources = client/redirect/bare.h client/redirect/loaded.c client/redirect/loaded.h \
+	client/redirect/needs.c client/redirect/needs.h
+libmpicore_la_SOURCES += $(needs_sources)
+
+redirect_audit_la_SOURCES = $(needs_sources) client/redirect/audit.c \
+	client/redirect/family.c client/redirect/family.h \
+	client/redirect/report.c client/redirect/report.h
+redirect_audit_la_CFLAGS = -std=c11 $(WARNINGS) -ffreestanding -fno-stack-protector
+redirect_audit_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -Xcompiler -nostartfiles \
+	-export-symbols-regex '^la_'
+
+redirect_audit_old_la_SOURCES = $(redirect_audit_la_SOURCES) client/redirect/shortcut.c
+redirect_audit_old_la_CFLAGS = $(redirect_audit_la_CFLAGS)
+redirect_audit_old_la_LDFLAGS = $(redirect_audit_la_LDFLAGS)
+
+cxx_stand_in_la_SOURCES = client/redirect/cxx_stand_in.c
+cxx_stand_in_la_CFLAGS = -std=c11 $(WARNINGS)
+cxx_stand_in_la_LDFLAGS = -module -avoid-version

@@ -1,28 +1,36 @@
-/* Which MPI a library is, by its name or its file. This runs inside the loader, so it needs no C
- * library: a second copy of that would cost every rank a third of its start. */
+/* Which MPI a library belongs to, by its name or its file, and which of Pando's stands for it. */
 #ifndef PANDO_CLIENT_REDIRECT_FAMILY_H
 #define PANDO_CLIENT_REDIRECT_FAMILY_H
 
-#include <stddef.h>
+#include <stdbool.h>
 
-enum { LONGEST_SONAME = 47 };
-
-enum family { FAMILY_MPICH, FAMILY_OPEN_MPI, FAMILY_STANDARD };
-
-/* A vendor's library, and the file in Pando's folder of MPI libraries that stands for it. */
-struct library {
-    char soname[LONGEST_SONAME + 1];
-    unsigned char family;
-    char bundled[32];
+/* The first three have an ABI's C functions. */
+enum bundled {
+    BUNDLED_MPICH,
+    BUNDLED_OPEN_MPI,
+    BUNDLED_STANDARD,
+    BUNDLED_ABIS,
+    BUNDLED_MPICH_FORTRAN = BUNDLED_ABIS,
+    BUNDLED_OPEN_MPI_FORTRAN,
+    BUNDLED_OPEN_MPI_CXX,
+    BUNDLED_NONE
 };
 
-/* A name with a slash is a path, and is judged by the soname in its file. NULL if it is no MPI. */
-const struct library *library_named(const char *name);
+enum { LONGEST_BUNDLED_FILE = 31 };
 
-/* What follows the prefix, or NULL if the text has another. */
-const char *text_after(const char *text, const char *prefix);
+/* Its path from Pando's folder of MPI libraries. */
+const char *bundled_file(enum bundled bundled);
+const char *bundled_abi_name(enum bundled abi);
 
-/* A system call, which returns the negative of errno. */
-long raw_syscall(long number, long first, long second, long third, long fourth);
+/* A name with a slash is a path, and is judged by the soname in its file. */
+enum bundled bundled_instead_of(const char *name);
+/* For a name that the loader cannot find. */
+enum bundled bundled_in_absence_of(const char *name);
+/* A vendor's C++ library names the libraries of its MPI's transports, and calls none of them. For
+ * such a pair, this is the C library that it does call. */
+enum bundled bundled_instead_of_unused(const char *name, const char *needed_by);
+
+/* Whether it is the C library of an MPI whose ABI Pando lacks. */
+bool is_foreign_mpi(const char *soname);
 
 #endif

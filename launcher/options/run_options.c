@@ -76,7 +76,7 @@ static const struct option job_table[] = {
 };
 
 static const struct option mpi_table[] = {
-    {"--mpi", "own|bundled", OPTION_CHOICE, AT(mpi), "bundled runs an MPICH program on Pando's MPI",
+    {"--mpi", "own|bundled", OPTION_CHOICE, AT(mpi), "bundled swaps MPICH or Open MPI for Pando's",
      "own"},
     {"--transport", "auto|verbs|tcp", OPTION_CHOICE, AT(transport), "between hosts [auto]",
      .is_rare = true},

@@ -47,15 +47,24 @@ static int preload(struct environment *environment, const char *library, struct 
     return add_library(environment, "LD_PRELOAD", library, error);
 }
 
-/* client/redirect explains the two ways. */
-static int redirect_to_bundled_mpi(struct environment *environment, struct error *error)
+/* client/redirect/shortcut.c says what an older glibc needs. */
+static int redirect_to_bundled_mpi(struct environment *environment, const struct job_spec *spec,
+                                   struct error *error)
 {
-    if (strverscmp(gnu_get_libc_version(), "2.35") >= 0)
-        return add_library(environment, "LD_AUDIT", MPI_FROM_DAEMON "/redirect-audit.so", error);
-    if (preload(environment, MPI_FROM_DAEMON "/libmpi.so.12", error) < 0 ||
-        add_library(environment, "LD_PRELOAD", MPI_FROM_DAEMON "/libmpich.so.12", error) < 0)
-        return -1;
-    return add_library(environment, "LD_PRELOAD", MPI_FROM_DAEMON "/redirect-preload.so", error);
+    /* An audited program has only the loader's reserve for its libraries' initial-exec TLS. This
+     * much has room for jemalloc's, and still lets a thread have the smallest stack. */
+    const char *tunables = environment_find(spec->environment, "GLIBC_TUNABLES");
+    if (!tunables || !strstr(tunables, "optional_static_tls"))
+        environment_append(environment, "GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=4096");
+    bool is_old = strverscmp(gnu_get_libc_version(), "2.35") < 0;
+#ifndef __x86_64__
+    if (is_old)
+        environment_append(environment, "LD_BIND_NOW", "1");
+#endif
+    return add_library(environment, "LD_AUDIT",
+                       is_old ? MPI_FROM_DAEMON "/redirect-audit-old.so"
+                              : MPI_FROM_DAEMON "/redirect-audit.so",
+                       error);
 }
 
 static int add_libraries(struct environment *environment, const struct environment_source *source,
@@ -63,7 +72,8 @@ static int add_libraries(struct environment *environment, const struct environme
 {
     if (source->timing_path && preload(environment, "timing.so", error) < 0)
         return error_prefix(error, "--timing");
-    if (source->spec->on_bundled_mpi && redirect_to_bundled_mpi(environment, error) < 0)
+    if (source->spec->on_bundled_mpi &&
+        redirect_to_bundled_mpi(environment, source->spec, error) < 0)
         return error_prefix(error, "--mpi bundled");
     return 0;
 }
