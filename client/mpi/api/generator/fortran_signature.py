@@ -117,7 +117,8 @@ def read_differences() -> Iterator[Difference]:
     for _, lines in table.entries(DIFFERENCES):
         pattern, _, rest = lines[0].partition("(")
         arguments, _, marks = rest.rpartition(")")
-        yield Difference(pattern, [read_argument(each) for each in table.split(arguments, ",")],
+        yield Difference(pattern,
+                         [read_argument(each) for each in table.split(arguments, ",") if each],
                          {mark[1:] for mark in marks.split()})
 
 
@@ -169,6 +170,7 @@ def routine_of(c_name: str, arguments: List[Argument], result: str, marks: Set[s
     if is_large and not has_callback and "large" not in marks and all(
             type_of(each.argument, True, False) in (each.type, "address") for each in dummies):
         marks = marks | {"ambiguous"}
+    result = "" if "subroutine" in marks else result
     name = c_name[:-2] if is_large and not has_callback else c_name
     return Routine(name, c_name, dummies, not result and "no_ierror" not in marks, result, is_f08,
                    is_large, marks, [each.name for each in arguments])

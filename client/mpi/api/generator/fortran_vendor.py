@@ -50,7 +50,9 @@ def openmpi_names(routine: Routine) -> Tuple[List[str], List[str]]:
     if "forms" in routine.marks and routine.c_name.endswith("_init"):  # extensions in 4.1
         names += [routine.c_name.replace("MPI_", "MPIX_")]
     if routine.is_f08:
-        return [symbol(f"{name}_f08") for name in names], [symbol(f"P{name}_f08") for name in names]
+        misspelt = ["MPI_Ineighbor_alltoallv_init"] * (names[0] == "MPI_Neighbor_alltoallv_init")
+        return ([symbol(f"{name}_f08") for name in names],
+                [symbol(f"P{name}_f08") for name in names + misspelt])
     # Its C library has these under further names.
     if routine.result and "extension" not in routine.marks:
         names += [f"{routine.c_name}_f90"]
