@@ -136,7 +136,8 @@ contains
         start = MPI_Wtime()
         tick = MPI_Wtick()
         CHECK(tick > 0 .and. tick < 0.1)
-        call MPI_Pcontrol(1)
+        ! MPICH's mpi_f08 writes to an ierror, which the standard does not have here.
+        if (.not. on_mpich) call MPI_Pcontrol(1)
         call PMPI_Barrier(MPI_COMM_WORLD, e)
         CHECK(MPI_Wtime() > start .and. MPI_Wtime() < start + 600)
     end subroutine
