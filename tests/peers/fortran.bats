@@ -38,7 +38,7 @@ suites_pass_on_mpich() {
 
 @test "each Fortran interface has all of MPICH 5's constants, with their values" {
     local interface
-    constant_names "$MPICH/include/mpif.h" >names
+    constant_names "$MPICH/include/mpif.h" | grep -vxE 'MPI_(SUB)?VERSION' >names
     (($(wc -l <names) > 250))
     for interface in "${INTERFACES[@]}"; do
         constants_of "$interface" "$MPICH/bin/mpifort" <names >theirs

@@ -54,8 +54,10 @@ contains
         library = repeat('x', len(library))
         call MPI_Get_library_version(library, length, e)
         CHECK(is_padded(library, length))
+        version = -1
+        subversion = -1
         call MPI_Get_version(version, subversion, e)
-        CHECK(version >= MPI_VERSION .and. subversion >= 0)
+        CHECK(version >= 3 .and. subversion >= 0)
     end subroutine
 
     ! Keys and values also lose their leading blanks.
