@@ -60,7 +60,8 @@ mpich_path() {
 @test "programs of each ABI and language share a job, which --timing and status can see into" {
     PANDO_COUNTERS=1 launch --mpi bundled --timing fortran_hello : ompi_fortran_hello
     same "$status $(counter rank)" '0 0 1'
-    grep -q 'MPI_Init' err
+    grep -Eq '^MPI_Init +[0-9.]+ m?s' err
+    grep -Eq '^teardown +[0-9.]+ m?s' err
     cat >waits.f90 <<'END'
 use mpi_f08
 call MPI_Init()
@@ -72,7 +73,7 @@ int main(void) { MPI_Init(0, 0); return MPI_Probe(0, 0, MPI_COMM_WORLD, MPI_STAT
     mpif90.mpich -o mpich waits.f90 && mpif90.openmpi -o openmpi waits.f90
     cc -I"$STAGE/include/pando/mpi/abi" -o standard waits.c -L"$OURS" -lmpi_abi
     begin --mpi bundled ./mpich : ./openmpi : ./standard
-    all_probe() { pando status | grep -q '0-2.*MPI_Probe'; }
+    all_probe() { pando status | grep -q ' 3  in MPI_Probe '; }
     eventually all_probe
     end_job
 }
