@@ -31,7 +31,7 @@ void opal_class_initialize(void *class);
  * follows. An epoch that no class has leads there. */
 int ompi_errcode_intern_lastused, opal_class_init_epoch = 1;
 bool opal_uses_threads;
-void *ompi_errcodes_intern[16], *ompi_registered_datareps[16], *opal_list_item_t_class[8];
+void *ompi_errcodes_intern[15], *ompi_registered_datareps[8], *opal_list_item_t_class[8];
 
 void opal_class_initialize(void *class)
 {
