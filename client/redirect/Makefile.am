@@ -6,6 +6,8 @@ needs_sources = client/redirect/bare.h client/redirect/loaded.c client/redirect/
 libmpicore_la_SOURCES += $(needs_sources)
 
 redirect_audit_la_SOURCES = $(needs_sources) client/redirect/audit.c \
+	client/redirect/elf_file.c client/redirect/elf_file.h \
+	client/redirect/static_tls.c client/redirect/static_tls.h \
 	client/redirect/family.c client/redirect/family.h \
 	client/redirect/report.c client/redirect/report.h
 redirect_audit_la_CFLAGS = -std=c11 $(WARNINGS) -ffreestanding -fno-stack-protector

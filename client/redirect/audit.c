@@ -10,10 +10,12 @@
 #include "client/redirect/loaded.h"
 #include "client/redirect/needs.h"
 #include "client/redirect/report.h"
+#include "client/redirect/static_tls.h"
 
 /* The loader's interface has nowhere else to keep this, and calls with a lock held. */
 static struct {
     struct daemon_socket daemon;
+    struct static_tls tls;
     bool is_listing, admits_all; /* as under ldd; PANDO_CHECK_FUNCTIONS=0 */
     bool has_started, has_bundled;
     /* The search that is under way. */
@@ -59,20 +61,15 @@ static void find_folder(const char *list)
     }
 }
 
-static void read_number(const char *digits, long *number)
-{
-    for (; digits && *digits >= '0' && *digits <= '9' && *number < INT_MAX; digits++)
-        *number = *number * 10 + (*digits - '0');
-}
-
 __attribute__((constructor)) static void read_environment(int argc, char **argv, char **entries)
 {
+    state.tls = (struct static_tls){argv, entries, 0};
     for (; *entries; entries++) {
         const char *list = bare_after(*entries, "LD_AUDIT=");
         if (list)
             find_folder(list);
-        read_number(bare_after(*entries, "PMI_FD="), &state.daemon.fd);
-        read_number(bare_after(*entries, "PANDO_DAEMON_PID="), &state.daemon.pid);
+        bare_read_number(bare_after(*entries, "PMI_FD="), &state.daemon.fd);
+        bare_read_number(bare_after(*entries, "PANDO_DAEMON_PID="), &state.daemon.pid);
         state.admits_all |= bare_same(*entries, "PANDO_CHECK_FUNCTIONS=0");
         state.is_listing |= bare_after(*entries, "LD_TRACE_LOADED_OBJECTS=") != NULL;
     }
@@ -209,6 +206,8 @@ unsigned la_objopen(struct link_map *object, Lmid_t namespace, uintptr_t *cookie
         tell_of_foreign(loaded_soname(object));
     }
     state.answer = BUNDLED_NONE;
+    if (!state.has_started && !state.is_listing)
+        static_tls_admit(&state.tls, object);
     state.unchecked = state.unchecked ? state.unchecked : object;
     if (state.has_bundled && are_all_loaded())
         check();

@@ -60,6 +60,15 @@ static inline const char *bare_basename(const char *path)
     return base;
 }
 
+/* Does nothing for NULL. */
+static inline void bare_read_number(const char *digits, long *number)
+{
+    if (!digits)
+        return;
+    for (*number = 0; *digits >= '0' && *digits <= '9' && *number < __INT_MAX__; digits++)
+        *number = *number * 10 + (*digits - '0');
+}
+
 struct sentence {
     size_t length;
     char text[900];

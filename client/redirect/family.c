@@ -1,9 +1,9 @@
 #include "client/redirect/family.h"
 
 #include <fcntl.h>
-#include <link.h>
 
 #include "client/redirect/bare.h"
+#include "client/redirect/elf_file.h"
 
 enum { LONGEST_SONAME = 47 };
 
@@ -65,58 +65,16 @@ static enum bundled look_up(const struct row *row, const char *name)
     return row->bundled;
 }
 
-static bool read_at(long fd, void *place, size_t size, size_t offset)
-{
-    return bare_syscall(SYS_pread64, fd, (long)place, (long)size, (long)offset, 0) == (long)size;
-}
-
-/* The segment of this type that holds the address. Any will do for 0. */
-static bool find_segment(long fd, const ElfW(Ehdr) * file, unsigned type, size_t address,
-                         ElfW(Phdr) * segment)
-{
-    for (size_t i = 0; i < file->e_phnum; i++) {
-        if (!read_at(fd, segment, sizeof *segment, file->e_phoff + i * sizeof *segment))
-            return false;
-        if (segment->p_type == type && (!address || address - segment->p_vaddr < segment->p_filesz))
-            return true;
-    }
-    return false;
-}
-
-static enum bundled instead_of_file(long fd)
-{
-    ElfW(Ehdr) file = {0};
-    ElfW(Phdr) segment = {0};
-    ElfW(Dyn) entry = {0};
-    size_t strings = 0, soname = 0;
-    if (!read_at(fd, &file, sizeof file, 0) || !bare_after((char *)file.e_ident, ELFMAG) ||
-        file.e_phentsize != sizeof segment || !find_segment(fd, &file, PT_DYNAMIC, 0, &segment))
-        return BUNDLED_NONE;
-    for (size_t at = segment.p_offset; read_at(fd, &entry, sizeof entry, at) && entry.d_tag;
-         at += sizeof entry) {
-        strings = entry.d_tag == DT_STRTAB ? entry.d_un.d_ptr : strings;
-        soname = entry.d_tag == DT_SONAME ? entry.d_un.d_val : soname;
-    }
-    char name[LONGEST_SONAME + 1] = "";
-    if (!soname || !find_segment(fd, &file, PT_LOAD, strings + soname, &segment) ||
-        bare_syscall(SYS_pread64, fd, (long)name, LONGEST_SONAME,
-                     (long)(strings + soname - segment.p_vaddr + segment.p_offset), 0) < 0)
-        return BUNDLED_NONE;
-    return look_up(replaced, name);
-}
-
 enum bundled bundled_instead_of(const char *name)
 {
     const char *base = bare_basename(name);
-    /* The loader tries many paths for each library, and only some are worth opening. */
-    if (base == name || !bare_starts_with_any(base, "libmpi libfmpich"))
+    if (base == name)
         return look_up(replaced, name);
-    long fd = bare_syscall(SYS_openat, AT_FDCWD, (long)name, O_RDONLY | O_CLOEXEC, 0, 0);
-    if (fd < 0)
-        return BUNDLED_NONE;
-    enum bundled bundled = instead_of_file(fd);
-    (void)bare_syscall(SYS_close, fd, 0, 0, 0, 0); /* it was only read */
-    return bundled;
+    char soname[LONGEST_SONAME + 1] = "";
+    /* The loader tries many paths for each library, and only some are worth opening. */
+    bool is_read = bare_starts_with_any(base, "libmpi libfmpich") &&
+                   elf_file_soname(name, soname, LONGEST_SONAME);
+    return is_read ? look_up(replaced, soname) : BUNDLED_NONE;
 }
 
 enum bundled bundled_in_absence_of(const char *name)

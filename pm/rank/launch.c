@@ -48,14 +48,8 @@ static int preload(struct environment *environment, const char *library, struct 
 }
 
 /* client/redirect/shortcut.c says what an older glibc needs. */
-static int redirect_to_bundled_mpi(struct environment *environment, const struct job_spec *spec,
-                                   struct error *error)
+static int redirect_to_bundled_mpi(struct environment *environment, struct error *error)
 {
-    /* An audited program has only the loader's reserve for its libraries' initial-exec TLS. This
-     * much has room for jemalloc's, and still lets a thread have the smallest stack. */
-    const char *tunables = environment_find(spec->environment, "GLIBC_TUNABLES");
-    if (!tunables || !strstr(tunables, "optional_static_tls"))
-        environment_append(environment, "GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=4096");
     bool is_old = strverscmp(gnu_get_libc_version(), "2.35") < 0;
 #ifndef __x86_64__
     if (is_old)
@@ -72,8 +66,7 @@ static int add_libraries(struct environment *environment, const struct environme
 {
     if (source->timing_path && preload(environment, "timing.so", error) < 0)
         return error_prefix(error, "--timing");
-    if (source->spec->on_bundled_mpi &&
-        redirect_to_bundled_mpi(environment, source->spec, error) < 0)
+    if (source->spec->on_bundled_mpi && redirect_to_bundled_mpi(environment, error) < 0)
         return error_prefix(error, "--mpi bundled");
     return 0;
 }

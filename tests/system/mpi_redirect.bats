@@ -194,11 +194,22 @@ except OSError: ctypes.CDLL("libmpi.so.12")'
     done
 }
 
-@test "a library with the initial-exec TLS of jemalloc still loads" {
-    fake_library libtls.so '__thread char own[3000]; char *get(void) { return own; }' -ftls-model=initial-exec
-    cc -o program -x c - -x none libtls.so -Wl,-rpath,"$PWD" <<<'char *get(void); int main(void) { return *get(); }'
-    launch --mpi bundled ./program
-    printed
+@test "libraries with much initial-exec TLS load, and the program keeps its arguments and tunables" {
+    fake_library libone.so '__thread char one[3000]; char *get_one(void) { return one; }' -ftls-model=initial-exec
+    fake_library libtwo.so '__thread char two[300000]; char *get_two(void) { return two; }' -ftls-model=initial-exec
+    mpicc.mpich -o program -x c - -x none libone.so libtwo.so -Wl,-rpath,"$PWD" <<'END'
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+char *get_one(void), *get_two(void);
+int main(int argc, char **argv)
+{
+    printf("%s %s %.22s\n", argv[0], argv[1], getenv("GLIBC_TUNABLES"));
+    return *get_one() || *get_two() || MPI_Init(0, 0) || MPI_Finalize();
+}
+END
+    GLIBC_TUNABLES=glibc.malloc.perturb=1 PANDO_COUNTERS=1 launch -n 2 --mpi bundled ./program word
+    same "$status $(sort -u out) $(counter rank)" '0 ./program word glibc.malloc.perturb=1 0 1'
 }
 
 @test "the module for an older glibc redirects too, and takes the loader out of later calls" {
