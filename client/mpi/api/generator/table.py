@@ -184,6 +184,16 @@ def with_emptiness(parameters: List[Parameter]) -> List[Parameter]:
     return result
 
 
+def drop_replaced(chapters: List[Chapter]) -> None:
+    """An ABI's tables come last, and a row of theirs replaces the standard's of the same name."""
+    def key(row: Row) -> Tuple[str, bool]:
+        return row.name, "extension" in row.marks
+
+    home = {key(row): chapter for chapter in chapters for row in chapter.rows}
+    for chapter in chapters:
+        chapter.rows[:] = [row for row in chapter.rows if home[key(row)] is chapter]
+
+
 def read_marks(words: List[str]) -> Dict[str, List[str]]:
     marks: Dict[str, List[str]] = {}
     for word in words:
@@ -253,4 +263,5 @@ def read(paths: List[Path]) -> List[Chapter]:
         used = {parameter.kind_name for row in chapter.rows for parameter in row.parameters}
         chapter.enumerations.extend([each for name, each in enumerations.items()
                                      if name in used and each not in chapter.enumerations])
+    drop_replaced(chapters)
     return chapters

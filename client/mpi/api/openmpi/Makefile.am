@@ -13,7 +13,8 @@ mpix_alias = -Wl,--defsym=MPIX_$(1)_init=PMPI_$(1)_init,--defsym=PMPIX_$(1)_init
 
 openmpi_libmpi_la_SOURCES = $(c_binding_sources) client/mpi/api/openmpi/abi.c \
 	client/mpi/api/openmpi/abi.h client/mpi/api/openmpi/objects.c \
-	client/mpi/api/c/closures.c client/mpi/api/openmpi/cxx.c client/mpi/api/openmpi/cxx_keys.c
+	client/mpi/api/c/closures.c client/mpi/api/openmpi/cxx.c client/mpi/api/openmpi/cxx_keys.c \
+	client/mpi/api/openmpi/extensions.c client/mpi/api/openmpi/extensions.h
 openmpi_libmpi_la_CPPFLAGS = $(call abi_cppflags,openmpi)
 openmpi_libmpi_la_LIBADD = $(call abi_bindings,openmpi) $(core_libraries)
 openmpi_libmpi_la_DEPENDENCIES = $(openmpi_libmpi_la_LIBADD) client/mpi/api/openmpi/libmpi.map

@@ -1,20 +1,21 @@
 /* Keys, Fortran's handles and statuses, and the predefined callbacks of attributes. */
 #include "abi.h"
 
-#include "client/mpi/api/c/arguments.h"
-
-static const uint8_t keys[] = {[MPI_TAG_UB] = KEY_TAG_UB,
-                               [MPI_HOST] = KEY_HOST,
-                               [MPI_IO] = KEY_IO,
-                               [MPI_WTIME_IS_GLOBAL] = KEY_WTIME_IS_GLOBAL,
-                               [MPI_APPNUM] = KEY_APPNUM,
-                               [MPI_LASTUSEDCODE] = KEY_LASTUSEDCODE,
-                               [MPI_UNIVERSE_SIZE] = KEY_UNIVERSE_SIZE,
-                               [MPI_WIN_BASE] = KEY_WIN_BASE,
-                               [MPI_WIN_SIZE] = KEY_WIN_SIZE,
-                               [MPI_WIN_DISP_UNIT] = KEY_WIN_DISP_UNIT,
-                               [MPI_WIN_CREATE_FLAVOR] = KEY_WIN_CREATE_FLAVOR,
-                               [MPI_WIN_MODEL] = KEY_WIN_MODEL};
+static const uint8_t keys[] = {
+    [MPI_TAG_UB] = KEY_TAG_UB,
+    [MPI_HOST] = KEY_HOST,
+    [MPI_IO] = KEY_IO,
+    [MPI_WTIME_IS_GLOBAL] = KEY_WTIME_IS_GLOBAL,
+    [MPI_APPNUM] = KEY_APPNUM,
+    [MPI_LASTUSEDCODE] = KEY_LASTUSEDCODE,
+    [MPI_UNIVERSE_SIZE] = KEY_UNIVERSE_SIZE,
+    [MPI_WIN_BASE] = KEY_WIN_BASE,
+    [MPI_WIN_SIZE] = KEY_WIN_SIZE,
+    [MPI_WIN_DISP_UNIT] = KEY_WIN_DISP_UNIT,
+    [MPI_WIN_CREATE_FLAVOR] = KEY_WIN_CREATE_FLAVOR,
+    [MPI_WIN_MODEL] = KEY_WIN_MODEL,
+    /* Whether there is fault tolerance. It shares a key that is always false. */
+    [MPI_FT] = KEY_WTIME_IS_GLOBAL};
 
 static bool is_made(int64_t index)
 {

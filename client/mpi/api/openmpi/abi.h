@@ -65,7 +65,7 @@ static inline void *abi_handle(enum object_kind kind, uint32_t index)
 
 ABI_HANDLES(comm, OBJECT_COMM, MPI_Comm)
 ABI_HANDLES(group, OBJECT_GROUP, MPI_Group)
-ABI_HANDLES(datatype, OBJECT_DATATYPE, MPI_Datatype)
+ABI_HANDLES(core_type, OBJECT_DATATYPE, MPI_Datatype)
 ABI_HANDLES(op, OBJECT_OP, MPI_Op)
 ABI_HANDLES(info, OBJECT_INFO, MPI_Info)
 ABI_HANDLES(request, OBJECT_REQUEST, MPI_Request)
@@ -89,6 +89,27 @@ static inline MPI_Errhandler abi_errhandler_handle(uint32_t index)
     return abi_handle(OBJECT_ERRHANDLER, index);
 }
 
+/* The core lacks MPI_2COMPLEX and MPI_2DOUBLE_COMPLEX, so each is a derived type that is made when
+ * it is first used. Their labels have the indices that follow the core's. */
+enum { TYPE_2COMPLEX = PREDEFINED_TYPE_LIMIT, TYPE_2DOUBLE_COMPLEX, ABI_COMPLEX_PAIRS = 2 };
+extern uint32_t abi_complex_pairs[ABI_COMPLEX_PAIRS] __attribute__((visibility("hidden")));
+/* Returns the derived type's index. */
+uint32_t abi_complex_pair(uint32_t which) COLD;
+
+static inline uint32_t abi_datatype_index(MPI_Datatype handle)
+{
+    uint32_t index = abi_core_type_index(handle), which = index - TYPE_2COMPLEX;
+    return UNLIKELY(which < ABI_COMPLEX_PAIRS) ? abi_complex_pair(which) : index;
+}
+
+static inline MPI_Datatype abi_datatype_handle(uint32_t index)
+{
+    for (uint32_t which = 0; index && which < ABI_COMPLEX_PAIRS; which++)
+        if (index == abi_complex_pairs[which])
+            index = TYPE_2COMPLEX + which;
+    return abi_core_type_handle(index);
+}
+
 /* A key that the program has made is its index. */
 uint32_t abi_keyval_index(int handle);
 int abi_keyval_handle(uint32_t index);
@@ -103,18 +124,18 @@ void *abi_c_handle(enum object_kind kind, MPI_Fint handle);
 
 static inline void abi_status_set(MPI_Status *status, size_t size, bool is_cancelled)
 {
-    status->size = size;
-    status->is_cancelled = is_cancelled;
+    status->_ucount = size;
+    status->_cancelled = is_cancelled;
 }
 
 static inline size_t abi_status_size(const MPI_Status *status)
 {
-    return status->size;
+    return status->_ucount;
 }
 
 static inline bool abi_status_is_cancelled(const MPI_Status *status)
 {
-    return status->is_cancelled;
+    return status->_cancelled;
 }
 
 /* From any of C's and Fortran's three forms to any other. */

@@ -40,6 +40,8 @@
     X(ompi_mpi_2real, TYPE_2REAL, 23) \
     X(ompi_mpi_2dblprec, TYPE_2DOUBLE_PRECISION, 24) \
     X(ompi_mpi_2integer, TYPE_2INTEGER, 25) \
+    X(ompi_mpi_2cplex, TYPE_2COMPLEX, 26) \
+    X(ompi_mpi_2dblcplex, TYPE_2DOUBLE_COMPLEX, 27) \
     X(ompi_mpi_real2, TYPE_REAL2, 28) \
     X(ompi_mpi_logical1, TYPE_LOGICAL1, 29) \
     X(ompi_mpi_logical2, TYPE_LOGICAL2, 30) \
@@ -171,14 +173,12 @@ WINS(AS_WIN)
 FILES(AS_FILE)
 SESSIONS(AS_SESSION)
 
-/* These stand for one of the above, so the library never gives out their addresses. */
+/* These stand for one of the above. */
 AS_DATATYPE(ompi_mpi_c_complex, TYPE_C_FLOAT_COMPLEX, 69)
 AS_DATATYPE(ompi_mpi_ldblcplex, TYPE_C_LONG_DOUBLE_COMPLEX, 71)
 AS_DATATYPE(ompi_mpi_c_short_float_complex, TYPE_COMPLEX4, 75)
 AS_DATATYPE(ompi_mpi_cxx_sfltcplex, TYPE_COMPLEX4, 76)
 AS_DATATYPE(ompi_mpi_unavailable, 0, 0)
-AS_DATATYPE(ompi_mpi_2cplex, 0, 26)
-AS_DATATYPE(ompi_mpi_2dblcplex, 0, 27)
 /* clang-format on */
 
 /* The C++ bindings write to it. */
@@ -187,20 +187,28 @@ struct ompi_predefined_errhandler_t ompi_mpi_errors_throw_exceptions = {
 
 #define AS_HANDLE(object, index, fortran) [index] = &(object),
 #define AS_INDEX(object, index, fortran) [fortran] = (index),
-#define TABLES(list)                                                               \
-    {                                                                              \
-        (const void *const[]){list(AS_HANDLE)}, (const uint8_t[]){list(AS_INDEX)}, \
-            sizeof(const uint8_t[])                                                \
-        {                                                                          \
-            list(AS_INDEX)                                                         \
-        }                                                                          \
-    }
+
+/* clang-format off */
+#define TABLES(list)                                                            \
+    {(const void *const[]){list(AS_HANDLE)}, (const uint8_t[]){list(AS_INDEX)}, \
+     sizeof((const uint8_t[]){list(AS_INDEX)})}
+
+/* Two of the stand-ins have handles of their own in Fortran. Only f2c comes by these indices. */
+#define ALL_DATATYPES(X) DATATYPES(X) \
+    X(ompi_mpi_c_short_float_complex, TYPE_2DOUBLE_COMPLEX + 1, 75) \
+    X(ompi_mpi_cxx_sfltcplex, TYPE_2DOUBLE_COMPLEX + 2, 76)
+/* clang-format on */
 
 const struct abi_predefined abi_predefined[OBJECT_KINDS] = {
-    [OBJECT_COMM] = TABLES(COMMS),         [OBJECT_GROUP] = TABLES(GROUPS),
-    [OBJECT_DATATYPE] = TABLES(DATATYPES), [OBJECT_OP] = TABLES(OPS),
-    [OBJECT_INFO] = TABLES(INFOS),         [OBJECT_ERRHANDLER] = TABLES(ERRHANDLERS),
-    [OBJECT_REQUEST] = TABLES(REQUESTS),   [OBJECT_MESSAGE] = TABLES(MESSAGES),
-    [OBJECT_WIN] = TABLES(WINS),           [OBJECT_FILE] = TABLES(FILES),
+    [OBJECT_COMM] = TABLES(COMMS),
+    [OBJECT_GROUP] = TABLES(GROUPS),
+    [OBJECT_DATATYPE] = TABLES(ALL_DATATYPES),
+    [OBJECT_OP] = TABLES(OPS),
+    [OBJECT_INFO] = TABLES(INFOS),
+    [OBJECT_ERRHANDLER] = TABLES(ERRHANDLERS),
+    [OBJECT_REQUEST] = TABLES(REQUESTS),
+    [OBJECT_MESSAGE] = TABLES(MESSAGES),
+    [OBJECT_WIN] = TABLES(WINS),
+    [OBJECT_FILE] = TABLES(FILES),
     [OBJECT_SESSION] = TABLES(SESSIONS),
 };
