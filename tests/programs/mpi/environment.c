@@ -73,7 +73,13 @@ static void check_surroundings(int argc, char **argv, int size)
     char text[MPI_MAX_LIBRARY_VERSION_STRING], host[MPI_MAX_PROCESSOR_NAME] = "";
     int length, major, minor;
     MPI_Info info;
-    CHECK(!MPI_Get_version(&major, &minor) && major == MPI_VERSION && minor == MPI_SUBVERSION);
+    CHECK(!MPI_Get_version(&major, &minor));
+#if ON_PANDO && HAS_OLD_NAMES && \
+    (defined OPEN_MPI || defined MPICH_VERSION) /* not its own header */
+    CHECK(major == 4 && minor == 1);
+#else
+    CHECK(major == MPI_VERSION && minor == MPI_SUBVERSION);
+#endif
     CHECK(!MPI_Get_library_version(text, &length) && length == (int)strlen(text));
     CHECK(!MPI_Get_processor_name(text, &length) && !gethostname(host, sizeof host - 1));
     CHECK(strcmp(text, host) == 0);
@@ -144,10 +150,18 @@ HANDLER(session, MPI_Session)
         CHECK(last.name == (name) && class_of(last_code) == MPI_ERR_OTHER);               \
     } while (0)
 
+#if HAS_OLD_NAMES
 /* The parentheses ask for the functions, in place of any macros. */
 #define CHECK_CONVERSION(Name, handle)                                  \
     CHECK((MPI_##Name##_f2c)((MPI_##Name##_c2f)(handle)) == (handle) && \
           MPI_##Name##_fromint(MPI_##Name##_toint(handle)) == (handle))
+#else
+#define CHECK_CONVERSION(Name, handle) \
+    CHECK(MPI_##Name##_fromint(MPI_##Name##_toint(handle)) == (handle))
+#define MPI_Errhandler_create MPI_Comm_create_errhandler
+#define MPI_Errhandler_set MPI_Comm_set_errhandler
+#define MPI_Errhandler_get MPI_Comm_get_errhandler
+#endif
 
 static void check_objects(void)
 {
@@ -250,6 +264,7 @@ static void check_choice_of_handler(void)
 
 static void check_status_conversions(void)
 {
+#if HAS_OLD_NAMES
     MPI_Status status;
     MPI_Fint old[MPI_F_STATUS_SIZE];
     MPI_F08_status new;
@@ -265,6 +280,7 @@ static void check_status_conversions(void)
     CHECK(!MPI_Status_f2f08(old, &new) && !MPI_Status_f082c(&new, &status) && status.MPI_TAG == 9);
     if (ON_PANDO) /* MPICH gives another class. */
         CHECK(MPI_Status_f2c(MPI_F_STATUS_IGNORE, &status) == MPI_ERR_ARG);
+#endif
 }
 
 static int count_environment_keys(int argc, char **argv)

@@ -1,4 +1,5 @@
 /* MPICH's extensions each give a true answer, or MPI_ERR_UNSUPPORTED_OPERATION.
+ * Only MPICH's ABI: the others have extensions of their own.
  * Ranks: 1 */
 #include <mpi.h>
 

@@ -13,7 +13,9 @@ static void check_open_fails(const char *name, int mode, int class)
 {
     int code = MPI_File_open(MPI_COMM_WORLD, name, mode, MPI_INFO_NULL, &file);
     CHECK(class_of(code) == class && file == MPI_FILE_NULL);
-    CHECK(class == MPI_ERR_NOT_SAME || class == MPI_ERR_AMODE || text_has(code, name));
+    char start[MPI_MAX_ERROR_STRING / 2]; /* what there is room for */
+    snprintf(start, sizeof start, "%s", name);
+    CHECK(class == MPI_ERR_NOT_SAME || class == MPI_ERR_AMODE || text_has(code, start));
 }
 
 static void test_opening(void)

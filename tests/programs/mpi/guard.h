@@ -14,4 +14,11 @@
 #endif
 #endif
 
+/* The standard ABI lacks what MPI-3 removed, and MPI_Fint with its conversions. */
+#ifdef MPI_ABI_VERSION
+#define HAS_OLD_NAMES 0
+#else
+#define HAS_OLD_NAMES 1
+#endif
+
 #endif

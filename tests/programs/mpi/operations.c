@@ -117,12 +117,15 @@ static void check_pairs(void)
 static void check_optional(void)
 {
     MPI_Datatype type;
-    uint16_t half = 0x3e00, bfloat = 0x3fc0; /* 1.5 */
+    uint16_t half = 0x3e00; /* 1.5 */
     int cells[] = {1, 2, 3};
     CHECK(!MPI_Reduce_local(&(uint16_t){0x4000}, &half, 1, MPI_REAL2, MPI_PROD) && half == 0x4200);
+#ifdef MPIX_BFLOAT16
+    uint16_t bfloat = 0x3fc0;
     if (ON_PANDO) /* MPICH gives another product. */
         CHECK(!MPI_Reduce_local(&(uint16_t){0x4000}, &bfloat, 1, MPIX_BFLOAT16, MPI_PROD) &&
               bfloat == 0x4040);
+#endif
     REAL(__int128, MPI_INTEGER16);
 #ifdef __SIZEOF_FLOAT128__
     REAL(__float128, MPI_REAL16);

@@ -284,7 +284,7 @@ static void test_generalized(void)
     CHECK(work.frees == 1 && !work.queries);
 }
 
-/* These are MPICH's extensions. */
+#ifndef OMPI_MPI_H /* These are MPICH's extensions. */
 static void test_polled(void)
 {
     struct work works[2] = {0};
@@ -301,6 +301,7 @@ static void test_polled(void)
     OK(MPI_Waitall(2, requests, statuses));
     CHECK(works[0].polls == 3 && works[1].polls == 3 && works[0].frees && works[1].frees);
 }
+#endif
 
 int main(void)
 {
@@ -313,6 +314,8 @@ int main(void)
     test_cancel();
     test_status();
     test_generalized();
+#ifndef OMPI_MPI_H
     test_polled();
+#endif
     return ring_end();
 }

@@ -58,7 +58,8 @@ static void check_outside_epochs(MPI_Win win)
     if (ON_PANDO) { /* MPICH gives MPI_ERR_ARG. */
         FAILS(ASSERT, MPI_Win_fence(MPI_MODE_NOCHECK, win));
         FAILS(ASSERT, MPI_Win_lock_all(MPI_MODE_NOPUT, win));
-        FAILS(ASSERT, MPI_Win_post(MPI_GROUP_EMPTY, 1, win));
+        FAILS(ASSERT, MPI_Win_post(MPI_GROUP_EMPTY, MPI_MODE_NOSUCCEED, win));
+        FAILS(ASSERT, MPI_Win_post(MPI_GROUP_EMPTY, 1 << 20, win));
         FAILS(LOCKTYPE, MPI_Win_lock(-7, 0, 0, win));
     }
     FAILS(RANK, MPI_Win_lock(MPI_LOCK_SHARED, size, 0, win));

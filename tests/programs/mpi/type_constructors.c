@@ -95,8 +95,10 @@ static void check_strided(void)
     expect(MPI_COMBINER_VECTOR, "c2 c1 c3 t4", "0 3 4 7");
     MPI_Type_create_hvector(2, 1, 12, MPI_INT, &type);
     expect(MPI_COMBINER_HVECTOR, "i2 i1 a12 t4", "0 3 4 7");
+#if HAS_OLD_NAMES
     MPI_Type_hvector(2, 1, 12, MPI_INT, &type);
     expect(MPI_COMBINER_HVECTOR, "i2 i1 a12 t4", "0 3 4 7");
+#endif
     MPI_Type_create_hvector_c(2, 1, 12, MPI_INT, &type);
     expect(MPI_COMBINER_HVECTOR, "c2 c1 c12 t4", "0 3 4 7");
     MPI_Type_create_resized(MPI_INT, -4, 12, &type);
@@ -113,8 +115,10 @@ static void check_listed(void)
     expect(MPI_COMBINER_INDEXED, "c2 c1 c2 c4 c1 t4", "4 1 2 8 5 6");
     MPI_Type_create_hindexed(2, INTS(1, 2), ADDRESSES(16, 4), MPI_INT, &type);
     expect(MPI_COMBINER_HINDEXED, "i2 i1 i2 a16 a4 t4", "4 1 2 8 5 6");
+#if HAS_OLD_NAMES
     MPI_Type_hindexed(2, INTS(1, 2), ADDRESSES(16, 4), MPI_INT, &type);
     expect(MPI_COMBINER_HINDEXED, "i2 i1 i2 a16 a4 t4", "4 1 2 8 5 6");
+#endif
     MPI_Type_create_hindexed_c(2, COUNTS(1, 2), COUNTS(16, 4), MPI_INT, &type);
     expect(MPI_COMBINER_HINDEXED, "c2 c1 c2 c16 c4 t4", "4 1 2 8 5 6");
     MPI_Type_create_indexed_block(2, 1, INTS(4, 1), MPI_INT, &type);
@@ -127,8 +131,10 @@ static void check_listed(void)
     expect(MPI_COMBINER_HINDEXED_BLOCK, "c2 c1 c16 c4 t4", "4 1 8 5");
     MPI_Type_create_struct(2, INTS(1, 1), ADDRESSES(16, 4), TYPES(MPI_INT, MPI_2INT), &type);
     expect(MPI_COMBINER_STRUCT, "i2 i1 i1 a16 a4 t4 t8", "4 1 2 8 5 6");
+#if HAS_OLD_NAMES
     MPI_Type_struct(2, INTS(1, 1), ADDRESSES(16, 4), TYPES(MPI_INT, MPI_2INT), &type);
     expect(MPI_COMBINER_STRUCT, "i2 i1 i1 a16 a4 t4 t8", "4 1 2 8 5 6");
+#endif
     MPI_Type_create_struct_c(2, COUNTS(1, 1), COUNTS(16, 4), TYPES(MPI_INT, MPI_2INT), &type);
     expect(MPI_COMBINER_STRUCT, "c2 c1 c1 c16 c4 t4 t8", "4 1 2 8 5 6");
 }
@@ -175,15 +181,18 @@ static void check_large_measures(void)
     CHECK(!MPI_Type_get_true_extent(type, &lower, &extent) && !lower && extent == 8 * many - 4);
     CHECK(!MPI_Type_get_true_extent_c(type, &wide_lower, &wide) && !wide_lower && wide == extent);
     CHECK(!MPI_Type_get_true_extent_x(MPI_DOUBLE_INT, &wide_lower, &wide) && wide == 12);
+#if HAS_OLD_NAMES
     CHECK(!MPI_Type_extent(type, &extent) && extent == 8 * many + 8);
     CHECK(!MPI_Type_lb(type, &lower) && lower == -8);
     CHECK(!MPI_Type_ub(type, &extent) && extent == 8 * many);
+#endif
     MPI_Type_free(&inner);
     MPI_Type_free(&type);
 }
 
 static void check_markers(void)
 {
+#if HAS_OLD_NAMES
     MPI_Datatype inner;
     MPI_Aint lower, extent;
     MPI_Type_struct(3, INTS(1, 1, 1), ADDRESSES(-3, 0, 6), TYPES(MPI_LB, MPI_INT, MPI_UB), &inner);
@@ -193,6 +202,7 @@ static void check_markers(void)
         CHECK(!MPI_Type_get_extent(type, &lower, &extent) && lower == -3 && extent == 18);
     MPI_Type_free(&inner);
     MPI_Type_free(&type);
+#endif
 }
 
 static int size_of(MPI_Datatype measured)
@@ -250,8 +260,11 @@ static void check_names_and_addresses(void)
     MPI_Type_free(&type);
     MPI_Type_set_name(MPI_SHORT, "small");
     expect_name(MPI_SHORT, "small");
-    CHECK(!MPI_Get_address(&cells[0], &first) && !MPI_Address(&cells[2], &last));
+    CHECK(!MPI_Get_address(&cells[0], &first) && !MPI_Get_address(&cells[2], &last));
     CHECK(MPI_Aint_diff(last, first) == 8 && MPI_Aint_add(first, 8) == last);
+#if HAS_OLD_NAMES
+    CHECK(!MPI_Address(&cells[2], &first) && first == last);
+#endif
 }
 
 int main(int argc, char **argv)
