@@ -78,6 +78,18 @@ int main(void) { MPI_Init(0, 0); return MPI_Probe(0, 0, MPI_COMM_WORLD, MPI_STAT
     end_job
 }
 
+@test "the library of each ABI finds the verbs module" {
+    mkdir lib && ln -s "$(mpich_path)" lib/libmpi.so
+    in_cluster --hosts 1 <<END
+mount -t tmpfs none /sys/class && mkdir -p /sys/class/infiniband{,_verbs}/{fake0,uverbs0}
+run() { LD_DEBUG=files LD_DEBUG_OUTPUT=\$1 pando run --launcher local -host a,b --mpi bundled "\${@:2}" || true; }
+run openmpi ompi_hello
+LD_LIBRARY_PATH=lib run mpich ${PYTHON[*]} libmpi.so
+END
+    grep -q 'calling init: .*channel-verbs.so' openmpi.*
+    grep -q 'calling init: .*channel-verbs.so' mpich.*
+}
+
 @test "a program runs where its own MPI is not installed, even one that names it by a path" {
     echo 'int MPI_Init(), MPI_Finalize(); int main(void) { return MPI_Init(0, 0) || MPI_Finalize(); }' >main.c
     fake_library "$PWD/gone/libmpi.so.12" 'void MPI_Init(void) {} void MPI_Finalize(void) {}'

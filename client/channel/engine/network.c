@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/random.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "client/channel/engine/internal.h"
 #include "client/channel/tcp/tcp.h"
@@ -24,14 +25,17 @@ static bool has_rdma_device(void)
     return found;
 }
 
-/* The module lies beside this library, and is never unloaded. */
+/* The module lies beside this library or in the folder above, and is never unloaded. */
 static struct transport *open_verbs(struct channel *channel, struct error *error)
 {
     Dl_info self;
     char path[PATH_MAX] = "";
-    if (dladdr(module_name, &self))
-        snprintf(path, sizeof path, "%.*s%s", (int)(basename(self.dli_fname) - self.dli_fname),
-                 self.dli_fname, module_name);
+    if (dladdr(module_name, &self)) {
+        int folder = (int)(basename(self.dli_fname) - self.dli_fname);
+        snprintf(path, sizeof path, "%.*s%s", folder, self.dli_fname, module_name);
+        if (access(path, F_OK) < 0)
+            snprintf(path, sizeof path, "%.*s../%s", folder, self.dli_fname, module_name);
+    }
     void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     verbs_open_fn *open = module ? (verbs_open_fn *)dlsym(module, VERBS_OPEN_SYMBOL) : NULL;
     if (!open) {
