@@ -192,23 +192,23 @@ static void check(void)
         report_notice(state.daemon, "lacks", sentence.text);
 }
 
-unsigned la_objopen(struct link_map *object, Lmid_t namespace, uintptr_t *cookie)
+unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie)
 {
-    *cookie = (uintptr_t)object;
+    *cookie = (uintptr_t)map;
     if (state.answer != BUNDLED_NONE && !state.loaded[state.answer].object) {
         /* The loader has noted the path that it tried, and the library finds its modules by that.
          */
-        state.loaded[state.answer].object = object;
-        state.loaded[state.answer].searched_path = object->l_name;
-        object->l_name = path_of(state.answer);
+        state.loaded[state.answer].object = map;
+        state.loaded[state.answer].searched_path = map->l_name;
+        map->l_name = path_of(state.answer);
         state.has_bundled = !state.is_listing;
-    } else if (state.has_started && is_foreign_mpi(loaded_soname(object))) {
-        tell_of_foreign(loaded_soname(object));
+    } else if (state.has_started && is_foreign_mpi(loaded_soname(map))) {
+        tell_of_foreign(loaded_soname(map));
     }
     state.answer = BUNDLED_NONE;
     if (!state.has_started && !state.is_listing)
-        static_tls_admit(&state.tls, object);
-    state.unchecked = state.unchecked ? state.unchecked : object;
+        static_tls_admit(&state.tls, map);
+    state.unchecked = state.unchecked ? state.unchecked : map;
     if (state.has_bundled && are_all_loaded())
         check();
     return LA_FLG_BINDFROM | LA_FLG_BINDTO; /* for shortcut.c, and nothing without it */

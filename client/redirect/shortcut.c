@@ -20,20 +20,20 @@ static bool make_writable(const struct link_map *object, const Elf64_Addr *slot)
            bare_syscall(SYS_mprotect, (long)slot & -PAGE, PAGE, PROT_READ | PROT_WRITE, 0, 0) == 0;
 }
 
-Elf64_Addr la_x86_64_gnu_pltenter(Elf64_Sym *symbol, unsigned index, uintptr_t *caller,
-                                  uintptr_t *definer, La_x86_64_regs *registers, unsigned *flags,
-                                  const char *name, long *frame_size)
+Elf64_Addr la_x86_64_gnu_pltenter(Elf64_Sym *sym, unsigned ndx, uintptr_t *refcook,
+                                  uintptr_t *defcook, La_x86_64_regs *regs, unsigned *flags,
+                                  const char *symname, long *framesizep)
 {
     /* Below the return address, the PLT has pushed the number of its slot and then the object. */
-    const uintptr_t *pushed = (const uintptr_t *)registers->lr_rsp - 2;
-    const struct link_map *object = (const struct link_map *)*caller;
+    const uintptr_t *pushed = (const uintptr_t *)regs->lr_rsp - 2;
+    const struct link_map *object = (const struct link_map *)*refcook;
     const Elf64_Rela *calls = loaded_table(object, DT_JMPREL);
-    if (pushed[0] == *caller && pushed[1] < loaded_value(object, DT_PLTRELSZ) / sizeof *calls) {
+    if (pushed[0] == *refcook && pushed[1] < loaded_value(object, DT_PLTRELSZ) / sizeof *calls) {
         Elf64_Addr *slot = (Elf64_Addr *)(object->l_addr + calls[pushed[1]].r_offset);
         if (make_writable(object, slot))
-            __atomic_store_n(slot, symbol->st_value, __ATOMIC_RELEASE);
+            __atomic_store_n(slot, sym->st_value, __ATOMIC_RELEASE);
     }
-    return symbol->st_value;
+    return sym->st_value;
 }
 
 #endif

@@ -17,7 +17,7 @@ static void destroy(struct object *object)
                                            : ((struct errhandler *)object)->function);
     if (closure->release)
         closure->release(closure->state);
-    free(closure);
+    free(closure); /* NOLINT(clang-analyzer-unix.Malloc): it is no function */
 }
 
 static void call_op(callback_fn *function, void *in, void *inout, size_t count,
