@@ -106,7 +106,7 @@ static int find_clique(int *size, int *ranks, int room)
     int result = pmi_client_neighbours(client, &neighbours, &error);
     if (result == 0) {
         *size = (int)neighbours.count;
-        if (*size <= room)
+        if (ranks && *size <= room)
             memcpy(ranks, neighbours.ranks, neighbours.count * sizeof *ranks);
         free(neighbours.ranks);
     }

@@ -42,7 +42,8 @@ static struct sample sample_random(uint64_t *seed)
     sample.memory = random_bytes(seed, sample.span);
     sample.data =
         (struct data){(uintptr_t)sample.memory - (uintptr_t)sample.lowest, count, sample.one.type};
-    sample.places = calloc(sample.all.count + 1, sizeof(double) * sizeof *sample.places);
+    size_t most_bytes = (sample.all.count + 1) * sizeof(double);
+    sample.places = calloc(most_bytes, sizeof *sample.places);
     assert_non_null(sample.places);
     for (size_t i = 0; i < sample.all.count; i++)
         for (size_t j = 0; j < sample.all.entries[i].size; j++)

@@ -9,9 +9,9 @@
  * Nobody spins. A rank publishes the turn that it waits for, and whoever brings that turn about
  * sends it a message. Both sides store and then load, so one always sees the other. */
 #include <stdlib.h>
+#include <utlist.h>
 
 #include "client/mpi/window/internal.h"
-#include "common/containers.h"
 
 #define ANY_TURN UINT64_MAX
 
@@ -53,6 +53,8 @@ static struct claim **list_for(struct win *win, int index)
     return index == win->segment.own ? &win->own_claims : &win->other_claims;
 }
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): it cannot tell that a claim is in one list only
+
 /* The rank's own claims are in the order of their tickets. Of the others, a thread has one. */
 static struct claim *first_due(const struct win *win)
 {
@@ -80,14 +82,16 @@ static int grant_all_due(struct win *win, struct error *error)
         struct claim *claim = first_due(win);
         if (!claim)
             return 0;
-        struct claim **list = claim == win->own_claims ? &win->own_claims : &win->other_claims;
-        CHAIN_REMOVE(*list, claim);
+        struct claim **list = list_for(win, claim->index);
+        DL_DELETE(*list, claim);
         int result = grant(win, claim, error);
         free(claim);
         if (result < 0)
             return -1;
     }
 }
+
+// NOLINTEND(clang-analyzer-unix.Malloc)
 
 static int wake(struct win *win, int index, struct error *error)
 {

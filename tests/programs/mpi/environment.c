@@ -125,12 +125,12 @@ static union {
     MPI_Session session;
 } last;
 
-#define HANDLER(name, type)                           \
-    static void on_##name(type *name, int *code, ...) \
-    {                                                 \
-        last.name = *name;                            \
-        last_code = *code;                            \
-        calls++;                                      \
+#define HANDLER(name, type)                                         \
+    static void on_##name(__typeof__(type) *handle, int *code, ...) \
+    {                                                               \
+        last.name = *handle;                                        \
+        last_code = *code;                                          \
+        calls++;                                                    \
     }
 HANDLER(comm, MPI_Comm)
 HANDLER(win, MPI_Win)

@@ -21,7 +21,7 @@ static void test_teams(void)
         MPI_File_write_shared(file, bytes, count, MPI_BYTE, MPI_STATUS_IGNORE);
         MPI_Barrier(MPI_COMM_WORLD);
         MPI_File_get_position_shared(file, &position);
-        CHECK(position == members * count);
+        CHECK(position == (MPI_Aint)members * count);
         MPI_File_close(&file);
     }
     MPI_Comm_free(&team);
@@ -33,7 +33,7 @@ static void test_hints_fit(void)
     char name[MPI_MAX_INFO_VAL + 2 + sizeof path], *end = name;
     while (end - name <= MPI_MAX_INFO_VAL)
         end = stpcpy(end, "./");
-    strcpy(end, path);
+    memcpy(end, path, strlen(path) + 1);
     MPI_File file = open_file(name, SCRATCH_MODE);
     MPI_Info info;
     int keys;
@@ -68,7 +68,7 @@ static void test_selections(void)
     MPI_Aint places[BLOCKS], address;
     for (int i = 0; i < BLOCKS; i++) {
         lengths[i] = i % 2 ? 0 : 2;
-        places[i] = (MPI_Aint)((i * size + rank) * 2 * sizeof(int));
+        places[i] = (i * size + rank) * (MPI_Aint)sizeof(int[2]);
         values[i] = rank * BLOCKS + i;
     }
     MPI_Datatype selection, memory;

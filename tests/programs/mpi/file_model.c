@@ -226,8 +226,9 @@ static void check_read(int base)
     /* MPICH counts what is past the end of the file too. */
     if (ON_PANDO || present == own.elements)
         CHECK(moved == present);
-    for (int i = present; !ON_PANDO && i < own.elements; i++) /* And it overwrites their places. */
-        memory[place_of(&own.memory, i)] = UNTOUCHED;
+    if (!ON_PANDO) /* And it overwrites their places. */
+        for (int i = present; i < own.elements; i++)
+            memory[place_of(&own.memory, i)] = UNTOUCHED;
     CHECK(!memcmp(memory, expected, sizeof memory));
 
     if (!own.tile.count)
