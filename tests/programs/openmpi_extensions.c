@@ -1,6 +1,8 @@
 /* What is particular to Open MPI's ABI, on the bundled MPI. Its one argument is how many hosts the
  * job has. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <complex.h>
 #include <mpi.h>
 #include <sched.h>
@@ -155,7 +157,7 @@ int main(int argc, char **argv)
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
     CHECK(argc == 2 && (void *)MPI_F_STATUS_IGNORE == mpi_fortran_status_ignore_ &&
           (void *)MPI_F_STATUSES_IGNORE == mpi_fortran_statuses_ignore_);
-    check_splits(atoi(argv[1]));
+    check_splits((int)strtol(argv[1], NULL, 10));
     check_datatypes();
     check_wrong_handles();
     check_attributes();

@@ -2,9 +2,11 @@
  * -DHANDLES='X(MPI_INT) X(MPI_SUM)'. */
 #include <mpi.h>
 
-#include <mpi-ext.h>
-
 #include "check.h"
+
+#ifndef HANDLES
+#define HANDLES X(MPI_COMM_WORLD)
+#endif
 
 #define CONVERTER(Name, type)                                        \
     static void show_##Name(const char *name, type handle)           \

@@ -24,8 +24,8 @@ check_openmpi_library() {
 # check_openmpi_handles FOLDER LIBRARY COUNT [PATTERN]: a program that is built with their headers is
 # told the same of each predefined handle by both libraries, but for the lines of the pattern.
 check_openmpi_handles() {
-    local options=(-I"$1" -DOMPI_OMIT_MPI1_COMPAT_DECLS=0 -w) handles
-    handles=$(cc "${options[@]}" -E -dM -include mpi.h -include mpi-ext.h -x c /dev/null |
+    local options=(-I"$1" -DOMPI_OMIT_MPI1_COMPAT_DECLS=0 -include mpi.h -include mpi-ext.h -w) handles
+    handles=$(cc "${options[@]}" -E -dM -x c /dev/null |
         sed -nE 's/^#define (MPI\w+) OMPI_PREDEFINED_GLOBAL.*/X(\1)/p' | xargs)
     cc "${options[@]}" -DHANDLES="$handles" -o handles "$TOP/tests/programs/openmpi_handles.c" "$2" -Wl,-rpath,"${2%/*}"
     launch ./handles
