@@ -12,10 +12,11 @@
     }
 
 WRAP(Init, (int *argc, char ***argv), argc, argv)
-WRAP(Op_create, (MPI_User_function * function, int commutes, MPI_Op *op), function, commutes, op)
+WRAP(Op_create, (MPI_User_function * user_fn, int commute, MPI_Op *op), user_fn, commute, op)
 WRAP(Bcast, (void *buffer, int count, MPI_Datatype type, int root, MPI_Comm comm), buffer, count,
      type, root, comm)
-WRAP(Comm_get_attr, (MPI_Comm comm, int key, void *value, int *flag), comm, key, value, flag)
+WRAP(Comm_get_attr, (MPI_Comm comm, int comm_keyval, void *attribute_val, int *flag), comm,
+     comm_keyval, attribute_val, flag)
 WRAP(Type_commit, (MPI_Datatype * type), type)
 WRAP(Type_free, (MPI_Datatype * type), type)
 WRAP(Comm_size, (MPI_Comm comm, int *size), comm, size)

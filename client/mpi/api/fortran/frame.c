@@ -81,6 +81,7 @@ MPI_Status *statuses_in(struct frame *frame, int *statuses, MPI_Count count)
     return copy ? memcpy(copy, statuses, (size_t)count * sizeof *copy) : NULL;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type cannot have them */
 #define HANDLE_ARRAY(name, Name, type, is_read)                                                    \
     static void settle_##name(struct loan *loan)                                                   \
     {                                                                                              \
@@ -96,6 +97,7 @@ MPI_Status *statuses_in(struct frame *frame, int *statuses, MPI_Count count)
             copy[i] = HANDLE_IN(Name, type, handles[i]);                                           \
         return copy;                                                                               \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 HANDLE_ARRAY(requests, Request, MPI_Request, true)
 HANDLE_ARRAY(datatypes, Type, MPI_Datatype, !comes_back)

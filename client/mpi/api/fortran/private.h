@@ -16,7 +16,7 @@ int pando_fortran_fail(const char *function, enum object_kind kind, int owner, i
 struct comm_shape {
     int rank, peers, sources, destinations;
 };
-struct comm_shape pando_fortran_shape(int comm);
+struct comm_shape pando_fortran_shape(int handle);
 
 /* Has a new operation, error handler or key call its function as Fortran does, unless a profiler
  * has put its own in that one's place. `is_narrow` is for MPI-1's keys, whose values are INTEGER.
@@ -32,7 +32,7 @@ MPI_Aint pando_fortran_attribute(enum object_kind kind, int owner, int keyval, v
  */
 enum request_event { REQUEST_STARTS, REQUEST_IS_COMPLETE, REQUEST_IS_GONE };
 typedef void request_notify_fn(void *state, enum request_event event);
-void pando_fortran_follow(int request, request_notify_fn *notify, void *state);
+void pando_fortran_follow(int handle, request_notify_fn *notify, void *state);
 
 enum { FORTRAN_MAX_RANK = 15 };
 
