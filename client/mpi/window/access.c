@@ -38,8 +38,12 @@ static int check_same_basic(struct data data, const char *name, struct data targ
                        name);
 }
 
-static int check_accumulate(const struct rma *rma, struct error *error)
+/* With no target or no data, nothing is combined. mpi4py then passes MPI_BYTE with any operation.
+ */
+static int check_accumulate(const struct rma *rma, int rank, struct error *error)
 {
+    if (!rma->op->function && (rank == RANK_NULL || !data_size(rma->target)))
+        return 0;
     if (op_check_accumulate(rma->op, rma->target.type, error) < 0 ||
         check_same_basic(rma->origin, "origin", rma->target, error) < 0)
         return -1;
@@ -147,7 +151,8 @@ int win_accumulate(struct win *win, struct data origin, struct remote remote, co
     if (op == &predefined_ops[OP_NO_OP])
         return error_raise(error, ERR_OP, "MPI_NO_OP is only for calls that fetch");
     struct rma rma = {MESSAGE_ACCUMULATE, origin, NO_DATA, .size = data_size(origin), .op = op};
-    if (describe(&rma.target, remote, error) < 0 || check_accumulate(&rma, error) < 0 ||
+    if (describe(&rma.target, remote, error) < 0 ||
+        check_accumulate(&rma, remote.rank, error) < 0 ||
         (remote.rank != RANK_NULL && check_fit(origin, "origin", rma.target, "target", error) < 0))
         return -1;
     return issue(win, &rma, remote, request, error);
@@ -158,13 +163,19 @@ int win_get_accumulate(struct win *win, struct data origin, struct data result,
                        struct error *error)
 {
     struct rma rma = {MESSAGE_GET_ACCUMULATE, origin, result, .op = op};
-    if (describe(&rma.target, remote, error) < 0 || check_accumulate(&rma, error) < 0)
+    if (describe(&rma.target, remote, error) < 0 || check_accumulate(&rma, remote.rank, error) < 0)
         return -1;
     if (remote.rank != RANK_NULL && (check_fit(origin, "origin", rma.target, "target", error) < 0 ||
                                      check_fit(rma.target, "target", result, "result", error) < 0))
         return -1;
     rma.size = data_size(rma.target);
     return issue(win, &rma, remote, request, error);
+}
+
+/* For the calls that take no count. Without a target their buffers may be null. */
+static size_t buffer_count(struct remote remote)
+{
+    return remote.rank != RANK_NULL;
 }
 
 int win_fetch_and_op(struct win *win, const void *origin, void *result, struct remote remote,
@@ -174,8 +185,10 @@ int win_fetch_and_op(struct win *win, const void *origin, void *result, struct r
         return error_raise(error, ERR_TYPE,
                            "the datatype must be predefined; use MPI_Get_accumulate for others");
     struct data given = NO_DATA, fetched;
-    if ((op != &predefined_ops[OP_NO_OP] && data_make(&given, origin, 1, remote.type, error) < 0) ||
-        data_make(&fetched, result, 1, remote.type, error) < 0)
+    size_t count = buffer_count(remote);
+    if ((op != &predefined_ops[OP_NO_OP] &&
+         data_make(&given, origin, count, remote.type, error) < 0) ||
+        data_make(&fetched, result, count, remote.type, error) < 0)
         return -1;
     return win_get_accumulate(win, given, fetched, remote, op, NULL, error);
 }
@@ -190,9 +203,10 @@ int win_compare_and_swap(struct win *win, const void *origin, const void *compar
                            "the datatype must be a predefined integer, logical or byte");
     struct rma rma = {MESSAGE_COMPARE_AND_SWAP, .size = type->size, .compare = compare};
     struct data compared;
-    if (data_make(&rma.origin, origin, 1, type, error) < 0 ||
-        data_make(&compared, compare, 1, type, error) < 0 ||
-        data_make(&rma.result, result, 1, type, error) < 0 ||
+    size_t count = buffer_count(remote);
+    if (data_make(&rma.origin, origin, count, type, error) < 0 ||
+        data_make(&compared, compare, count, type, error) < 0 ||
+        data_make(&rma.result, result, count, type, error) < 0 ||
         describe(&rma.target, remote, error) < 0)
         return -1;
     return issue(win, &rma, remote, NULL, error);

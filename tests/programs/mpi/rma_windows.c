@@ -24,6 +24,17 @@ static void check_attributes(MPI_Win win, int flavor, void *base, MPI_Aint bytes
     CHECK(*(int *)attribute(win, MPI_WIN_MODEL) == MPI_WIN_UNIFIED);
 }
 
+/* As mpi4py does. An error would end the job. */
+static void access_nothing(MPI_Win win, int target)
+{
+    MPI_Accumulate(NULL, 0, MPI_BYTE, target, 0, 0, MPI_BYTE, MPI_SUM, win);
+    MPI_Accumulate(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, 0, MPI_BYTE, MPI_SUM, win);
+    MPI_Get_accumulate(NULL, 0, MPI_BYTE, NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, 0, MPI_BYTE, MPI_SUM,
+                       win);
+    MPI_Fetch_and_op(NULL, NULL, MPI_BYTE, MPI_PROC_NULL, 0, MPI_SUM, win);
+    MPI_Compare_and_swap(NULL, NULL, NULL, MPI_BYTE, MPI_PROC_NULL, 0, win);
+}
+
 /* Each rank has its own size and unit, and the target's unit counts. */
 static void check_units(MPI_Win win, int flavor, int *base)
 {
@@ -32,6 +43,8 @@ static void check_units(MPI_Win win, int flavor, int *base)
     MPI_Win_fence(0, win);
     MPI_Put(&rank, 1, MPI_INT, next, 2, 1, MPI_INT, win);
     MPI_Put(&rank, 1, MPI_INT, MPI_PROC_NULL, 2, 1, MPI_INT, win);
+    if (ON_PANDO) /* MPICH checks more of these arguments. */
+        access_nothing(win, next);
     MPI_Win_fence(0, win);
     CHECK(base[(size_t)2 * (rank + 1)] == (rank + size - 1) % size);
     MPI_Win_free(&win);
