@@ -47,6 +47,8 @@ static int fail(const char *action, const char *path, struct error *error)
 {
     enum { LONGEST = 320 };
     size_t length = strlen(path), cut = length > LONGEST ? length - LONGEST : 0;
+    while (cut && (path[cut] & 0xc0) == 0x80) /* within a character of UTF-8 */
+        cut++;
     return error_raise(error, class_of(errno), "cannot %s %s%s: %s", action, cut ? "..." : "",
                        path + cut, strerror(errno));
 }

@@ -18,6 +18,21 @@ static void check_open_fails(const char *name, int mode, int class)
     CHECK(class == MPI_ERR_NOT_SAME || class == MPI_ERR_AMODE || text_has(code, start));
 }
 
+/* The text keeps the end of the path and the cause, and has only whole characters. */
+static void check_long_path(int folders, const char *last)
+{
+    char name[2048], text[MPI_MAX_ERROR_STRING], *end = name;
+    int length;
+    for (int i = 0; i < folders; i++)
+        end = stpcpy(end, "\xc3\xa9\xc3\xa9/");
+    stpcpy(end, last);
+    MPI_Error_string(MPI_File_delete(name, MPI_INFO_NULL), text, &length);
+    CHECK(strstr(text, "MPI_File_delete") && strstr(text, last));
+    CHECK(strstr(text, ": No such file or directory"));
+    for (int i = 0; i < length; i++)
+        CHECK((text[i] == '\xc3') == (text[i + 1] == '\xa9'));
+}
+
 static void test_opening(void)
 {
     char long_name[300] = "";
@@ -33,6 +48,8 @@ static void test_opening(void)
         check_open_fails("", MPI_MODE_RDONLY, MPI_ERR_BAD_FILE);
     if (ON_PANDO) /* MPICH's text lacks the name. */
         check_open_fails(long_name, SCRATCH_MODE, MPI_ERR_BAD_FILE);
+    for (int i = 0; ON_PANDO && i < 10; i++)
+        check_long_path(i < 5 ? 50 : 400, &"the-last-part"[i % 5]);
     check_open_fails(path, MPI_MODE_CREATE, MPI_ERR_AMODE);
     check_open_fails(path, MPI_MODE_RDONLY | MPI_MODE_WRONLY, MPI_ERR_AMODE);
     check_open_fails(path, MPI_MODE_RDONLY | MPI_MODE_CREATE, MPI_ERR_AMODE);

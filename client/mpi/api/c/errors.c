@@ -37,11 +37,28 @@ int code_from_c(int code)
     return -1;
 }
 
+/* The cause comes last, so a text that is too long loses its middle. Python refuses a text in which
+ * a character of UTF-8 is cut. */
+static void keep_both_ends(char text[static MPI_MAX_ERROR_STRING], const char *detail)
+{
+    enum { HEAD = 96, TAIL = MPI_MAX_ERROR_STRING - HEAD - sizeof "..." };
+    char *cut = text + HEAD;
+    const char *tail = detail + strlen(detail) - TAIL;
+    while (cut > text && (*cut & 0xc0) == 0x80)
+        cut--;
+    while ((*tail & 0xc0) == 0x80)
+        tail++;
+    stpcpy(stpcpy(cut, "..."), tail);
+}
+
 int code_describe(int code, char text[static MPI_MAX_ERROR_STRING])
 {
     const char *class = error_text_of(&library.world.user_errors, code_from_c(code));
     const char *detail = detail_of(code);
-    snprintf(text, MPI_MAX_ERROR_STRING, "%s%s%s", class, detail ? ": " : "", detail ? detail : "");
+    int length = snprintf(text, MPI_MAX_ERROR_STRING, "%s%s%s", class, detail ? ": " : "",
+                          detail ? detail : "");
+    if (detail && length >= MPI_MAX_ERROR_STRING)
+        keep_both_ends(text, detail);
     return (int)strlen(text);
 }
 
