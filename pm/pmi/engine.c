@@ -82,6 +82,11 @@ bool pmi_engine_is_unfinished(const struct pmi_engine *engine)
     return engine->initialized || engine->wait == PMI_WAIT_BARRIER || engine->wait == PMI_WAIT_RING;
 }
 
+bool pmi_engine_owes_init(const struct pmi_engine *engine)
+{
+    return engine->owes_init;
+}
+
 bool pmi_engine_is_finalizing(const struct pmi_engine *engine)
 {
     return engine->is_finalizing;

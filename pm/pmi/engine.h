@@ -83,6 +83,8 @@ bool pmi_engine_has_joined(const struct pmi_engine *engine);
 bool pmi_engine_has_used_extensions(const struct pmi_engine *engine);
 /* Whether the rank has begun something that its peers may rely on it to finish. */
 bool pmi_engine_is_unfinished(const struct pmi_engine *engine);
+/* Whether it has had only sessions, though its parent waits for its MPI_Init. */
+bool pmi_engine_owes_init(const struct pmi_engine *engine);
 /* Whether its barrier is that of the bundled MPI_Finalize, which it marks with `last=1`. */
 bool pmi_engine_is_finalizing(const struct pmi_engine *engine);
 

@@ -3,11 +3,15 @@
  *   pando_attach                   `init`, all that a client asks at first, and the table's fd
  *   pando_attach size=N            the same with the descriptor of pando_segment instead
  *   pando_detach                   `finalize`, with no reply
+ *   pando_owes [init=1]            whether it stays only since its parent waits for its MPI_Init,
+ *                                  with no reply
  *   pando_neighbours from=I        the host's `node` number, the `size` of its share of the job,
- * and as many of those ranks as fit a line, from the I-th on pando_post key=K value=V       files a
- * value under the rank, with no reply pando_ask rank=R key=K         `pando_answer` comes once R
- * has posted; requests may go on. If R has not, it gets `pando_awaited` pando_tell rank=R value=V
- * R gets `pando_told` with it. The sender gets one with no value if R has exited, or when it does
+ *                                  and as many of those ranks as fit a line, from the I-th on
+ *   pando_post key=K value=V       files a value under the rank, with no reply
+ *   pando_ask rank=R key=K         `pando_answer` comes once R has posted; requests may go on.
+ *                                  If R has not, it gets `pando_awaited`
+ *   pando_tell rank=R value=V      R gets `pando_told` with it. The sender gets one with no value
+ *                                  if R has exited, or when it does
  *   pando_segment size=N           the descriptor of N bytes a rank, which the host's ranks share.
  *                                  A rank that asks again gets new memory, and may post anew
  *   pando_notice key=K message=M   tells the user, once for each K in the job, with no reply
@@ -53,6 +57,12 @@ static int handle_detach(struct pmi_engine *engine, const struct pmi_line *line,
                          struct error *error)
 {
     pmi_set_initialized(engine, false);
+    return 0;
+}
+
+static int handle_owes(struct pmi_engine *engine, const struct pmi_line *line, struct error *error)
+{
+    engine->owes_init = pmi_line_find(line, "init");
     return 0;
 }
 
@@ -168,6 +178,7 @@ static int handle_counters(struct pmi_engine *engine, const struct pmi_line *lin
 const struct pmi1_command pmi1_extensions[] = {
     {"pando_attach", handle_attach},
     {"pando_detach", handle_detach},
+    {"pando_owes", handle_owes},
     {"pando_segment", handle_segment},
     {"pando_notice", handle_notice},
     {"pando_fail", handle_fail},

@@ -12,7 +12,7 @@ struct pmi_engine {
     void *context;
     uint32_t rank, appnum;
     int version; /* 0 until the rank has joined */
-    bool initialized, is_finalizing, has_used_extensions;
+    bool initialized, is_finalizing, owes_init, has_used_extensions;
     enum pmi_wait wait;
 
     struct {

@@ -41,20 +41,23 @@ void verdict_on_exit(const struct member *member, int status)
 {
     struct error text;
     int code = WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+    const struct pmi_engine *engine = pmi_service_engine(member);
+    bool is_awaited = job_spec(member->job)->parent.waits &&
+                      (!member_has_joined(member) || pmi_engine_owes_init(engine));
     if (WIFSIGNALED(status))
         error_format(&text, "was killed by %s%s", error_signal_name(WTERMSIG(status)).text,
                      WCOREDUMP(status) ? " (core dumped)" : "");
     else if (code)
         error_format(&text, "exited with status %d", code);
-    else if (pmi_engine_is_unfinished(pmi_service_engine(member)) || pmix_link_is_client(member))
-        error_format(&text, "exited without calling MPI_Finalize");
-    else if (job_spec(member->job)->parent.waits && !member_has_joined(member))
+    else if (is_awaited)
         error_format(&text, "exited without calling MPI_Init, which MPI_Comm_spawn waits for");
+    else if (pmi_engine_is_unfinished(engine) || pmix_link_is_client(member))
+        error_format(&text, "exited without calling MPI_Finalize");
     else
         return;
     pmix_link_fail_if_dying(member->job);
     error_format(&text, "rank %u on %s %s", member->rank, job_host(member->job), text.text);
-    if (job_spec(member->job)->parent.waits && !member_has_joined(member))
+    if (is_awaited)
         job_fail(member->job, code ? code : EXIT_FAILURE, "%s", text.text);
     else
         job_lose_rank(member->job, code ? code : EXIT_FAILURE, text.text);

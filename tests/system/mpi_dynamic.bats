@@ -114,6 +114,8 @@ finish_server() {
     launch -host a,b:2 -n 1 "$SCENES" spawn "$SCENES" session child
     printed '1 of 3 on Pando' '2 of 3 on Pando'
     launch -host a,b:2 -n 1 "$SCENES" spawn "$SCENES" session
+    failed 1 '.*rank . on b exited without calling MPI_Init, which MPI_Comm_spawn waits for'
+    launch -host a,b:2 -n 1 "$SCENES" spawn "$SCENES" session quit
     failed 1 '.*rank . on b exited without calling MPI_Finalize'
 }
 

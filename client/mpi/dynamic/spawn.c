@@ -246,6 +246,18 @@ static int follow_child_keys(struct world *world, struct error *error)
     return 0;
 }
 
+/* The launcher is told, so that it can name the call that is missing after an exit. */
+static int set_staying(struct world *world, bool stays, struct error *error)
+{
+    if (world->dynamic->stays_for_parent == stays)
+        return 0;
+    world->dynamic->stays_for_parent = stays;
+    world->users += stays ? 1 : -1;
+    return world->pmi->launcher == PMI_LAUNCHER_PANDO
+               ? pmi_wire_send(&world->pmi->wire, error, "cmd=pando_owes%s", stays ? " init=1" : "")
+               : 0;
+}
+
 int dynamic_stay_for_parent(struct world *world, struct error *error)
 {
     struct bytes found = {0};
@@ -254,12 +266,7 @@ int dynamic_stay_for_parent(struct world *world, struct error *error)
         return -1;
     if (!found.data)
         return 0;
-    struct dynamic *dynamic = dynamic_of(world, error);
-    if (!dynamic)
-        return -1;
-    world->users += !dynamic->stays_for_parent;
-    dynamic->stays_for_parent = true;
-    return 0;
+    return dynamic_of(world, error) ? set_staying(world, true, error) : -1;
 }
 
 int dynamic_meet_parent(struct world *world, struct error *error)
@@ -272,10 +279,9 @@ int dynamic_meet_parent(struct world *world, struct error *error)
     if (!found.data)
         return 0; /* whoever has spawned us is no MPI program */
     snprintf(port, sizeof port, "%.*s", (int)found.size, found.data);
-    if (!dynamic_of(world, error) || follow_child_keys(world, error) < 0)
+    if (!dynamic_of(world, error) || set_staying(world, false, error) < 0 ||
+        follow_child_keys(world, error) < 0)
         return -1;
-    world->users -= world->dynamic->stays_for_parent;
-    world->dynamic->stays_for_parent = false;
     struct comm *parent = NULL;
     if (world->all.rank != 0 || port_connect(world, port, -1, &agreement, error) == 0)
         parent = dynamic_connect_sides(&world->all, 0, 0, &agreement, error);

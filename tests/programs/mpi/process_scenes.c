@@ -5,7 +5,7 @@
  *   close          opens a port, closes it, and stays in MPI until there is a file `go`
  *   spawn COMMAND...   starts two of that, which must be `process_scenes child` in the end
  *   child          the other side of `spawn`
- *   session [child]   has a session, and then exits or is that
+ *   session [child|quit]   has a session, and then exits, is that, or exits after MPI_Init
  *
  * Connected sides do a DEED: `work`, `wait` for a message that never comes, or `die`. */
 #include <signal.h>
@@ -127,6 +127,8 @@ int main(int argc, char **argv)
             return 0;
     }
     MPI_Init(&argc, &argv);
+    if (argc == 3 && !strcmp(argv[1], "session") && !strcmp(argv[2], "quit"))
+        return 0;
     if (!strcmp(argv[1], "serve")) {
         serve(argv[2]);
     } else if (!strcmp(argv[1], "call")) {
