@@ -57,7 +57,11 @@ contains
         version = -1
         subversion = -1
         call MPI_Get_version(version, subversion, e)
-        CHECK(version >= 3 .and. subversion >= 0)
+        if (index(library, 'Pando') == 1) then ! whichever header the program was built with
+            CHECK(version == 4 .and. subversion == 1)
+        else
+            CHECK(version == MPI_VERSION .and. subversion == MPI_SUBVERSION)
+        end if
     end subroutine
 
     ! Keys and values also lose their leading blanks.
