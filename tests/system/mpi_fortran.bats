@@ -35,6 +35,20 @@ load fortran
     done
 }
 
+@test "MPI_IN_PLACE is known whatever underscores the compiler adds" {
+    local option interface
+    for interface in 'use mpi' "include 'mpif.h'"; do
+        printf '%s\n' "$interface" 'integer :: e, n = 3' 'call MPI_Init(e)' \
+            'call MPI_Allreduce(MPI_IN_PLACE, n, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, e)' \
+            "print '(i0)', n" 'call MPI_Finalize(e)' end >sum.f90
+        for option in -fno-underscoring -fsecond-underscore; do
+            "$WRAPPERS/mpifort" $option -o sum sum.f90
+            launch -n 2 ./sum
+            printed 6 6
+        done
+    done
+}
+
 @test "the modules refuse a call with a wrong argument" {
     local case
     for case in 'mpi; call MPI_Barrier(MPI_COMM_WORLD)' 'mpi_f08; call MPI_Barrier(MPI_INTEGER)' \

@@ -4,10 +4,10 @@
 /* The linker warns of one that is less aligned than a program's. */
 #define COMMON_BLOCK alignas(32)
 
-COMMON_BLOCK struct mpipriv1 mpipriv1_;
-COMMON_BLOCK struct mpipriv2 mpipriv2_;
-COMMON_BLOCK char mpiprivc_[2];
-COMMON_BLOCK int mpifcmb5_, mpifcmb9_, mpifcmba_;
+COMMON_BLOCK struct mpipriv1 mpipriv1_, mpipriv1;
+COMMON_BLOCK struct mpipriv2 mpipriv2_, mpipriv2;
+COMMON_BLOCK char mpiprivc_[2], mpiprivc[2];
+COMMON_BLOCK int mpifcmb5_, mpifcmb5, mpifcmb9_, mpifcmb9, mpifcmba_, mpifcmba;
 
 COMMON_BLOCK int MPIR_F08_MPI_BOTTOM, MPIR_F08_MPI_IN_PLACE;
 COMMON_BLOCK MPI_F08_status MPIR_F08_MPI_STATUS_IGNORE_OBJ, MPIR_F08_MPI_STATUSES_IGNORE_OBJ;
