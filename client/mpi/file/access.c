@@ -42,7 +42,8 @@ static ssize_t move_bytes(const struct access *access, char *bytes, size_t size,
     }
     struct piece *list = malloc(MIN(size, PIECES_AT_ONCE) * sizeof *list);
     if (!list)
-        return error_raise(error, ERR_NO_MEM, "no memory to access %s", access->file->storage.path);
+        return error_raise(error, ERR_NO_MEM, "no memory to access %s",
+                           access->file->storage.label.text);
     struct cursor cursor;
     view_walk(view, &cursor, access->next, access->next + size);
     size_t done = 0, batch = 0;
@@ -77,7 +78,7 @@ static int lock_for_atomicity(const struct access *access, struct error *error)
     return error_raise(error, ERR_IO,
                        "cannot lock %s for an atomic access: its file system has stopped granting "
                        "locks; call MPI_File_set_atomicity again to do without them",
-                       file->storage.path);
+                       file->storage.label.text);
 }
 
 /* Moves `room` bytes at a time by way of the buffer, or without one all in place. A lock is taken
@@ -120,7 +121,7 @@ void access_directly(struct access *access)
     struct error fault;
     int result = is_in_place || buffer ? move_all(access, buffer, room, &fault)
                                        : error_raise(&fault, ERR_NO_MEM, "no memory to access %s",
-                                                     access->file->storage.path);
+                                                     access->file->storage.label.text);
     if (result < 0)
         access_fail(access, &fault);
     free(buffer);

@@ -50,7 +50,7 @@ struct aggregator *aggregator_create(struct access *access, struct task *task, i
     if (has_all)
         return self;
     error_format(error, "no memory to gather %zu bytes of %s; lower the hint cb_buffer_size", size,
-                 access->file->storage.path);
+                 access->file->storage.label.text);
     aggregator_destroy(self);
     return NULL;
 }

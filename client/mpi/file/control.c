@@ -15,7 +15,7 @@ static int resize(struct file *file, resize_fn *change, int64_t size, struct err
         file_drain(file, error) < 0)
         return -1;
     int result = size < 0 ? error_raise(error, ERR_ARG, "the size %" PRId64 " for %s is negative",
-                                        size, file->storage.path)
+                                        size, file->storage.label.text)
                           : 0;
     if (ranks_agree_on(file->comm, result, size, "the file's size", error) < 0)
         return -1;
@@ -151,7 +151,7 @@ int file_set_view(struct file *file, int64_t displacement, bool at_shared_pointe
     if (!found || check_displacement(file, at_shared_pointer, error) < 0 ||
         view_make(&view, at_shared_pointer ? 0 : displacement, etype, filetype, found,
                   !(file->mode & FILE_READ_ONLY), error) < 0)
-        result = error_prefix(error, "cannot set the view of %s", file->storage.path);
+        result = error_prefix(error, "cannot set the view of %s", file->storage.label.text);
 
     int64_t has_moved = file->moved_shared_pointer, pointer = 0;
     if (agree_on_hints(file, result, info, &has_moved, error) < 0 ||

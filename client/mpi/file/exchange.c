@@ -149,7 +149,8 @@ static int send_chunk(struct exchange *self, struct slot *slot, struct error *er
     struct access *access = self->access;
     const struct file *file = access->file;
     if (!slot->chunk && !(slot->chunk = malloc(CHUNK_ROOM)))
-        return error_set(error, "no memory for a collective access to %s", file->storage.path);
+        return error_set(error, "no memory for a collective access to %s",
+                         file->storage.label.text);
     describe(self, slot);
     char *bytes = chunk_bytes(slot->chunk);
     size_t carried = access->is_write ? slot->size : 0;

@@ -6,7 +6,8 @@ int file_check_writable(const struct file *file, struct error *error)
 {
     if (file->mode & FILE_READ_ONLY)
         return error_raise(error, ERR_READ_ONLY,
-                           "cannot change %s: it is open with MPI_MODE_RDONLY", file->storage.path);
+                           "cannot change %s: it is open with MPI_MODE_RDONLY",
+                           file->storage.label.text);
     return 0;
 }
 
@@ -18,7 +19,7 @@ static int check_mode(const struct file *file, int how, struct error *error)
         return file_check_writable(file, error);
     if (file->mode & FILE_WRITE_ONLY)
         return error_raise(error, ERR_ACCESS, "cannot read %s: it is open with MPI_MODE_WRONLY",
-                           file->storage.path);
+                           file->storage.label.text);
     return 0;
 }
 
@@ -65,7 +66,7 @@ int file_begin(struct file *file, int how, int64_t offset, struct data data, str
     if (file->split)
         return error_raise(error, ERR_IO,
                            "%s has a split collective under way; end that before beginning another",
-                           file->storage.path);
+                           file->storage.label.text);
     file->split_how = how;
     file->split = file_start(file, how, offset, data, error);
     return file->split ? 0 : -1;
@@ -78,7 +79,7 @@ int file_end(struct file *file, int how, struct status *status, struct error *er
         return error_raise(error, ERR_IO,
                            "%s has no split collective of this kind to end; call the _begin "
                            "function of the same name first",
-                           file->storage.path);
+                           file->storage.label.text);
     file->split = NULL;
     return await(request, status, error);
 }

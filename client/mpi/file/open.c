@@ -40,14 +40,14 @@ static int doom(struct file *file, struct error *error)
         return error_raise(error, ERR_IO,
                            "cannot find the folder of %s, to delete it on close: %s; give an "
                            "absolute path",
-                           path, strerror(errno));
+                           file->storage.label.text, strerror(errno));
     int length =
         asprintf(&file->doomed_path, "%s%s%s", folder ? folder : "", folder ? "/" : "", path);
     free(folder);
     if (length >= 0)
         return 0;
     file->doomed_path = NULL;
-    return error_raise(error, ERR_NO_MEM, "no memory to open %s", path);
+    return error_raise(error, ERR_NO_MEM, "no memory to open %s", file->storage.label.text);
 }
 
 static int open_here(struct file *file, const struct info *info, struct error *error)
@@ -113,7 +113,7 @@ struct file *file_open(struct comm *comm, const char *name, int mode, const stru
     errhandler_inherit(&file->object, &comm->world->no_file);
     int result = storage_init(&file->storage, name, error);
     if (result == 0)
-        result = check_mode(mode, file->storage.path, error);
+        result = check_mode(mode, file->storage.label.text, error);
     if ((file->comm = comm_dup_private(comm, error)) &&
         ranks_agree_on(file->comm, result, mode, "the mode of the file", error) == 0 &&
         (file->aggregators = file_hints_preset(&file->hints, file->comm, error)) &&
@@ -142,7 +142,7 @@ int file_close(struct file *file, struct error *error)
     file_wait_end(file);
     if (file->split && result == 0)
         result = error_raise(error, ERR_IO, "%s was closed before its split collective was ended",
-                             file->storage.path);
+                             file->storage.label.text);
     object_drop(file->split);
     file->split = NULL;
     result = ranks_agree(file->comm, result, NULL, 0, error);

@@ -298,9 +298,9 @@ static int measure(struct file_operation *self, struct data data, struct error *
         return -1;
     int64_t size = view->tile->size ? (int64_t)access->payload.size : 0;
     if (size % view->etype_size)
-        return error_raise(error, ERR_IO,
-                           "%s: the data has %zu bytes, which is no multiple of the etype's %zu",
-                           access->file->storage.path, (size_t)size, (size_t)view->etype_size);
+        return error_raise(
+            error, ERR_IO, "%s: the data has %zu bytes, which is no multiple of the etype's %zu",
+            access->file->storage.label.text, (size_t)size, (size_t)view->etype_size);
     self->etypes = size / view->etype_size;
     return 0;
 }

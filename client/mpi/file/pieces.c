@@ -67,7 +67,7 @@ static ssize_t read_cluster(struct storage *storage, struct pieces cluster, char
         return storage_read(storage, start, bytes, cluster.list->size, error);
     char *sieve = malloc(span_of(cluster));
     if (!sieve)
-        return error_raise(error, ERR_NO_MEM, "no memory to read %s", storage->path);
+        return error_raise(error, ERR_NO_MEM, "no memory to read %s", storage->label.text);
     ssize_t got = storage_read(storage, start, sieve, span_of(cluster), error), done = 0;
     for (size_t i = 0; i < cluster.count && cluster.list[i].offset - start < got; i++) {
         ssize_t at = cluster.list[i].offset - start;

@@ -10,7 +10,7 @@ int file_check_not_sequential(const struct file *file, struct error *error)
         return error_raise(error, ERR_UNSUPPORTED_OPERATION,
                            "%s is open with MPI_MODE_SEQUENTIAL, which allows only reads and "
                            "writes at the shared file pointer",
-                           file->storage.path);
+                           file->storage.label.text);
     return 0;
 }
 
@@ -31,7 +31,7 @@ static int seek(struct file *file, int64_t *pointer, int64_t offset, int whence,
         return error_raise(error, ERR_ARG,
                            "cannot seek by %" PRId64 " from %" PRId64
                            " in %s: that is outside the view",
-                           offset, base, file->storage.path);
+                           offset, base, file->storage.label.text);
     *pointer = target;
     return 0;
 }

@@ -42,15 +42,19 @@ static int class_of(int number)
     }
 }
 
-/* Of a long path it gives the end, so that the fault still fits in MPI_Error_string's text. */
-static int fail(const char *action, const char *path, struct error *error)
+static struct label label_of(const char *path)
 {
-    enum { LONGEST = 320 };
-    size_t length = strlen(path), cut = length > LONGEST ? length - LONGEST : 0;
+    struct label label;
+    size_t length = strlen(path), cut = length > LONGEST_LABEL ? length - LONGEST_LABEL : 0;
     while (cut && (path[cut] & 0xc0) == 0x80) /* within a character of UTF-8 */
         cut++;
-    return error_raise(error, class_of(errno), "cannot %s %s%s: %s", action, cut ? "..." : "",
-                       path + cut, strerror(errno));
+    memcpy(stpcpy(label.text, cut ? "..." : ""), path + cut, length - cut + 1);
+    return label;
+}
+
+static int fail(const char *action, const char *label, struct error *error)
+{
+    return error_raise(error, class_of(errno), "cannot %s %s: %s", action, label, strerror(errno));
 }
 
 const char *storage_path_of(const char *name)
@@ -72,13 +76,14 @@ int storage_delete(const char *path, struct error *error)
 {
     if (check_path(path, error) < 0)
         return -1;
-    return unlink(path) < 0 ? fail("delete", path, error) : 0;
+    return unlink(path) < 0 ? fail("delete", label_of(path).text, error) : 0;
 }
 
 int storage_init(struct storage *storage, const char *name, struct error *error)
 {
     const char *path = storage_path_of(name);
-    *storage = (struct storage){.fd = -1, .needs_locks = !strncasecmp(name, "nfs:", 4)};
+    *storage = (struct storage){
+        .label = label_of(path), .fd = -1, .needs_locks = !strncasecmp(name, "nfs:", 4)};
     if (!(storage->path = allocate(strlen(path) + 1, 1, error)))
         return -1;
     memcpy(storage->path, path, strlen(path));
@@ -101,7 +106,7 @@ int storage_open(struct storage *storage, int flags, mode_t permissions, struct 
     if (!(flags & O_EXCL) && stat(storage->path, &status) == 0 &&
         (S_ISDIR(status.st_mode) || S_ISFIFO(status.st_mode)))
         return error_raise(error, ERR_BAD_FILE, "cannot open %s: it is a %s, not a file",
-                           storage->path, S_ISDIR(status.st_mode) ? "directory" : "pipe");
+                           storage->label.text, S_ISDIR(status.st_mode) ? "directory" : "pipe");
 
     /* The quick ways to write small pieces need the right to read. */
     bool only_writes = (flags & O_ACCMODE) == O_WRONLY;
@@ -111,7 +116,7 @@ int storage_open(struct storage *storage, int flags, mode_t permissions, struct 
     if (storage->fd < 0 && only_writes && errno == EACCES)
         storage->fd = open_path(storage->path, flags, permissions);
     if (storage->fd < 0)
-        return fail("open", storage->path, error);
+        return fail("open", storage->label.text, error);
 
     enum mount_kind kind = mount_kind_of(storage->fd);
     storage->needs_locks |= kind == MOUNT_CACHED;
@@ -124,7 +129,7 @@ int storage_close(struct storage *storage, struct error *error)
 {
     int fd = storage->fd;
     storage->fd = -1;
-    return close(fd) < 0 && errno != EINTR ? fail("close", storage->path, error) : 0;
+    return close(fd) < 0 && errno != EINTR ? fail("close", storage->label.text, error) : 0;
 }
 
 void storage_destroy(struct storage *storage)
@@ -139,7 +144,7 @@ int storage_size(struct storage *storage, int64_t *size, struct error *error)
     if (locked < 0)
         return -1;
     *size = lseek(storage->fd, 0, SEEK_END);
-    int result = *size < 0 ? fail("find the size of", storage->path, error) : 0;
+    int result = *size < 0 ? fail("find the size of", storage->label.text, error) : 0;
     return storage_unlock(storage, locked, result, error);
 }
 
@@ -148,7 +153,7 @@ int storage_resize(struct storage *storage, int64_t size, struct error *error)
     storage->is_dirty = true;
     while (ftruncate(storage->fd, size) < 0)
         if (errno != EINTR)
-            return fail("resize", storage->path, error);
+            return fail("resize", storage->label.text, error);
     return 0;
 }
 
@@ -159,7 +164,7 @@ int storage_preallocate(struct storage *storage, int64_t size, struct error *err
     storage->is_dirty = true;
     while ((errno = posix_fallocate(storage->fd, 0, size)))
         if (errno != EINTR)
-            return fail("allocate space for", storage->path, error);
+            return fail("allocate space for", storage->label.text, error);
     return 0;
 }
 
@@ -168,7 +173,7 @@ int storage_flush(struct storage *storage, struct error *error)
     /* EINVAL comes from a device that has nothing to flush. */
     while (storage->is_dirty && fdatasync(storage->fd) < 0 && errno != EINVAL)
         if (errno != EINTR)
-            return fail("write", storage->path, error);
+            return fail("write", storage->label.text, error);
     storage->is_dirty = false;
     return 0;
 }
@@ -191,7 +196,7 @@ ssize_t storage_read(struct storage *storage, int64_t offset, char *bytes, size_
         if (got > 0)
             done += (size_t)got;
         else if (errno != EINTR)
-            return fail("read", storage->path, error);
+            return fail("read", storage->label.text, error);
     }
     return (ssize_t)done;
 }
@@ -207,7 +212,7 @@ int storage_write(struct storage *storage, int64_t offset, const char *bytes, si
         if (put > 0)
             done += (size_t)put;
         else if (errno != EINTR)
-            return fail("write", storage->path, error);
+            return fail("write", storage->label.text, error);
     }
     return 0;
 }
@@ -226,7 +231,7 @@ static int do_without_locks(struct storage *storage, struct error *error)
 {
     storage->lacks_locks = true;
     if (mount_kind_of(storage->fd) == MOUNT_CACHED && fcntl(storage->fd, F_SETFL, O_DIRECT) < 0)
-        return fail("lock or bypass the cache of", storage->path, error);
+        return fail("lock or bypass the cache of", storage->label.text, error);
     return 0;
 }
 
@@ -242,7 +247,7 @@ int storage_lock(struct storage *storage, int64_t offset, int64_t size, bool to_
     }
     if (errno == ENOLCK || errno == ENOSYS || errno == EOPNOTSUPP || errno == EINVAL)
         return do_without_locks(storage, error);
-    return fail("lock", storage->path, error);
+    return fail("lock", storage->label.text, error);
 }
 
 int storage_unlock(struct storage *storage, int locked, int result, struct error *error)
@@ -251,7 +256,7 @@ int storage_unlock(struct storage *storage, int locked, int result, struct error
         return result;
     storage->is_locked = false;
     if (set_lock(storage, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK}) < 0 && result >= 0)
-        return fail("unlock", storage->path, error);
+        return fail("unlock", storage->label.text, error);
     return result;
 }
 

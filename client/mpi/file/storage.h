@@ -7,8 +7,16 @@
 
 #include "client/mpi/core/object.h"
 
+enum { LONGEST_LABEL = 320 };
+
+/* A path in a message. Of a long one it has the end, so that the fault still fits. */
+struct label {
+    char text[sizeof "..." + LONGEST_LABEL];
+};
+
 struct storage {
     char *path;
+    struct label label;
     int fd;
     bool can_read;
     bool is_dirty;

@@ -27,8 +27,8 @@ static void test_teams(void)
     MPI_Comm_free(&team);
 }
 
-/* A program has room for MPI_MAX_INFO_VAL characters, however long the file's name is. */
-static void test_hints_fit(void)
+/* Hints and the causes of errors fit in their room, however long the file's name is. */
+static void test_long_name(void)
 {
     char name[MPI_MAX_INFO_VAL + 2 + sizeof path], *end = name;
     while (end - name <= MPI_MAX_INFO_VAL)
@@ -49,6 +49,12 @@ static void test_hints_fit(void)
     }
     MPI_File_set_info(file, info);
     MPI_Info_free(&info);
+    MPI_File reader = open_file(name, MPI_MODE_RDONLY);
+    MPI_File_set_errhandler(reader, MPI_ERRORS_RETURN);
+    int code = MPI_File_write(reader, "", 1, MPI_CHAR, MPI_STATUS_IGNORE);
+    if (ON_PANDO) /* MPICH has its own words. */
+        CHECK(text_has(code, "it is open with MPI_MODE_RDONLY"));
+    MPI_File_close(&reader);
     MPI_File_close(&file);
 }
 
@@ -97,6 +103,6 @@ int main(void)
     begin_test(MPI_THREAD_SINGLE);
     test_teams();
     test_selections();
-    test_hints_fit();
+    test_long_name();
     return end_test();
 }
