@@ -93,29 +93,53 @@ static void add_state(void *in, void *inout, MPI_Count count, MPI_Datatype type,
     *(int *)inout += *(int *)in + *(int *)state;
 }
 
-static void store_code(MPI_Comm owner, int code, void *state)
-{
-    CHECK(owner == MPI_COMM_SELF);
-    *(int *)state = code;
-}
-
 static void clear_state(void *state)
 {
     *(int *)state = 0;
 }
 
-static void check_callbacks_with_state(void)
+static void check_operation_with_state(void)
 {
     int state = 100, sum = 1;
     MPI_Op op;
-    MPI_Errhandler handler;
     CHECK(!MPIX_Op_create_x(add_state, clear_state, 1, &state, &op));
     CHECK(!MPI_Reduce_local(&(int){10}, &sum, 1, MPI_INT, op) && sum == 111);
     CHECK(!MPI_Op_free(&op) && state == 0);
-    CHECK(!MPIX_Comm_create_errhandler_x(store_code, clear_state, &state, &handler));
-    CHECK(!MPI_Comm_set_errhandler(MPI_COMM_SELF, handler) && !MPI_Errhandler_free(&handler));
-    CHECK(!MPI_Comm_call_errhandler(MPI_COMM_SELF, MPI_ERR_OTHER) && state == MPI_ERR_OTHER);
-    CHECK(!MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN) && state == 0);
+}
+
+/* Makes a function that gives an object a handler, calls that, and sees its state cleared. */
+#define HANDLER_CHECK(Name)                                                                      \
+    static void store_for_##Name(MPI_##Name owner, int code, void *state)                        \
+    {                                                                                            \
+        *(int *)state = code;                                                                    \
+    }                                                                                            \
+    static void check_##Name##_handler(MPI_##Name owner)                                         \
+    {                                                                                            \
+        int state = 0;                                                                           \
+        MPI_Errhandler made;                                                                     \
+        CHECK(!MPIX_##Name##_create_errhandler_x(store_for_##Name, clear_state, &state, &made)); \
+        CHECK(!MPI_##Name##_set_errhandler(owner, made) && !MPI_Errhandler_free(&made));         \
+        CHECK(!MPI_##Name##_call_errhandler(owner, MPI_ERR_OTHER) && state == MPI_ERR_OTHER);    \
+        CHECK(!MPI_##Name##_set_errhandler(owner, MPI_ERRORS_RETURN) && state == 0);             \
+    }
+
+HANDLER_CHECK(Comm)
+HANDLER_CHECK(Win)
+HANDLER_CHECK(File)
+HANDLER_CHECK(Session)
+
+static void check_handlers_with_state(void)
+{
+    MPI_Win win;
+    MPI_Session session;
+    MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_SELF, &win);
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session);
+    check_Comm_handler(MPI_COMM_SELF);
+    check_Win_handler(win);
+    check_File_handler(MPI_FILE_NULL);
+    check_Session_handler(session);
+    MPI_Session_finalize(&session);
+    MPI_Win_free(&win);
 }
 
 int main(int argc, char **argv)
@@ -123,7 +147,8 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
     check_answers();
-    check_callbacks_with_state();
+    check_operation_with_state();
+    check_handlers_with_state();
     if (ON_PANDO) { /* MPICH has these features. */
         check_streams_are_lacking();
         check_the_rest_is_lacking();
