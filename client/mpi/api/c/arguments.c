@@ -37,8 +37,7 @@ int refuse_negative(int64_t value, const char *name, int class, struct error *er
 int refuse_unsupported(const char *extension, struct error *error)
 {
     return error_raise(error, ERR_UNSUPPORTED_OPERATION,
-                       "the bundled MPI lacks %s; run the program on its own MPI",
-                       extension);
+                       "the bundled MPI lacks %s; run the program on its own MPI", extension);
 }
 
 int refuse_rank(int rank, const struct comm *comm, int class, struct error *error)
