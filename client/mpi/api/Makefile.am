@@ -34,9 +34,12 @@ BUILT_SOURCES = $(stamps)
 $(stamps): $(generator) $(mpi_tables) $(abi_inputs)
 	$(AM_V_GEN)$(srcdir)/client/mpi/api/generate $(notdir $(@D)) $(@D)
 	@touch $@
+# Tracking the variables of so much generated code would double its time to compile.
+binding_cflags = $(if $(filter -g,$(CFLAGS)),-g1) $(if $(SANITIZERS),-O0)
 $(generated)/%.lo: $(generated)/%.c
 	@$(MKDIR_P) $(@D)
-	$(AM_V_CC)$(LTCOMPILE) $(call abi_cppflags,$(notdir $(@D))) -MT $@ -MMD -MP -MF $(@:.lo=.d) -c -o $@ $<
+	$(AM_V_CC)$(LTCOMPILE) $(call abi_cppflags,$(notdir $(@D))) $(binding_cflags) \
+		-MT $@ -MMD -MP -MF $(@:.lo=.d) -c -o $@ $<
 -include $(bindings:.lo=.d)
 
 generated_sources = $(bindings:.lo=.c) $(abis:%=$(generated)/%/mpi.h) $(stamps)
