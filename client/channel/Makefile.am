@@ -11,6 +11,7 @@ libchannel_la_SOURCES = \
 	client/channel/engine/peers.c client/channel/engine/progress.c \
 	client/channel/engine/protocol.c client/channel/engine/recovery.c \
 	client/channel/ip.c client/channel/ip.h \
+	client/channel/port_description.h client/channel/tcp/describe.c \
 	client/channel/settings.c client/channel/settings.h \
 	client/channel/shm/inbox.c client/channel/shm/inbox.h \
 	client/channel/shm/shm.c client/channel/shm/shm.h \

@@ -5,6 +5,7 @@
 
 #include <netinet/in.h>
 
+#include "client/channel/port_description.h"
 #include "client/channel/process.h"
 #include "client/channel/settings.h"
 #include "client/channel/transfer.h"
@@ -188,6 +189,10 @@ struct transport_ops {
     void (*resume)(struct transport *transport);
     /* Optional: adds the transport's own counters to the line. */
     void (*count)(const struct transport *transport, struct error *line);
+    /* Optional: fills in what it knows of the port that leads to this peer, whose connection is
+     * open, or with NULL of its first choice. The description begins zeroed. */
+    void (*describe)(struct transport *transport, const struct peer *peer,
+                     struct port_description *description);
 };
 
 struct transport {

@@ -70,6 +70,10 @@ int tcp_make_descriptor(int family);
 /* listen.c */
 int tcp_listen(struct tcp *tcp, struct error *error);
 
+/* describe.c */
+void tcp_describe(struct transport *transport, const struct peer *peer,
+                  struct port_description *description);
+
 /* dial.c */
 void tcp_connect(struct transport *transport, struct peer *peer);
 void tcp_abandon(struct transport *transport, struct peer *peer);

@@ -189,7 +189,8 @@ struct transport *tcp_open(struct transport_host *host, struct error *error)
                                              .forget = tcp_forget,
                                              .is_drained = tcp_is_drained,
                                              .shut_down = tcp_shut_down,
-                                             .resume = tcp_resume};
+                                             .resume = tcp_resume,
+                                             .describe = tcp_describe};
     struct tcp *tcp = malloc(sizeof *tcp);
     char *scratch = malloc(TCP_READ_SIZE);
     if (!tcp || !scratch) {
