@@ -11,6 +11,7 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
+#include "client/channel/shm/doorbell.h"
 #include "client/channel/transport.h"
 #include "common/call_slot.h"
 
@@ -32,8 +33,7 @@ struct inbox {
     /* Set by the owner before it first sends or sleeps. */
     pid_t pid;
     uint64_t cookie, cookie_address;
-    char doorbell[16];
-    uint32_t doorbell_size;
+    struct doorbell_address doorbell;
 
     alignas(2 * CACHE_LINE) char ring[INBOX_RING_SIZE];
 };

@@ -2,18 +2,15 @@
  * process_vm_readv, where the kernel allows that.
  *
  * A rank that sleeps says so in its inbox, and whoever then gives it a reason to wake rings its
- * doorbell, a datagram socket. Both sides store, fence and then load, so one always sees the other.
+ * doorbell. Both sides store, fence and then load, so one always sees the other.
  */
 #include "client/channel/shm/shm.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
-#include <sys/un.h>
 
 #include "client/channel/shm/inbox.h"
 
@@ -31,7 +28,7 @@ struct shm {
     uint32_t *ranks, count;
     struct inbox *inboxes, *own;
     struct neighbour *neighbours;
-    struct watch doorbell;
+    struct doorbell doorbell;
     uint64_t salt, cookie;
     bool said_asleep;
 };
@@ -43,26 +40,9 @@ static struct shm *shm_of(struct transport *transport)
 
 static void wake(struct shm *shm, struct inbox *inbox)
 {
-    if (!atomic_load_explicit(&inbox->asleep, memory_order_relaxed) ||
-        !atomic_exchange(&inbox->asleep, 0))
-        return;
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    memcpy(address.sun_path, inbox->doorbell, sizeof inbox->doorbell);
-    /* A refusal means that the rank has gone, which is the launcher's to report. */
-    if (TEMP_FAILURE_RETRY(sendto(shm->doorbell.fd, "", 0, 0, &address, inbox->doorbell_size)) <
-            0 &&
-        errno != ECONNREFUSED) {
-        struct error error;
-        error_format_errno(&error, "cannot wake a rank on this host");
-        shm->transport.host->fail(shm->transport.host, error.text);
-    }
-}
-
-static void on_doorbell(struct watch *watch, uint32_t events)
-{
-    char ring;
-    while (recv(watch->fd, &ring, 1, MSG_DONTWAIT) >= 0)
-        continue;
+    if (atomic_load_explicit(&inbox->asleep, memory_order_relaxed) &&
+        atomic_exchange(&inbox->asleep, 0))
+        doorbell_ring(&shm->doorbell, &inbox->doorbell);
 }
 
 static bool shm_send(struct transport *transport, struct peer *peer, struct packet *packet,
@@ -122,9 +102,8 @@ static void shm_woke(struct transport *transport)
 {
     struct shm *shm = shm_of(transport);
     shm->said_asleep = false;
-    /* Rings must not pile up, or whoever rings next would block. */
     if (!atomic_exchange(&shm->own->asleep, 0))
-        on_doorbell(&shm->doorbell, EPOLLIN);
+        doorbell_drain(&shm->doorbell);
 }
 
 static bool copy(__typeof__(process_vm_readv) *call, pid_t pid, uint64_t address, void *buffer,
@@ -172,7 +151,7 @@ static void shm_close(struct transport *transport)
     struct shm *shm = shm_of(transport);
     if (shm->inboxes)
         (void)munmap(shm->inboxes, shm->count * sizeof *shm->inboxes); /* a whole mapping unmaps */
-    fd_close(&shm->doorbell.fd);
+    doorbell_close(&shm->doorbell);
     free(shm->neighbours);
     free(shm->ranks);
     free(shm);
@@ -218,22 +197,6 @@ static int map_inboxes(struct shm *shm, struct pmi_client *pmi, struct error *er
     return shm->inboxes ? 0 : -1;
 }
 
-static int open_doorbell(struct shm *shm, struct error *error)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    socklen_t size = sizeof address;
-    shm->doorbell = (struct watch){socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), on_doorbell};
-    /* Binding to no name takes a free abstract one. */
-    if (shm->doorbell.fd < 0 || bind(shm->doorbell.fd, &address, sizeof address.sun_family) < 0 ||
-        getsockname(shm->doorbell.fd, &address, &size) < 0)
-        return error_errno(error, "cannot make a socket");
-    memcpy(shm->own->doorbell, address.sun_path, sizeof shm->own->doorbell);
-    shm->own->doorbell_size = size;
-    if (shm->transport.host->watch(shm->transport.host, &shm->doorbell, EPOLLIN, true) < 0)
-        return error_errno(error, "cannot watch a socket");
-    return 0;
-}
-
 /* Under Yama, only a process's ancestors may read it, unless it names another. This names the
  * daemon, and so its other ranks. Where it fails there is no Yama, or large messages are copied
  * twice. */
@@ -259,7 +222,7 @@ static int set_up(struct shm *shm, struct pmi_client *pmi, struct error *error)
     shm->own->cookie_address = (uintptr_t)&shm->cookie;
     if (shm->count > 1 && shm->transport.host->settings->single_copy)
         let_neighbours_read(pmi);
-    return open_doorbell(shm, error);
+    return doorbell_open(&shm->doorbell, shm->transport.host, pmi, &shm->own->doorbell, error);
 }
 
 struct transport *shm_open_transport(struct transport_host *host, struct pmi_client *pmi,
@@ -281,7 +244,7 @@ struct transport *shm_open_transport(struct transport_host *host, struct pmi_cli
                         .ranks = ranks,
                         .count = count,
                         .neighbours = calloc(count, sizeof *shm->neighbours),
-                        .doorbell = {-1}};
+                        .doorbell.watch.fd = -1};
     if (set_up(shm, pmi, error) == 0)
         return &shm->transport;
     shm_close(&shm->transport);
