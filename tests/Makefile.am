@@ -10,6 +10,7 @@ check_PROGRAMS = \
 	tests/unit/retransmit_test \
 	tests/unit/inbox_test \
 	tests/unit/link_test \
+	tests/unit/match_queues_test \
 	tests/unit/matching_test \
 	tests/unit/msg_test \
 	tests/unit/neighbours_test \
@@ -37,6 +38,7 @@ tests_unit_connection_test_SOURCES = tests/unit/connection_test.c $(channel_rig)
 tests_unit_connection_test_LDADD = libchannel.la libpmiclient.la $(LDADD)
 tests_unit_matching_test_SOURCES = tests/unit/matching_test.c $(channel_rig)
 tests_unit_matching_test_LDADD = libchannel.la libpmiclient.la $(LDADD)
+tests_unit_match_queues_test_LDADD = libchannel.la $(LDADD)
 tests_unit_inbox_test_LDADD = libchannel.la $(LDADD)
 tests_unit_group_test_LDADD = libmpicore.la libchannel.la libpmiclient.la $(LDADD)
 tests_unit_neighbours_test_LDADD = libpmiclient.la $(LDADD)

@@ -7,6 +7,8 @@ libchannel_la_SOURCES = \
 	client/channel/engine/contact.c client/channel/engine/contact.h \
 	client/channel/engine/foreign.c client/channel/engine/goodbye.c \
 	client/channel/engine/internal.h client/channel/engine/memory.c \
+	client/channel/engine/matching.c client/channel/engine/matching.h \
+	client/channel/engine/queue_table.c client/channel/engine/queue_table.h \
 	client/channel/engine/network.c client/channel/engine/outbox.c \
 	client/channel/engine/peers.c client/channel/engine/progress.c \
 	client/channel/engine/protocol.c client/channel/engine/recovery.c \

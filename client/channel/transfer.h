@@ -46,6 +46,7 @@ struct transfer {
     size_t wanted, moved;
     void *registration;
     struct transfer *prev, *next;
+    uint64_t sequence; /* of a posted receive that is indexed, or else 0 */
 };
 
 #endif

@@ -18,7 +18,6 @@ static bool fits(struct envelope wanted, struct envelope sent)
            (wanted.tag < 0 || wanted.tag == sent.tag);
 }
 
-/* Sources that are 128 apart share a bin of unexpected messages. */
 static struct envelope roll_envelope(uint64_t *seed)
 {
     return (struct envelope){(uint64_t)roll(seed, 2) << 40, (int32_t)roll(seed, 3) * 64,

@@ -3,27 +3,9 @@
 #define PANDO_CLIENT_CHANNEL_ENGINE_INTERNAL_H
 
 #include "client/channel/channel.h"
+#include "client/channel/engine/matching.h"
 #include "client/channel/transport.h"
 
-/* The payload of every packet of a rendezvous but its data. */
-struct rendezvous {
-    uint64_t send_id, receive_id;
-    uint64_t size;
-    struct region region; /* its address is 0 unless the sender's memory can be read */
-};
-
-/* A message that no receive has matched yet. */
-struct unexpected {
-    struct unexpected *prev, *next;
-    struct unexpected *prev_in_bin, *next_in_bin;
-    struct peer *peer;
-    struct envelope envelope;
-    bool is_rts;
-    struct rendezvous rts; /* only its size, for an eager message */
-    char data[];
-};
-
-enum { UNEXPECTED_BINS = 128 };
 enum { SHM, VERBS, TCP, TRANSPORT_COUNT };
 
 struct recovery {
@@ -50,10 +32,7 @@ struct channel {
     uint32_t connections, rebuilds;
     struct recovery recovery;
 
-    struct transfer *posted;
-    struct unexpected *unexpected;
-    /* The same by source, so that one sender's backlog does not slow the receives from another. */
-    struct unexpected *bins[UNEXPECTED_BINS];
+    struct matching matching;
 
     struct listener *listeners;
     struct active *due, *unheard; /* active messages: to be handled, and without a listener */

@@ -1,4 +1,4 @@
-/* Matching, and the two ways in which a message moves.
+/* The two ways in which a message moves.
  *
  * A small message goes eagerly, and is copied aside if no receive awaits it. A large or synchronous
  * one begins a rendezvous with an RTS. The receive that matches it either pulls the data out of the
@@ -14,44 +14,6 @@
 static struct transfer *transfer_with_id(uint64_t id)
 {
     return (struct transfer *)(uintptr_t)id;
-}
-
-static bool matches(const struct envelope *wanted, const struct envelope *message)
-{
-    return wanted->context == message->context &&
-           (wanted->source == message->source || wanted->source == CHANNEL_ANY) &&
-           (wanted->tag == message->tag || wanted->tag == CHANNEL_ANY);
-}
-
-static struct unexpected **bin_of(struct channel *channel, const struct envelope *envelope)
-{
-    return &channel->bins[(uint32_t)envelope->source % UNEXPECTED_BINS];
-}
-
-static struct unexpected *find_unexpected(struct channel *channel, const struct envelope *wanted)
-{
-    bool from_any = wanted->source == CHANNEL_ANY;
-    struct unexpected *message = from_any ? channel->unexpected : *bin_of(channel, wanted);
-    while (message && !matches(wanted, &message->envelope))
-        message = from_any ? message->next : message->next_in_bin;
-    return message;
-}
-
-static void unlist_unexpected(struct channel *channel, struct unexpected *message)
-{
-    struct unexpected **bin = bin_of(channel, &message->envelope);
-    DL_DELETE(channel->unexpected, message);
-    DL_DELETE2(*bin, message, prev_in_bin, next_in_bin);
-}
-
-static struct transfer *take_posted(struct channel *channel, const struct envelope *message)
-{
-    struct transfer *receive = channel->posted;
-    while (receive && !matches(&receive->envelope, message))
-        receive = receive->next;
-    if (receive)
-        DL_DELETE(channel->posted, receive);
-    return receive;
 }
 
 static void take_eager(struct transfer *receive, const void *data, size_t size)
@@ -103,15 +65,13 @@ static void keep_unexpected(struct channel *channel, struct peer *peer, const st
                                    .is_rts = is_rts,
                                    .rts = {.size = packet->size}};
     memcpy(is_rts ? (void *)&message->rts : message->data, payload, packet->size);
-    struct unexpected **bin = bin_of(channel, &message->envelope);
-    DL_APPEND(channel->unexpected, message);
-    DL_APPEND2(*bin, message, prev_in_bin, next_in_bin);
+    matching_keep(&channel->matching, message);
 }
 
 static void receive_message(struct channel *channel, struct peer *peer, const struct packet *packet,
                             const void *payload)
 {
-    struct transfer *receive = take_posted(channel, &packet->envelope);
+    struct transfer *receive = matching_take_posted(&channel->matching, &packet->envelope);
     if (!receive) {
         keep_unexpected(channel, peer, packet, payload);
         return;
@@ -157,12 +117,10 @@ static void deregister(struct transfer *send)
 static void withdraw_rts(struct channel *channel, struct peer *peer,
                          const struct rendezvous *request)
 {
-    struct unexpected *message = channel->unexpected;
-    while (message && !(message->peer == peer && message->rts.send_id == request->send_id))
-        message = message->next;
+    struct unexpected *message = matching_find_rts(&channel->matching, peer, request->send_id);
     if (!message)
         return;
-    unlist_unexpected(channel, message);
+    matching_take(&channel->matching, message);
     free(message);
     outbox_send_control(channel, peer, PACKET_WITHDRAWN, request);
 }
@@ -215,14 +173,14 @@ void protocol_set_hooks(struct transport_host *host)
 bool protocol_has_unexpected_from(const struct channel *channel, const struct peer *peer)
 {
     const struct unexpected *message;
-    DL_SEARCH_SCALAR(channel->unexpected, message, peer, peer);
+    DL_SEARCH_SCALAR(channel->matching.unexpected, message, peer, peer);
     return message != NULL;
 }
 
 void protocol_turn_away(struct channel *channel, struct peer *peer)
 {
     struct unexpected *message, *next;
-    DL_FOREACH_SAFE (channel->unexpected, message, next) {
+    DL_FOREACH_SAFE (channel->matching.unexpected, message, next) {
         if (message->peer == peer && message->is_rts)
             withdraw_rts(channel, peer, &(struct rendezvous){.send_id = message->rts.send_id});
     }
@@ -231,9 +189,10 @@ void protocol_turn_away(struct channel *channel, struct peer *peer)
 void protocol_release(struct channel *channel)
 {
     struct unexpected *message, *next;
-    DL_FOREACH_SAFE (channel->unexpected, message, next) {
+    DL_FOREACH_SAFE (channel->matching.unexpected, message, next) {
         free(message);
     }
+    matching_release(&channel->matching);
 }
 
 int channel_send(struct channel *channel, struct transfer *send, struct process to,
@@ -260,20 +219,20 @@ int channel_receive_matched(struct channel *channel, struct transfer *receive,
 
 int channel_receive(struct channel *channel, struct transfer *receive, struct error *error)
 {
-    struct unexpected *message = find_unexpected(channel, &receive->envelope);
+    struct unexpected *message = matching_find(&channel->matching, &receive->envelope);
     if (!message) {
-        DL_APPEND(channel->posted, receive);
+        matching_post(&channel->matching, receive);
         return 0;
     }
-    unlist_unexpected(channel, message);
+    matching_take(&channel->matching, message);
     return channel_receive_matched(channel, receive, message, error);
 }
 
 struct unexpected *channel_match(struct channel *channel, struct envelope *envelope, size_t *size)
 {
-    struct unexpected *message = find_unexpected(channel, envelope);
+    struct unexpected *message = matching_find(&channel->matching, envelope);
     if (message) {
-        unlist_unexpected(channel, message);
+        matching_take(&channel->matching, message);
         *envelope = message->envelope;
         *size = message->rts.size;
     }
@@ -282,7 +241,7 @@ struct unexpected *channel_match(struct channel *channel, struct envelope *envel
 
 bool channel_probe(struct channel *channel, struct envelope *envelope, size_t *size)
 {
-    const struct unexpected *message = find_unexpected(channel, envelope);
+    const struct unexpected *message = matching_find(&channel->matching, envelope);
     if (message) {
         *envelope = message->envelope;
         *size = message->rts.size;
@@ -296,7 +255,7 @@ int channel_cancel(struct channel *channel, struct transfer *transfer, struct er
     if (transfer->done || is_matched_receive)
         return 0;
     if (!transfer->peer) {
-        DL_DELETE(channel->posted, transfer);
+        matching_cancel(&channel->matching, transfer);
         transfer->cancelled = true;
         transfer_finish(transfer);
     } else if (outbox_withdraw(channel, transfer) || transfer->peer->state == PEER_GONE) {
