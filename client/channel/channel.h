@@ -167,4 +167,18 @@ int channel_write(struct channel *channel, struct transfer *write, struct proces
 void *channel_map_shared(struct channel *channel, uint64_t key, size_t size, uint32_t count,
                          struct error *error);
 
+/* A wait for a counter in such memory to reach a value. It is progress when it does. */
+struct vigil {
+    const _Atomic uint64_t *counter;
+    uint64_t value;
+    bool done;          /* the channel's */
+    struct vigil *next; /* the channel's */
+};
+
+/* It must stay in place until it is ended, done or not. */
+void channel_begin_vigil(struct channel *channel, struct vigil *vigil);
+void channel_end_vigil(struct channel *channel, struct vigil *vigil);
+/* For whoever has raised a counter: wakes that process of this host, if it sleeps. */
+void channel_rouse(struct channel *channel, struct process process);
+
 #endif

@@ -34,6 +34,7 @@ struct channel {
 
     struct matching matching;
 
+    struct vigil *vigils;
     struct listener *listeners;
     struct active *due, *unheard; /* active messages: to be handled, and without a listener */
     size_t active_backlog;
@@ -84,6 +85,9 @@ static inline int channel_result(const struct channel *channel, struct error *er
 {
     return channel->failed ? error_set(error, "%s", channel->failure.text) : 0;
 }
+
+/* vigil.c. Returns whether any has become done. */
+bool vigils_poll(struct channel *channel);
 
 /* goodbye.c */
 /* Whether it has let us know that it might. */

@@ -162,6 +162,7 @@ static bool poll_descriptors(struct channel *channel, int timeout_ms)
 static bool poll_transports(struct channel *channel)
 {
     bool happened = channel->blocked && outbox_flush(channel);
+    happened |= channel->vigils && vigils_poll(channel);
     for (int i = 0; i < TRANSPORT_COUNT; i++)
         if (channel->transports[i])
             happened |= channel->transports[i]->ops->poll(channel->transports[i]);

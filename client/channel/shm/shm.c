@@ -175,6 +175,13 @@ void *shm_link_to(struct transport *transport, uint32_t rank)
     return neighbour;
 }
 
+void shm_rouse(struct transport *transport, uint32_t rank)
+{
+    struct neighbour *neighbour = shm_link_to(transport, rank);
+    atomic_thread_fence(memory_order_seq_cst);
+    wake(shm_of(transport), neighbour->writer.inbox);
+}
+
 struct call_slot *shm_call_slot(struct transport *transport)
 {
     return &shm_of(transport)->own->call;
