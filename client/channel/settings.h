@@ -7,7 +7,7 @@
 
 #include "common/error.h"
 
-enum transport_choice { TRANSPORT_AUTO, TRANSPORT_VERBS, TRANSPORT_TCP };
+enum transport_choice { TRANSPORT_AUTO, TRANSPORT_VERBS, TRANSPORT_TCP, TRANSPORT_OFI };
 
 struct settings {
     int64_t transport; /* an enum transport_choice */
@@ -23,7 +23,7 @@ struct settings {
 };
 
 /* What a setting or a counter is about. */
-enum topic { TOPIC_GENERAL, TOPIC_SHM, TOPIC_TCP, TOPIC_VERBS, TOPICS };
+enum topic { TOPIC_GENERAL, TOPIC_SHM, TOPIC_TCP, TOPIC_VERBS, TOPIC_OFI, TOPICS };
 
 /* Who may change a setting once it has been read, and when. */
 enum setting_scope {

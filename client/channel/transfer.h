@@ -20,8 +20,9 @@ struct envelope {
 /* A place in memory that a peer may access directly. Add an offset to `address` to move in it. */
 struct region {
     uint64_t address;
-    uint32_t key;
-    uint32_t has_key; /* or else only the ranks of its host can use it */
+    uint64_t key;
+    uint64_t has_key : 1; /* or else only the ranks of its host can use it */
+    uint64_t origin : 63; /* the address that is 0 to the device */
 };
 
 /* A send, a receive, a read or a write. It belongs to the channel, and must stay in place, until it

@@ -35,7 +35,14 @@ struct packet {
     };
 };
 
-enum { ADDRESS_MAX_IPS = 8 };
+enum { ADDRESS_MAX_IPS = 8, ADDRESS_MAX_OFI_NAME = 56 };
+
+/* An endpoint of libfabric. */
+struct ofi_address {
+    uint32_t fabric; /* equal for those that can talk: a hash of the provider and the job's key */
+    uint32_t size;   /* of the name; 0 for none */
+    unsigned char name[ADDRESS_MAX_OFI_NAME];
+};
 
 /* How to reach a rank. Only its job can read this, and those whom that tells, so the password is
  * proof of trust. IPv4 addresses are mapped into IPv6, and ports are in network order. */
@@ -46,6 +53,7 @@ struct address {
     struct in6_addr rdma_ip, tcp_ips[ADDRESS_MAX_IPS];
     uint16_t rdma_port, tcp_port; /* 0 for none */
     uint32_t tcp_ip_count;
+    struct ofi_address ofi;
 };
 
 /* It fits the 56 bytes of private data that an InfiniBand connection request has. */
@@ -84,6 +92,7 @@ struct peer {
     uint32_t epoch;
     uint32_t unanswered_rts; /* of ours */
     bool was_open, is_asked_for;
+    bool is_pinged;                      /* through the daemons, and has not answered yet */
     bool said_goodbye, was_told_goodbye; /* in the latest packet, each way */
     struct outage *outage;
     struct outgoing *queue;
@@ -97,7 +106,7 @@ struct watch {
     void (*ready)(struct watch *watch, uint32_t events);
 };
 
-/* The calls are pointers because the verbs transport is a module of its own. */
+/* The calls are pointers because some transports are modules of their own. */
 struct transport_host {
     const struct settings *settings;
     struct process self;
@@ -134,6 +143,8 @@ struct transport_host {
     void (*broken)(struct transport_host *host, struct peer *peer, const char *why);
     /* The peer has closed its end, as it does when it exits. */
     void (*closed)(struct transport_host *host, struct peer *peer, const char *why);
+    /* Sets is_pinged until the peer is in MPI, or reports its exit. False if no daemon can ask. */
+    bool (*ping)(struct transport_host *host, struct peer *peer);
     /* The name must last. */
     void (*port_changed)(struct transport_host *host, const char *port, bool is_up);
 

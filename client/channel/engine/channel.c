@@ -151,7 +151,7 @@ bool channel_is_on_demand(const struct channel *channel)
 
 struct error channel_counters(const struct channel *channel)
 {
-    static const char *const names[TRANSPORT_COUNT] = {"shm", "verbs", "tcp"};
+    static const char *const names[TRANSPORT_COUNT] = {"shm", "verbs", "tcp", "ofi"};
     struct error line;
     error_format(&line, "rank=%u connections=%u rebuilds=%u", channel->host.self.rank,
                  channel->connections, channel->rebuilds);

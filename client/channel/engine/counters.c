@@ -17,6 +17,9 @@ static const struct counter table[COUNTERS] = {
                                      "Errors that the device has reported as events"},
     [COUNTER_PACKED] = {"packed", TOPIC_VERBS, false, "Sends that have shared a buffer"},
     [COUNTER_TCP_SENT] = {"tcp_sent", TOPIC_TCP, true, "Bytes sent over TCP"},
+    [COUNTER_OFI_SENT] = {"ofi_sent", TOPIC_OFI, true, "Bytes sent through libfabric"},
+    [COUNTER_OFI_PULLED] = {"ofi_pulled", TOPIC_OFI, true,
+                            "Bytes moved by libfabric's reads and writes"},
 };
 
 const struct counter *counter_at(int index)
@@ -29,14 +32,15 @@ uint64_t channel_count(const struct channel *channel, int index)
     enum topic topic = table[index].topic;
     if (topic == TOPIC_GENERAL)
         return index == COUNTER_CONNECTIONS ? channel->connections : channel->rebuilds;
-    const struct transport *transport = channel->transports[topic == TOPIC_SHM   ? SHM
-                                                            : topic == TOPIC_TCP ? TCP
-                                                                                 : VERBS];
+    static const uint8_t transport_of[TOPICS] = {
+        [TOPIC_SHM] = SHM, [TOPIC_TCP] = TCP, [TOPIC_VERBS] = VERBS, [TOPIC_OFI] = OFI};
+    const struct transport *transport = channel->transports[transport_of[topic]];
     if (!transport)
         return 0;
     switch (index) {
     case COUNTER_SHM_PULLED:
     case COUNTER_VERBS_PULLED:
+    case COUNTER_OFI_PULLED:
         return transport->bytes_pulled;
     case COUNTER_FLUSHED:
         return transport->flushed;

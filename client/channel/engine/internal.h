@@ -6,7 +6,7 @@
 #include "client/channel/engine/matching.h"
 #include "client/channel/transport.h"
 
-enum { SHM, VERBS, TCP, TRANSPORT_COUNT };
+enum { SHM, VERBS, TCP, OFI, TRANSPORT_COUNT };
 
 struct recovery {
     struct outage *outages;
@@ -48,6 +48,7 @@ struct channel {
     uint64_t alarm_ns; /* 0 for none */
     unsigned turns;
     bool has_own_core;
+    bool slept_in_vain; /* so there is no more to spin for than before that sleep */
 
     bool failed;
     uint64_t failure_due_ns; /* 0 unless a failure is being held back */
@@ -57,6 +58,12 @@ struct channel {
 static inline struct channel *channel_of(struct transport_host *host)
 {
     return CONTAINER_OF(host, struct channel, host);
+}
+
+/* Verbs or libfabric, of which a rank opens at most one. NULL if it has neither. */
+static inline struct transport *rdma_transport(const struct channel *channel)
+{
+    return channel->transports[VERBS] ? channel->transports[VERBS] : channel->transports[OFI];
 }
 
 static inline void transfer_finish(struct transfer *transfer)
@@ -181,5 +188,7 @@ void recovery_release(struct channel *channel);
 
 /* network.c */
 int network_open(struct channel *channel, struct error *error);
+/* The transport that leads to a peer whose address is known. With none, the peer is lost. */
+struct transport *network_choose(struct channel *channel, struct peer *peer);
 
 #endif

@@ -10,18 +10,17 @@ int channel_register(struct channel *channel, struct registration *registration,
     /* The key must come from the device, even if no peer has called yet. */
     if (size && channel->addresses_are_posted)
         peers_open_network(channel);
-    struct transport *verbs = channel->transports[VERBS];
-    if (size && verbs)
-        registration->handle =
-            verbs->ops->register_memory(verbs, &registration->region, size, true);
+    struct transport *rdma = rdma_transport(channel);
+    if (size && rdma)
+        registration->handle = rdma->ops->register_memory(rdma, &registration->region, size, true);
     return channel_result(channel, error);
 }
 
 void channel_deregister(struct channel *channel, struct registration *registration)
 {
-    struct transport *verbs = channel->transports[VERBS];
+    struct transport *rdma = rdma_transport(channel);
     if (registration->handle)
-        verbs->ops->deregister_memory(verbs, registration->handle);
+        rdma->ops->deregister_memory(rdma, registration->handle);
     *registration = (struct registration){0};
 }
 

@@ -80,3 +80,15 @@ int network_open(struct channel *channel, struct error *error)
         return -1;
     return 0;
 }
+
+struct transport *network_choose(struct channel *channel, struct peer *peer)
+{
+    const struct address *theirs = peer->address;
+    if (channel->transports[VERBS] && theirs->rdma_port)
+        return channel->transports[VERBS];
+    if (channel->transports[TCP] && theirs->tcp_port)
+        return channel->transports[TCP];
+    peer_lose(channel, peer,
+              peer_describe(channel, peer, "cannot reach", "we have no transport in common").text);
+    return NULL;
+}

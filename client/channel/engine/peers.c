@@ -65,14 +65,9 @@ static void connect_through(struct peer *peer, struct transport *transport)
 
 static void dial(struct channel *channel, struct peer *peer)
 {
-    if (channel->transports[VERBS] && peer->address->rdma_port)
-        connect_through(peer, channel->transports[VERBS]);
-    else if (channel->transports[TCP] && peer->address->tcp_port)
-        connect_through(peer, channel->transports[TCP]);
-    else
-        peer_lose(
-            channel, peer,
-            peer_describe(channel, peer, "cannot reach", "we have no transport in common").text);
+    struct transport *transport = network_choose(channel, peer);
+    if (transport)
+        connect_through(peer, transport);
 }
 
 static int hex_digit(char digit)
@@ -335,17 +330,17 @@ static void on_unreachable(struct transport_host *host, struct peer *peer, const
 {
     struct channel *channel = channel_of(host);
     struct error text = peer_describe(channel, peer, "cannot reach", why);
-    bool is_verbs = peer->transport == channel->transports[VERBS];
+    bool is_rdma = peer->transport == rdma_transport(channel);
     bool is_foreign = peer_is_foreign(host, peer);
     peer->link = NULL;
-    if (is_verbs && !peer->was_open && channel->transports[TCP] && peer->address->tcp_port) {
+    if (is_rdma && !peer->was_open && channel->transports[TCP] && peer->address->tcp_port) {
         /* One of another job may just be busy or gone, and may yet see our request. */
         peer->epoch += is_foreign;
         error_format(&text, "%s; using TCP instead", text.text);
         if (!is_foreign)
             channel_notice(host, "rdma-route", text.text);
         connect_through(peer, channel->transports[TCP]);
-    } else if (may_pass && (is_verbs || is_foreign || channel->on_demand)) {
+    } else if (may_pass && (is_rdma || is_foreign || channel->on_demand)) {
         /* A first call on demand may come hours into the job, with the link down for a moment. */
         host->interrupted(host, peer, why);
     } else {

@@ -156,6 +156,7 @@ static bool poll_descriptors(struct channel *channel, int timeout_ms)
     recovery_advance(channel);
     if (channel->failure_due_ns && clock_ns() >= channel->failure_due_ns)
         channel->failed = true;
+    channel->slept_in_vain &= count <= 0;
     return count > 0;
 }
 
@@ -166,13 +167,14 @@ static bool poll_transports(struct channel *channel)
     for (int i = 0; i < TRANSPORT_COUNT; i++)
         if (channel->transports[i])
             happened |= channel->transports[i]->ops->poll(channel->transports[i]);
+    channel->slept_in_vain &= !happened;
     return happened;
 }
 
 static bool take_turn(struct channel *channel)
 {
     bool happened = poll_transports(channel);
-    bool depends_on_sockets = channel->transports[TCP] && !channel->transports[VERBS];
+    bool depends_on_sockets = channel->transports[TCP] && !rdma_transport(channel);
     if (++channel->turns % TURNS_PER_DESCRIPTOR_POLL == 0 || (depends_on_sockets && !happened))
         happened |= poll_descriptors(channel, 0);
     return happened || channel->failed;
@@ -257,6 +259,7 @@ static void sleep_until_something_happens(struct channel *channel, bool releases
         if (limit >= 0 && (timeout_ms < 0 || limit < timeout_ms))
             timeout_ms = limit;
     }
+    channel->slept_in_vain = true;
     /* What came before the transports were ready to wake us would not. */
     if (!poll_transports(channel) && !channel->failed)
         sleep_on_descriptors(channel, timeout_ms, releases_lock);
@@ -270,7 +273,7 @@ static void sleep_until_something_happens(struct channel *channel, bool releases
 static void wait_for_something(struct channel *channel)
 {
     channel->has_waiter = channel->lock.release;
-    if (!channel->has_own_core || !spin(channel))
+    if (!channel->has_own_core || channel->slept_in_vain || !spin(channel))
         sleep_until_something_happens(channel, channel->has_waiter);
     channel->has_waiter = channel->is_woken = false;
 }

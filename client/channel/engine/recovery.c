@@ -102,17 +102,32 @@ static void tell(struct channel *channel, uint32_t rank, const char *word)
         channel_fail(&channel->host, error.text);
 }
 
+static bool ping(struct transport_host *host, struct peer *peer)
+{
+    struct pmi_client *pmi = channel_of(host)->pmi;
+    if (pmi->launcher != PMI_LAUNCHER_PANDO || pmi->has_left || peer_is_foreign(host, peer))
+        return false;
+    peer->is_pinged = true;
+    tell(channel_of(host), peer->process.rank, "ping");
+    return true;
+}
+
 static void on_told(void *context, uint32_t rank, const char *word)
 {
     struct channel *channel = context;
-    struct outage *outage = channel->peers[rank] ? channel->peers[rank]->outage : NULL;
+    struct peer *peer = channel->peers[rank];
     if (word && text_is(word, "ping")) {
         tell(channel, rank, "pong");
-    } else if (outage && !word) {
-        peer_note_exit(channel, outage->peer, "it has exited");
-    } else if (outage) {
-        outage->unanswered = 0;
-        outage->answered_at_ms = now_ms();
+        return;
+    }
+    if (!peer || (!peer->outage && !peer->is_pinged))
+        return;
+    peer->is_pinged = false;
+    if (!word) {
+        peer_note_exit(channel, peer, "it has exited");
+    } else if (peer->outage) {
+        peer->outage->unanswered = 0;
+        peer->outage->answered_at_ms = now_ms();
     }
 }
 
@@ -182,6 +197,7 @@ void recovery_advance(struct channel *channel)
 void recovery_set_hooks(struct channel *channel)
 {
     channel->host.interrupted = on_interrupted;
+    channel->host.ping = ping;
     channel->host.port_changed = on_port_changed;
     channel->pmi->told = on_told;
     channel->pmi->context = channel;

@@ -9,6 +9,7 @@ static const struct category {
     [TOPIC_SHM] = {"shm", "Shared memory, among the ranks of a host"},
     [TOPIC_TCP] = {"tcp", "TCP, between hosts"},
     [TOPIC_VERBS] = {"verbs", "InfiniBand and RoCE, between hosts"},
+    [TOPIC_OFI] = {"ofi", "libfabric, between hosts"},
 };
 
 int category_describe(int index, struct description *description, struct error *error)
