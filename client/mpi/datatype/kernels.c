@@ -1,56 +1,23 @@
 /* There is a function for each machine type, with a loop for each operation. A table of pointers
- * would cost every rank its relocations. */
-#ifndef __clang__ /* At -O2, gcc leaves loops of unknown length alone. */
-#pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic")
-#endif
-
+ * would cost every rank its relocations. These loops define the results, and take what vectors.c
+ * leaves: the rare types, and the last few elements. */
 #include "client/mpi/datatype/kernels.h"
 
-#include "client/mpi/datatype/floats.h"
-
-typedef __int128 int128_t;
-typedef unsigned __int128 uint128_t;
-
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names
-
-/* X(name, type in memory, type to compute in, conversion to that, and back) */
-#define SIGNED_NUMBERS(X)                   \
-    X(int8, int8_t, int8_t, , (int8_t))     \
-    X(int16, int16_t, int16_t, , (int16_t)) \
-    X(int32, int32_t, int32_t, , )          \
-    X(int64, int64_t, int64_t, , )          \
-    X(int128, int128_t, int128_t, , )
-#define UNSIGNED_NUMBERS(X)                     \
-    X(uint8, uint8_t, uint8_t, , (uint8_t))     \
-    X(uint16, uint16_t, uint16_t, , (uint16_t)) \
-    X(uint32, uint32_t, uint32_t, , )           \
-    X(uint64, uint64_t, uint64_t, , )           \
-    X(uint128, uint128_t, uint128_t, , )
-#define REAL_NUMBERS(X)                                            \
-    X(half, uint16_t, float, half_to_float, half_from_float)       \
-    X(bfloat, uint16_t, float, bfloat_to_float, bfloat_from_float) \
-    X(float, float, float, , )                                     \
-    X(double, double, double, , )                                  \
-    X(long_double, long double, long double, , )                   \
-    X(quad, quad, quad, , )
-#define NUMBERS(X) SIGNED_NUMBERS(X) UNSIGNED_NUMBERS(X) REAL_NUMBERS(X)
-
-#define AS_ENUMERATOR(name, ...) NUMBER_##name,
-enum number { NUMBERS(AS_ENUMERATOR) };
 
 #define AS_TYPE(name, stored, ...) \
     typedef stored name##_in_memory __attribute__((aligned(1), may_alias));
 NUMBERS(AS_TYPE)
 
-#define KERNEL(kind, name)                                                      \
-    static void kind##_##name(uint32_t op, const name##_in_memory *restrict in, \
-                              name##_in_memory *restrict inout, size_t count)
+#define KERNEL(kind, name)                                               \
+    static void kind##_##name(uint32_t op, const name##_in_memory *left, \
+                              const name##_in_memory *right, name##_in_memory *out, size_t count)
 
-#define LOOP(operation, type, load, store, result)    \
-    if (op == operation)                              \
-        for (size_t i = 0; i < count; i++) {          \
-            type a = load(in[i]), b = load(inout[i]); \
-            inout[i] = store(result);                 \
+#define LOOP(operation, type, load, store, result)      \
+    if (op == operation)                                \
+        for (size_t i = 0; i < count; i++) {            \
+            type a = load(left[i]), b = load(right[i]); \
+            out[i] = store(result);                     \
         }
 
 #define AS_ORDER(name, stored, ...)              \
@@ -74,25 +41,36 @@ NUMBERS(AS_TYPE)
         LOOP(OP_BXOR, __VA_ARGS__, a ^ b)               \
     }
 
-#define AS_REAL(name, stored, type, load, store)                              \
-    KERNEL(arithmetic, name){LOOP(OP_SUM, type, load, store, a + b) LOOP(     \
-        OP_PROD, type, load, store, (a) * (b))} KERNEL(complex_product, name) \
-    {                                                                         \
-        for (size_t i = 0; i < 2 * count; i += 2) {                           \
-            type a = load(in[i]), b = load(in[i + 1]);                        \
-            type c = load(inout[i]), d = load(inout[i + 1]);                  \
-            inout[i] = store(a * c - b * d);                                  \
-            inout[i + 1] = store(a * d + b * c);                              \
-        }                                                                     \
+/* Of two NaNs a processor keeps the first, and a compiler may put either first. This way it sees
+ * only the left one, so the result does not depend on the loop that computed it. */
+#define UNLESS_NAN(a, b) (__builtin_isnan(a) ? 0 : b)
+
+#define AS_REAL(name, stored, ...)                        \
+    KERNEL(arithmetic, name)                              \
+    {                                                     \
+        LOOP(OP_SUM, __VA_ARGS__, a + UNLESS_NAN(a, b));  \
+        LOOP(OP_PROD, __VA_ARGS__, UNLESS_NAN(a, b) * a); \
+    }
+
+#define AS_COMPLEX(name, stored, type, load, store)          \
+    KERNEL(complex_product, name)                            \
+    {                                                        \
+        for (size_t i = 0; i < 2 * count; i += 2) {          \
+            type a = load(left[i]), b = load(left[i + 1]);   \
+            type c = load(right[i]), d = load(right[i + 1]); \
+            out[i] = store(a * c - b * d);                   \
+            out[i + 1] = store(a * d + b * c);               \
+        }                                                    \
     }
 
 NUMBERS(AS_ORDER)
 UNSIGNED_NUMBERS(AS_INTEGER)
 REAL_NUMBERS(AS_REAL)
+REAL_NUMBERS(AS_COMPLEX)
 
-#define CALL(kind, name)                     \
-    case NUMBER_##name:                      \
-        kind##_##name(op, in, inout, count); \
+#define CALL(kind, name)                            \
+    case NUMBER_##name:                             \
+        kind##_##name(op, left, right, out, count); \
         break;
 #define CALL_ORDER(name, ...) CALL(order, name)
 #define CALL_ARITHMETIC(name, ...) CALL(arithmetic, name)
@@ -149,20 +127,24 @@ struct pair {
     size_t value_size, size;
 };
 
-static inline __attribute__((always_inline)) void
-locate_as(struct pair pair, enum relation winning, const char *in, char *inout, size_t count)
+static inline __attribute__((always_inline)) void locate_as(struct pair pair, enum relation winning,
+                                                            const char *left, const char *right,
+                                                            char *out, size_t count)
 {
-    for (; count; count--, in += pair.size, inout += pair.size) {
-        enum relation relation = relate(pair.value, in, inout);
-        if (relation == winning || (relation == EQUAL && relate(pair.index, in + pair.value_size,
-                                                                inout + pair.value_size) == LESS))
-            memcpy(inout, in, pair.size);
+    for (; count; count--, left += pair.size, right += pair.size, out += pair.size) {
+        enum relation relation = relate(pair.value, left, right);
+        bool left_wins =
+            relation == winning || (relation == EQUAL && relate(pair.index, left + pair.value_size,
+                                                                right + pair.value_size) == LESS);
+        const char *winner = left_wins ? left : right;
+        if (winner != out)
+            memcpy(out, winner, pair.size);
     }
 }
 
 /* The usual pairs get loops of their own, in which all that is constant. */
-static void locate(uint32_t op, const struct datatype *basic, const char *in, char *inout,
-                   size_t count)
+static void locate(uint32_t op, const struct datatype *basic, const char *left, const char *right,
+                   char *out, size_t count)
 {
     const struct datatype *value = &predefined_types[basic->value_type];
     struct pair pair = {number_of(value, true),
@@ -170,13 +152,16 @@ static void locate(uint32_t op, const struct datatype *basic, const char *in, ch
                         basic->size};
     enum relation winning = op == OP_MINLOC ? LESS : GREATER;
     if (pair.index == NUMBER_int32 && pair.value == NUMBER_double)
-        locate_as((struct pair){NUMBER_double, NUMBER_int32, 8, 12}, winning, in, inout, count);
+        locate_as((struct pair){NUMBER_double, NUMBER_int32, 8, 12}, winning, left, right, out,
+                  count);
     else if (pair.index == NUMBER_int32 && pair.value == NUMBER_float)
-        locate_as((struct pair){NUMBER_float, NUMBER_int32, 4, 8}, winning, in, inout, count);
+        locate_as((struct pair){NUMBER_float, NUMBER_int32, 4, 8}, winning, left, right, out,
+                  count);
     else if (pair.index == NUMBER_int32 && pair.value == NUMBER_int32)
-        locate_as((struct pair){NUMBER_int32, NUMBER_int32, 4, 8}, winning, in, inout, count);
+        locate_as((struct pair){NUMBER_int32, NUMBER_int32, 4, 8}, winning, left, right, out,
+                  count);
     else
-        locate_as(pair, winning, in, inout, count);
+        locate_as(pair, winning, left, right, out, count);
 }
 
 bool kernel_exists(uint32_t op, const struct datatype *basic)
@@ -202,28 +187,40 @@ bool kernel_exists(uint32_t op, const struct datatype *basic)
     return operations[basic->format] >> op & 1;
 }
 
-void kernel_apply(uint32_t op, const struct datatype *basic, const void *in, void *inout,
-                  size_t count)
+static void combine_scalars(uint32_t op, enum number number, const void *left, const void *right,
+                            void *out, size_t count)
 {
-    if (basic->format == FORMAT_PAIR) {
-        locate(op, basic, in, inout, count);
-    } else if (op == OP_MAX || op == OP_MIN) {
-        switch (number_of(basic, true)) {
+    if (op == OP_MAX || op == OP_MIN) {
+        switch (number) {
             NUMBERS(CALL_ORDER)
         }
+    } else {
+        switch (number) {
+            UNSIGNED_NUMBERS(CALL_ARITHMETIC)
+            REAL_NUMBERS(CALL_ARITHMETIC)
+        default:
+            break;
+        }
+    }
+}
+
+void kernel_combine_with(enum vector_unit unit, uint32_t op, const struct datatype *basic,
+                         const void *left, const void *right, void *out, size_t count)
+{
+    if (basic->format == FORMAT_PAIR) {
+        locate(op, basic, left, right, out, count);
     } else if (op == OP_PROD && is_complex(basic)) {
         switch (number_of(basic, false)) {
             REAL_NUMBERS(CALL_COMPLEX_PRODUCT)
         default:
             break;
         }
-    } else {
-        count <<= is_complex(basic);
-        switch (number_of(basic, false)) {
-            UNSIGNED_NUMBERS(CALL_ARITHMETIC)
-            REAL_NUMBERS(CALL_ARITHMETIC)
-        default:
-            break;
-        }
+    } else if (count) {
+        enum number number = number_of(basic, op == OP_MAX || op == OP_MIN);
+        size_t done = vectors_combine(unit, op, number, left, right, out, count * basic->size);
+        /* A number's size is a power of two. */
+        count -= done >> __builtin_ctzl(basic->size);
+        combine_scalars(op, number, (const char *)left + done, (const char *)right + done,
+                        (char *)out + done, count << is_complex(basic));
     }
 }

@@ -2,6 +2,7 @@
  * the type's layout, so operands that have gaps are unpacked for it, a piece at a time. */
 #include "client/mpi/datatype/op.h"
 
+#include <stdalign.h>
 #include <stdlib.h>
 
 #include "client/mpi/datatype/kernels.h"
@@ -75,7 +76,7 @@ int reduction_open(struct reduction *reduction, const struct op *op, const struc
     *reduction = (struct reduction){0};
     if (check_reduction(op, type, error) < 0)
         return -1;
-    if (op->function && !type->is_contiguous &&
+    if (op->function && (!type->is_contiguous || type->size > BUFFER_SIZE) &&
         make_scratch(reduction, type, MAX(count, 1), error) < 0)
         return -1;
     if (!op->function && type->size)
@@ -85,34 +86,77 @@ int reduction_open(struct reduction *reduction, const struct op *op, const struc
     return 0;
 }
 
-static void apply_in_scratch(const struct reduction *reduction, const char *in, char *inout,
-                             size_t count)
+static void apply_in_scratch(const struct reduction *reduction, const char *left, const char *right,
+                             char *out, size_t count)
 {
     const struct op *op = reduction->op;
     while (count) {
         size_t piece = MIN(count, reduction->scratch_count), size = piece * reduction->type->size;
         struct data result = {reduction->inout, piece, reduction->type};
-        data_unpack((struct data){reduction->in, piece, reduction->type}, in, size);
-        data_unpack(result, inout, size);
+        data_unpack((struct data){reduction->in, piece, reduction->type}, left, size);
+        data_unpack(result, right, size);
         op->caller(op->function, (void *)reduction->in, (void *)result.base, piece, result.type);
-        data_pack(result, inout);
-        in += size;
-        inout += size;
+        data_pack(result, out);
+        left += size;
+        right += size;
+        out += size;
         count -= piece;
     }
 }
 
+static void call_on_contiguous(const struct reduction *reduction, const void *in, void *inout,
+                               size_t count)
+{
+    uintptr_t lower = (uintptr_t)reduction->type->true_lower;
+    reduction->op->caller(reduction->op->function, (void *)((uintptr_t)in - lower),
+                          (void *)((uintptr_t)inout - lower), count, reduction->type);
+}
+
+/* The program's operation overwrites its right operand, so it gets a copy. */
+static void apply_onto_left(const struct reduction *reduction, char *left, const char *right,
+                            size_t count)
+{
+    alignas(64) char buffer[BUFFER_SIZE];
+    while (count) {
+        size_t piece = MIN(count, sizeof buffer / reduction->type->size),
+               size = piece * reduction->type->size;
+        call_on_contiguous(reduction, left, memcpy(buffer, right, size), piece);
+        memcpy(left, buffer, size);
+        left += size;
+        right += size;
+        count -= piece;
+    }
+}
+
+static void apply_function(const struct reduction *reduction, const void *left, const void *right,
+                           void *out, size_t count)
+{
+    const struct datatype *type = reduction->type;
+    bool spoils_left = out == left && out != right && type->size;
+    if (!type->is_contiguous || (spoils_left && type->size > BUFFER_SIZE)) {
+        apply_in_scratch(reduction, left, right, out, count);
+    } else if (spoils_left) {
+        apply_onto_left(reduction, out, right, count);
+    } else {
+        if (out != right && type->size)
+            memcpy(out, right, count * type->size);
+        call_on_contiguous(reduction, left, out, count);
+    }
+}
+
+void reduction_combine(const struct reduction *reduction, const void *left, const void *right,
+                       void *out, size_t count)
+{
+    if (reduction->basics)
+        kernel_combine(reduction->op->object.index, datatype_basic(reduction->type), left, right,
+                       out, count * reduction->basics);
+    else if (reduction->op->function && count)
+        apply_function(reduction, left, right, out, count);
+}
+
 void reduction_apply(const struct reduction *reduction, const void *in, void *inout, size_t count)
 {
-    const struct op *op = reduction->op;
-    const struct datatype *type = reduction->type;
-    if (reduction->basics)
-        kernel_apply(op->object.index, datatype_basic(type), in, inout, count * reduction->basics);
-    else if (reduction->scratch)
-        apply_in_scratch(reduction, in, inout, count);
-    else if (op->function && count)
-        op->caller(op->function, (void *)((uintptr_t)in - (uintptr_t)type->true_lower),
-                   (void *)((uintptr_t)inout - (uintptr_t)type->true_lower), count, type);
+    reduction_combine(reduction, in, inout, inout, count);
 }
 
 void reduction_close(struct reduction *reduction)
@@ -138,7 +182,7 @@ void op_apply(const struct op *op, const struct datatype *basic, const void *in,
               size_t count)
 {
     if (op->object.index < OP_REPLACE)
-        kernel_apply(op->object.index, basic, in, inout, count);
+        kernel_combine(op->object.index, basic, in, inout, inout, count);
     else if (op->object.index == OP_REPLACE && count)
         memmove(inout, in, count * basic->size);
 }
@@ -152,14 +196,15 @@ static size_t accumulate_some(uint32_t op, struct cursor *target, const char *in
     struct run run;
     char buffer[BUFFER_SIZE];
     if (basic->is_dense && cursor_next(&ahead, size, &run) && run.size >= MIN(size, LONG_RUN)) {
-        kernel_apply(op, basic, in, (void *)run.address, run.size / basic->size);
+        kernel_combine(op, basic, in, (void *)run.address, (void *)run.address,
+                       run.size / basic->size);
         *target = ahead;
         return run.size;
     }
     size_t count = MIN(size, sizeof buffer) / basic->size;
     ahead = *target;
     cursor_pack(&ahead, buffer, count * basic->size);
-    kernel_apply(op, basic, in, buffer, count);
+    kernel_combine(op, basic, in, buffer, buffer, count);
     cursor_unpack(target, buffer, count * basic->size);
     return count * basic->size;
 }
@@ -172,8 +217,8 @@ void op_accumulate(const struct op *op, struct cursor *target, const void *in, s
         cursor_unpack(target, in, size);
     } else if (size && data_is_packed(target->data)) {
         const struct datatype *basic = datatype_basic(target->data.type);
-        kernel_apply(op->object.index, basic, in, data_bytes(target->data) + target->position,
-                     size / basic->size);
+        char *place = data_bytes(target->data) + target->position;
+        kernel_combine(op->object.index, basic, in, place, place, size / basic->size);
         cursor_skip(target, size);
     } else {
         for (size_t done = 0; done < size;)

@@ -42,7 +42,7 @@ struct reduction {
     const struct op *op;         /* held */
     const struct datatype *type; /* held */
     size_t basics;               /* in one of the type, for a predefined operation */
-    /* Where the program's own operation gets its operands, if they have gaps at home. */
+    /* Where the program's own operation gets its operands, if they have gaps or are large. */
     char *scratch;
     size_t scratch_count;
     uintptr_t in, inout;
@@ -55,6 +55,9 @@ int reduction_open(struct reduction *reduction, const struct op *op, const struc
 /* inout[i] becomes in[i] op inout[i], for `count` of the type. They are packed, do not overlap, and
  * for the program's own operation are aligned for the type. */
 void reduction_apply(const struct reduction *reduction, const void *in, void *inout, size_t count);
+/* The same, but out[i] becomes left[i] op right[i]. `out` is either operand, or apart from both. */
+void reduction_combine(const struct reduction *reduction, const void *left, const void *right,
+                       void *out, size_t count);
 /* Accepts one that is zeroed or closed. */
 void reduction_close(struct reduction *reduction);
 
