@@ -17,6 +17,7 @@ check_PROGRAMS = \
 	tests/unit/options_test \
 	tests/unit/placement_test \
 	tests/unit/pmi_test \
+	tests/unit/port_choice_test \
 	tests/unit/reduction_test \
 	tests/unit/store_test \
 	tests/unit/table_test \
@@ -33,6 +34,8 @@ tests_unit_binding_test_LDADD = $(LDADD) $(HWLOC_LIBS)
 tests_unit_retransmit_test_SOURCES = tests/unit/retransmit_test.c client/channel/verbs/retransmit.c
 # Flags of its own keep its objects apart from libtool's.
 tests_unit_retransmit_test_CFLAGS = $(AM_CFLAGS)
+tests_unit_port_choice_test_SOURCES = tests/unit/port_choice_test.c client/channel/port_choice.c
+tests_unit_port_choice_test_CFLAGS = $(AM_CFLAGS)
 channel_rig = tests/unit/channel_rig.c tests/unit/channel_rig.h
 tests_unit_connection_test_SOURCES = tests/unit/connection_test.c $(channel_rig)
 tests_unit_connection_test_LDADD = libchannel.la libpmiclient.la $(LDADD)

@@ -111,6 +111,7 @@ struct transport_host {
     const struct settings *settings;
     struct process self;
     uint32_t size, foreign_count; /* of the job, and of the known processes of other jobs */
+    uint32_t local_rank;          /* on its host; under another launcher, just its rank */
     struct address address;       /* ours; a transport adds its part when it opens */
     bool in_last_barrier;         /* which a peer may have left already */
 

@@ -23,6 +23,16 @@ static int list_neighbours(struct channel *channel, struct pmi_neighbours *neigh
     return 0;
 }
 
+static uint32_t local_rank(const struct channel *channel, const struct pmi_neighbours *neighbours)
+{
+    if (channel->pmi->launcher != PMI_LAUNCHER_PANDO)
+        return channel->host.self.rank;
+    uint32_t place = 0;
+    while (place < neighbours->count && neighbours->ranks[place] != channel->host.self.rank)
+        place++;
+    return place;
+}
+
 static bool has_own_core(const struct channel *channel, uint32_t neighbours)
 {
     cpu_set_t cpus;
@@ -40,6 +50,7 @@ static int start(struct channel *channel, struct error *error)
     if (progress_open(channel, error) < 0 || list_neighbours(channel, &neighbours, error) < 0)
         return -1;
     channel->node = neighbours.node;
+    channel->host.local_rank = local_rank(channel, &neighbours);
     channel->has_own_core = has_own_core(channel, neighbours.count);
     channel->transports[SHM] =
         shm_open_transport(&channel->host, channel->pmi, neighbours.ranks, neighbours.count, error);
