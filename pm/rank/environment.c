@@ -1,5 +1,6 @@
 #include "pm/rank/environment.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -66,6 +67,9 @@ static const char *const of_the_step[] = {"SLURMD_NODENAME=",
                                           "ZE_AFFINITY_MASK=",
                                           NULL};
 
+/* These name services on one host's adapters, so another host has its own or none. */
+static const char *const of_the_host[] = {"SLINGSHOT_", NULL};
+
 /* The first and the last depend on the protocols. */
 static const char *const rank_variables[] = {"PMI_RANK", "MV2_COMM_WORLD_RANK",
                                              "OMPI_COMM_WORLD_RANK", "PMIX_RANK"};
@@ -119,7 +123,8 @@ static bool comes_from_login(const char *entry, const struct environment_source 
 {
     return (source->is_in_step && is_listed(entry, of_the_step)) ||
            (source->login != LOGIN_OF_CALLER &&
-            (is_listed(entry, of_the_login) || (as_other_user && is_listed(entry, of_the_user))));
+            (is_listed(entry, of_the_login) || is_listed(entry, of_the_host) ||
+             (as_other_user && is_listed(entry, of_the_user))));
 }
 
 /* Pando's own settings always pass, since options of `pando run` travel that way. */
@@ -226,6 +231,9 @@ struct environment environment_make(const struct environment_source *source)
         add_made(&environment, mem_format(TIMING_VARIABLE "=%s", source->timing_path));
     /* Or a Fortran rank that is killed loses the reason that it printed. */
     add_default(&environment, mem_string("GFORTRAN_UNBUFFERED_PRECONNECTED=y"));
+    /* Omni-Path's job key, which a job must share with those that it spawns. */
+    add_default(&environment, mem_format("FI_OPX_UUID=%016" PRIx64 "%016" PRIx64,
+                                         source->spec->name.family, source->spec->name.family));
     if (environment.protocols != JOB_ONLY_PMIX)
         offer_pmi(&environment, source->spec);
     if (environment.protocols != JOB_ONLY_PMI)
