@@ -37,6 +37,12 @@ AS_IF([test "$with_rdma" = yes], [PKG_CHECK_MODULES([RDMA], [librdmacm libibverb
       [PKG_CHECK_MODULES([RDMA], [librdmacm libibverbs], [with_rdma=yes],
                          [AC_MSG_WARN([rdma-core is missing, so the bundled MPI will use only TCP between hosts])])])
 AM_CONDITIONAL([WITH_RDMA], [test "$with_rdma" = yes])
+AC_ARG_WITH([ofi], [AS_HELP_STRING([--without-ofi], [leave out the libfabric transport])])
+AS_IF([test "$with_ofi" = yes], [PKG_CHECK_MODULES([OFI], [libfabric >= 1.11])],
+      [test "$with_ofi" != no],
+      [PKG_CHECK_MODULES([OFI], [libfabric >= 1.11], [with_ofi=yes],
+                         [AC_MSG_WARN([libfabric is missing, so the bundled MPI will not use EFA or Slingshot])])])
+AM_CONDITIONAL([WITH_OFI], [test "$with_ofi" = yes])
 AC_ARG_WITH([pmix], [AS_HELP_STRING([--without-pmix], [leave out the PMIx server, and so Open MPI])])
 AS_IF([test "$with_pmix" = yes], [PKG_CHECK_MODULES([PMIX], [pmix >= 4.1])],
       [test "$with_pmix" != no],

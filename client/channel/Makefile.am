@@ -22,7 +22,7 @@ libchannel_la_SOURCES = \
 	client/channel/tcp/stream.c \
 	client/channel/tcp/tcp.c client/channel/tcp/tcp.h \
 	client/channel/counters.h client/channel/engine/counters.c \
-	client/channel/verbs/verbs.h
+	client/channel/ofi/ofi.h client/channel/verbs/verbs.h
 
 if WITH_RDMA
 mpilib_LTLIBRARIES += channel-verbs.la
@@ -34,4 +34,17 @@ channel_verbs_la_SOURCES = \
 channel_verbs_la_LIBADD = client/channel/ip.lo libbase.la $(RDMA_LIBS)
 channel_verbs_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version \
 	-export-symbols-regex '^pando_verbs_open$$'
+endif
+
+if WITH_OFI
+mpilib_LTLIBRARIES += channel-ofi.la
+channel_ofi_la_SOURCES = \
+	client/channel/ofi/access.c client/channel/ofi/faults.c client/channel/ofi/frames.c \
+	client/channel/ofi/internal.h client/channel/ofi/isolation.c client/channel/ofi/links.c \
+	client/channel/ofi/memory.c client/channel/ofi/ofi.c client/channel/ofi/progress.c \
+	client/channel/ofi/provider.c client/channel/ofi/stream.c client/channel/port_choice.c
+channel_ofi_la_CFLAGS = $(AM_CFLAGS) $(OFI_CFLAGS)
+channel_ofi_la_LIBADD = client/channel/ip.lo libbase.la $(OFI_LIBS)
+channel_ofi_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version \
+	-export-symbols-regex '^pando_ofi_open$$'
 endif

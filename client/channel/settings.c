@@ -9,8 +9,9 @@
 
 static const struct setting table[] = {
     {"PANDO_TRANSPORT", "auto", AT(transport), TOPIC_GENERAL,
-     "The transport between hosts; auto takes verbs if both have an active port, and else TCP",
-     .choices = "auto|verbs|tcp", .scope = SETTING_AGREED},
+     "The transport between hosts; auto takes ofi or verbs if both have a device for it, and else "
+     "TCP",
+     .choices = "auto|verbs|tcp|ofi", .scope = SETTING_AGREED},
     {"PANDO_ON_DEMAND_THRESHOLD", "64", AT(on_demand_threshold), TOPIC_GENERAL,
      "A job of up to this many ranks connects all pairs in MPI_Init", 0, INT32_MAX,
      .other_name = "MV2_ON_DEMAND_THRESHOLD", .scope = SETTING_AGREED},

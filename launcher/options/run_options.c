@@ -78,7 +78,7 @@ static const struct option job_table[] = {
 static const struct option mpi_table[] = {
     {"--mpi", "own|bundled", OPTION_CHOICE, AT(mpi), "bundled swaps MPICH or Open MPI for Pando's",
      "own"},
-    {"--transport", "auto|verbs|tcp", OPTION_CHOICE, AT(transport), "between hosts [auto]",
+    {"--transport", "auto|verbs|tcp|ofi", OPTION_CHOICE, AT(transport), "between hosts [auto]",
      .is_rare = true},
     {"--on-demand-threshold", "N", OPTION_NUMBER, AT(on_demand_threshold),
      "larger jobs connect at first use [64]", NULL, 0, INT32_MAX, .is_rare = true},

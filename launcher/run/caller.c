@@ -7,7 +7,7 @@
 int caller_export_settings(const struct run_options *options, bool is_all_local,
                            struct error *error)
 {
-    static const char *const transports[] = {"auto", "verbs", "tcp"};
+    static const char *const transports[] = {"auto", "verbs", "tcp", "ofi"};
     char threshold[24];
     snprintf(threshold, sizeof threshold, "%lld", (long long)options->on_demand_threshold);
     if ((options->transport >= 0 &&

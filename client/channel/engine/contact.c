@@ -3,7 +3,7 @@
 #include "client/channel/engine/contact.h"
 
 enum {
-    LAYOUT = 1, /* of this layout, and of the channel's packets */
+    LAYOUT = 2, /* of this layout, and of the channel's packets */
     MOST_BYTES = (sizeof(struct contact) - 1) * 6 / 8,
     IPV4_SIZE = 4,
 };
@@ -69,6 +69,10 @@ static void move_fields(struct packer *packer, struct process *process, struct a
     move(packer, &address->rdma_port, sizeof address->rdma_port);
     if (address->rdma_port)
         move_ip(packer, &address->rdma_ip);
+    struct ofi_address *ofi = &address->ofi;
+    ofi->size = (uint32_t)move_count(packer, ofi->size, sizeof ofi->name);
+    move(packer, ofi->name, ofi->size);
+    move(packer, &ofi->fabric, ofi->size ? sizeof ofi->fabric : 0);
     size_t longest = sizeof address->host - 1;
     move(packer, address->host, move_count(packer, strnlen(address->host, longest), longest));
 }

@@ -47,7 +47,7 @@ static void test_descriptions(void)
     CHECK(text_length == (int)strlen(text) + 1 && verbosity == MPI_T_VERBOSITY_USER_BASIC);
     CHECK(bind == MPI_T_BIND_NO_OBJECT && scope == MPI_T_SCOPE_ALL_EQ);
     OK(MPI_T_enum_get_info(choices, &count, name, &length));
-    CHECK(count == 3 && !strcmp(name, "PANDO_TRANSPORT"));
+    CHECK(count == 4 && !strcmp(name, "PANDO_TRANSPORT"));
     OK(MPI_T_enum_get_item(choices, 1, &value, name, &length));
     CHECK(value == 1 && !strcmp(name, "verbs"));
 
