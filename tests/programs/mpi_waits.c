@@ -1,7 +1,9 @@
 /* Eight ranks that hang, each in its own way. Rank 0 waits once, and then leaves MPI for good.
- * With an argument, two ranks disagree about whether a block of an all-to-all is empty. */
+ * With `disagree`, two ranks disagree about whether a block of an all-to-all is empty. With `busy`,
+ * rank 1 leaves MPI after many collectives. */
 #include <mpi.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { WANTED, UNWANTED, NEVER_SENT };
@@ -39,6 +41,14 @@ static int disagree(int rank)
     return MPI_Barrier(MPI_COMM_WORLD);
 }
 
+static int stay_away(int rank)
+{
+    for (int i = 0; i < 100; i++)
+        MPI_Barrier(MPI_COMM_WORLD);
+    return rank == 1 ? pause()
+                     : MPI_Allreduce(MPI_IN_PLACE, &rank, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+}
+
 int main(int argc, char **argv)
 {
     int rank;
@@ -46,5 +56,5 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (printf("%d %d\n", rank, getpid()) < 0 || fflush(stdout))
         return 1;
-    return argc > 1 ? disagree(rank) : hang(rank);
+    return argc == 1 ? hang(rank) : strcmp(argv[1], "busy") ? disagree(rank) : stay_away(rank);
 }

@@ -22,11 +22,40 @@ shows_call() {
     printed 'ok 5'
 }
 
+@test "shared memory and leaders give the bits of the schedules, for any placement" {
+    local hosts ranks threshold
+    while read -r hosts ranks threshold; do
+        launch -host "$hosts" -n "$ranks" --on-demand-threshold "$threshold" bundled_collective_teams placement </dev/null
+        printed "ok $ranks"
+    done <<END
+a:7 7 0
+a:7 7 64
+a:4,b:2,c:4 10 64
+a:2,b:2,c:2,d:2,e:2 10 0
+a:3,b,c:2,d 7 64
+END
+}
+
+@test "ranks that disagree go on, behind leaders and along a chain" {
+    launch -host a:2,b:2 -n 4 bundled_collective_errors
+    printed 'ok 4'
+    launch -host a,b:2,c,d -n 5 bundled_collective_errors
+    printed 'ok 5'
+}
+
 @test "a rank that awaits a block which its sender takes to be empty is shown in that call" {
     pando cc -o waits "$TOP/tests/programs/mpi_waits.c"
     begin -host a,b ./waits disagree
     eventually shows_call MPI_Alltoallv '0 on a'
     eventually shows_call MPI_Barrier '1 on b'
+    end_job
+}
+
+@test "a rank that waits in shared memory is shown in its call, and sleeps" {
+    pando cc -o waits "$TOP/tests/programs/mpi_waits.c"
+    begin -n 2 ./waits busy
+    eventually shows_call MPI_Allreduce '0 on .*'
+    eventually grep -q '^State:.S' "/proc/$(awk '$1 == 0 { print $2 }' out)/status"
     end_job
 }
 
@@ -37,6 +66,10 @@ shows_call() {
     failed 1 'rank 2 on .*: MPI_Gatherv: rank 1 has 12 bytes in this collective, and rank 2 has 4'
     launch -n 4 --on-demand-threshold 0 bundled_collective_errors allreduce 1 30000
     failed 1 'rank 0 on .*: MPI_Allreduce: rank 1 has more bytes in this collective than rank 0'
+    launch -n 3 bundled_collective_errors reduce 1 3 busy
+    failed 1 'rank 2 on .*: MPI_Reduce: rank 1 has 12 bytes in this collective, and rank 2 has 4'
+    launch -host a,b,c:2 -n 4 bundled_collective_errors bcast_to 1 3 busy
+    failed 1 'rank 1 on .*: MPI_Bcast: rank 2 has 4 bytes in this collective, and rank 1 has 12'
     # One rank's block is as large as all that another forwards at once.
     launch -n 16 bundled_collective_errors alltoall 16 128
     failed 1 'rank [12] on .*: MPI_Alltoall: rank [01] has 51[23] bytes in this collective'

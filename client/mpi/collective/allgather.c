@@ -1,6 +1,6 @@
 /* Allgather. Small blocks take a logarithmic number of steps, as Bruck et al. showed: a rank passes
  * on all that it has, at doubling distances. Large ones go round a ring, which needs no copies. */
-#include "client/mpi/collective/algorithm.h"
+#include "client/mpi/collective/direct.h"
 
 void add_allgather_round_a_ring(struct schedule *schedule, struct data own,
                                 const struct blocks *all)
@@ -91,6 +91,11 @@ int collective_allgather(struct comm *comm, struct data own, struct blocks all, 
                          struct error *error)
 {
     struct workspace workspace;
+    int outcome = all.counts ? NEEDS_SCHEDULE : teams_are_ready(comm, form, error);
+    if (outcome > 0)
+        outcome = direct_alltoall(comm, &(struct blocks){own, .are_one = true}, &all, error);
+    if (outcome != NEEDS_SCHEDULE)
+        return MIN(outcome, 0);
     struct schedule *schedule = schedule_open(&workspace, comm, form);
     if (comm_is_inter(comm))
         allgather_between_groups(schedule, own, &all);

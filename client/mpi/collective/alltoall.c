@@ -1,15 +1,7 @@
 /* All-to-all, and the exchange with neighbours. Small blocks of one size take a logarithmic number
  * of steps, as Bruck et al. showed: a rank passes on, at doubling distances, all that is bound that
  * way. Others go straight to their ranks. */
-#include "client/mpi/collective/algorithm.h"
-
-enum {
-    /* Forwarding copies each block several times, which costs less than a message only up to here.
-     */
-    TINY_BLOCK = 256,
-    FEW_RANKS = 8,
-    PEERS_AT_ONCE = 16,
-};
+#include "client/mpi/collective/direct.h"
 
 /* Moves the blocks whose index has the step's bit to or from a row of their own. */
 static void shuttle(const struct schedule *schedule, const struct step *step, bool to_row)
@@ -148,8 +140,13 @@ int collective_alltoall(struct comm *comm, struct blocks out, struct blocks in, 
                         struct error *error)
 {
     struct workspace workspace;
-    struct schedule *schedule = schedule_open(&workspace, comm, form);
     bool is_in_place = out.first.base == (uintptr_t)IN_PLACE;
+    int outcome = in.counts ? NEEDS_SCHEDULE : teams_are_ready(comm, form, error);
+    if (outcome > 0)
+        outcome = direct_alltoall(comm, is_in_place ? &in : &out, &in, error);
+    if (outcome != NEEDS_SCHEDULE)
+        return MIN(outcome, 0);
+    struct schedule *schedule = schedule_open(&workspace, comm, form);
     if (forward_if_small(schedule, is_in_place ? &in : &out, &in))
         return schedule_submit(schedule, error);
     if (is_in_place)

@@ -4,7 +4,8 @@
  * Each takes a `form`: BLOCKING, or `(struct form){FORM_NONBLOCKING, NULL, &request}`, after which
  * the caller has one reference to the request. Lists of counts and offsets need last only for the
  * call. Calls match by their order on a communicator, so a task that starts one later needs a
- * communicator of its own (comm_dup_private), or a persistent request that was made in order.
+ * communicator of its own (comm_dup_private), or a persistent request that was made in order. All
+ * ranks must give the same form.
  *
  * On an intercommunicator they mean what the standard says: a root is RANK_ROOT, RANK_NULL or a
  * remote rank, there is a block for each remote rank, and a reduction gives the remote group's

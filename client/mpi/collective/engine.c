@@ -19,32 +19,44 @@ static int rank_of(int peer)
     return peer_is_remote(peer) ? remote_peer(peer) : peer;
 }
 
-static bool has_disagreed(const struct schedule *schedule)
+static const char *group_of(int peer)
 {
-    return schedule->disagreement.peer != RANK_NULL;
+    return peer_is_remote(peer) ? "remote " : "";
+}
+
+int sizes_differ(const struct comm *comm, int peer, size_t theirs, size_t ours, struct error *error)
+{
+    int code = theirs > ours ? ERR_TRUNCATE : ERR_COUNT;
+    if (peer == comm->rank)
+        return error_raise(error, code, "this rank sends itself %zu bytes, and expects %zu", theirs,
+                           ours);
+    return error_raise(error, code,
+                       "%srank %d has %zu bytes in this collective, and rank %d has %zu",
+                       group_of(peer), rank_of(peer), theirs, comm->rank, ours);
+}
+
+int others_disagree(const struct comm *comm, int peer, struct error *error)
+{
+    return error_raise(error, ERR_OTHER,
+                       "%srank %d disagrees with rank %d or another about the sizes in this "
+                       "collective",
+                       group_of(peer), rank_of(peer), comm->rank);
 }
 
 static int describe(const struct schedule *schedule, struct error *error)
 {
     struct disagreement found = schedule->disagreement;
-    const char *group = peer_is_remote(found.peer) ? "remote " : "";
-    int other = rank_of(found.peer), rank = schedule->comm->rank;
-    int code = found.theirs > found.ours ? ERR_TRUNCATE : ERR_COUNT;
-    if (found.peer == rank)
-        return error_raise(error, code, "this rank sends itself %zu bytes, and expects %zu",
-                           found.theirs, found.ours);
-    if (found.theirs == NOTICE_SIZE)
-        return error_raise(error, ERR_OTHER,
-                           "%srank %d disagrees with rank %d or another about the sizes in this "
-                           "collective",
-                           group, other, rank);
-    if (found.theirs == MARK_SIZE || found.ours == MARK_SIZE)
-        return error_raise(error, found.ours == MARK_SIZE ? ERR_COUNT : ERR_TRUNCATE,
-                           "%srank %d has %s bytes in this collective than rank %d", group, other,
-                           found.ours == MARK_SIZE ? "fewer" : "more", rank);
-    return error_raise(error, code,
-                       "%srank %d has %zu bytes in this collective, and rank %d has %zu", group,
-                       other, found.theirs, rank, found.ours);
+    const struct comm *comm = schedule->whole;
+    bool has_marks =
+        !schedule->admits_marks && (found.theirs == MARK_SIZE || found.ours == MARK_SIZE);
+    if (found.peer != comm->rank && found.theirs == NOTICE_SIZE)
+        return others_disagree(comm, found.peer, error);
+    if (found.peer == comm->rank || !has_marks)
+        return sizes_differ(comm, found.peer, found.theirs, found.ours, error);
+    return error_raise(error, found.ours == MARK_SIZE ? ERR_COUNT : ERR_TRUNCATE,
+                       "%srank %d has %s bytes in this collective than rank %d",
+                       group_of(found.peer), rank_of(found.peer),
+                       found.ours == MARK_SIZE ? "fewer" : "more", comm->rank);
 }
 
 /* Others are waiting for the rest of this rank's steps, so the job cannot go on. */
@@ -56,9 +68,9 @@ static int end_the_job(struct error *error)
 
 static int check_agreement(const struct schedule *schedule, struct error *error)
 {
-    if (!has_disagreed(schedule))
+    if (!schedule_has_disagreed(schedule) || schedule->is_trial)
         return 0;
-    uint32_t handler = errhandler_of(&schedule->comm->object)->object.index;
+    uint32_t handler = errhandler_of(&schedule->whole->object)->object.index;
     if (!schedule->is_strict && handler != ERRORS_ARE_FATAL && handler != ERRORS_ABORT)
         return 0;
     describe(schedule, error);
@@ -78,7 +90,7 @@ static int start_transfer(struct schedule *schedule, const struct step *step, st
     bool sends = step->kind == STEP_SEND, is_remote = peer_is_remote(step->number);
     int rank = rank_of(step->number);
     struct data data = step->data;
-    if (sends && has_disagreed(schedule))
+    if (sends && schedule_has_disagreed(schedule))
         data = data_of_bytes(notice, data_size(data) == NOTICE_SIZE ? 0 : NOTICE_SIZE);
 
     struct slot *slot = &schedule->slots[schedule->started++];
@@ -111,7 +123,11 @@ static int settle(struct schedule *schedule, struct error *error)
             return 0;
         bool has_come = slot->from != RANK_NULL;
         data_unstage(&slot->staged, has_come ? MIN(transfer->message_size, transfer->size) : 0);
-        if (has_come && transfer->message_size != transfer->size) {
+        if (!has_come)
+            continue;
+        bool is_mark = transfer->message_size == MARK_SIZE;
+        schedule->marks = schedule->marks << 1 | is_mark;
+        if (transfer->message_size != transfer->size && !(is_mark && schedule->admits_marks)) {
             schedule_compare(schedule, slot->from, transfer->message_size, transfer->size);
             if (check_agreement(schedule, error) < 0)
                 return -1;
@@ -148,9 +164,9 @@ static int take_step(struct schedule *schedule, struct step *step, struct error 
                          data_size(step->data));
         return check_agreement(schedule, error);
     case STEP_COMBINE:
-        if (!has_disagreed(schedule))
-            reduction_apply(&schedule->reduction, data_bytes(step->from), data_bytes(step->data),
-                            step->data.count / schedule->reduction.type->size);
+        if (!schedule_has_disagreed(schedule))
+            combine_bytes(&schedule->reduction, (void *)step->left, (void *)step->right,
+                          data_bytes(step->data), step->data.count);
         return 0;
     case STEP_CALL:
         step->function(schedule, step);
@@ -158,7 +174,7 @@ static int take_step(struct schedule *schedule, struct step *step, struct error 
     case STEP_PLAN:
         return plan(schedule, step, error);
     case STEP_GATE:
-        if (has_disagreed(schedule))
+        if (schedule_has_disagreed(schedule))
             schedule->next = schedule->step_count - 1;
         return 0;
     default:
@@ -185,7 +201,7 @@ static int advance(struct schedule *schedule, struct error *error)
 static void rewind_schedule(struct schedule *schedule)
 {
     schedule->next = schedule->started = schedule->settled = 0;
-    schedule->disagreement.peer = RANK_NULL;
+    schedule->disagreement = schedule->objection;
 }
 
 static void take_a_tag(struct schedule *schedule)
@@ -200,12 +216,14 @@ static int run_to_the_end(struct schedule *schedule, struct error *error)
     int result;
     take_a_tag(schedule);
     rewind_schedule(schedule);
+    if (check_agreement(schedule, error) < 0)
+        return -1;
     while ((result = advance(schedule, error)) == 0)
         if (transfer_wait(comm->world, &schedule->slots[schedule->settled].transfer, error) < 0)
             return -1;
     if (result < 0)
         return -1; /* and the channel may still have the buffers */
-    result = has_disagreed(schedule) ? describe(schedule, error) : 0;
+    result = schedule_has_disagreed(schedule) ? describe(schedule, error) : 0;
     schedule_close(schedule);
     object_drop(comm);
     return result;
@@ -244,7 +262,7 @@ static int start_request(struct request *request, struct error *error)
 
 static int query_request(struct request *request, struct error *error)
 {
-    return has_disagreed(schedule_of(request)) ? describe(schedule_of(request), error) : 0;
+    return schedule_has_disagreed(schedule_of(request)) ? describe(schedule_of(request), error) : 0;
 }
 
 static void destroy_request(struct request *request)

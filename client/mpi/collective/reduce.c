@@ -1,14 +1,11 @@
-/* Reductions. Reduce goes up a binomial tree. Allreduce, and with it barrier, doubles recursively
- * where all pairs are connected anyway, and otherwise goes up the tree and down again: twice the
- * steps, but size - 1 connections in all. Those keep the ranks' order. Large data whose operation
- * commutes goes round a ring instead, so that each rank combines only its share.
+/* Reductions. A small reduce goes up a binomial tree. Allreduce, and with it barrier, doubles
+ * recursively where all pairs are connected anyway, and otherwise goes up the tree and down again:
+ * twice the steps, but size - 1 connections in all. Those keep the ranks' order. Large data whose
+ * operation commutes goes round a ring instead, so that each rank combines only its share.
  *
  * The two groups of an intercommunicator each reduce to their rank 0, and those two swap. */
-#include "client/mpi/collective/algorithm.h"
+#include "client/mpi/collective/direct.h"
 #include "client/mpi/collective/tally.h"
-
-/* Below this, a ring does not make up for its rehearsal. */
-enum { SMALLEST_FOR_A_RING = 64 << 10 };
 
 static struct data data_at(const struct operands *operands, const void *buffer, size_t count)
 {
@@ -26,6 +23,24 @@ static struct schedule *open_reduction(struct workspace *workspace, struct comm 
                : schedule;
 }
 
+/* Tries the direct path. Unless that has done it, the workspace has a schedule for it. */
+static inline int begin_reduction(struct workspace *workspace, struct comm *comm,
+                                  const struct operands *operands, int root, struct form form,
+                                  struct error *error)
+{
+    struct reduction reduction;
+    if (reduction_open(&reduction, operands->op, operands->type, operands->count, error) < 0)
+        return -1;
+    int outcome = works_on_grains(&reduction) ? teams_are_ready(comm, form, error) : NEEDS_SCHEDULE;
+    if (outcome > 0)
+        outcome = direct_reduce(comm, &reduction, operands, root, error);
+    if (outcome < 0 || outcome == IS_DONE)
+        reduction_close(&reduction);
+    else
+        schedule_open(workspace, comm, form)->reduction = reduction;
+    return outcome;
+}
+
 static struct data packed_input(struct schedule *schedule, const struct operands *operands)
 {
     struct data input = data_at(operands, operands->input, operands->count);
@@ -34,10 +49,8 @@ static struct data packed_input(struct schedule *schedule, const struct operands
     return packed;
 }
 
-/* Returns the result, at the top of the tree. `place`, unless it is empty, is where that is wanted,
- * and saves copying it there. */
-static struct data reduce_up_a_tree(struct schedule *schedule, struct data input, int root,
-                                    struct data place)
+struct data add_reduce_up_a_tree(struct schedule *schedule, struct data input, int root,
+                                 struct data place)
 {
     struct tally tally = tally_of(schedule, input);
     struct tree tree;
@@ -55,7 +68,7 @@ static struct data reduce_up_a_tree(struct schedule *schedule, struct data input
 
 static struct data reduce_to_first(struct schedule *schedule, struct data input)
 {
-    return reduce_up_a_tree(schedule, input, 0, data_of_bytes(NULL, 0));
+    return add_reduce_up_a_tree(schedule, input, 0, data_of_bytes(NULL, 0));
 }
 
 static void add_reduce(struct schedule *schedule, const struct operands *operands, int root)
@@ -68,13 +81,13 @@ static void add_reduce(struct schedule *schedule, const struct operands *operand
     }
     /* Only a tree whose top is rank 0 keeps the ranks' order. */
     int top = operands->op->commutes || peer_is_remote(root) ? root : 0;
-    bool has_place = rank == root && top == root && data_is_packed(output);
-    struct data result =
-        reduce_up_a_tree(schedule, packed_input(schedule, operands), top,
-                         has_place ? schedule_packed(schedule, output) : data_of_bytes(NULL, 0));
-    if (rank == root && rank == top)
-        schedule_copy(schedule, output, result);
-    else if (rank == root)
+    struct data input = packed_input(schedule, operands);
+    if (top == root && !peer_is_remote(root)) {
+        add_reduce_of_any_size(schedule, input, output, root);
+        return;
+    }
+    struct data result = add_reduce_up_a_tree(schedule, input, top, data_of_bytes(NULL, 0));
+    if (rank == root)
         schedule_receive(schedule, top, output);
     else if (rank == top)
         schedule_send(schedule, root, result);
@@ -86,11 +99,11 @@ int collective_reduce(struct comm *comm, struct operands operands, int root, str
     struct workspace workspace;
     if (root == RANK_NULL)
         return schedule_submit(schedule_open(&workspace, comm, form), error);
-    struct schedule *schedule = open_reduction(&workspace, comm, &operands, form, error);
-    if (!schedule)
-        return -1;
-    add_reduce(schedule, &operands, peer_of(comm, root));
-    return schedule_submit(schedule, error);
+    int outcome = begin_reduction(&workspace, comm, &operands, root, form, error);
+    if (outcome != NEEDS_SCHEDULE)
+        return MIN(outcome, 0);
+    add_reduce(&workspace.schedule, &operands, peer_of(comm, root));
+    return schedule_submit(&workspace.schedule, error);
 }
 
 /* The first ranks pair up and let the even one act for both, until a power of two is left. */
@@ -123,9 +136,25 @@ static void double_recursively(struct schedule *schedule, struct data input, str
     schedule_copy(schedule, output, tally.result);
 }
 
-static void allreduce_small(struct schedule *schedule, struct data input, struct data output)
+/* What two ranks do, with no buffer or copy that can be spared. */
+static void swap_and_combine(struct schedule *schedule, struct data input, struct data output)
+{
+    int peer = !schedule->comm->rank;
+    struct data result = schedule_packed(schedule, output);
+    struct data theirs =
+        result.base == input.base ? schedule_scratch(schedule, input.count) : result;
+    schedule_exchange(schedule, peer, input, peer, theirs);
+    schedule_combine_into(schedule, peer ? input : theirs, peer ? theirs : input, result);
+    schedule_copy(schedule, output, result);
+}
+
+void add_small_allreduce(struct schedule *schedule, struct data input, struct data output)
 {
     const struct comm *comm = schedule->comm;
+    if (comm->size == 2 && !comm_is_inter(comm)) {
+        swap_and_combine(schedule, input, output);
+        return;
+    }
     if (!comm_is_inter(comm) && !spares_connections(comm, comm->size)) {
         double_recursively(schedule, input, output);
         return;
@@ -141,21 +170,31 @@ static void allreduce_small(struct schedule *schedule, struct data input, struct
 static bool suits_a_ring(const struct schedule *schedule, struct data input)
 {
     const struct comm *comm = schedule->comm;
-    return input.count >= MAX((size_t)comm->size * LARGE_BLOCK, SMALLEST_FOR_A_RING) &&
-           schedule->reduction.op->commutes && comm->size > 1 && !comm_is_inter(comm);
+    return fills_a_ring(comm, input.count) && schedule->reduction.op->commutes && comm->size > 1 &&
+           !comm_is_inter(comm);
 }
 
-/* Each rank's share of the bytes: so many elements, or as near to an equal part as can be. */
+/* Each rank's share of the bytes: so many elements, or an equal part. */
 static struct blocks share_out(struct schedule *schedule, struct data bytes, const size_t *counts)
 {
-    size_t ranks = (size_t)schedule->comm->size, element = schedule->reduction.type->size;
-    size_t count = element ? bytes.count / element : 0;
-    if (!counts && count % ranks == 0)
+    size_t ranks = (size_t)schedule->comm->size;
+    if (!counts)
         return blocks_of_bytes(data_bytes(bytes), bytes.count / ranks);
     size_t *sizes = schedule_allocate(schedule, ranks, sizeof *sizes);
     for (size_t i = 0; sizes && i < ranks; i++)
-        sizes[i] = element * (counts ? counts[i] : count / ranks + (i < count % ranks));
+        sizes[i] = counts[i] * schedule->reduction.type->size;
     return blocks_in_a_row(schedule, bytes, sizes, (int)ranks);
+}
+
+static struct blocks share_out_grains(struct schedule *schedule, struct data bytes)
+{
+    int ranks = schedule->comm->size;
+    size_t grain = grain_of(&schedule->reduction);
+    size_t *sizes = schedule_allocate(schedule, (size_t)ranks, sizeof *sizes);
+    for (int i = 0; sizes && i < ranks; i++)
+        sizes[i] = share_start(bytes.count, grain, ranks, i + 1) -
+                   share_start(bytes.count, grain, ranks, i);
+    return blocks_in_a_row(schedule, bytes, sizes, ranks);
 }
 
 /* Each share sets out from the rank after its owner, and every rank on the way adds its own part.
@@ -180,7 +219,7 @@ static void reduce_round_a_ring(struct schedule *schedule, const struct blocks *
 static void allreduce_round_a_ring(struct schedule *schedule, struct data input, struct data output)
 {
     struct data packed = schedule_packed(schedule, output);
-    struct blocks parts = share_out(schedule, input, NULL), shares = parts;
+    struct blocks parts = share_out_grains(schedule, input), shares = parts;
     shares.first.base = packed.base;
     struct data share = blocks_at(&shares, schedule->comm->rank);
     reduce_round_a_ring(schedule, &parts, share, packed.base != input.base);
@@ -192,27 +231,35 @@ int collective_allreduce(struct comm *comm, struct operands operands, struct for
                          struct error *error)
 {
     struct workspace workspace;
-    struct schedule *schedule = open_reduction(&workspace, comm, &operands, form, error);
-    if (!schedule)
-        return -1;
+    int outcome = begin_reduction(&workspace, comm, &operands, EVERY_RANK, form, error);
+    if (outcome < 0 || outcome == IS_DONE)
+        return MIN(outcome, 0);
+    struct schedule *schedule = &workspace.schedule;
     struct data input = packed_input(schedule, &operands);
     struct data output = data_at(&operands, operands.output, operands.count);
-    if (suits_a_ring(schedule, input)) {
-        schedule_begin_rehearsal(schedule);
-        allreduce_small(schedule, input, output);
-        schedule_end_rehearsal(schedule);
-        allreduce_round_a_ring(schedule, input, output);
-    } else {
-        allreduce_small(schedule, input, output);
+    if (!suits_a_ring(schedule, input) || !allreduce_takes_a_ring(comm, input.count)) {
+        add_small_allreduce(schedule, input, output);
+        return schedule_submit(schedule, error);
     }
+    if (outcome != IS_REHEARSED) {
+        schedule_begin_rehearsal(schedule);
+        add_small_allreduce(schedule, input, output);
+        schedule_end_rehearsal(schedule);
+    }
+    allreduce_round_a_ring(schedule, input, output);
     return schedule_submit(schedule, error);
 }
 
 int collective_barrier(struct comm *comm, struct form form, struct error *error)
 {
     struct workspace workspace;
+    int outcome = teams_are_ready(comm, form, error);
+    if (outcome > 0)
+        outcome = direct_barrier(comm, error);
+    if (outcome != NEEDS_SCHEDULE)
+        return MIN(outcome, 0);
     struct schedule *schedule = schedule_open(&workspace, comm, form);
-    allreduce_small(schedule, data_of_bytes(NULL, 0), data_of_bytes(NULL, 0));
+    add_small_allreduce(schedule, data_of_bytes(NULL, 0), data_of_bytes(NULL, 0));
     return schedule_submit(schedule, error);
 }
 
@@ -222,7 +269,7 @@ static void reduce_and_scatter(struct schedule *schedule, struct data input, str
     const struct comm *comm = schedule->comm;
     if (comm->size == 2 && !comm_is_inter(comm)) {
         struct data whole = schedule_scratch(schedule, input.count);
-        double_recursively(schedule, input, whole);
+        swap_and_combine(schedule, input, whole);
         shares.first.base = whole.base;
         schedule_copy(schedule, output, blocks_at(&shares, comm->rank));
         return;

@@ -1,7 +1,7 @@
-/* Broadcast, gather and scatter. A broadcast goes down a binomial tree. The others use one only to
- * spare connections. If only the root knows how much each rank has, the list of those sizes goes
- * along the tree ahead of the data, and each rank on the way plans its steps from it. */
-#include "client/mpi/collective/algorithm.h"
+/* Broadcast, gather and scatter. A small broadcast goes down a binomial tree. The others use one
+ * only to spare connections. If only the root knows how much each rank has, the list of those sizes
+ * goes along the tree ahead of the data, and each rank on the way plans its steps from it. */
+#include "client/mpi/collective/direct.h"
 
 void add_bcast(struct schedule *schedule, struct data data, int root)
 {
@@ -24,9 +24,14 @@ int collective_bcast(struct comm *comm, struct data data, int root, struct form 
                      struct error *error)
 {
     struct workspace workspace;
+    int outcome = teams_are_ready(comm, form, error);
+    if (outcome > 0)
+        outcome = direct_bcast(comm, data, root, error);
+    if (outcome != NEEDS_SCHEDULE)
+        return MIN(outcome, 0);
     struct schedule *schedule = schedule_open(&workspace, comm, form);
     if (root != RANK_NULL)
-        add_bcast(schedule, data, peer_of(comm, root));
+        add_bcast_of_any_size(schedule, data, peer_of(comm, root));
     return schedule_submit(schedule, error);
 }
 

@@ -16,11 +16,14 @@ struct schedule *schedule_open(struct workspace *workspace, struct comm *comm, s
     /* Field by field, which is faster than the block fill that compilers use for this size. */
     struct schedule *schedule = &workspace->schedule;
     bool blocks = form.kind == FORM_BLOCKING;
-    schedule->comm = comm;
+    schedule->whole = schedule->comm = comm;
     schedule->form = form;
     schedule->request = NULL;
     schedule->lacks_memory = schedule->holds_types = false;
     schedule->is_rehearsal = schedule->is_strict = false;
+    schedule->is_trial = schedule->admits_marks = false;
+    schedule->objection = (struct disagreement){RANK_NULL};
+    schedule->marks = 0;
     schedule->reduction = (struct reduction){0};
     schedule->steps = blocks ? workspace->steps : NULL;
     schedule->step_room = blocks ? COUNT_OF(workspace->steps) : 0;
@@ -30,6 +33,14 @@ struct schedule *schedule_open(struct workspace *workspace, struct comm *comm, s
     schedule->workspace = blocks ? workspace : NULL;
     schedule->workspace_used = 0;
     schedule->chunks = NULL;
+    return schedule;
+}
+
+struct schedule *schedule_open_for_leaders(struct workspace *workspace, struct comm *leaders,
+                                           const struct comm *whole)
+{
+    struct schedule *schedule = schedule_open(workspace, leaders, BLOCKING);
+    schedule->whole = whole;
     return schedule;
 }
 
@@ -184,12 +195,15 @@ void schedule_copy(struct schedule *schedule, struct data to, struct data from)
     }
 }
 
-void schedule_combine(struct schedule *schedule, struct data left, struct data right)
+void schedule_combine_into(struct schedule *schedule, struct data left, struct data right,
+                           struct data result)
 {
     struct step *step =
-        right.count && !schedule->is_rehearsal ? append(schedule, STEP_COMBINE, 0, right) : NULL;
-    if (step)
-        step->from = left;
+        result.count && !schedule->is_rehearsal ? append(schedule, STEP_COMBINE, 0, result) : NULL;
+    if (step) {
+        step->left = left.base;
+        step->right = right.base;
+    }
 }
 
 static void append_function(struct schedule *schedule, enum step_kind kind, step_fn *function,
@@ -229,6 +243,9 @@ void schedule_end_rehearsal(struct schedule *schedule)
 
 void schedule_compare(struct schedule *schedule, int peer, size_t theirs, size_t ours)
 {
-    if (theirs != ours && schedule->disagreement.peer == RANK_NULL)
-        schedule->disagreement = (struct disagreement){peer, theirs, ours};
+    if (theirs == ours || schedule_has_disagreed(schedule))
+        return;
+    if (schedule->whole != schedule->comm)
+        peer = group_rank_of(schedule->whole->group, group_at(schedule->comm->group, peer));
+    schedule->disagreement = (struct disagreement){peer, theirs, ours};
 }

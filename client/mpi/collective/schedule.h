@@ -7,6 +7,7 @@
 #define PANDO_CLIENT_MPI_COLLECTIVE_SCHEDULE_H
 
 #include "client/mpi/collective/collective.h"
+#include "client/mpi/datatype/kernels.h"
 
 /* A peer is a rank of the local group, or this of a rank of the remote group. It is its own
  * inverse, and is below the special ranks. */
@@ -49,6 +50,9 @@ struct step {
     union {
         struct data from;
         struct {
+            uintptr_t left, right; /* as many bytes as `data` */
+        };
+        struct {
             step_fn *function;
             void *context;
         };
@@ -70,11 +74,14 @@ struct disagreement {
 
 struct schedule {
     struct comm *comm;
+    const struct comm *whole; /* the program's, of which `comm` may be only the leaders */
     struct form form;
     struct request *request; /* NULL if it is blocking */
     int32_t tag;
     bool lacks_memory, holds_types, is_rehearsal;
-    bool is_strict; /* a disagreement ends the job, whatever the error handler */
+    bool is_strict;    /* a disagreement ends the job, whatever the error handler */
+    bool is_trial;     /* a disagreement never does */
+    bool admits_marks; /* in place of any data */
     struct reduction reduction;
 
     struct step *steps;
@@ -83,6 +90,8 @@ struct schedule {
     size_t slot_room, started, settled;
     size_t width, widest; /* transfers between two waits */
     struct disagreement disagreement;
+    struct disagreement objection; /* one that it begins with */
+    uint32_t marks; /* a bit for each receive, the latest lowest: whether it got a mark */
 
     struct workspace *workspace; /* NULL unless it is blocking */
     size_t workspace_used;
@@ -98,6 +107,9 @@ struct workspace {
 };
 
 struct schedule *schedule_open(struct workspace *workspace, struct comm *comm, struct form form);
+/* A blocking one, whose disagreements are those of the whole communicator, and name its ranks. */
+struct schedule *schedule_open_for_leaders(struct workspace *workspace, struct comm *leaders,
+                                           const struct comm *whole);
 /* Runs the schedule, or makes a request of it, as its form says. */
 int schedule_submit(struct schedule *schedule, struct error *error);
 
@@ -114,8 +126,9 @@ void schedule_receive(struct schedule *schedule, int from, struct data data);
 void schedule_wait(struct schedule *schedule);
 /* The two must have the same size. They may be the same. */
 void schedule_copy(struct schedule *schedule, struct data to, struct data from);
-/* The bytes of `right` become those of `left` combined with them, by `schedule->reduction`. */
-void schedule_combine(struct schedule *schedule, struct data left, struct data right);
+/* Combines bytes by `schedule->reduction`. The result is either operand, or apart from both. */
+void schedule_combine_into(struct schedule *schedule, struct data left, struct data right,
+                           struct data result);
 void schedule_call(struct schedule *schedule, step_fn *function, int number, struct data data,
                    void *context);
 /* Waits, and calls a function that may append steps which depend on what has been received. It is
@@ -141,7 +154,33 @@ static inline void schedule_exchange(struct schedule *schedule, int to, struct d
     schedule_wait(schedule);
 }
 
-/* For the engine. */
+static inline void schedule_combine(struct schedule *schedule, struct data left, struct data right)
+{
+    schedule_combine_into(schedule, left, right, right);
+}
+
+static inline bool schedule_has_disagreed(const struct schedule *schedule)
+{
+    return schedule->disagreement.peer != RANK_NULL;
+}
+
+/* For the engine, and for collectives that do without it. */
+
+/* A predefined operation takes any whole number of basic elements. */
+static inline void combine_bytes(const struct reduction *reduction, const void *left,
+                                 const void *right, void *result, size_t size)
+{
+    const struct datatype *basic = datatype_basic(reduction->type);
+    if (reduction->basics)
+        kernel_combine(reduction->op->object.index, basic, left, right, result, size / basic->size);
+    else
+        reduction_combine(reduction, left, right, result, size / reduction->type->size);
+}
+
+/* Each raises the error of a rank that has found this out from that peer. */
+int sizes_differ(const struct comm *comm, int peer, size_t theirs, size_t ours,
+                 struct error *error);
+int others_disagree(const struct comm *comm, int peer, struct error *error);
 
 /* Makes room for the widest round. False if this or any earlier allocation has failed. */
 bool schedule_reserve(struct schedule *schedule);

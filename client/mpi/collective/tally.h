@@ -46,8 +46,7 @@ static inline void tally_append(struct tally *tally, int from)
 static inline struct data tally_prepend(struct tally *tally, int from)
 {
     struct data theirs = tally_receive(tally, from), ours = tally_buffer(tally, &tally->other);
-    schedule_copy(tally->schedule, ours, tally->result);
-    schedule_combine(tally->schedule, theirs, ours);
+    schedule_combine_into(tally->schedule, theirs, tally->result, ours);
     tally->result = ours;
     return theirs;
 }

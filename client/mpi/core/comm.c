@@ -100,6 +100,7 @@ static void destroy(struct object *object)
     object_drop(comm->local);
     object_drop(comm->send_buffer);
     object_drop(comm->topology);
+    object_drop(comm->teams);
     object_drop(comm->session);
 }
 

@@ -31,6 +31,8 @@ struct comm {
     struct session *session;             /* held; NULL in the world model */
     struct object *send_buffer;          /* held; NULL unless one is attached */
     struct object *topology;             /* held; what `neighbours` is part of */
+    struct object *teams;                /* held; NULL until its collectives have earned them */
+    uint32_t calls_without_teams;        /* blocking collectives that could have used them */
     unsigned assertions;                 /* a bit for each that the program has made by a hint */
 };
 

@@ -42,6 +42,7 @@ struct world {
     struct object no_file; /* has the error handler of MPI_FILE_NULL */
     struct info *environment;
     uint32_t partitioned_sends; /* how many have been made */
+    uint32_t board_count;       /* of the collectives, that are mapped */
 
     /* Each belongs to one part of the library, and is NULL until that needs it. */
     struct attributes *attributes;

@@ -92,6 +92,24 @@ static inline bool is_member(const struct trial *trial)
     return trial->root != MPI_ROOT && trial->root != MPI_PROC_NULL;
 }
 
+/* After so many blocking calls, a communicator uses shared memory. */
+static inline void warm_up(MPI_Comm comm)
+{
+    for (int i = 0; i < 64; i++)
+        MPI_Barrier(comm);
+}
+
+static inline void try_when_busy(MPI_Comm comm, void (*try)(struct trial *trial, unsigned *seed),
+                                 unsigned *seed)
+{
+    warm_up(comm);
+    for (int number = 0; number < 5; number++) {
+        struct trial trial = trial_of(comm, false, number, seed);
+        trial.form = BLOCKING;
+        try(&trial, seed);
+    }
+}
+
 /* Runs trials on all ranks in reverse order, and between two groups of unequal size. An argument of
  * the program is how many on each. */
 static inline void try_communicators(int argc, char **argv,
@@ -115,6 +133,8 @@ static inline void try_communicators(int argc, char **argv,
         }
         if (is_inter)
             MPI_Comm_free(&comm);
+        else
+            try_when_busy(part, try, &seed);
         MPI_Comm_free(&part);
     }
 }

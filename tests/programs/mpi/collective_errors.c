@@ -1,15 +1,17 @@
 /* Bad arguments to collectives, and ranks that disagree about sizes. With the arguments NAME COUNT
  * OTHER, it only calls that collective under the default handler, and rank 1 has the other count.
+ * A further argument has the communicator use shared memory by then.
  * Ranks: 2 5 */
 #include "collective.h"
 
 #define WORLD MPI_COMM_WORLD
 #define FAILS(class, call) CHECK(class_of(call) == (class))
 
-enum { LARGE = 30000 };
+enum { LARGE = 30000, FOR_A_CHAIN = 420000 };
 
 static int rank, size;
 static int *out, *in;
+static MPI_Comm tried; /* where they disagree */
 
 static int class_of(int code)
 {
@@ -112,20 +114,36 @@ static int disagree(const char *name, int usual, int other)
     }
     MPI_Request request;
     if (!strcmp(name, "allreduce"))
-        return MPI_Allreduce(out, in, count, MPI_INT, MPI_SUM, WORLD);
+        return MPI_Allreduce(out, in, count, MPI_INT, MPI_SUM, tried);
+    if (!strcmp(name, "reduce"))
+        return MPI_Reduce(out, in, count, MPI_INT, MPI_SUM, 2 % size, tried);
+    if (!strcmp(name, "bcast"))
+        return MPI_Bcast(out, count, MPI_INT, 1, tried);
+    if (!strcmp(name, "bcast_to"))
+        return MPI_Bcast(out, count, MPI_INT, 2 % size, tried);
     if (!strcmp(name, "reduce_scatter"))
-        return MPI_Reduce_scatter_block(out, in, count, MPI_INT, MPI_SUM, WORLD);
+        return MPI_Reduce_scatter_block(out, in, count, MPI_INT, MPI_SUM, tried);
     if (!strcmp(name, "allgather"))
-        return MPI_Allgather(out, count, MPI_INT, in, count, MPI_INT, WORLD);
+        return MPI_Allgather(out, count, MPI_INT, in, count, MPI_INT, tried);
     if (!strcmp(name, "alltoall"))
-        return MPI_Alltoall(out, count, MPI_INT, in, count, MPI_INT, WORLD);
+        return MPI_Alltoall(out, count, MPI_INT, in, count, MPI_INT, tried);
     if (!strcmp(name, "gatherv"))
-        return MPI_Gatherv(out, count, MPI_INT, in, counts, offsets, MPI_INT, 2 % size, WORLD);
+        return MPI_Gatherv(out, count, MPI_INT, in, counts, offsets, MPI_INT, 2 % size, tried);
     if (!strcmp(name, "scatterv"))
-        return MPI_Scatterv(out, counts, offsets, MPI_INT, in, count, MPI_INT, 2 % size, WORLD);
+        return MPI_Scatterv(out, counts, offsets, MPI_INT, in, count, MPI_INT, 2 % size, tried);
     CHECK(!strcmp(name, "ibcast"));
-    MPI_Ibcast(out, count, MPI_INT, 1, WORLD, &request);
+    MPI_Ibcast(out, count, MPI_INT, 1, tried, &request);
     return MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void disagree_with_a_root(int usual, int other)
+{
+    CHECK((disagree("ibcast", usual, other) == MPI_SUCCESS) == (rank == 1));
+    CHECK((disagree("bcast", usual, other) == MPI_SUCCESS) == (rank == 1));
+    int class = class_of(disagree("bcast_to", usual, other));
+    CHECK(rank != 1 || class == (other < usual ? MPI_ERR_TRUNCATE : MPI_ERR_COUNT));
+    CHECK(rank == 1 || class == MPI_SUCCESS || class == MPI_ERR_OTHER);
+    CHECK(disagree("reduce", usual, other) != MPI_SUCCESS || rank != 2 % size);
 }
 
 static void survive_disagreements(int usual, int other)
@@ -133,7 +151,7 @@ static void survive_disagreements(int usual, int other)
     const char *for_all[] = {"allreduce", "reduce_scatter", "allgather", "alltoall"};
     for (int i = 0; i < 4; i++)
         CHECK(disagree(for_all[i], usual, other) != MPI_SUCCESS);
-    CHECK((disagree("ibcast", usual, other) == MPI_SUCCESS) == (rank == 1));
+    disagree_with_a_root(usual, other);
     FAILS(rank != 2 % size ? MPI_SUCCESS
           : other > usual  ? MPI_ERR_TRUNCATE
                            : MPI_ERR_COUNT,
@@ -143,8 +161,29 @@ static void survive_disagreements(int usual, int other)
                           : MPI_ERR_COUNT,
           disagree("scatterv", usual, other));
     int total = 1;
-    FAILS(MPI_SUCCESS, MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_INT, MPI_SUM, WORLD));
+    FAILS(MPI_SUCCESS, MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_INT, MPI_SUM, tried));
     CHECK(total == size);
+}
+
+/* A new communicator has only messages, and a busy one shared memory too. */
+static void survive_all_disagreements(void)
+{
+    const int counts[] = {0, 1, 3, LARGE - 1000, LARGE};
+    warm_up(WORLD);
+    for (int i = 0; i < 25; i++) {
+        if (i / 5 == i % 5)
+            continue;
+        MPI_Comm_dup(WORLD, &tried);
+        survive_disagreements(counts[i / 5], counts[i % 5]);
+        MPI_Comm_free(&tried);
+        tried = WORLD;
+        survive_disagreements(counts[i / 5], counts[i % 5]);
+    }
+    const int longer[] = {1, FOR_A_CHAIN, FOR_A_CHAIN - 1};
+    for (int i = 0; i < 9; i++)
+        if (i / 3 != i % 3)
+            disagree_with_a_root(longer[i / 3], longer[i % 3]);
+    survive_disagreements(1, 2);
 }
 
 /* The barrier cannot be over at rank 0 before that lets rank 1 join it. */
@@ -169,9 +208,12 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);
-    out = calloc((size_t)size * LARGE, sizeof *out);
-    in = calloc((size_t)size * LARGE, sizeof *in);
+    out = calloc((size_t)size * LARGE + FOR_A_CHAIN, sizeof *out);
+    in = calloc((size_t)size * LARGE + FOR_A_CHAIN, sizeof *in);
     CHECK(out && in && size > 1 && size <= MOST_BLOCKS);
+    tried = WORLD;
+    if (argc > 4)
+        warm_up(WORLD);
     if (argc > 3) {
         disagree(argv[1], (int)strtol(argv[2], NULL, 10), (int)strtol(argv[3], NULL, 10));
     } else {
@@ -182,12 +224,8 @@ int main(int argc, char **argv)
         ignore_what_is_not_significant();
         refuse_on_an_intercommunicator();
         refuse_to_give_up_a_request();
-        const int counts[] = {0, 1, 3, LARGE - 1000, LARGE};
-        if (ON_PANDO) { /* MPICH misses disagreements, or hangs in them. */
-            for (int i = 0; i < 25; i++)
-                if (i / 5 != i % 5)
-                    survive_disagreements(counts[i / 5], counts[i % 5]);
-        }
+        if (ON_PANDO) /* MPICH misses disagreements, or hangs in them. */
+            survive_all_disagreements();
     }
     free(out);
     free(in);
