@@ -181,12 +181,11 @@ struct unexpected *matching_find_rts(struct matching *matching, const struct pee
     return search_messages(matching, PATTERN_SEND_ID, (struct queue_key){(uintptr_t)peer, send_id});
 }
 
-void matching_take(struct matching *matching, struct unexpected *message)
+void matching_unindex(struct matching *matching, struct unexpected *message)
 {
     for (unsigned pattern = 0; message->indexes >> pattern; pattern++)
         if (message->indexes >> pattern & 1)
             unindex_message(matching, pattern, message);
-    DL_DELETE(matching->unexpected, message);
 }
 
 uint64_t matching_steps(const struct matching *matching)

@@ -51,6 +51,8 @@ struct matching {
     uint64_t steps;
 };
 
+/* The slow paths of the inline functions below. */
+void matching_unindex(struct matching *matching, struct unexpected *message);
 struct transfer *matching_search_posted(struct matching *matching, const struct envelope *message);
 struct unexpected *matching_search_unexpected(struct matching *matching,
                                               const struct envelope *wanted);
@@ -73,9 +75,9 @@ static inline struct transfer *matching_take_posted(struct matching *matching,
                                                     const struct envelope *message)
 {
     struct transfer *oldest = matching->posted;
-    if (matching->indexed_receives || !oldest || !envelope_matches(&oldest->envelope, message))
+    if (matching->indexed_receives || (oldest && !envelope_matches(&oldest->envelope, message)))
         return matching_search_posted(matching, message);
-    if ((matching->posted = oldest->next))
+    if (oldest && (matching->posted = oldest->next))
         oldest->next->prev = oldest->prev;
     return oldest;
 }
@@ -102,7 +104,12 @@ static inline struct unexpected *matching_find(struct matching *matching,
 struct unexpected *matching_find_rts(struct matching *matching, const struct peer *peer,
                                      uint64_t send_id);
 
-void matching_take(struct matching *matching, struct unexpected *message);
+static inline void matching_take(struct matching *matching, struct unexpected *message)
+{
+    if (message->indexes)
+        matching_unindex(matching, message);
+    DL_DELETE(matching->unexpected, message);
+}
 
 /* How many entries and slots its searches have looked at. */
 uint64_t matching_steps(const struct matching *matching);
