@@ -169,3 +169,45 @@ TEST(a_synchronous_send_can_be_cancelled_until_it_is_matched)
     assert_true(first.done && !first.cancelled && got == sent);
     end_close(&end);
 }
+
+struct counting_listener {
+    struct listener listener;
+    int heard;
+};
+
+static int count_message(struct listener *listener, const struct active_message *message,
+                         struct error *error)
+{
+    assert_int_equal(message->envelope.context, listener->context);
+    CONTAINER_OF(listener, struct counting_listener, listener)->heard++;
+    return 0;
+}
+
+TEST(an_active_message_finds_its_listener_among_many_or_waits_for_it)
+{
+    enum { LISTENERS = 200 };
+    static struct counting_listener all[LISTENERS];
+    struct end end;
+    struct error error;
+    end_open(&end, "one");
+    for (int i = 0; i < LISTENERS; i++) {
+        all[i].listener = (struct listener){(uint64_t)i << 8, count_message};
+        channel_listen(end.channel, &all[i].listener);
+    }
+    for (int i = 1; i < LISTENERS; i += 2)
+        channel_unlisten(end.channel, &all[i].listener);
+    for (int i = 0; i < LISTENERS; i++)
+        assert_works(channel_send_active(end.channel, end.self,
+                                         (struct envelope){all[i].listener.context}, bytes_of(""),
+                                         bytes_of(""), &error),
+                     error);
+    let_all_arrive(&end, &end);
+    for (int i = 0; i < LISTENERS; i++)
+        assert_int_equal(all[i].heard, i % 2 == 0);
+    for (int i = 1; i < LISTENERS; i += 2)
+        channel_listen(end.channel, &all[i].listener);
+    let_all_arrive(&end, &end);
+    for (int i = 0; i < LISTENERS; i++)
+        assert_int_equal(all[i].heard, 1);
+    end_close(&end);
+}

@@ -37,18 +37,24 @@ void active_take_packet(struct channel *channel, struct peer *peer, const struct
     }
 }
 
+static struct queue_key key_of(uint64_t context)
+{
+    return (struct queue_key){context};
+}
+
 void active_handle_due(struct channel *channel)
 {
     while (channel->due && !channel->failed) {
         struct active *active = channel->due;
-        struct listener *listener;
         struct error error;
         DL_DELETE(channel->due, active);
-        DL_SEARCH_SCALAR(channel->listeners, listener, context, active->message.envelope.context);
-        if (!listener) {
+        const struct queue *queue =
+            queue_table_find(&channel->listeners, key_of(active->message.envelope.context));
+        if (!queue) {
             DL_APPEND(channel->unheard, active);
             continue;
         }
+        struct listener *listener = queue->listeners;
         if (listener->handle(listener, &active->message, &error) < 0)
             channel_fail(&channel->host, error.text);
         free(active);
@@ -62,11 +68,18 @@ void active_release(struct channel *channel)
     DL_FOREACH_SAFE (channel->unheard, active, next) {
         free(active);
     }
+    queue_table_release(&channel->listeners);
 }
 
 void channel_listen(struct channel *channel, struct listener *listener)
 {
-    DL_PREPEND(channel->listeners, listener);
+    struct queue *queue = queue_table_add(&channel->listeners, key_of(listener->context));
+    listener->prev = NULL;
+    if (!queue) {
+        channel_fail(&channel->host, "out of memory");
+        return;
+    }
+    DL_PREPEND(queue->listeners, listener);
     /* Those that have waited are older than any that are due. */
     DL_CONCAT(channel->unheard, channel->due);
     channel->due = channel->unheard;
@@ -77,7 +90,12 @@ void channel_listen(struct channel *channel, struct listener *listener)
 
 void channel_unlisten(struct channel *channel, struct listener *listener)
 {
-    DL_DELETE(channel->listeners, listener);
+    struct queue *queue = queue_table_find(&channel->listeners, key_of(listener->context));
+    if (!queue || !listener->prev)
+        return;
+    DL_DELETE(queue->listeners, listener);
+    if (!queue->listeners)
+        queue_table_remove(&channel->listeners, queue);
 }
 
 int channel_send_active(struct channel *channel, struct process to, struct envelope envelope,

@@ -35,7 +35,7 @@ struct channel {
     struct matching matching;
 
     struct vigil *vigils;
-    struct listener *listeners;
+    struct queue_table listeners; /* by context */
     struct active *due, *unheard; /* active messages: to be handled, and without a listener */
     size_t active_backlog;
 

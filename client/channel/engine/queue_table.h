@@ -15,6 +15,7 @@ struct queue {
         void *head; /* NULL in a free slot */
         struct transfer *receives;
         struct unexpected *messages;
+        struct listener *listeners;
     };
 };
 
