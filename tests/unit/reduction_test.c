@@ -139,8 +139,8 @@ static void compare_with_scalars(enum vector_unit unit, uint32_t op, const struc
     for (size_t i = 0; i < count * basic->size; i += basic->size) {
         char result[SLACK];
         memcpy(result, expected[place] + at[place] + i, basic->size); /* for x87's padding */
-        kernel_combine_with(VECTORS_NONE, op, basic, expected[LEFT] + at[LEFT] + i,
-                            expected[RIGHT] + at[RIGHT] + i, result, 1);
+        kernel_combine_scalars(op, basic, expected[LEFT] + at[LEFT] + i,
+                               expected[RIGHT] + at[RIGHT] + i, result, 1);
         memcpy(expected[place] + at[place] + i, result, basic->size);
     }
     kernel_combine_with(unit, op, basic, got[LEFT] + at[LEFT], got[RIGHT] + at[RIGHT],

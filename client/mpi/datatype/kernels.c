@@ -87,12 +87,18 @@ enum relation { LESS, EQUAL, GREATER, UNORDERED };
 // NOLINTEND(bugprone-macro-parentheses)
 
 static inline __attribute__((always_inline)) enum relation
-relate(enum number number, const void *one, const void *other)
+relate_as(enum number number, const void *one, const void *other)
 {
     switch (number) {
         NUMBERS(RELATE)
     }
     return UNORDERED;
+}
+
+__attribute__((noinline)) static enum relation relate(enum number number, const void *one,
+                                                      const void *other)
+{
+    return relate_as(number, one, other);
 }
 
 static bool is_complex(const struct datatype *basic)
@@ -125,17 +131,22 @@ static enum number number_of(const struct datatype *basic, bool sign_matters)
 struct pair {
     enum number value, index;
     size_t value_size, size;
+    bool is_constant;
 };
+
+/* The switch is copied only where it folds away. */
+#define RELATE_PART(pair, part, ...) \
+    ((pair).is_constant ? relate_as((pair).part, __VA_ARGS__) : relate((pair).part, __VA_ARGS__))
 
 static inline __attribute__((always_inline)) void locate_as(struct pair pair, enum relation winning,
                                                             const char *left, const char *right,
                                                             char *out, size_t count)
 {
     for (; count; count--, left += pair.size, right += pair.size, out += pair.size) {
-        enum relation relation = relate(pair.value, left, right);
-        bool left_wins =
-            relation == winning || (relation == EQUAL && relate(pair.index, left + pair.value_size,
-                                                                right + pair.value_size) == LESS);
+        enum relation relation = RELATE_PART(pair, value, left, right);
+        bool left_wins = relation == winning ||
+                         (relation == EQUAL && RELATE_PART(pair, index, left + pair.value_size,
+                                                           right + pair.value_size) == LESS);
         const char *winner = left_wins ? left : right;
         if (winner != out)
             memcpy(out, winner, pair.size);
@@ -143,8 +154,9 @@ static inline __attribute__((always_inline)) void locate_as(struct pair pair, en
 }
 
 /* The usual pairs get loops of their own, in which all that is constant. */
-static void locate(uint32_t op, const struct datatype *basic, const char *left, const char *right,
-                   char *out, size_t count)
+__attribute__((noinline)) static void locate(uint32_t op, const struct datatype *basic,
+                                             const char *left, const char *right, char *out,
+                                             size_t count)
 {
     const struct datatype *value = &predefined_types[basic->value_type];
     struct pair pair = {number_of(value, true),
@@ -152,13 +164,13 @@ static void locate(uint32_t op, const struct datatype *basic, const char *left, 
                         basic->size};
     enum relation winning = op == OP_MINLOC ? LESS : GREATER;
     if (pair.index == NUMBER_int32 && pair.value == NUMBER_double)
-        locate_as((struct pair){NUMBER_double, NUMBER_int32, 8, 12}, winning, left, right, out,
-                  count);
+        locate_as((struct pair){NUMBER_double, NUMBER_int32, 8, 12, true}, winning, left, right,
+                  out, count);
     else if (pair.index == NUMBER_int32 && pair.value == NUMBER_float)
-        locate_as((struct pair){NUMBER_float, NUMBER_int32, 4, 8}, winning, left, right, out,
+        locate_as((struct pair){NUMBER_float, NUMBER_int32, 4, 8, true}, winning, left, right, out,
                   count);
     else if (pair.index == NUMBER_int32 && pair.value == NUMBER_int32)
-        locate_as((struct pair){NUMBER_int32, NUMBER_int32, 4, 8}, winning, left, right, out,
+        locate_as((struct pair){NUMBER_int32, NUMBER_int32, 4, 8, true}, winning, left, right, out,
                   count);
     else
         locate_as(pair, winning, left, right, out, count);
@@ -187,15 +199,24 @@ bool kernel_exists(uint32_t op, const struct datatype *basic)
     return operations[basic->format] >> op & 1;
 }
 
-static void combine_scalars(uint32_t op, enum number number, const void *left, const void *right,
-                            void *out, size_t count)
+void kernel_combine_scalars(uint32_t op, const struct datatype *basic, const void *left,
+                            const void *right, void *out, size_t count)
 {
-    if (op == OP_MAX || op == OP_MIN) {
-        switch (number) {
+    if (basic->format == FORMAT_PAIR) {
+        locate(op, basic, left, right, out, count);
+    } else if (op == OP_MAX || op == OP_MIN) {
+        switch (number_of(basic, true)) {
             NUMBERS(CALL_ORDER)
         }
+    } else if (op == OP_PROD && is_complex(basic)) {
+        switch (number_of(basic, false)) {
+            REAL_NUMBERS(CALL_COMPLEX_PRODUCT)
+        default:
+            break;
+        }
     } else {
-        switch (number) {
+        count <<= is_complex(basic);
+        switch (number_of(basic, false)) {
             UNSIGNED_NUMBERS(CALL_ARITHMETIC)
             REAL_NUMBERS(CALL_ARITHMETIC)
         default:
@@ -207,20 +228,17 @@ static void combine_scalars(uint32_t op, enum number number, const void *left, c
 void kernel_combine_with(enum vector_unit unit, uint32_t op, const struct datatype *basic,
                          const void *left, const void *right, void *out, size_t count)
 {
-    if (basic->format == FORMAT_PAIR) {
-        locate(op, basic, left, right, out, count);
-    } else if (op == OP_PROD && is_complex(basic)) {
-        switch (number_of(basic, false)) {
-            REAL_NUMBERS(CALL_COMPLEX_PRODUCT)
-        default:
-            break;
-        }
-    } else if (count) {
-        enum number number = number_of(basic, op == OP_MAX || op == OP_MIN);
-        size_t done = vectors_combine(unit, op, number, left, right, out, count * basic->size);
-        /* A number's size is a power of two. */
-        count -= done >> __builtin_ctzl(basic->size);
-        combine_scalars(op, number, (const char *)left + done, (const char *)right + done,
-                        (char *)out + done, count << is_complex(basic));
-    }
+    size_t size = count * basic->size, done = 0;
+    if (basic->format != FORMAT_PAIR && !(op == OP_PROD && is_complex(basic)))
+        done = vectors_combine(unit, op, number_of(basic, op == OP_MAX || op == OP_MIN), left,
+                               right, out, size);
+    if (done < size)
+        kernel_combine_scalars(op, basic, (const char *)left + done, (const char *)right + done,
+                               (char *)out + done, (size - done) / basic->size);
+}
+
+void kernel_combine_vectors(uint32_t op, const struct datatype *basic, const void *left,
+                            const void *right, void *out, size_t count)
+{
+    kernel_combine_with(vector_unit_for(count * basic->size), op, basic, left, right, out, count);
 }

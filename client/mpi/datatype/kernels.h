@@ -6,7 +6,12 @@
 #include "client/mpi/datatype/vectors.h"
 
 bool kernel_exists(uint32_t op, const struct datatype *basic);
-/* The result has the same bits with every unit. */
+
+/* These are kernel_combine by one means or another. The result has the same bits. */
+void kernel_combine_scalars(uint32_t op, const struct datatype *basic, const void *left,
+                            const void *right, void *out, size_t count);
+void kernel_combine_vectors(uint32_t op, const struct datatype *basic, const void *left,
+                            const void *right, void *out, size_t count);
 void kernel_combine_with(enum vector_unit unit, uint32_t op, const struct datatype *basic,
                          const void *left, const void *right, void *out, size_t count);
 
@@ -15,7 +20,11 @@ void kernel_combine_with(enum vector_unit unit, uint32_t op, const struct dataty
 static inline void kernel_combine(uint32_t op, const struct datatype *basic, const void *left,
                                   const void *right, void *out, size_t count)
 {
-    kernel_combine_with(vector_unit_for(count * basic->size), op, basic, left, right, out, count);
+    enum { FEW = 8 };
+    if (count <= FEW)
+        kernel_combine_scalars(op, basic, left, right, out, count);
+    else
+        kernel_combine_vectors(op, basic, left, right, out, count);
 }
 
 #endif

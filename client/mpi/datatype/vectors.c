@@ -34,7 +34,7 @@ enum vector_unit vector_unit_widest(void)
 {
     static _Atomic enum vector_unit known;
     enum vector_unit unit = atomic_load_explicit(&known, memory_order_relaxed);
-    if (unit == VECTORS_NONE) {
+    if (!unit) {
         unit = has_avx2() ? VECTORS_AVX2 : VECTORS_PORTABLE;
         atomic_store_explicit(&known, unit, memory_order_relaxed);
     }

@@ -5,14 +5,14 @@
 #include "client/mpi/datatype/numbers.h"
 
 /* A processor that has one has those before it. The portable one is SSE2 or NEON, for example. */
-enum vector_unit { VECTORS_NONE, VECTORS_PORTABLE, VECTORS_AVX2 };
+enum vector_unit { VECTORS_PORTABLE = 1, VECTORS_AVX2 };
 
 enum vector_unit vector_unit_widest(void);
 
 /* Wider vectors gain nothing on a few bytes, so a program with only such never asks for them. */
 static inline enum vector_unit vector_unit_for(size_t size)
 {
-    return size < 32 ? VECTORS_NONE : size < 256 ? VECTORS_PORTABLE : vector_unit_widest();
+    return size < 256 ? VECTORS_PORTABLE : vector_unit_widest();
 }
 
 /* Each combines the first of `size` bytes, and returns how many: none, if it lacks the loop. */
@@ -28,7 +28,7 @@ static inline size_t vectors_combine(enum vector_unit unit, uint32_t op, enum nu
     if (unit == VECTORS_AVX2)
         return vectors_combine_avx2(op, number, left, right, out, size);
 #endif
-    return unit == VECTORS_NONE ? 0 : vectors_combine_portably(op, number, left, right, out, size);
+    return vectors_combine_portably(op, number, left, right, out, size);
 }
 
 #endif
