@@ -35,6 +35,7 @@ struct pmi_client {
     /* And for words from other ranks. `word` is NULL if one that was told something has exited. */
     void (*told)(void *context, uint32_t rank, const char *word);
     void *context;
+    void (*noticed)(const char *text); /* optional: takes the notices, in place of the user */
     unsigned asks_in_flight;
 
     struct pmi_wire wire; /* last */

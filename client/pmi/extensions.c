@@ -85,6 +85,10 @@ int pmi_client_dispatch(struct pmi_client *client, bool *released, struct error 
 int pmi_client_notice(struct pmi_client *client, const char *topic, const char *text,
                       struct error *error)
 {
+    if (client->noticed) {
+        client->noticed(text);
+        return 0;
+    }
     if (client->launcher == PMI_LAUNCHER_PANDO)
         return pmi_wire_send(&client->wire, error, "cmd=pando_notice key=%s message=%s", topic,
                              error_one_line(text).text);
