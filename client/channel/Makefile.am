@@ -13,7 +13,7 @@ libchannel_la_SOURCES = \
 	client/channel/engine/peers.c client/channel/engine/progress.c \
 	client/channel/engine/protocol.c client/channel/engine/recovery.c client/channel/engine/vigil.c \
 	client/channel/ip.c client/channel/ip.h \
-	client/channel/port_description.h client/channel/tcp/describe.c \
+	client/channel/port_description.h client/channel/tcp/describe.c client/channel/engine/inspect.c \
 	client/channel/settings.c client/channel/settings.h \
 	client/channel/shm/doorbell.c client/channel/shm/doorbell.h \
 	client/channel/shm/inbox.c client/channel/shm/inbox.h \

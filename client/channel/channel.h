@@ -6,6 +6,7 @@
 #ifndef PANDO_CLIENT_CHANNEL_CHANNEL_H
 #define PANDO_CLIENT_CHANNEL_CHANNEL_H
 
+#include "client/channel/port_description.h"
 #include "client/channel/process.h"
 #include "client/channel/settings.h"
 #include "client/channel/transfer.h"
@@ -91,6 +92,16 @@ void channel_hold(struct channel *channel, struct process process, enum hold hol
 void channel_release(struct channel *channel, struct process process, enum hold hold);
 /* Why a process that is held is gone, with its rank and host. NULL unless it is known to be. */
 const char *channel_absence(const struct channel *channel, struct process process);
+
+/* Diagnosis. */
+
+/* Gives a channel that has no launcher the contact of another rank of its job. */
+int channel_meet(struct channel *channel, const char *contact, struct process *process,
+                 struct error *error);
+/* The transport and port that lead to a rank which has been met, or with NULL, the first choice for
+ * other hosts. Returns the transport's name, or NULL if none is open. */
+const char *channel_describe(struct channel *channel, const struct process *process,
+                             struct port_description *description);
 
 /* Threads. The caller holds one lock in every call of the channel. A channel_progress that waits
  * releases it while it sleeps and between turns of its spin. Other threads may then call anything,

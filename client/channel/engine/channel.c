@@ -160,18 +160,23 @@ bool channel_is_on_demand(const struct channel *channel)
     return channel->on_demand;
 }
 
-struct error channel_counters(const struct channel *channel)
+const char *transport_name(int index)
 {
     static const char *const names[TRANSPORT_COUNT] = {"shm", "verbs", "tcp", "ofi"};
+    return names[index];
+}
+
+struct error channel_counters(const struct channel *channel)
+{
     struct error line;
     error_format(&line, "rank=%u connections=%u rebuilds=%u", channel->host.self.rank,
                  channel->connections, channel->rebuilds);
     for (int i = 0; i < TRANSPORT_COUNT; i++) {
         const struct transport *transport = channel->transports[i];
-        error_format(&line, "%s %s_sent=%" PRIu64, line.text, names[i],
+        error_format(&line, "%s %s_sent=%" PRIu64, line.text, transport_name(i),
                      transport ? transport->bytes_sent : 0);
         if (i != TCP)
-            error_format(&line, "%s %s_pulled=%" PRIu64, line.text, names[i],
+            error_format(&line, "%s %s_pulled=%" PRIu64, line.text, transport_name(i),
                          transport ? transport->bytes_pulled : 0);
         if (transport && transport->ops->count)
             transport->ops->count(transport, &line);

@@ -96,6 +96,9 @@ static inline int channel_result(const struct channel *channel, struct error *er
 /* vigil.c. Returns whether any has become done. */
 bool vigils_poll(struct channel *channel);
 
+/* channel.c */
+const char *transport_name(int index);
+
 /* goodbye.c */
 /* Whether it has let us know that it might. */
 bool peer_may_exit(const struct channel *channel, const struct peer *peer);
