@@ -179,7 +179,12 @@ liblauncher_a_SOURCES = \
 	launcher/bench/sweep.c launcher/bench/sweep.h \
 	launcher/cc.c \
 	launcher/check/command.c \
+	launcher/check/network_results.c launcher/check/network_results.h \
+	launcher/check/paths.c launcher/check/paths.h \
+	launcher/check/probe_job.c launcher/check/probe_job.h \
 	launcher/check/results.c launcher/check/results.h \
+	launcher/check/rounds.c launcher/check/rounds.h \
+	launcher/check/verdict.c launcher/check/verdict.h \
 	launcher/commands.h \
 	launcher/compat/mpd.c \
 	launcher/compat/mpdboot.c \
@@ -257,6 +262,7 @@ pkginclude_HEADERS = client/pmi/pmi.h client/pmi2/pmi2.h
 
 include client/mpi/Makefile.am
 include client/channel/Makefile.am
+include client/check/Makefile.am
 
 # It goes into any program, so it is never sanitized and needs only libc.
 module_LTLIBRARIES += timing.la

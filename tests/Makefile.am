@@ -15,6 +15,7 @@ check_PROGRAMS = \
 	tests/unit/msg_test \
 	tests/unit/neighbours_test \
 	tests/unit/options_test \
+	tests/unit/paths_test \
 	tests/unit/placement_test \
 	tests/unit/pmi_test \
 	tests/unit/port_choice_test \

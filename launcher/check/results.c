@@ -92,9 +92,28 @@ static int compare_records(const void *one, const void *other)
     return order ? order : (a->id > b->id) - (a->id < b->id);
 }
 
+void results_add(json_t *document, struct result result)
+{
+    json_t *rows = json_object_get(document, "results");
+    size_t place = json_array_size(rows);
+    while (*result.remedy && place &&
+           json_is_true(json_object_get(json_array_get(rows, place - 1), "ok")))
+        place--;
+    char *hosts = host_range_compress(result.hosts, result.count, false);
+    json_t *row =
+        json_pack("{s:s, s:b, s:o, s:i, s:o, s:o}", "check", result.check, "ok", !*result.remedy,
+                  "hosts", document_string(hosts), "count", (int)result.count, "result",
+                  document_string(result.text), "remedy", document_string(result.remedy));
+    if (json_array_insert_new(rows, place, row) < 0)
+        mem_exhausted();
+    if (*result.remedy)
+        document_set(document, "ok", json_false());
+    free(hosts);
+}
+
 static json_t *merge(const struct results *results, const struct roster *roster)
 {
-    json_t *rows = document_made(json_array());
+    json_t *document = document_made(json_pack("{s:b, s:[]}", "ok", true, "results"));
     const char **names = mem_array(results->count, sizeof *names);
     for (size_t first = 0, count; first < results->count; first += count) {
         const struct check_record *record = &results->list[first];
@@ -102,19 +121,14 @@ static json_t *merge(const struct results *results, const struct roster *roster)
              first + count < results->count && compare_results(record, record + count) == 0;
              count++)
             names[count] = roster->hosts[record[count].id % roster->count].name;
-        char *hosts = host_range_compress(names, count, false);
-        document_append(rows,
-                        json_pack("{s:s, s:b, s:o, s:i, s:o, s:o}", "check", topics[record->topic],
-                                  "ok", !*record->remedy, "hosts", document_string(hosts), "count",
-                                  (int)count, "result", document_string(record->text), "remedy",
-                                  document_string(record->remedy)));
-        free(hosts);
+        results_add(document, (struct result){topics[record->topic], names, count, record->text,
+                                              record->remedy});
     }
     free(names);
-    return rows;
+    return document;
 }
 
-json_t *results_describe(const struct roster *roster, struct msg_reader *report,
+json_t *results_describe(const struct roster *roster, struct msg_reader *report, bool *is_chosen,
                          struct error *error)
 {
     struct results results = {.texts = mem_array(roster->count + 1, sizeof(char *))};
@@ -122,22 +136,34 @@ json_t *results_describe(const struct roster *roster, struct msg_reader *report,
     while (msg_has_more(report)) {
         struct check_record record = check_record_get(report);
         has_answered[record.id % roster->count] |= record.topic == CHECK_VERSION;
-        add(&results, record);
+        if (is_chosen[record.id % roster->count])
+            add(&results, record);
     }
-    for (uint32_t id = 1; id < roster->count; id++)
-        if (!has_answered[id])
+    for (uint32_t id = 1; id < roster->count; id++) {
+        if (is_chosen[id] && !has_answered[id])
             add_failure(&results, id, &roster->hosts[id]);
+        is_chosen[id] &= has_answered[id];
+    }
+    for (size_t i = 0; i < results.count; i++)
+        if (results.list[i].topic == CHECK_VERSION && *results.list[i].remedy)
+            is_chosen[results.list[i].id % roster->count] = false;
     if (results.count)
         qsort(results.list, results.count, sizeof *results.list, compare_records);
-    json_t *document = msg_end(report, error) < 0
-                           ? NULL
-                           : document_made(json_pack("{s:b, s:o}", "ok",
-                                                     !results.count || !*results.list[0].remedy,
-                                                     "results", merge(&results, roster)));
+    json_t *document = msg_end(report, error) < 0 ? NULL : merge(&results, roster);
     mem_free_strings(results.texts);
     free(results.list);
     free(has_answered);
     return document;
+}
+
+/* A terminal also obeys U+0080 to U+009F. */
+static struct error harmless(const char *utf8)
+{
+    struct error line = error_one_line(utf8);
+    for (char *at = line.text; (at = strchr(at, '\xc2')) && at[1]; at++)
+        if ((unsigned char)at[1] < 0xa0)
+            at[0] = at[1] = '?';
+    return line;
 }
 
 void results_print(const json_t *document)
@@ -149,9 +175,8 @@ void results_print(const json_t *document)
         const json_t *row = json_array_get(rows, i);
         const char *remedy = document_text(row, "remedy");
         printf("%-3s  %-13s  %-*s  %s\n", *remedy ? "***" : "ok", document_text(row, "check"),
-               width, document_text(row, "hosts"),
-               error_one_line(document_text(row, "result")).text);
+               width, document_text(row, "hosts"), harmless(document_text(row, "result")).text);
         if (*remedy)
-            printf("     remedy: %s\n", remedy);
+            printf("     remedy: %s\n", harmless(remedy).text);
     }
 }
