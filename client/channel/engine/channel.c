@@ -25,7 +25,7 @@ static int list_neighbours(struct channel *channel, struct pmi_neighbours *neigh
 
 static uint32_t local_rank(const struct channel *channel, const struct pmi_neighbours *neighbours)
 {
-    if (channel->pmi->launcher != PMI_LAUNCHER_PANDO)
+    if (channel->pmi->launcher == PMI_LAUNCHER_OTHER)
         return channel->host.self.rank;
     uint32_t place = 0;
     while (place < neighbours->count && neighbours->ranks[place] != channel->host.self.rank)
