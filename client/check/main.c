@@ -14,6 +14,8 @@
 #include "client/check/probe.h"
 #include "client/check/report.h"
 
+enum { CLOSING_MS = 500 }; /* from a probe's SIGTERM to its SIGKILL */
+
 struct rank {
     struct pmi_client *pmi;
     pid_t probe;
@@ -61,11 +63,13 @@ static int bury_probe(struct rank *rank, struct error *error)
     fd_close(&rank->socket);
     if (waitpid(rank->probe, &status, 0) < 0)
         return error_errno(error, "cannot wait for the probe");
+    if (probe_has_sigterm())
+        _exit(EXIT_SUCCESS); /* the job is ending, and the probe has had its time to close */
     if (WIFSIGNALED(status))
         error_format(&cause, "the probe died of %s", error_signal_name(WTERMSIG(status)).text);
     else
         error_format(&cause, "the probe exited with %d", WEXITSTATUS(status));
-    if (!rank->restarts)
+    if (!rank->restarts && status)
         report(REPORT_FAILED, cause.text);
     return 0;
 }
@@ -107,7 +111,7 @@ static void on_order(void *context, uint32_t from, const char *word)
         (void)pmi_client_ask(rank->pmi, rank->partner, key_of(serial).text, &rank->failure);
     } else if (text_is(word, ORDER_RESTART)) {
         rank->restarts = true;
-        if (rank->socket >= 0 && kill(rank->probe, SIGKILL) < 0)
+        if (rank->socket >= 0 && kill(rank->probe, SIGTERM) < 0)
             error_format_errno(&rank->failure, "cannot end the probe");
     }
 }
@@ -141,8 +145,11 @@ static int serve(struct rank *rank, struct error *error)
         struct pollfd watches[] = {{rank->socket, POLLIN},
                                    {rank->pmi->wire.fd, POLLIN},
                                    {rank->pmi->rank == 0 ? STDIN_FILENO : -1, POLLIN}};
-        if (poll(watches, COUNT_OF(watches), -1) < 0 && errno != EINTR)
+        int count = poll(watches, COUNT_OF(watches), rank->restarts ? CLOSING_MS : -1);
+        if (count < 0 && errno != EINTR)
             return error_errno(error, "cannot wait for orders");
+        if (count == 0 && kill(rank->probe, SIGKILL) < 0)
+            return error_errno(error, "cannot end the probe");
         if ((watches[0].revents && hear_probe(rank, error) < 0) ||
             (watches[1].revents && hear_daemon(rank, error) < 0) ||
             (watches[2].revents && pass_order_on(rank, error) < 0))
@@ -160,6 +167,7 @@ int main(void)
         rank.pmi->told = on_order;
         rank.pmi->answered = on_contact;
         rank.pmi->context = &rank;
+        probe_defer_sigterm(true);
         (void)serve(&rank, &error); /* it returns only with a failure */
     }
     pmi_client_fail(rank.pmi, error.text);

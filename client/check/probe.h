@@ -10,7 +10,11 @@ struct assignment {
 };
 
 /* Sends its contact on the socket, awaits its assignment there, and reports on standard output.
- * Then it waits to be killed. It takes only names and numbers from the rank's client. */
+ * SIGTERM ends it, and must be deferred at first. It takes only names and numbers from the rank's
+ * client. */
 _Noreturn void probe_run(const struct pmi_client *rank, int socket);
+
+void probe_defer_sigterm(bool defers);
+bool probe_has_sigterm(void);
 
 #endif

@@ -16,7 +16,7 @@
 #include "common/probe_words.h"
 #include "launcher/run/command.h"
 
-enum { GRACE_MS = 200, READ_SIZE = 64 << 10 };
+enum { GRACE_MS = 500, READ_SIZE = 64 << 10 };
 
 static struct option_texts host_options(const struct host *const *hosts, uint32_t count)
 {
