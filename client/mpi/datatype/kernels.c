@@ -44,23 +44,26 @@ NUMBERS(AS_TYPE)
 /* Of two NaNs a processor keeps the first, and a compiler may put either first. This way it sees
  * only the left one, so the result does not depend on the loop that computed it. */
 #define UNLESS_NAN(a, b) (__builtin_isnan(a) ? 0 : b)
+#define PLUS(a, b) (a + UNLESS_NAN(a, b))
+#define TIMES(a, b) (UNLESS_NAN(a, b) * a)
 
-#define AS_REAL(name, stored, ...)                        \
-    KERNEL(arithmetic, name)                              \
-    {                                                     \
-        LOOP(OP_SUM, __VA_ARGS__, a + UNLESS_NAN(a, b));  \
-        LOOP(OP_PROD, __VA_ARGS__, UNLESS_NAN(a, b) * a); \
+#define AS_REAL(name, stored, ...)               \
+    KERNEL(arithmetic, name)                     \
+    {                                            \
+        LOOP(OP_SUM, __VA_ARGS__, PLUS(a, b));   \
+        LOOP(OP_PROD, __VA_ARGS__, TIMES(a, b)); \
     }
 
-#define AS_COMPLEX(name, stored, type, load, store)          \
-    KERNEL(complex_product, name)                            \
-    {                                                        \
-        for (size_t i = 0; i < 2 * count; i += 2) {          \
-            type a = load(left[i]), b = load(left[i + 1]);   \
-            type c = load(right[i]), d = load(right[i + 1]); \
-            out[i] = store(a * c - b * d);                   \
-            out[i + 1] = store(a * d + b * c);               \
-        }                                                    \
+#define AS_COMPLEX(name, stored, type, load, store)                                      \
+    KERNEL(complex_product, name)                                                        \
+    {                                                                                    \
+        for (size_t i = 0; i < 2 * count; i += 2) {                                      \
+            type a = load(left[i]), b = load(left[i + 1]);                               \
+            type c = load(right[i]), d = load(right[i + 1]);                             \
+            type ac = TIMES(a, c), bd = TIMES(b, d), ad = TIMES(a, d), bc = TIMES(b, c); \
+            out[i] = store(ac - UNLESS_NAN(ac, bd));                                     \
+            out[i + 1] = store(PLUS(ad, bc));                                            \
+        }                                                                                \
     }
 
 NUMBERS(AS_ORDER)
