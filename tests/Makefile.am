@@ -69,9 +69,14 @@ bench_simulate_LDADD = libkvs.a $(COMMON_LIBS)
 check-peers:
 	$(srcdir)/tests/peers/run
 
+# The bundled MPI's tests over libfabric, of which CI runs a part.
+.PHONY: check-ofi
+check-ofi:
+	$(srcdir)/tests/over-ofi
+
 # Real applications, on their own MPI and on the bundled one. It installs them.
 .PHONY: check-apps
 check-apps:
 	$(srcdir)/tests/apps/run
 
-EXTRA_DIST += tests/apps tests/chaos tests/fuzz/run tests/fuzz/seeds tests/installs tests/peers tests/programs tests/rigs tests/run tests/soak tests/system tests/wire-format
+EXTRA_DIST += tests/apps tests/chaos tests/fuzz/run tests/fuzz/seeds tests/installs tests/over-ofi tests/peers tests/programs tests/rigs tests/run tests/soak tests/system tests/wire-format

@@ -18,7 +18,7 @@ all: $(foreach name,$(portable),$(out)/mpi_$(name) $(out)/bundled_$(name))
 all: $(patsubst $(top)/tests/programs/mpi/%.c,$(out)/bundled_%,$(wildcard $(top)/tests/programs/mpi/*.c))
 all: $(out)/bundled_hello $(out)/bundled_fault $(out)/bundled_hang $(out)/pmi_keys $(out)/fortran_hello $(out)/ompi_fortran_hello $(out)/libhello.so $(out)/failing_posts.so $(out)/heap_gauge.so $(out)/mpich_finalize.so
 all: $(addprefix $(out)/,pmi2_client slurm_pmi2_client pmix_client mpi_dynamic ompi_dynamic ompi_fault ompi_world ompi_hello ompi_hang)
-all: $(out)/faulty_host.so
+all: $(out)/faulty_host.so $(out)/posing_fabric.so
 all: $(addprefix $(out)/,mpi_mixed ompi_mixed standard_mixed standard_abi)
 
 $(out):
@@ -59,6 +59,8 @@ $(out)/pmix_client: $(top)/tests/programs/pmix_client.c | $(out)
 	$(CC) -O2 -D_GNU_SOURCE -o $@ $< $(call flags_of,pmix)
 $(out)/%.so: $(top)/tests/programs/%.c | $(out)
 	$(CC) -O2 -D_GNU_SOURCE -shared -fPIC -o $@ $<
+$(out)/posing_fabric.so: $(wildcard $(top)/tests/programs/posing_fabric/* $(top)/client/channel/ofi/*.h) | $(out)
+	$(CC) -O1 -g -Wall -D_GNU_SOURCE -I$(top) -shared -fPIC -o $@ $(filter %.c,$^)
 $(out)/fortran_hello: $(top)/tests/programs/hello.f90 | $(out)
 	mpif90.mpich -o $@ $<
 $(out)/ompi_fortran_hello: $(top)/tests/programs/hello.f90 | $(out)
