@@ -129,7 +129,7 @@ static const struct fi_info *choose_device(const struct ofi *ofi, const struct f
     return count ? devices[port_choose(candidates, count, ofi->transport.host->local_rank)] : NULL;
 }
 
-/* Returns 0 with no `info` if it has no device for us. */
+/* Returns whether it has devices, and sets `info` if one will do. */
 static int try_provider(struct ofi *ofi, struct error *error)
 {
     struct fi_info *list = NULL, *hints = make_hints(ofi->provider);
@@ -142,7 +142,7 @@ static int try_provider(struct ofi *ofi, struct error *error)
     fi_freeinfo(list);
     if (result && result != -FI_ENODATA)
         return error_set(error, "cannot list libfabric's devices: %s", fi_strerror(-result));
-    return 0;
+    return result == 0;
 }
 
 static int explain_absence(const struct transport_host *host, struct error *error)
@@ -160,13 +160,17 @@ static int explain_absence(const struct transport_host *host, struct error *erro
 int ofi_choose_provider(struct ofi *ofi, struct error *error)
 {
     const struct transport_host *host = ofi->transport.host;
-    for (size_t i = 0; i < COUNT_OF(providers) && !ofi->info; i++) {
+    /* A fault in the fabric must not be hidden by a slower provider. */
+    int is_present = 0;
+    for (size_t i = 0; i < COUNT_OF(providers) && !is_present; i++) {
         ofi->provider = &providers[i];
         bool is_forced = host->settings->transport == TRANSPORT_OFI &&
                          (*providers[i].name || getenv("FI_PROVIDER"));
-        if ((providers[i].is_automatic || is_forced) && try_provider(ofi, error) < 0)
-            return -1;
+        if (providers[i].is_automatic || is_forced)
+            is_present = try_provider(ofi, error);
     }
+    if (is_present < 0)
+        return -1;
     if (!ofi->info)
         return explain_absence(host, error);
     /* It was asked for to be sure of it. Only writes need it, and they say so. */
