@@ -17,6 +17,7 @@ libchannel_la_SOURCES = \
 	client/channel/settings.c client/channel/settings.h \
 	client/channel/shm/doorbell.c client/channel/shm/doorbell.h \
 	client/channel/shm/inbox.c client/channel/shm/inbox.h \
+	client/channel/shm/internal.h client/channel/shm/single_copy.c \
 	client/channel/shm/shm.c client/channel/shm/shm.h \
 	client/channel/tcp/dial.c client/channel/tcp/internal.h client/channel/tcp/listen.c \
 	client/channel/tcp/stream.c \

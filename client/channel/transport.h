@@ -23,6 +23,7 @@ enum packet_kind {
     PACKET_ACTIVE,
     PACKET_ACTIVE_PART, /* of an active message that goes on in the next packet */
     PACKET_GOODBYE,     /* the sender may exit now */
+    PACKET_HALF,        /* shared memory's own */
 };
 
 struct packet {
@@ -113,6 +114,7 @@ struct transport_host {
     uint32_t size, foreign_count; /* of the job, and of the known processes of other jobs */
     uint32_t local_rank;          /* on its host; under another launcher, just its rank */
     struct address address;       /* ours; a transport adds its part when it opens */
+    uint32_t unanswered_rts;      /* of ours, to any peer */
     bool in_last_barrier;         /* which a peer may have left already */
 
     /* With no events, it stops watching. */

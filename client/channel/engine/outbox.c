@@ -57,6 +57,7 @@ static bool emit_rts(struct channel *channel, struct outgoing *item)
     if (!emit(channel, send->peer, &packet, &item->rendezvous))
         return false;
     send->peer->unanswered_rts++;
+    channel->host.unanswered_rts++;
     return true;
 }
 

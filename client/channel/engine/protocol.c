@@ -134,6 +134,7 @@ static void receive_control(struct channel *channel, struct peer *peer, enum pac
     }
     struct transfer *send = transfer_with_id(reply->send_id);
     peer->unanswered_rts--;
+    channel->host.unanswered_rts--;
     deregister(send);
     if (kind == PACKET_CTS) {
         send->remote_id = reply->receive_id;

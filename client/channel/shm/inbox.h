@@ -16,6 +16,7 @@
 #include "common/call_slot.h"
 
 enum { CACHE_LINE = 64, INBOX_RING_SIZE = 256 << 10, INBOX_MAX_PAYLOAD = 32 << 10 };
+enum { INBOX_HALVES = 4 };
 
 struct inbox_record {
     _Atomic uint64_t stamp;
@@ -27,7 +28,8 @@ struct inbox {
     struct call_slot call; /* first, where the daemon looks for it */
     alignas(2 * CACHE_LINE) _Atomic uint64_t claimed;
     alignas(2 * CACHE_LINE) _Atomic uint64_t consumed;
-    alignas(2 * CACHE_LINE) _Atomic uint32_t asleep, awaits_room; /* its owner's state */
+    alignas(2 * CACHE_LINE) _Atomic uint64_t halves[INBOX_HALVES]; /* see single_copy.c */
+    alignas(2 * CACHE_LINE) _Atomic uint32_t asleep, awaits_room;  /* its owner's state */
     _Atomic uint32_t has_waiting_writers;
 
     /* Set by the owner before it first sends or sleeps. */

@@ -1,49 +1,14 @@
-/* Packets go through inboxes. A large message is read straight out of its sender with
- * process_vm_readv, where the kernel allows that.
+/* Packets go through inboxes, and large messages straight from one rank to another.
  *
  * A rank that sleeps says so in its inbox, and whoever then gives it a reason to wake rings its
  * doorbell. Both sides store, fence and then load, so one always sees the other.
  */
-#include "client/channel/shm/shm.h"
-
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <sys/uio.h>
 
-#include "client/channel/shm/inbox.h"
+#include "client/channel/shm/internal.h"
 
 enum { EAGER_LIMIT = 16 << 10, RECORDS_PER_POLL = 64 };
-
-enum readability { UNTRIED, READABLE, UNREADABLE };
-
-struct neighbour {
-    struct inbox_writer writer;
-    enum readability readability;
-};
-
-struct shm {
-    struct transport transport;
-    uint32_t *ranks, count;
-    struct inbox *inboxes, *own;
-    struct neighbour *neighbours;
-    struct doorbell doorbell;
-    uint64_t salt, cookie;
-    bool said_asleep;
-};
-
-static struct shm *shm_of(struct transport *transport)
-{
-    return CONTAINER_OF(transport, struct shm, transport);
-}
-
-static void wake(struct shm *shm, struct inbox *inbox)
-{
-    if (atomic_load_explicit(&inbox->asleep, memory_order_relaxed) &&
-        atomic_exchange(&inbox->asleep, 0))
-        doorbell_ring(&shm->doorbell, &inbox->doorbell);
-}
 
 static bool shm_send(struct transport *transport, struct peer *peer, struct packet *packet,
                      const void *payload)
@@ -57,8 +22,7 @@ static bool shm_send(struct transport *transport, struct peer *peer, struct pack
         if (!inbox_write(&neighbour->writer, packet, payload))
             return false;
     }
-    atomic_thread_fence(memory_order_seq_cst);
-    wake(shm_of(transport), inbox);
+    shm_wake(shm_of(transport), inbox);
     return true;
 }
 
@@ -70,22 +34,25 @@ static void wake_waiting_writers(struct shm *shm)
     atomic_store(&shm->own->has_waiting_writers, 0);
     for (uint32_t i = 0; i < shm->count; i++)
         if (atomic_load(&shm->inboxes[i].awaits_room))
-            wake(shm, &shm->inboxes[i]);
+            shm_wake(shm, &shm->inboxes[i]);
 }
 
 static bool shm_poll(struct transport *transport)
 {
     struct shm *shm = shm_of(transport);
     const struct inbox_record *record;
+    bool has_collected = shm->halved_count && single_copy_collect(shm);
     int count = 0;
     for (; count < RECORDS_PER_POLL && (record = inbox_peek(shm->own, shm->salt)); count++) {
-        if (record->packet.kind != PACKET_NONE)
+        if (record->packet.kind == PACKET_HALF)
+            single_copy_help(shm, record);
+        else if (record->packet.kind != PACKET_NONE)
             transport->host->deliver(transport->host, NULL, &record->packet, record->payload);
         inbox_consume(shm->own, record);
     }
     if (count)
         wake_waiting_writers(shm);
-    return count > 0;
+    return count > 0 || has_collected;
 }
 
 static int shm_prepare_to_sleep(struct transport *transport, bool blocked)
@@ -104,46 +71,6 @@ static void shm_woke(struct transport *transport)
     shm->said_asleep = false;
     if (!atomic_exchange(&shm->own->asleep, 0))
         doorbell_drain(&shm->doorbell);
-}
-
-static bool copy(__typeof__(process_vm_readv) *call, pid_t pid, uint64_t address, void *buffer,
-                 size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        struct iovec here = {(char *)buffer + done, size - done};
-        struct iovec there = {(void *)(uintptr_t)(address + done), size - done};
-        ssize_t moved = call(pid, &here, 1, &there, 1, 0);
-        if (moved <= 0)
-            return false;
-        done += (size_t)moved;
-    }
-    return true;
-}
-
-/* The cookie also shows that the pid means the same process here, which in containers it may not.
- */
-static bool is_readable(struct neighbour *neighbour)
-{
-    const struct inbox *inbox = neighbour->writer.inbox;
-    uint64_t cookie;
-    if (neighbour->readability == UNTRIED)
-        neighbour->readability =
-            copy(process_vm_readv, inbox->pid, inbox->cookie_address, &cookie, sizeof cookie) &&
-                    cookie == inbox->cookie
-                ? READABLE
-                : UNREADABLE;
-    return neighbour->readability == READABLE;
-}
-
-static enum access_result shm_access(struct transport *transport, struct transfer *transfer)
-{
-    struct neighbour *neighbour = transfer->peer->link;
-    return transport->host->settings->single_copy && is_readable(neighbour) &&
-                   copy(transfer->access == ACCESS_WRITE ? process_vm_writev : process_vm_readv,
-                        neighbour->writer.inbox->pid, transfer->remote.address, transfer->buffer,
-                        transfer->wanted)
-               ? ACCESS_DONE
-               : ACCESS_UNABLE;
 }
 
 static void shm_close(struct transport *transport)
@@ -178,8 +105,7 @@ void *shm_link_to(struct transport *transport, uint32_t rank)
 void shm_rouse(struct transport *transport, uint32_t rank)
 {
     struct neighbour *neighbour = shm_link_to(transport, rank);
-    atomic_thread_fence(memory_order_seq_cst);
-    wake(shm_of(transport), neighbour->writer.inbox);
+    shm_wake(shm_of(transport), neighbour->writer.inbox);
 }
 
 struct call_slot *shm_call_slot(struct transport *transport)
@@ -204,17 +130,6 @@ static int map_inboxes(struct shm *shm, struct pmi_client *pmi, struct error *er
     return shm->inboxes ? 0 : -1;
 }
 
-/* Under Yama, only a process's ancestors may read it, unless it names another. This names the
- * daemon, and so its other ranks. Where it fails there is no Yama, or large messages are copied
- * twice. */
-static void let_neighbours_read(const struct pmi_client *pmi)
-{
-    struct ucred daemon;
-    socklen_t size = sizeof daemon;
-    if (getsockopt(pmi->wire.fd, SOL_SOCKET, SO_PEERCRED, &daemon, &size) == 0)
-        (void)prctl(PR_SET_PTRACER, daemon.pid);
-}
-
 static int set_up(struct shm *shm, struct pmi_client *pmi, struct error *error)
 {
     if (!shm->neighbours)
@@ -224,11 +139,7 @@ static int set_up(struct shm *shm, struct pmi_client *pmi, struct error *error)
     shm->salt = shm->transport.host->self.job;
     shm->own =
         ((struct neighbour *)shm_link_to(&shm->transport, (uint32_t)pmi->rank))->writer.inbox;
-    shm->own->pid = getpid();
-    shm->own->cookie = shm->cookie = shm->salt + (uint32_t)pmi->rank;
-    shm->own->cookie_address = (uintptr_t)&shm->cookie;
-    if (shm->count > 1 && shm->transport.host->settings->single_copy)
-        let_neighbours_read(pmi);
+    single_copy_open(shm, pmi);
     return doorbell_open(&shm->doorbell, shm->transport.host, pmi, &shm->own->doorbell, error);
 }
 
@@ -240,7 +151,7 @@ struct transport *shm_open_transport(struct transport_host *host, struct pmi_cli
                                              .prepare_to_sleep = shm_prepare_to_sleep,
                                              .woke = shm_woke,
                                              .close = shm_close,
-                                             .access = shm_access};
+                                             .access = single_copy_access};
     struct shm *shm = malloc(sizeof *shm);
     if (!shm) {
         error_format(error, "out of memory");
