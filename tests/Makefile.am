@@ -20,6 +20,7 @@ check_PROGRAMS = \
 	tests/unit/pmi_test \
 	tests/unit/port_choice_test \
 	tests/unit/reduction_test \
+	tests/unit/rendezvous_test \
 	tests/unit/store_test \
 	tests/unit/table_test \
 	tests/unit/timings_test
@@ -43,6 +44,8 @@ tests_unit_connection_test_LDADD = libchannel.la libpmiclient.la $(LDADD)
 tests_unit_matching_test_SOURCES = tests/unit/matching_test.c $(channel_rig)
 tests_unit_matching_test_LDADD = libchannel.la libpmiclient.la $(LDADD)
 tests_unit_match_queues_test_LDADD = libchannel.la $(LDADD)
+tests_unit_rendezvous_test_SOURCES = tests/unit/rendezvous_test.c $(channel_rig)
+tests_unit_rendezvous_test_LDADD = libchannel.la libpmiclient.la $(LDADD)
 tests_unit_inbox_test_LDADD = libchannel.la $(LDADD)
 tests_unit_group_test_LDADD = libmpicore.la libchannel.la libpmiclient.la $(LDADD)
 tests_unit_neighbours_test_LDADD = libpmiclient.la $(LDADD)

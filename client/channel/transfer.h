@@ -32,8 +32,13 @@ struct transfer {
     struct envelope envelope;
     bool done, cancelled; /* the channel's */
     uint8_t access;       /* the channel's: an enum access */
+    bool is_segmented;    /* the channel's */
     void *buffer;
     size_t size;
+
+    /* In place of `buffer`, for a send or a receive whose data has gaps: packs or unpacks the bytes
+     * from that offset in the message. It must leave the channel alone. */
+    void (*convert)(struct transfer *transfer, size_t offset, void *bytes, size_t size);
 
     /* Optional, and may be set while it is under way. It is called as the transfer becomes done,
      * and may release the buffer, but must leave the transfer in place and the channel alone. */
@@ -43,7 +48,13 @@ struct transfer {
 
     struct peer *peer;
     uint64_t remote_id;
-    struct region remote;
+    union {
+        struct region remote;
+        struct {
+            struct outgoing *queued; /* NULL unless a send has yet to leave */
+            uint64_t send_id;
+        };
+    };
     size_t wanted, moved;
     void *registration;
     struct transfer *prev, *next;

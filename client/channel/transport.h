@@ -14,8 +14,9 @@
 enum packet_kind {
     PACKET_NONE, /* a transport's own */
     PACKET_EAGER,
-    PACKET_RTS, /* request to send */
-    PACKET_CTS, /* clear to send */
+    PACKET_RTS,     /* request to send */
+    PACKET_SEGMENT, /* a further region of the last RTS */
+    PACKET_CTS,     /* clear to send */
     PACKET_DATA,
     PACKET_FIN,
     PACKET_WITHDRAW,
@@ -95,6 +96,7 @@ struct peer {
     bool was_open, is_asked_for;
     bool is_pinged;                      /* through the daemons, and has not answered yet */
     bool said_goodbye, was_told_goodbye; /* in the latest packet, each way */
+    struct segments *segments;           /* of its last RTS, while more regions are to come */
     struct outage *outage;
     struct outgoing *queue;
     struct active *partial; /* an active message of which more is to come */
@@ -124,7 +126,7 @@ struct transport_host {
     void (*deliver)(struct transport_host *host, struct peer *peer, const struct packet *packet,
                     const void *payload);
     void *(*destination)(const struct packet *data);
-    /* Ends an access that had been started. */
+    /* Ends an access that had been started. The transfer may be gone afterwards. */
     void (*accessed)(struct transport_host *host, struct transfer *transfer);
 
     struct hello (*hello)(struct transport_host *host, const struct peer *peer);
@@ -171,6 +173,9 @@ struct transport_ops {
      * same packet is the next to be passed. */
     bool (*send)(struct transport *transport, struct peer *peer, struct packet *packet,
                  const void *payload);
+    /* Optional: the same, with a payload that `send` packs into place, from `offset`. */
+    bool (*send_in_place)(struct transport *transport, struct packet *packet, struct transfer *send,
+                          size_t offset);
     /* Optional. Packets that are sent while the cork is in may be held until it comes out. */
     void (*cork)(struct transport *transport, struct peer *peer, bool is_corked);
     /* Does what needs no descriptor to be ready, and returns whether there was anything. */
@@ -214,6 +219,9 @@ struct transport {
     struct transport_host *host;
     uint32_t eager_limit; /* the largest message that is sent without asking */
     uint32_t chunk_size;  /* the largest payload */
+    /* For one that registers memory; 0 for none. Up to the first size a message goes in packets,
+     * and beyond the second it is registered and pulled in segments. */
+    uint32_t copy_limit, segment_size;
     uint64_t bytes_sent, bytes_pulled;
     uint64_t flushed, asynchronous_errors, packed; /* of verbs */
 };

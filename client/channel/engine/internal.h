@@ -2,6 +2,8 @@
 #ifndef PANDO_CLIENT_CHANNEL_ENGINE_INTERNAL_H
 #define PANDO_CLIENT_CHANNEL_ENGINE_INTERNAL_H
 
+#include <stdlib.h>
+
 #include "client/channel/channel.h"
 #include "client/channel/engine/matching.h"
 #include "client/channel/transport.h"
@@ -33,6 +35,7 @@ struct channel {
     struct recovery recovery;
 
     struct matching matching;
+    uint64_t last_send_id;
 
     struct vigil *vigils;
     struct queue_table listeners; /* by context */
@@ -68,6 +71,10 @@ static inline struct transport *rdma_transport(const struct channel *channel)
 
 static inline void transfer_finish(struct transfer *transfer)
 {
+    if (transfer->convert) {
+        free(transfer->buffer); /* which is the channel's own */
+        transfer->buffer = NULL;
+    }
     transfer->done = true;
     if (transfer->finished)
         transfer->finished(transfer);
@@ -170,10 +177,38 @@ void outbox_discard(struct peer *peer);
 
 /* protocol.c */
 void protocol_set_hooks(struct transport_host *host);
+void protocol_take_eager(struct transfer *receive, const void *data, size_t size);
 bool protocol_has_unexpected_from(const struct channel *channel, const struct peer *peer);
 /* Tells the peer that its sends which await a receive will get none. */
 void protocol_turn_away(struct channel *channel, struct peer *peer);
 void protocol_release(struct channel *channel);
+
+/* rendezvous.c */
+void rendezvous_set_hooks(struct transport_host *host);
+/* The RTS of a send, whose data it makes ready to be pulled if that suits. */
+struct rendezvous rendezvous_prepare(struct transfer *send);
+void rendezvous_deregister(struct transfer *send);
+/* For a receive that has its peer. It takes over `segments`, which may be NULL. */
+void rendezvous_accept(struct channel *channel, struct transfer *receive,
+                       const struct rendezvous *rts, struct segments *segments);
+void rendezvous_end_pull(struct channel *channel, struct transfer *receive);
+void rendezvous_ask_for_data(struct channel *channel, struct transfer *receive);
+void rendezvous_take_data(const struct packet *packet, const void *payload);
+void rendezvous_take_answer(struct channel *channel, struct peer *peer, enum packet_kind kind,
+                            const struct rendezvous *answer);
+
+/* segments.c */
+/* Returns the size of the send's segments, or 0 if it goes in one piece. */
+size_t segments_prepare(struct transfer *send);
+/* False after the last. */
+bool segments_register_next(struct transfer *send, struct region *region);
+void segments_deregister(struct transfer *send);
+/* For an RTS that has just come. Until segments_pull, and once they are known, free frees them. */
+struct segments *segments_expect(struct channel *channel, struct peer *peer,
+                                 const struct rendezvous *rts);
+void segments_take_region(struct channel *channel, struct peer *peer, struct region region);
+bool segments_are_known(const struct segments *segments);
+void segments_pull(struct segments *segments, struct transfer *receive, bool has_place);
 
 /* active.c */
 void active_take_packet(struct channel *channel, struct peer *peer, const struct packet *packet,

@@ -19,11 +19,21 @@ enum pattern {
     PATTERNS
 };
 
-/* The payload of every packet of a rendezvous but its data. */
+/* The payload of every packet of a rendezvous but its data. Only an RTS has the region. */
 struct rendezvous {
-    uint64_t send_id, receive_id;
+    uint64_t send_id; /* which its sender never uses again */
+    uint64_t send;
+    union {
+        uint64_t receive;
+        uint64_t segment_size; /* of an RTS; 0 unless regions follow it */
+    };
     uint64_t size;
     struct region region; /* its address is 0 unless the sender's memory can be read */
+};
+
+/* What an unexpected RTS has in place of data. */
+struct unexpected_rts {
+    struct segments *segments;
 };
 
 /* A message that no receive has matched yet. */
@@ -39,7 +49,10 @@ struct unexpected {
     struct peer *peer;
     struct envelope envelope;
     struct rendezvous rts; /* for an eager message only its size, with a send_id of 0 */
-    char data[];
+    union {
+        char data[0];
+        struct unexpected_rts more[0];
+    };
 };
 
 /* All zeros is an empty one. */

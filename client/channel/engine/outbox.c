@@ -16,9 +16,13 @@ struct outgoing {
     struct transfer *send; /* NULL for a control packet or an active message */
     struct rendezvous rendezvous;
     struct active_copy *active;
-    bool rts_is_made;
+    bool is_synchronous;
+    bool is_made; /* the next packet's payload is ready, and was refused */
     struct outgoing *prev, *next;
 };
+
+/* The receiver empties one piece while the sender fills the next. */
+enum { PIECES_IN_PLACE = 4, SMALLEST_PIECE = 8 << 10 };
 
 static bool emit(struct channel *channel, struct peer *peer, struct packet *packet,
                  const void *payload)
@@ -27,49 +31,89 @@ static bool emit(struct channel *channel, struct peer *peer, struct packet *pack
     return peer->transport->ops->send(peer->transport, peer, packet, payload);
 }
 
-static bool emit_eager(struct channel *channel, struct transfer *send)
-{
-    struct packet packet = {
-        .kind = PACKET_EAGER, .size = (uint32_t)send->size, .envelope = send->envelope};
-    if (!emit(channel, send->peer, &packet, send->buffer))
-        return false;
-    send->peer->transport->bytes_sent += send->size;
-    transfer_finish(send);
-    return true;
-}
-
-static bool emit_rts(struct channel *channel, struct outgoing *item)
+/* With so many bytes of the send's data, from `moved`. */
+static bool emit_payload(struct channel *channel, struct outgoing *item, struct packet *packet)
 {
     struct transfer *send = item->send;
     struct transport *transport = send->peer->transport;
-    if (!item->rts_is_made) {
-        item->rendezvous = (struct rendezvous){.send_id = (uintptr_t)send, .size = send->size};
-        struct region *region = &item->rendezvous.region;
-        if (send->size > transport->eager_limit && transport->ops->access)
-            region->address = (uintptr_t)send->buffer;
-        if (region->address && transport->ops->register_memory)
-            send->registration =
-                transport->ops->register_memory(transport, region, send->size, false);
-        item->rts_is_made = true;
-    }
-    struct packet packet = {
-        .kind = PACKET_RTS, .size = sizeof item->rendezvous, .envelope = send->envelope};
-    if (!emit(channel, send->peer, &packet, &item->rendezvous))
+    if (!send->convert || !packet->size)
+        return emit(channel, send->peer, packet,
+                    send->moved ? (char *)send->buffer + send->moved : send->buffer);
+    packet->from = channel->host.self.rank;
+    if (transport->ops->send_in_place)
+        return transport->ops->send_in_place(transport, packet, send, send->moved);
+    /* No later packet is larger than the first. */
+    if (!send->buffer && !(send->buffer = channel_allocate(channel, packet->size)))
         return false;
-    send->peer->unanswered_rts++;
-    channel->host.unanswered_rts++;
+    if (!item->is_made)
+        send->convert(send, send->moved, send->buffer, packet->size);
+    item->is_made = !emit(channel, send->peer, packet, send->buffer);
+    return !item->is_made;
+}
+
+static struct packet eager_packet(const struct transfer *send)
+{
+    return (struct packet){
+        .kind = PACKET_EAGER, .size = (uint32_t)send->size, .envelope = send->envelope};
+}
+
+static void finish_eager(struct transfer *send)
+{
+    send->peer->transport->bytes_sent += send->size;
+    transfer_finish(send);
+}
+
+static bool emit_eager(struct channel *channel, struct outgoing *item)
+{
+    struct packet packet = eager_packet(item->send);
+    if (!emit_payload(channel, item, &packet))
+        return false;
+    item->send->queued = NULL;
+    finish_eager(item->send);
     return true;
 }
 
-static bool emit_data(struct channel *channel, struct transfer *send, bool *progressed)
+static bool emit_segments(struct channel *channel, struct outgoing *item, bool *progressed)
 {
+    while (item->is_made || segments_register_next(item->send, &item->rendezvous.region)) {
+        struct packet packet = {.kind = PACKET_SEGMENT, .size = sizeof item->rendezvous};
+        item->is_made = !emit(channel, item->send->peer, &packet, &item->rendezvous);
+        if (item->is_made)
+            return false;
+        *progressed = true;
+    }
+    return true;
+}
+
+static bool emit_rts(struct channel *channel, struct outgoing *item, bool *progressed)
+{
+    struct transfer *send = item->send;
+    if (!item->is_made)
+        item->rendezvous = rendezvous_prepare(send);
+    struct packet packet = {
+        .kind = item->kind, .size = sizeof item->rendezvous, .envelope = send->envelope};
+    item->is_made = !emit(channel, send->peer, &packet, &item->rendezvous);
+    if (item->is_made)
+        return false;
+    send->queued = NULL;
+    send->peer->unanswered_rts++;
+    channel->host.unanswered_rts++;
+    item->kind = PACKET_SEGMENT;
+    return !send->is_segmented || emit_segments(channel, item, progressed);
+}
+
+static bool emit_data(struct channel *channel, struct outgoing *item, bool *progressed)
+{
+    struct transfer *send = item->send;
     struct transport *transport = send->peer->transport;
+    size_t piece = transport->chunk_size;
+    if (transport->ops->send_in_place)
+        piece = MIN(piece, roundup(MAX(send->wanted / PIECES_IN_PLACE, 1), SMALLEST_PIECE));
     while (send->moved < send->wanted) {
-        struct packet packet = {
-            .kind = PACKET_DATA,
-            .size = (uint32_t)MIN(send->wanted - send->moved, transport->chunk_size),
-            .receive_id = send->remote_id};
-        if (!emit(channel, send->peer, &packet, (char *)send->buffer + send->moved))
+        struct packet packet = {.kind = PACKET_DATA,
+                                .size = (uint32_t)MIN(send->wanted - send->moved, piece),
+                                .receive_id = send->remote_id};
+        if (!emit_payload(channel, item, &packet))
             return false;
         send->moved += packet.size;
         transport->bytes_sent += packet.size;
@@ -108,19 +152,25 @@ static bool emit_item(struct channel *channel, struct peer *peer, struct outgoin
         return emit_active(channel, peer, item->active, progressed);
     if (!item->send)
         return emit(channel, peer,
-                    &(struct packet){.kind = item->kind, .size = sizeof item->rendezvous},
+                    &(struct packet){item->kind, offsetof(struct rendezvous, region)},
                     &item->rendezvous);
     if (item->kind == PACKET_DATA)
-        return emit_data(channel, item->send, progressed);
-    if (item->kind == PACKET_EAGER && item->send->size <= peer->transport->eager_limit)
-        return emit_eager(channel, item->send);
-    return emit_rts(channel, item);
+        return emit_data(channel, item, progressed);
+    if (item->kind == PACKET_SEGMENT)
+        return emit_segments(channel, item, progressed);
+    if (item->send->size > peer->transport->eager_limit)
+        item->kind = PACKET_RTS;
+    return item->kind == PACKET_EAGER ? emit_eager(channel, item)
+                                      : emit_rts(channel, item, progressed);
 }
 
 static void refuse(struct channel *channel, const struct outgoing *item)
 {
-    if (item->send)
-        peer_refuse_send(channel, item->send, item->kind == PACKET_RTS);
+    if (item->send) {
+        item->send->queued = NULL;
+        rendezvous_deregister(item->send);
+        peer_refuse_send(channel, item->send, item->is_synchronous);
+    }
     if (item->active)
         channel->active_backlog -= sizeof *item->active + item->active->size;
     free(item->active);
@@ -142,6 +192,8 @@ static void submit(struct channel *channel, struct peer *peer, struct outgoing *
         return;
     }
     *queued = *item;
+    if (item->send && item->kind != PACKET_DATA && item->kind != PACKET_SEGMENT)
+        item->send->queued = queued;
     if (!peer->queue)
         DL_APPEND2(channel->blocked, peer, prev_blocked, next_blocked);
     DL_APPEND(peer->queue, queued);
@@ -151,7 +203,18 @@ static void submit(struct channel *channel, struct peer *peer, struct outgoing *
 
 void outbox_send_message(struct channel *channel, struct transfer *send, bool synchronous)
 {
-    submit(channel, send->peer, &(struct outgoing){synchronous ? PACKET_RTS : PACKET_EAGER, send});
+    struct peer *peer = send->peer;
+    enum packet_kind kind = synchronous ? PACKET_RTS : PACKET_EAGER;
+    /* The whole path of a short message. */
+    bool is_tried = kind == PACKET_EAGER && !peer->queue && peer->state == PEER_OPEN &&
+                    !send->convert && send->size <= peer->transport->eager_limit;
+    struct packet packet = eager_packet(send);
+    peer->was_told_goodbye = false;
+    send->send_id = ++channel->last_send_id;
+    if (is_tried && emit(channel, peer, &packet, send->buffer))
+        finish_eager(send);
+    else
+        submit(channel, peer, &(struct outgoing){kind, send, .is_synchronous = synchronous});
 }
 
 void outbox_send_control(struct channel *channel, struct peer *peer, enum packet_kind kind,
@@ -190,15 +253,12 @@ static void remove_item(struct channel *channel, struct peer *peer, struct outgo
 
 bool outbox_withdraw(struct channel *channel, struct transfer *send)
 {
-    struct outgoing *item;
-    DL_FOREACH (send->peer->queue, item) {
-        bool may_be_leaving = item == send->peer->queue && send->peer->state == PEER_OPEN;
-        if (item->send == send && item->kind != PACKET_DATA && !may_be_leaving) {
-            remove_item(channel, send->peer, item);
-            return true;
-        }
-    }
-    return false;
+    bool may_be_leaving = send->queued == send->peer->queue && send->peer->state == PEER_OPEN;
+    if (!send->queued || may_be_leaving)
+        return false;
+    remove_item(channel, send->peer, send->queued);
+    send->queued = NULL;
+    return true;
 }
 
 bool outbox_flush(struct channel *channel)

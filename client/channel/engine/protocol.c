@@ -1,148 +1,118 @@
-/* The two ways in which a message moves.
+/* Packets as they arrive, and messages until a receive has matched them.
  *
  * A small message goes eagerly, and is copied aside if no receive awaits it. A large or synchronous
- * one begins a rendezvous with an RTS. The receive that matches it either pulls the data out of the
- * sender's memory and answers FIN, or answers CTS and is sent the data in packets.
- *
- * An id is the address of a transfer in its own rank. Peers have proved that they know our
- * password, and are trusted to hand ids back unchanged. */
+ * one begins a rendezvous with an RTS. */
 #include <stdlib.h>
 #include <utlist.h>
 
 #include "client/channel/engine/internal.h"
 
-static struct transfer *transfer_with_id(uint64_t id)
+void protocol_take_eager(struct transfer *receive, const void *data, size_t size)
 {
-    return (struct transfer *)(uintptr_t)id;
-}
-
-static void take_eager(struct transfer *receive, const void *data, size_t size)
-{
+    size_t kept = MIN(size, receive->size);
     receive->message_size = size;
-    if (MIN(size, receive->size))
-        memcpy(receive->buffer, data, MIN(size, receive->size));
+    if (kept && receive->convert)
+        receive->convert(receive, 0, (void *)data, kept);
+    else if (kept)
+        memcpy(receive->buffer, data, kept);
     transfer_finish(receive);
 }
 
-static void on_accessed(struct transport_host *host, struct transfer *transfer)
-{
-    transfer->peer->transport->bytes_pulled += transfer->wanted;
-    if (transfer->access == ACCESS_PULL)
-        outbox_send_control(channel_of(host), transfer->peer, PACKET_FIN,
-                            &(struct rendezvous){.send_id = transfer->remote_id});
-    transfer_finish(transfer);
-}
-
-static void take_rts(struct channel *channel, struct transfer *receive,
-                     const struct rendezvous *rts)
-{
-    struct transport *transport = receive->peer->transport;
-    receive->message_size = rts->size;
-    receive->wanted = MIN(rts->size, receive->size);
-    receive->remote_id = rts->send_id;
-    receive->remote = rts->region;
-    enum access_result result = !receive->wanted      ? ACCESS_DONE
-                                : rts->region.address ? transport->ops->access(transport, receive)
-                                                      : ACCESS_UNABLE;
-    if (result == ACCESS_DONE)
-        on_accessed(&channel->host, receive);
-    else if (result == ACCESS_UNABLE)
-        outbox_send_control(
-            channel, receive->peer, PACKET_CTS,
-            &(struct rendezvous){rts->send_id, (uintptr_t)receive, receive->wanted});
-}
-
-static void keep_unexpected(struct channel *channel, struct peer *peer, const struct packet *packet,
-                            const void *payload)
-{
-    bool is_rts = packet->kind == PACKET_RTS;
-    struct unexpected *message =
-        channel_allocate(channel, sizeof *message + (is_rts ? 0 : packet->size));
-    if (!message)
-        return;
-    *message = (struct unexpected){.peer = peer,
-                                   .envelope = packet->envelope,
-                                   .is_rts = is_rts,
-                                   .rts = {.size = packet->size}};
-    memcpy(is_rts ? (void *)&message->rts : message->data, payload, packet->size);
-    matching_keep(&channel->matching, message);
-}
-
-static void receive_message(struct channel *channel, struct peer *peer, const struct packet *packet,
-                            const void *payload)
+static struct transfer *take_posted(struct channel *channel, struct peer *peer,
+                                    const struct packet *packet)
 {
     struct transfer *receive = matching_take_posted(&channel->matching, &packet->envelope);
-    if (!receive) {
-        keep_unexpected(channel, peer, packet, payload);
-        return;
+    if (receive) {
+        receive->envelope = packet->envelope;
+        receive->peer = peer;
     }
-    receive->envelope = packet->envelope;
-    receive->peer = peer;
-    struct rendezvous rts;
-    if (packet->kind == PACKET_EAGER)
-        take_eager(receive, payload, packet->size);
-    else
-        take_rts(channel, receive, memcpy(&rts, payload, sizeof rts));
+    return receive;
 }
 
-static struct transfer *receive_of(const struct packet *data)
+static struct unexpected *keep_unexpected(struct channel *channel, struct peer *peer,
+                                          const struct packet *packet, const struct rendezvous *rts)
 {
-    return transfer_with_id(data->receive_id);
-}
-
-static void *destination_of(const struct packet *data)
-{
-    struct transfer *receive = receive_of(data);
-    return (char *)receive->buffer + receive->moved;
-}
-
-static void receive_data(const struct packet *packet, const void *payload)
-{
-    struct transfer *receive = receive_of(packet);
-    if (payload != destination_of(packet))
-        memcpy(destination_of(packet), payload, packet->size);
-    receive->moved += packet->size;
-    if (receive->moved == receive->wanted)
-        transfer_finish(receive);
-}
-
-static void deregister(struct transfer *send)
-{
-    if (send->registration)
-        send->peer->transport->ops->deregister_memory(send->peer->transport, send->registration);
-    send->registration = NULL;
-}
-
-/* If a receive has matched the RTS already, the sender hears of that instead. */
-static void withdraw_rts(struct channel *channel, struct peer *peer,
-                         const struct rendezvous *request)
-{
-    struct unexpected *message = matching_find_rts(&channel->matching, peer, request->send_id);
+    struct unexpected *message =
+        channel_allocate(channel, sizeof *message + (rts ? sizeof *message->more : packet->size));
     if (!message)
-        return;
-    matching_take(&channel->matching, message);
-    free(message);
-    outbox_send_control(channel, peer, PACKET_WITHDRAWN, request);
+        return NULL;
+    message->is_rts = rts;
+    message->peer = peer;
+    message->envelope = packet->envelope;
+    message->rts = rts ? *rts : (struct rendezvous){.size = packet->size};
+    matching_keep(&channel->matching, message);
+    return message;
 }
 
-static void receive_control(struct channel *channel, struct peer *peer, enum packet_kind kind,
-                            const struct rendezvous *reply)
+static void take_unexpected(struct channel *channel, struct unexpected *message)
 {
-    if (kind == PACKET_WITHDRAW) {
-        withdraw_rts(channel, peer, reply);
-        return;
+    matching_take(&channel->matching, message);
+}
+
+static void free_unexpected(struct unexpected *message)
+{
+    if (message->is_rts) {
+        free(message->more->segments);
     }
-    struct transfer *send = transfer_with_id(reply->send_id);
-    peer->unanswered_rts--;
-    channel->host.unanswered_rts--;
-    deregister(send);
-    if (kind == PACKET_CTS) {
-        send->remote_id = reply->receive_id;
-        send->wanted = reply->size;
-        outbox_send_data(channel, send);
-    } else {
-        send->cancelled = kind == PACKET_WITHDRAWN;
-        transfer_finish(send);
+    free(message);
+}
+
+static void receive_eager(struct channel *channel, struct peer *peer, const struct packet *packet,
+                          const void *payload)
+{
+    struct transfer *receive = take_posted(channel, peer, packet);
+    struct unexpected *message;
+    if (receive) {
+        protocol_take_eager(receive, payload, packet->size);
+    } else if ((message = keep_unexpected(channel, peer, packet, NULL))) {
+        memcpy(message->data, payload, packet->size);
+    }
+}
+
+static void receive_rts(struct channel *channel, struct peer *peer, const struct packet *packet,
+                        const struct rendezvous *rts)
+{
+    struct segments *segments = NULL;
+    if (rts->segment_size && !(segments = segments_expect(channel, peer, rts)))
+        return;
+    struct transfer *receive = take_posted(channel, peer, packet);
+    struct unexpected *message;
+    if (receive) {
+        rendezvous_accept(channel, receive, rts, segments);
+    } else if ((message = keep_unexpected(channel, peer, packet, rts))) {
+        *message->more = (struct unexpected_rts){segments};
+    }
+}
+
+/* One that has been answered, or whose sender is not through with it, must take its course. */
+static void withdraw_rts(struct channel *channel, struct unexpected *message)
+{
+    if (!message || (message->more->segments && !segments_are_known(message->more->segments)))
+        return;
+    take_unexpected(channel, message);
+    outbox_send_control(channel, message->peer, PACKET_WITHDRAWN, &message->rts);
+    free_unexpected(message);
+}
+
+static void receive_control(struct channel *channel, struct peer *peer, const struct packet *packet,
+                            const void *payload)
+{
+    struct rendezvous said = {0};
+    memcpy(&said, payload, MIN(packet->size, sizeof said));
+    switch (packet->kind) {
+    case PACKET_RTS:
+        receive_rts(channel, peer, packet, &said);
+        break;
+    case PACKET_SEGMENT:
+        segments_take_region(channel, peer, said.region);
+        break;
+    case PACKET_WITHDRAW:
+        withdraw_rts(channel, matching_find_rts(&channel->matching, peer, said.send_id));
+        break;
+    case PACKET_GOODBYE:
+        break;
+    default:
+        rendezvous_take_answer(channel, peer, packet->kind, &said);
     }
 }
 
@@ -150,25 +120,23 @@ static void deliver(struct transport_host *host, struct peer *peer, const struct
                     const void *payload)
 {
     struct channel *channel = channel_of(host);
-    struct rendezvous reply;
     if (!peer && !(peer = peer_of(channel, packet->from)))
         return;
     peer->said_goodbye = packet->kind == PACKET_GOODBYE;
-    if (packet->kind == PACKET_EAGER || packet->kind == PACKET_RTS)
-        receive_message(channel, peer, packet, payload);
+    if (packet->kind == PACKET_EAGER)
+        receive_eager(channel, peer, packet, payload);
     else if (packet->kind == PACKET_DATA)
-        receive_data(packet, payload);
+        rendezvous_take_data(packet, payload);
     else if (packet->kind == PACKET_ACTIVE || packet->kind == PACKET_ACTIVE_PART)
         active_take_packet(channel, peer, packet, payload);
-    else if (packet->kind != PACKET_GOODBYE)
-        receive_control(channel, peer, packet->kind, memcpy(&reply, payload, sizeof reply));
+    else
+        receive_control(channel, peer, packet, payload);
 }
 
 void protocol_set_hooks(struct transport_host *host)
 {
     host->deliver = deliver;
-    host->destination = destination_of;
-    host->accessed = on_accessed;
+    rendezvous_set_hooks(host);
 }
 
 bool protocol_has_unexpected_from(const struct channel *channel, const struct peer *peer)
@@ -183,7 +151,7 @@ void protocol_turn_away(struct channel *channel, struct peer *peer)
     struct unexpected *message, *next;
     DL_FOREACH_SAFE (channel->matching.unexpected, message, next) {
         if (message->peer == peer && message->is_rts)
-            withdraw_rts(channel, peer, &(struct rendezvous){.send_id = message->rts.send_id});
+            withdraw_rts(channel, message);
     }
 }
 
@@ -191,7 +159,7 @@ void protocol_release(struct channel *channel)
 {
     struct unexpected *message, *next;
     DL_FOREACH_SAFE (channel->matching.unexpected, message, next) {
-        free(message);
+        free_unexpected(message);
     }
     matching_release(&channel->matching);
 }
@@ -210,10 +178,10 @@ int channel_receive_matched(struct channel *channel, struct transfer *receive,
 {
     receive->envelope = message->envelope;
     receive->peer = message->peer;
-    if (message->is_rts)
-        take_rts(channel, receive, &message->rts);
+    if (!message->is_rts)
+        protocol_take_eager(receive, message->data, message->rts.size);
     else
-        take_eager(receive, message->data, message->rts.size);
+        rendezvous_accept(channel, receive, &message->rts, message->more->segments);
     free(message);
     return channel_result(channel, error);
 }
@@ -225,7 +193,7 @@ int channel_receive(struct channel *channel, struct transfer *receive, struct er
         matching_post(&channel->matching, receive);
         return 0;
     }
-    matching_take(&channel->matching, message);
+    take_unexpected(channel, message);
     return channel_receive_matched(channel, receive, message, error);
 }
 
@@ -233,7 +201,7 @@ struct unexpected *channel_match(struct channel *channel, struct envelope *envel
 {
     struct unexpected *message = matching_find(&channel->matching, envelope);
     if (message) {
-        matching_take(&channel->matching, message);
+        take_unexpected(channel, message);
         *envelope = message->envelope;
         *size = message->rts.size;
     }
@@ -260,12 +228,12 @@ int channel_cancel(struct channel *channel, struct transfer *transfer, struct er
         transfer->cancelled = true;
         transfer_finish(transfer);
     } else if (outbox_withdraw(channel, transfer) || transfer->peer->state == PEER_GONE) {
-        deregister(transfer);
+        rendezvous_deregister(transfer);
         transfer->cancelled = true;
         transfer_finish(transfer);
     } else {
         outbox_send_control(channel, transfer->peer, PACKET_WITHDRAW,
-                            &(struct rendezvous){.send_id = (uintptr_t)transfer});
+                            &(struct rendezvous){.send_id = transfer->send_id});
     }
     return channel_result(channel, error);
 }

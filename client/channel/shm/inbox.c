@@ -15,20 +15,18 @@ static uint64_t stamp_of(uint64_t position, uint64_t salt)
     return (position ^ salt) | 1;
 }
 
-static void fill(struct inbox_writer *writer, uint64_t position, const struct packet *packet,
-                 const void *payload)
+void inbox_publish(const struct inbox_writer *writer, struct inbox_record *record,
+                   const struct packet *packet)
 {
-    struct inbox_record *record = record_at(writer->inbox, position);
-    if (payload)
-        memcpy(record->payload, payload, packet->size);
     record->packet = *packet;
-    atomic_store_explicit(&record->stamp, stamp_of(position, writer->salt), memory_order_release);
+    atomic_store_explicit(&record->stamp, stamp_of(writer->claimed, writer->salt),
+                          memory_order_release);
 }
 
-bool inbox_write(struct inbox_writer *writer, const struct packet *packet, const void *payload)
+struct inbox_record *inbox_claim(struct inbox_writer *writer, uint32_t payload_size)
 {
     struct inbox *inbox = writer->inbox;
-    uint64_t size = record_size(packet->size), padding, end;
+    uint64_t size = record_size(payload_size), padding, end;
     uint64_t start = atomic_load_explicit(&inbox->claimed, memory_order_relaxed);
     do {
         uint64_t to_the_edge = INBOX_RING_SIZE - start % INBOX_RING_SIZE;
@@ -37,13 +35,25 @@ bool inbox_write(struct inbox_writer *writer, const struct packet *packet, const
         if (end > writer->consumed + INBOX_RING_SIZE)
             writer->consumed = atomic_load(&inbox->consumed);
         if (end > writer->consumed + INBOX_RING_SIZE)
-            return false;
+            return NULL;
     } while (!atomic_compare_exchange_weak(&inbox->claimed, &start, end));
 
+    writer->claimed = start;
     if (padding)
-        fill(writer, start,
-             &(struct packet){.size = (uint32_t)(padding - sizeof(struct inbox_record))}, NULL);
-    fill(writer, start + padding, packet, payload);
+        inbox_publish(writer, record_at(inbox, start),
+                      &(struct packet){.size = (uint32_t)(padding - sizeof(struct inbox_record))});
+    writer->claimed += padding;
+    return record_at(inbox, writer->claimed);
+}
+
+bool inbox_write(struct inbox_writer *writer, const struct packet *packet, const void *payload)
+{
+    struct inbox_record *record = inbox_claim(writer, packet->size);
+    if (!record)
+        return false;
+    if (payload)
+        memcpy(record->payload, payload, packet->size);
+    inbox_publish(writer, record, packet);
     return true;
 }
 

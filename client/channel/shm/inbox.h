@@ -44,9 +44,14 @@ struct inbox {
 struct inbox_writer {
     struct inbox *inbox;
     uint64_t salt, consumed;
+    uint64_t claimed; /* the position of its latest record */
 };
 
-/* False if there is no room. */
+/* NULL if there is no room. Fill in the payload, and publish the record before the next claim. */
+struct inbox_record *inbox_claim(struct inbox_writer *writer, uint32_t payload_size);
+void inbox_publish(const struct inbox_writer *writer, struct inbox_record *record,
+                   const struct packet *packet);
+/* All three steps. False if there is no room. */
 bool inbox_write(struct inbox_writer *writer, const struct packet *packet, const void *payload);
 
 /* NULL if it is empty. The record stays until inbox_consume. */

@@ -10,19 +10,40 @@
 
 enum { EAGER_LIMIT = 16 << 10, RECORDS_PER_POLL = 64 };
 
+static inline struct inbox_record *claim(struct shm *shm, struct inbox_writer *writer,
+                                         uint32_t size)
+{
+    struct inbox_record *record = inbox_claim(writer, size);
+    if (record || !shm->said_asleep)
+        return record;
+    atomic_store(&writer->inbox->has_waiting_writers, 1);
+    return inbox_claim(writer, size);
+}
+
 static bool shm_send(struct transport *transport, struct peer *peer, struct packet *packet,
                      const void *payload)
 {
-    struct neighbour *neighbour = peer->link;
-    struct inbox *inbox = neighbour->writer.inbox;
-    if (!inbox_write(&neighbour->writer, packet, payload)) {
-        if (!shm_of(transport)->said_asleep)
-            return false;
-        atomic_store(&inbox->has_waiting_writers, 1);
-        if (!inbox_write(&neighbour->writer, packet, payload))
-            return false;
-    }
-    shm_wake(shm_of(transport), inbox);
+    struct inbox_writer *writer = &((struct neighbour *)peer->link)->writer;
+    struct inbox_record *record = claim(shm_of(transport), writer, packet->size);
+    if (!record)
+        return false;
+    if (packet->size)
+        memcpy(record->payload, payload, packet->size);
+    inbox_publish(writer, record, packet);
+    shm_wake(shm_of(transport), writer->inbox);
+    return true;
+}
+
+static bool shm_send_in_place(struct transport *transport, struct packet *packet,
+                              struct transfer *send, size_t offset)
+{
+    struct inbox_writer *writer = &((struct neighbour *)send->peer->link)->writer;
+    struct inbox_record *record = claim(shm_of(transport), writer, packet->size);
+    if (!record)
+        return false;
+    send->convert(send, offset, record->payload, packet->size);
+    inbox_publish(writer, record, packet);
+    shm_wake(shm_of(transport), writer->inbox);
     return true;
 }
 
@@ -147,6 +168,7 @@ struct transport *shm_open_transport(struct transport_host *host, struct pmi_cli
                                      uint32_t *ranks, uint32_t count, struct error *error)
 {
     static const struct transport_ops ops = {.send = shm_send,
+                                             .send_in_place = shm_send_in_place,
                                              .poll = shm_poll,
                                              .prepare_to_sleep = shm_prepare_to_sleep,
                                              .woke = shm_woke,
