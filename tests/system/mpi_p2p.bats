@@ -17,3 +17,11 @@ load common
         printed 'ok 1'
     done
 }
+
+@test "a large message arrives whole where its sender may not write its half" {
+    ASAN_OPTIONS=detect_leaks=0 launch -n 2 env PANDO_OWN_CORE=1 \
+        strace -o /dev/null -e inject=process_vm_writev:error=EPERM bundled_p2p_sizes
+    printed 'ok 2'
+    PANDO_SINGLE_COPY=0 launch -n 2 bundled_p2p_sizes
+    printed 'ok 2'
+}

@@ -88,7 +88,8 @@ int data_stage_copy(struct staged *staged, struct data data, enum staging why, s
 
 void data_unstage_copy(struct staged *staged, size_t written)
 {
-    data_unpack(staged->home, staged->bytes, written);
+    if (written)
+        data_unpack(staged->home, staged->bytes, written);
     object_drop(staged->home.type);
     free(staged->bytes);
     *staged = (struct staged){0};

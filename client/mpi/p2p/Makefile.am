@@ -9,7 +9,7 @@ libmpicore_la_SOURCES += \
 	client/mpi/p2p/isendrecv.c \
 	client/mpi/p2p/message.h \
 	client/mpi/p2p/nonblocking.c \
-	client/mpi/p2p/operation.h \
+	client/mpi/p2p/operation.c client/mpi/p2p/operation.h \
 	client/mpi/p2p/p2p.h \
 	client/mpi/p2p/partitioned.h \
 	client/mpi/p2p/pool.c client/mpi/p2p/pool.h \

@@ -1,4 +1,4 @@
-/* Blocking sends and receives. They live on the stack, and allocate only to pack data with gaps.
+/* Blocking sends and receives. They live on the stack.
  * A failure of the channel ends the job, so nothing is tidied after one. */
 #include "client/mpi/p2p/operation.h"
 #include "client/mpi/p2p/p2p.h"
@@ -14,7 +14,7 @@ int p2p_send(struct comm *comm, struct data data, int dest, int tag, enum send_m
         operation_send(&send, comm, dest, tag, mode == SEND_SYNCHRONOUS, error) < 0 ||
         transfer_wait(comm->world, &send.transfer, error) < 0)
         return -1;
-    operation_settle(&send, false);
+    operation_settle(&send);
     return 0;
 }
 
@@ -38,6 +38,6 @@ int p2p_sendrecv(struct comm *comm, struct data out, int dest, int send_tag, str
         operation_receive(&receive, comm, source, receive_tag, error) < 0 ||
         transfer_wait(world, &send.transfer, error) < 0)
         return -1;
-    operation_settle(&send, false);
+    operation_settle(&send);
     return operation_await(&receive, world, status, error);
 }

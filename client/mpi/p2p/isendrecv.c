@@ -11,9 +11,9 @@ struct isendrecv {
 static void settle(struct isendrecv *both)
 {
     if (both->send.transfer.done)
-        operation_settle(&both->send, false);
+        operation_settle(&both->send);
     if (both->receive.transfer.done)
-        operation_settle(&both->receive, true);
+        operation_settle(&both->receive);
     if (both->send.transfer.done && both->receive.transfer.done)
         request_complete(&both->request);
 }

@@ -1,6 +1,4 @@
-/* Requests for one send or one receive, persistent or not. A receive is unpacked as its transfer
- * ends, since the program may have freed the request and learn from a later message that the data
- * has come. */
+/* Requests for one send or one receive, persistent or not. */
 #include "client/mpi/p2p/message.h"
 #include "client/mpi/p2p/operation.h"
 #include "client/mpi/p2p/p2p.h"
@@ -24,7 +22,7 @@ struct persistent {
 static void on_finished(struct transfer *transfer)
 {
     struct p2p_request *p2p = CONTAINER_OF(transfer, struct p2p_request, operation.transfer);
-    operation_settle(&p2p->operation, p2p->is_receive);
+    operation_settle(&p2p->operation);
     request_complete(&p2p->request);
 }
 

@@ -1,4 +1,4 @@
-/* One send or receive on its way: its data in packed form, and its transfer. These are inline
+/* One send or receive on its way: its data and its transfer. These are inline
  * because they are the whole path of a short message. */
 #ifndef PANDO_CLIENT_MPI_P2P_OPERATION_H
 #define PANDO_CLIENT_MPI_P2P_OPERATION_H
@@ -19,10 +19,17 @@ static inline struct envelope envelope_in(const struct comm *comm, int source, i
     return (struct envelope){comm->context + CONTEXT_P2P, source, tag};
 }
 
+/* For data with gaps: the transfer packs or unpacks it as it goes. */
+void operation_stage_with_gaps(struct operation *operation, struct data data, bool is_receive);
+
 /* Readies all but the envelope. If it succeeds, operation_settle must follow. */
 static inline int operation_stage(struct operation *operation, struct data data,
                                   enum staging staging, struct error *error)
 {
+    if (staging != STAGE_A_COPY && !data_is_packed(data)) {
+        operation_stage_with_gaps(operation, data, staging == STAGE_TO_WRITE);
+        return 0;
+    }
     if (data_stage(&operation->staged, data, staging, error) < 0)
         return -1;
     operation->transfer =
@@ -54,14 +61,10 @@ static inline int operation_receive(struct operation *receive, const struct comm
     return channel_receive(comm->world->channel, &receive->transfer, error);
 }
 
-/* Unpacks what a receive has got, and frees any copy. It may be called again. */
-static inline void operation_settle(struct operation *operation, bool is_receive)
+/* Lets go of the datatype and of any copy. It may be called again. */
+static inline void operation_settle(struct operation *operation)
 {
-    const struct transfer *transfer = &operation->transfer;
-    if (operation->staged.home.type)
-        data_unstage(&operation->staged, is_receive && transfer->done && !transfer->cancelled
-                                             ? MIN(transfer->message_size, transfer->size)
-                                             : 0);
+    data_unstage(&operation->staged, 0);
 }
 
 /* For a send and a receive that go on at once, perhaps with the same data. */
@@ -74,7 +77,7 @@ static inline int operation_stage_both(struct operation *send, struct data out,
         return -1;
     if (operation_stage(receive, in, STAGE_TO_WRITE, error) == 0)
         return 0;
-    operation_settle(send, false);
+    operation_settle(send);
     return -1;
 }
 
@@ -100,7 +103,7 @@ static inline int operation_await(struct operation *receive, struct world *world
 {
     if (transfer_wait(world, &receive->transfer, error) < 0)
         return -1;
-    operation_settle(receive, true);
+    operation_settle(receive);
     return operation_report(receive, status, error);
 }
 

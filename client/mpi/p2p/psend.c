@@ -43,7 +43,7 @@ static void settle(struct piece *piece)
     struct psend *psend = piece->psend;
     if (!piece->header.done || !piece->body.transfer.done)
         return;
-    operation_settle(&piece->body, false);
+    operation_settle(&piece->body);
     LL_PREPEND(psend->sent, piece);
     psend->under_way--;
     complete_if_over(psend);
