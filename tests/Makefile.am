@@ -4,6 +4,7 @@ check_LIBRARIES = libunit.a
 check_PROGRAMS = \
 	tests/unit/binding_test \
 	tests/unit/connection_test \
+	tests/unit/flow_test \
 	tests/unit/group_test \
 	tests/unit/datatype_test \
 	tests/unit/hosts_test \
@@ -44,6 +45,8 @@ tests_unit_connection_test_LDADD = libchannel.la libpmiclient.la $(LDADD)
 tests_unit_matching_test_SOURCES = tests/unit/matching_test.c $(channel_rig)
 tests_unit_matching_test_LDADD = libchannel.la libpmiclient.la $(LDADD)
 tests_unit_match_queues_test_LDADD = libchannel.la $(LDADD)
+tests_unit_flow_test_SOURCES = tests/unit/flow_test.c $(channel_rig)
+tests_unit_flow_test_LDADD = libchannel.la libpmiclient.la $(LDADD)
 tests_unit_rendezvous_test_SOURCES = tests/unit/rendezvous_test.c $(channel_rig)
 tests_unit_rendezvous_test_LDADD = libchannel.la libpmiclient.la $(LDADD)
 tests_unit_inbox_test_LDADD = libchannel.la $(LDADD)

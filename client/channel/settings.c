@@ -15,6 +15,8 @@ static const struct setting table[] = {
     {"PANDO_ON_DEMAND_THRESHOLD", "64", AT(on_demand_threshold), TOPIC_GENERAL,
      "A job of up to this many ranks connects all pairs in MPI_Init", 0, INT32_MAX,
      .other_name = "MV2_ON_DEMAND_THRESHOLD", .scope = SETTING_AGREED},
+    {"PANDO_UNEXPECTED_LIMIT", "32", AT(unexpected_limit_mb), TOPIC_GENERAL,
+     "The MiB of messages without a receive at which a rank holds their senders back", 0, 1 << 20},
     {"PANDO_SINGLE_COPY", "1", AT(single_copy), TOPIC_SHM,
      "Whether ranks on one host may read each other's memory", 0, 1, .scope = SETTING_AGREED},
     {"PANDO_TCP_INTERFACE", "", AT(tcp_interface), TOPIC_TCP,

@@ -12,6 +12,7 @@ enum transport_choice { TRANSPORT_AUTO, TRANSPORT_VERBS, TRANSPORT_TCP, TRANSPOR
 struct settings {
     int64_t transport; /* an enum transport_choice */
     int64_t on_demand_threshold;
+    int64_t unexpected_limit_mb;
     int64_t single_copy;
     int64_t has_own_core;      /* as the daemon says; -1 if it does not */
     const char *tcp_interface; /* NULL for all */

@@ -15,12 +15,15 @@ enum packet_kind {
     PACKET_NONE, /* a transport's own */
     PACKET_EAGER,
     PACKET_RTS,     /* request to send */
+    PACKET_HELD,    /* an RTS for a small message, from a sender that is throttled */
     PACKET_SEGMENT, /* a further region of the last RTS */
     PACKET_CTS,     /* clear to send */
     PACKET_DATA,
     PACKET_FIN,
     PACKET_WITHDRAW,
     PACKET_WITHDRAWN,
+    PACKET_THROTTLE,
+    PACKET_UNTHROTTLE,
     PACKET_ACTIVE,
     PACKET_ACTIVE_PART, /* of an active message that goes on in the next packet */
     PACKET_GOODBYE,     /* the sender may exit now */
@@ -96,7 +99,8 @@ struct peer {
     bool was_open, is_asked_for;
     bool is_pinged;                      /* through the daemons, and has not answered yet */
     bool said_goodbye, was_told_goodbye; /* in the latest packet, each way */
-    struct segments *segments;           /* of its last RTS, while more regions are to come */
+    bool is_throttled, has_throttled_us;
+    struct segments *segments; /* of its last RTS, while more regions are to come */
     struct outage *outage;
     struct outgoing *queue;
     struct active *partial; /* an active message of which more is to come */

@@ -18,6 +18,31 @@ load common
     done
 }
 
+@test "senders that run ahead do not fill their receiver's memory" {
+    PANDO_UNEXPECTED_LIMIT=2 launch -n 3 bundled_p2p_flood
+    printed 'ok 3'
+    PANDO_UNEXPECTED_LIMIT=2 launch -host a,b,c bundled_p2p_flood
+    printed 'ok 3'
+}
+
+@test "a program that relies on more buffering than the limit is told why it waits" {
+    PANDO_UNEXPECTED_LIMIT=100 launch -n 2 bundled_p2p_flood unsafe
+    printed 'ok 2'
+    [[ -z $SANITIZED ]] || return 0
+    begin -n 2 bundled_p2p_flood unsafe
+    eventually grep -q 'rank 0 on .*holding back rank 1: this rank has 32 MiB .* raise PANDO_UNEXPECTED_LIMIT' err
+    kill "$launcher"
+    finish
+}
+
+@test "correct programs work when no message is buffered" {
+    local program
+    for program in all_collectives objects; do
+        PANDO_UNEXPECTED_LIMIT=0 launch -host a:3,b:2 --on-demand-threshold 0 "bundled_$program"
+        printed 'ok 5'
+    done
+}
+
 @test "a large message arrives whole where its sender may not write its half" {
     ASAN_OPTIONS=detect_leaks=0 launch -n 2 env PANDO_OWN_CORE=1 \
         strace -o /dev/null -e inject=process_vm_writev:error=EPERM bundled_p2p_sizes

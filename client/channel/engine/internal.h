@@ -16,6 +16,14 @@ struct recovery {
     const char *port_that_is_down;
 };
 
+struct flow {
+    size_t backlog;          /* of unexpected messages, in bytes */
+    struct unexpected *held; /* those whose data is still with their senders */
+    size_t unpolled;         /* bytes that have been sent eagerly since the last turn of progress */
+    uint64_t slept_ns;       /* since one of the backlog was received */
+    bool has_given_notice;
+};
+
 struct channel {
     struct transport_host host;
     struct pmi_client *pmi;
@@ -35,6 +43,7 @@ struct channel {
     struct recovery recovery;
 
     struct matching matching;
+    struct flow flow;
     uint64_t last_send_id;
 
     struct vigil *vigils;
@@ -87,6 +96,8 @@ int progress_watch(struct transport_host *host, struct watch *watch, uint32_t ev
 void progress_heed_launcher(struct channel *channel);
 /* Waits as channel_progress does, but neither spins nor lets other threads in. */
 void progress_sleep(struct channel *channel);
+/* Takes in what has come, and leaves the rest of progress for later. */
+void progress_glance(struct channel *channel, bool at_descriptors);
 int progress_through_barrier(struct channel *channel, bool is_last, struct error *error);
 void channel_fail(struct transport_host *host, const char *why);
 /* For a fault that may only be the echo of another rank's end. */
@@ -209,6 +220,20 @@ struct segments *segments_expect(struct channel *channel, struct peer *peer,
 void segments_take_region(struct channel *channel, struct peer *peer, struct region region);
 bool segments_are_known(const struct segments *segments);
 void segments_pull(struct segments *segments, struct transfer *receive, bool has_place);
+
+/* flow.c */
+/* For a sender that has not polled for long. Returns whether to hold its next message back. */
+bool flow_look_for_throttle(struct channel *channel, struct peer *peer);
+/* For every message that comes held back. */
+void flow_note_held(struct channel *channel, struct peer *peer);
+/* These follow matching_keep, and the last matching_take. */
+void flow_keep_eager(struct channel *channel, const struct unexpected *message);
+void flow_keep_held(struct channel *channel, struct unexpected *message);
+void flow_take(struct channel *channel, struct unexpected *message);
+/* Takes over the fetch. */
+void flow_receive_fetched(struct transfer *receive, struct fetch *fetch);
+/* For a rank that has slept while it holds senders back, which may be a deadlock. */
+void flow_note_sleep(struct channel *channel, uint64_t ns);
 
 /* active.c */
 void active_take_packet(struct channel *channel, struct peer *peer, const struct packet *packet,

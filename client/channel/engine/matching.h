@@ -34,6 +34,8 @@ struct rendezvous {
 /* What an unexpected RTS has in place of data. */
 struct unexpected_rts {
     struct segments *segments;
+    struct unexpected *prev_held, *next_held;
+    struct fetch *fetch; /* once the RTS has been answered, for lack of a receive */
 };
 
 /* A message that no receive has matched yet. */

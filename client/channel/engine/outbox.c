@@ -12,15 +12,17 @@ struct active_copy {
 };
 
 struct outgoing {
-    enum packet_kind kind; /* PACKET_EAGER may yet become an RTS */
+    enum packet_kind kind; /* PACKET_EAGER and PACKET_HELD may yet become an RTS */
     struct transfer *send; /* NULL for a control packet or an active message */
     struct rendezvous rendezvous;
     struct active_copy *active;
-    bool is_synchronous;
+    bool is_synchronous, is_tried;
     bool is_made; /* the next packet's payload is ready, and was refused */
     struct outgoing *prev, *next;
 };
 
+/* A sender that only sends looks this often for a receiver's wish that it hold back. */
+enum { BYTES_PER_GLANCE = 64 << 10 };
 /* The receiver empties one piece while the sender fills the next. */
 enum { PIECES_IN_PLACE = 4, SMALLEST_PIECE = 8 << 10 };
 
@@ -158,6 +160,10 @@ static bool emit_item(struct channel *channel, struct peer *peer, struct outgoin
         return emit_data(channel, item, progressed);
     if (item->kind == PACKET_SEGMENT)
         return emit_segments(channel, item, progressed);
+    /* Part of a packet that was refused may have left, so it keeps its kind. */
+    if (!item->is_tried && item->kind == PACKET_EAGER && peer->has_throttled_us)
+        item->kind = PACKET_HELD;
+    item->is_tried = true;
     if (item->send->size > peer->transport->eager_limit)
         item->kind = PACKET_RTS;
     return item->kind == PACKET_EAGER ? emit_eager(channel, item)
@@ -201,10 +207,22 @@ static void submit(struct channel *channel, struct peer *peer, struct outgoing *
     channel_wake(channel); /* a thread that sleeps does not expect to be woken by room */
 }
 
+static bool must_hold_back(struct channel *channel, const struct transfer *send)
+{
+    struct peer *peer = send->peer;
+    if (peer->state == PEER_OPEN && send->size <= peer->transport->eager_limit &&
+        (channel->flow.unpolled += sizeof(struct unexpected) + send->size) > BYTES_PER_GLANCE &&
+        flow_look_for_throttle(channel, peer))
+        return true;
+    return peer->has_throttled_us || !channel->host.settings->unexpected_limit_mb;
+}
+
 void outbox_send_message(struct channel *channel, struct transfer *send, bool synchronous)
 {
     struct peer *peer = send->peer;
-    enum packet_kind kind = synchronous ? PACKET_RTS : PACKET_EAGER;
+    enum packet_kind kind = synchronous                     ? PACKET_RTS
+                            : must_hold_back(channel, send) ? PACKET_HELD
+                                                            : PACKET_EAGER;
     /* The whole path of a short message. */
     bool is_tried = kind == PACKET_EAGER && !peer->queue && peer->state == PEER_OPEN &&
                     !send->convert && send->size <= peer->transport->eager_limit;
@@ -214,7 +232,8 @@ void outbox_send_message(struct channel *channel, struct transfer *send, bool sy
     if (is_tried && emit(channel, peer, &packet, send->buffer))
         finish_eager(send);
     else
-        submit(channel, peer, &(struct outgoing){kind, send, .is_synchronous = synchronous});
+        submit(channel, peer,
+               &(struct outgoing){kind, send, .is_synchronous = synchronous, .is_tried = is_tried});
 }
 
 void outbox_send_control(struct channel *channel, struct peer *peer, enum packet_kind kind,

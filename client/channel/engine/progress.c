@@ -163,6 +163,7 @@ static bool poll_descriptors(struct channel *channel, int timeout_ms)
 static bool poll_transports(struct channel *channel)
 {
     bool happened = channel->blocked && outbox_flush(channel);
+    channel->flow.unpolled = 0;
     happened |= channel->vigils && vigils_poll(channel);
     for (int i = 0; i < TRANSPORT_COUNT; i++)
         if (channel->transports[i])
@@ -178,6 +179,13 @@ static bool take_turn(struct channel *channel)
     if (++channel->turns % TURNS_PER_DESCRIPTOR_POLL == 0 || (depends_on_sockets && !happened))
         happened |= poll_descriptors(channel, 0);
     return happened || channel->failed;
+}
+
+void progress_glance(struct channel *channel, bool at_descriptors)
+{
+    bool happened = poll_transports(channel);
+    if ((at_descriptors && poll_descriptors(channel, 0)) || happened)
+        channel_wake(channel);
 }
 
 /* Returns whether one of them has ended the wait. */
@@ -238,10 +246,17 @@ void channel_set_alarm(struct channel *channel, uint64_t at_ns)
     channel_wake(channel);
 }
 
+static bool may_be_deadlocked(const struct channel *channel)
+{
+    return channel->flow.held && !channel->flow.has_given_notice;
+}
+
 /* In milliseconds, or -1 for no limit. */
 static int longest_sleep(struct channel *channel)
 {
-    int limit = channel->failure_due_ns || channel->recovery.outages ? TIMER_MS : -1;
+    int limit = channel->failure_due_ns || channel->recovery.outages || may_be_deadlocked(channel)
+                    ? TIMER_MS
+                    : -1;
     if (!channel->alarm_ns)
         return limit;
     uint64_t now = clock_ns(), left = channel->alarm_ns - MIN(now, channel->alarm_ns);
@@ -253,6 +268,7 @@ static int longest_sleep(struct channel *channel)
 static void sleep_until_something_happens(struct channel *channel, bool releases_lock)
 {
     int timeout_ms = longest_sleep(channel);
+    uint64_t began_ns = may_be_deadlocked(channel) ? clock_ns() : 0;
     for (int i = 0; i < TRANSPORT_COUNT; i++) {
         struct transport *transport = channel->transports[i];
         int limit = transport ? transport->ops->prepare_to_sleep(transport, channel->blocked) : -1;
@@ -268,6 +284,8 @@ static void sleep_until_something_happens(struct channel *channel, bool releases
     for (int i = 0; i < TRANSPORT_COUNT; i++)
         if (channel->transports[i] && channel->transports[i]->ops->woke)
             channel->transports[i]->ops->woke(channel->transports[i]);
+    if (began_ns && may_be_deadlocked(channel))
+        flow_note_sleep(channel, clock_ns() - began_ns);
 }
 
 static void wait_for_something(struct channel *channel)

@@ -47,12 +47,14 @@ static struct unexpected *keep_unexpected(struct channel *channel, struct peer *
 static void take_unexpected(struct channel *channel, struct unexpected *message)
 {
     matching_take(&channel->matching, message);
+    flow_take(channel, message);
 }
 
 static void free_unexpected(struct unexpected *message)
 {
     if (message->is_rts) {
         free(message->more->segments);
+        free(message->more->fetch);
     }
     free(message);
 }
@@ -66,6 +68,7 @@ static void receive_eager(struct channel *channel, struct peer *peer, const stru
         protocol_take_eager(receive, payload, packet->size);
     } else if ((message = keep_unexpected(channel, peer, packet, NULL))) {
         memcpy(message->data, payload, packet->size);
+        flow_keep_eager(channel, message);
     }
 }
 
@@ -75,19 +78,24 @@ static void receive_rts(struct channel *channel, struct peer *peer, const struct
     struct segments *segments = NULL;
     if (rts->segment_size && !(segments = segments_expect(channel, peer, rts)))
         return;
+    if (packet->kind == PACKET_HELD)
+        flow_note_held(channel, peer);
     struct transfer *receive = take_posted(channel, peer, packet);
     struct unexpected *message;
     if (receive) {
         rendezvous_accept(channel, receive, rts, segments);
     } else if ((message = keep_unexpected(channel, peer, packet, rts))) {
         *message->more = (struct unexpected_rts){segments};
+        if (packet->kind == PACKET_HELD)
+            flow_keep_held(channel, message);
     }
 }
 
 /* One that has been answered, or whose sender is not through with it, must take its course. */
 static void withdraw_rts(struct channel *channel, struct unexpected *message)
 {
-    if (!message || (message->more->segments && !segments_are_known(message->more->segments)))
+    if (!message || message->more->fetch ||
+        (message->more->segments && !segments_are_known(message->more->segments)))
         return;
     take_unexpected(channel, message);
     outbox_send_control(channel, message->peer, PACKET_WITHDRAWN, &message->rts);
@@ -101,6 +109,7 @@ static void receive_control(struct channel *channel, struct peer *peer, const st
     memcpy(&said, payload, MIN(packet->size, sizeof said));
     switch (packet->kind) {
     case PACKET_RTS:
+    case PACKET_HELD:
         receive_rts(channel, peer, packet, &said);
         break;
     case PACKET_SEGMENT:
@@ -108,6 +117,10 @@ static void receive_control(struct channel *channel, struct peer *peer, const st
         break;
     case PACKET_WITHDRAW:
         withdraw_rts(channel, matching_find_rts(&channel->matching, peer, said.send_id));
+        break;
+    case PACKET_THROTTLE:
+    case PACKET_UNTHROTTLE:
+        peer->has_throttled_us = packet->kind == PACKET_THROTTLE;
         break;
     case PACKET_GOODBYE:
         break;
@@ -180,6 +193,8 @@ int channel_receive_matched(struct channel *channel, struct transfer *receive,
     receive->peer = message->peer;
     if (!message->is_rts)
         protocol_take_eager(receive, message->data, message->rts.size);
+    else if (message->more->fetch)
+        flow_receive_fetched(receive, message->more->fetch);
     else
         rendezvous_accept(channel, receive, &message->rts, message->more->segments);
     free(message);
