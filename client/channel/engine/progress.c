@@ -165,7 +165,8 @@ static bool poll_transports(struct channel *channel)
     bool happened = channel->blocked && outbox_flush(channel);
     channel->flow.unpolled = 0;
     happened |= channel->vigils && vigils_poll(channel);
-    for (int i = 0; i < TRANSPORT_COUNT; i++)
+    happened |= channel->transports[SHM]->ops->poll(channel->transports[SHM]);
+    for (int i = SHM + 1; channel->has_network && i < TRANSPORT_COUNT; i++)
         if (channel->transports[i])
             happened |= channel->transports[i]->ops->poll(channel->transports[i]);
     channel->slept_in_vain &= !happened;
