@@ -1,5 +1,6 @@
 #include "launcher/check/network_results.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "common/memory.h"
@@ -281,8 +282,9 @@ static json_t *list_paths(const struct report *report)
 
 void network_results_add(json_t *document, const struct network *network, bool in_detail)
 {
-    struct report report = {document, network,
-                            verdict_make(&network->paths, (double)network->options.factor),
+    /* After an early end there have been no retests, so what seems slow may be noise. */
+    double factor = network->failure ? INFINITY : (double)network->options.factor;
+    struct report report = {document, network, verdict_make(&network->paths, factor),
                             mem_array(network->host_count, sizeof(char *))};
     add_ports(&report);
     add_summary(&report);

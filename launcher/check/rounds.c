@@ -303,8 +303,9 @@ int rounds_run(struct network *network, const struct run_options *job_options, s
     if (!is_complete && !*complaint.text)
         error_format(&complaint, has_ended ? "the job has ended early"
                                            : "the first host, which passes orders on, is silent");
+    const char *verdict = after(complaint.text, "pando: ");
     if (!is_complete)
-        network->failure = printable(complaint.text);
+        network->failure = printable(verdict ? verdict : complaint.text);
     free(rounds.probes);
     free(rounds.is_fit);
     return 0;

@@ -1,5 +1,5 @@
 # What the tests of `pando check --network` share. Their machine may be busy, so only gross faults count.
-export GROSS='--slower-by 100000'
+export GROSS=--slower-by=100000
 
 # The rows that name a problem, as "CHECK HOSTS;" each.
 problems() {

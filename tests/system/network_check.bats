@@ -19,7 +19,7 @@ from_json() {
 }
 
 @test "many hosts take no more rounds than a few, and JSON has each host and path" {
-    capture pando check --network --launcher local -host 'n[1-11]' --partners 2 --json $GROSS
+    capture pando check --network --launcher local -host 'n[1-11]' --partners 2 --json "$GROSS"
     same "$status $(<err)" '0 '
     same "$(from_json 'it["ok"], it["network"]["rounds"], len(it["network"]["paths"]), it["results"][-1]["hosts"]')" \
         'True 4 20 n[1-11]'
@@ -30,9 +30,9 @@ from_json() {
 @test "a booted tree gives the hosts, or some of them" {
     export TEST_MARK=$SCRATCH
     capture pando boot --launcher local -host a1,a2,a3
-    capture pando check --network -host a1,a3 $GROSS
+    capture pando check --network -host a1,a3 "$GROSS"
     cp out some
-    capture pando check --network --partners 2 $GROSS
+    capture pando check --network --partners 2 "$GROSS"
     pando halt
     unset TEST_MARK
     same "$status" 0
@@ -40,4 +40,11 @@ from_json() {
     same "$(grep -c 'a\[1,3\]' some)" "$(grep -c '^ok' some)"
     grep -q 'intact both ways on 1 of 1 links' some
     eventually nothing_is_left
+}
+
+@test "libfabric is measured where it is chosen, and its provider is shown" {
+    FI_PROVIDER=tcp capture pando check --network --launcher local -host a1,a2 --transport ofi "$GROSS"
+    same "$status $(<err)" '0 '
+    has_row 'ok   transport +a\[1-2\] +ofi on [^ ]+, tcp'
+    has_row 'ok   data +a\[1-2\] +intact both ways on 1 of 1 links'
 }

@@ -103,3 +103,15 @@ END
     has_row 'ok   transport +n2 +tcp on \?\[2J\?+$'
     same "$(LC_ALL=C grep -c '[^ -~]' out)" 0
 }
+
+@test "a host that is lost ends the check, and is named" {
+    in_cluster --quick-login --hosts 3 <<END
+FAULT=n3:hang LD_PRELOAD=$STAGE/programs/faulty_host.so $CHECK --pair-timeout 60 &
+probe_runs() { ! on n3 bash -c "\$(declare -f none_runs); none_runs pando-probe"; }
+eventually probe_runs
+kill -KILL "\$(<"\$CLUSTER/n3.pid")"
+wait \$!
+END
+    same "$status $(problems)" '1 network n[1-3];'
+    has_row '\*\*\*  network .* lost n3'
+}

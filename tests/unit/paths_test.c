@@ -1,4 +1,5 @@
 /* The pairs and the verdict of `pando check --network`, on models of networks. */
+#include "launcher/check/network_results.h"
 #include "launcher/check/verdict.h"
 #include "tests/unit/unit.h"
 
@@ -214,4 +215,63 @@ TEST(a_later_trial_makes_up_for_a_timeout_but_not_for_corrupt_data)
     path_add_trial(&path, silent);
     path_add_trial(&path, healthy);
     assert_int_equal(path.finding.fault, FAULT_CORRUPT);
+}
+
+/* The rows for 5,000 hosts, of which one is slow, as are 100 links among the others. */
+static json_t *rows_of_large_network(char *failure)
+{
+    enum { HOSTS = 5000 };
+    struct model model = {HOSTS, 4242, NOBODY, narrow};
+    run(&model);
+    for (size_t link = 0; link < 100; link++)
+        model.paths.list[2 * link].finding = narrow;
+    struct host *hosts = mem_array(HOSTS, sizeof *hosts);
+    const struct host **list = mem_array(HOSTS, sizeof(struct host *));
+    struct host_port *ports = mem_array(HOSTS, sizeof *ports);
+    for (uint32_t i = 0; i < HOSTS; i++) {
+        hosts[i].name = mem_format("n%u", i);
+        list[i] = &hosts[i];
+        ports[i] = i < 10 ? (struct host_port){"tcp", "eth0", ""}
+                          : (struct host_port){"verbs", "mlx5_0", "InfiniBand", 1, 200000};
+    }
+    ports[0].notice = "mlx5_0 port 1 is not active";
+    json_t *document = json_pack("{s:[]}", "results");
+    network_results_add(
+        document,
+        &(struct network){list, HOSTS, {.factor = FACTOR}, ports, model.paths, 14, failure}, false);
+    assert_int_equal(expect_host(&model, 4242, FAULT_SLOW), 0);
+    for (uint32_t i = 0; i < HOSTS; i++)
+        free(hosts[i].name);
+    free(hosts);
+    free(list);
+    free(ports);
+    return document;
+}
+
+static void expect_row(const json_t *document, size_t index, const char *hosts, const char *part)
+{
+    const json_t *row = json_array_get(json_object_get(document, "results"), index);
+    assert_string_equal(document_text(row, "hosts"), hosts);
+    assert_contains(document_text(row, "result"), part);
+}
+
+TEST(thousands_of_hosts_take_a_few_rows)
+{
+    json_t *document = rows_of_large_network(NULL);
+    assert_int_equal(json_array_size(json_object_get(document, "results")), 16);
+    expect_row(document, 0, "n[1-9]", "tcp on eth0: it has no RDMA device");
+    expect_row(document, 1, "n0", "tcp on eth0: mlx5_0 port 1 is not active");
+    expect_row(document, 2, "n4242", "such as n4242 to ");
+    expect_row(document, 11, "n[8-99,4900-4991]", "92 more");
+    expect_row(document, 12, "n[10-4999]", "verbs on mlx5_0 port 1, InfiniBand, 200 Gb/s");
+    expect_row(document, 15, "n[0-4999]", "17500 of 12497500 links");
+    json_decref(document);
+}
+
+TEST(nothing_is_called_slow_after_an_early_end)
+{
+    json_t *document = rows_of_large_network("lost n7");
+    expect_row(document, 2, "n[0-4999]", "lost n7");
+    expect_row(document, 3, "n[10-4999]", "verbs");
+    json_decref(document);
 }
