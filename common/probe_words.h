@@ -18,6 +18,7 @@
 #define REPORT_PORT "port "          /* transport, device, kind, port and speed, between tabs */
 #define REPORT_NOTICE "notice "      /* text */
 #define REPORT_CONNECTED "connected" /* the partner has been heard from */
+#define REPORT_BUSY "busy"           /* the probe has had to wait for a core */
 #define REPORT_MEASURED "measured "  /* nanoseconds of a round trip, and bytes a second */
 #define REPORT_VERIFIED "verified"   /* all that the caller sent was intact */
 #define REPORT_CORRUPT "corrupt "    /* text */

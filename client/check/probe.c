@@ -1,6 +1,7 @@
 #include "client/check/probe.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
@@ -9,7 +10,7 @@
 #include "client/check/report.h"
 #include "client/check/trial.h"
 
-enum { LOOK_EVERY_NS = 5000000 };
+enum { LOOK_EVERY_NS = 5000000, BUSY_PERCENT = 10 };
 
 static void report_notice(const char *text)
 {
@@ -80,6 +81,16 @@ static int await_assignment(int socket, struct assignment *assignment, struct er
     return watches[1].revents ? 0 : -1;
 }
 
+/* The time for which this process could have run, but had no core. 0 if the kernel does not say. */
+static uint64_t waited_ns(void)
+{
+    char text[80] = "";
+    int fd = open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC);
+    bool is_known = fd >= 0 && read(fd, text, sizeof text - 1) > 0;
+    fd_close(&fd);
+    return is_known ? strtoull(text + strcspn(text, " "), NULL, 10) : 0;
+}
+
 static int run_trial(struct channel *channel, const struct assignment *assignment,
                      struct error *error)
 {
@@ -90,9 +101,12 @@ static int run_trial(struct channel *channel, const struct assignment *assignmen
         return -1;
     report(REPORT_CONNECTED, "");
     report_port(channel, &trial.partner);
+    uint64_t start = clock_ns(), waited_before = waited_ns();
     if ((assignment->calls ? trial_lead : trial_follow)(&trial, error) < 0)
         return -1;
     probe_defer_sigterm(true);
+    if (100 * (waited_ns() - waited_before) > BUSY_PERCENT * (clock_ns() - start))
+        report(REPORT_BUSY, "");
 
     struct error figures;
     error_format(&figures, "%llu %.0f", (unsigned long long)trial.round_trip_ns, trial.bandwidth);

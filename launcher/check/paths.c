@@ -53,6 +53,8 @@ void path_add_trial(struct path *path, struct finding trial)
     struct finding *kept = &path->finding;
     path->trials++;
     path->timeouts += trial.timed_out;
+    if (trial.latency > 0)
+        kept->was_busy = trial.was_busy && (kept->was_busy || kept->latency <= 0);
     if (trial.latency > 0 && (kept->latency <= 0 || trial.latency < kept->latency))
         kept->latency = trial.latency;
     kept->bandwidth = MAX(kept->bandwidth, trial.bandwidth);

@@ -19,6 +19,7 @@ struct finding {
     enum fault fault;          /* never FAULT_SLOW, which is for the verdict to say */
     bool timed_out;            /* that is the fault */
     char *detail;              /* of the fault */
+    bool was_busy;             /* in every trial, a probe has had to wait for a core */
 };
 
 /* One direction of a link. `from` makes the connection, and sends the data. */

@@ -115,6 +115,8 @@ static void hear_trial(struct rounds *rounds, uint32_t host, const char *line)
         rounds->probes[host].stage = CONNECTED;
     } else if ((text = after(line, REPORT_NOTICE))) {
         note_fault(finding, FAULT_NOTICE, text);
+    } else if (text_is(line, REPORT_BUSY)) {
+        finding->was_busy = true;
     } else if ((text = after(line, REPORT_MEASURED))) {
         char *rest;
         finding->latency = (double)strtoull(text, &rest, 10) / 2e9;

@@ -94,8 +94,9 @@ struct verdict verdict_make(const struct paths *paths, double factor)
     double bandwidth = summarize(paths, false, &verdict.bandwidth);
     for (size_t i = 0; i < paths->count; i++) {
         const struct finding *found = &paths->list[i].finding;
-        bool is_slow = found->latency > 0 && (found->latency > latency * factor * LATENCY_LEEWAY ||
-                                              found->bandwidth * factor < bandwidth);
+        /* On a busy host, latency is the scheduler's more than the network's. */
+        bool is_late = !found->was_busy && found->latency > latency * factor * LATENCY_LEEWAY;
+        bool is_slow = is_late || (found->latency > 0 && found->bandwidth * factor < bandwidth);
         verdict.of_path[i] = found->fault ? found->fault : is_slow ? FAULT_SLOW : FAULT_NONE;
     }
     /* The plain cases go first, so that they are not held against their partners. */

@@ -275,3 +275,13 @@ TEST(nothing_is_called_slow_after_an_early_end)
     expect_row(document, 3, "n[10-4999]", "verbs");
     json_decref(document);
 }
+
+TEST(a_busy_host_is_judged_by_its_bandwidth_alone)
+{
+    struct model busy = {8, 3, NOBODY, late}, busy_and_narrow = {8, 3, NOBODY, narrow};
+    busy.faulty.was_busy = busy_and_narrow.faulty.was_busy = true;
+    run(&busy);
+    run(&busy_and_narrow);
+    assert_int_equal(expect_host(&busy, NOBODY, FAULT_NONE), 0);
+    assert_int_equal(expect_host(&busy_and_narrow, 3, FAULT_SLOW), 0);
+}
