@@ -84,6 +84,6 @@ int getifaddrs(struct ifaddrs **list)
     int result = REAL(getifaddrs)(list);
     for (struct ifaddrs *each = result == 0 && has_fault("escapes") ? *list : NULL; each;
          each = each->ifa_next)
-        each->ifa_name = "\033[2J\xc2\x9b\x9b\a\n";
+        each->ifa_name = "\033[2J\xc2\x9b\a\n";
     return result;
 }

@@ -102,6 +102,8 @@ END
     check_with_fault n2:escapes
     has_row 'ok   transport +n2 +tcp on \?\[2J\?+$'
     same "$(LC_ALL=C grep -c '[^ -~]' out)" 0
+    check_with_fault n2:escapes --json
+    same "$status $(LC_ALL=C grep -c '[^ -~]' out)" '0 0'
 }
 
 @test "a host that is lost ends the check, and is named" {
