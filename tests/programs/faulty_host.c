@@ -57,14 +57,14 @@ static ssize_t meddle(int fd, const struct iovec *first, ssize_t got)
     return got;
 }
 
-ssize_t recv(int fd, void *buffer, size_t size, int flags)
+ssize_t recv(int fd, void *buf, size_t n, int flags)
 {
-    return meddle(fd, &(struct iovec){buffer, size}, REAL(recv)(fd, buffer, size, flags));
+    return meddle(fd, &(struct iovec){buf, n}, REAL(recv)(fd, buf, n, flags));
 }
 
-ssize_t readv(int fd, const struct iovec *parts, int count)
+ssize_t readv(int fd, const struct iovec *iovec, int count)
 {
-    return meddle(fd, parts, REAL(readv)(fd, parts, count));
+    return meddle(fd, iovec, REAL(readv)(fd, iovec, count));
 }
 
 ssize_t recvmsg(int fd, struct msghdr *message, int flags)
@@ -72,17 +72,17 @@ ssize_t recvmsg(int fd, struct msghdr *message, int flags)
     return meddle(fd, message->msg_iov, REAL(recvmsg)(fd, message, flags));
 }
 
-int listen(int fd, int backlog)
+int listen(int fd, int n)
 {
     while (is_network(fd) && has_fault("stuck"))
         pause();
-    return REAL(listen)(fd, backlog);
+    return REAL(listen)(fd, n);
 }
 
-int getifaddrs(struct ifaddrs **list)
+int getifaddrs(struct ifaddrs **ifap)
 {
-    int result = REAL(getifaddrs)(list);
-    for (struct ifaddrs *each = result == 0 && has_fault("escapes") ? *list : NULL; each;
+    int result = REAL(getifaddrs)(ifap);
+    for (struct ifaddrs *each = result == 0 && has_fault("escapes") ? *ifap : NULL; each;
          each = each->ifa_next)
         each->ifa_name = "\033[2J\xc2\x9b\a\n";
     return result;
