@@ -131,6 +131,10 @@ struct peer *peer_make(struct channel *channel, uint32_t rank);
 void peer_connect(struct channel *channel, struct peer *peer);
 /* Drops any attempt, and makes one that wins over all before it. */
 void peer_connect_again(struct channel *channel, struct peer *peer);
+/* Whether it has yet to be reached by RDMA, and TCP could stand in. */
+bool peer_can_fall_back(struct channel *channel, const struct peer *peer);
+/* Drops any attempt, tells the user, and calls by TCP. */
+void peer_fall_back(struct channel *channel, struct peer *peer, const char *why);
 /* Such as "cannot reach rank 3 on n1: why". */
 struct error peer_describe(const struct channel *channel, const struct peer *peer,
                            const char *fault, const char *why);
@@ -243,6 +247,9 @@ void active_release(struct channel *channel);
 
 /* recovery.c */
 void recovery_set_hooks(struct channel *channel);
+void recovery_note_dialling(struct channel *channel, struct peer *peer);
+/* After an error of address or route, which may pass under load: whether to try RDMA again. */
+bool recovery_allows_retry(struct channel *channel, struct peer *peer);
 void recovery_note_opened(struct channel *channel, struct peer *peer, bool is_rebuilt);
 /* To be called ten times a second while there are outages. */
 void recovery_advance(struct channel *channel);

@@ -56,18 +56,37 @@ void peer_lose(struct channel *channel, struct peer *peer, const char *text)
         channel_fail_later(channel, text);
 }
 
-static void connect_through(struct peer *peer, struct transport *transport)
+static void connect_through(struct channel *channel, struct peer *peer, struct transport *transport)
 {
     peer->state = PEER_CONNECTING;
     peer->transport = transport;
+    recovery_note_dialling(channel, peer);
     transport->ops->connect(transport, peer);
+}
+
+bool peer_can_fall_back(struct channel *channel, const struct peer *peer)
+{
+    return peer->transport && peer->transport == rdma_transport(channel) && !peer->was_open &&
+           channel->transports[TCP] && peer->address && peer->address->tcp_port;
+}
+
+void peer_fall_back(struct channel *channel, struct peer *peer, const char *why)
+{
+    struct error text = peer_describe(channel, peer, "cannot reach", why);
+    error_format(&text, "%s; using TCP instead", text.text);
+    if (!peer_is_foreign(&channel->host, peer))
+        channel_notice(&channel->host, "rdma-route", text.text);
+    if (peer->link)
+        peer->transport->ops->abandon(peer->transport, peer);
+    recovery_forget(channel, peer);
+    connect_through(channel, peer, channel->transports[TCP]);
 }
 
 static void dial(struct channel *channel, struct peer *peer)
 {
     struct transport *transport = network_choose(channel, peer);
     if (transport)
-        connect_through(peer, transport);
+        connect_through(channel, peer, transport);
 }
 
 static int hex_digit(char digit)
@@ -333,13 +352,10 @@ static void on_unreachable(struct transport_host *host, struct peer *peer, const
     bool is_rdma = peer->transport == rdma_transport(channel);
     bool is_foreign = peer_is_foreign(host, peer);
     peer->link = NULL;
-    if (is_rdma && !peer->was_open && channel->transports[TCP] && peer->address->tcp_port) {
+    if (peer_can_fall_back(channel, peer) && !(may_pass && recovery_allows_retry(channel, peer))) {
         /* One of another job may just be busy or gone, and may yet see our request. */
         peer->epoch += is_foreign;
-        error_format(&text, "%s; using TCP instead", text.text);
-        if (!is_foreign)
-            channel_notice(host, "rdma-route", text.text);
-        connect_through(peer, channel->transports[TCP]);
+        peer_fall_back(channel, peer, why);
     } else if (may_pass && (is_rdma || is_foreign || channel->on_demand)) {
         /* A first call on demand may come hours into the job, with the link down for a moment. */
         host->interrupted(host, peer, why);
