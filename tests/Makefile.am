@@ -37,6 +37,7 @@ tests_unit_binding_test_LDADD = $(LDADD) $(HWLOC_LIBS)
 tests_unit_retransmit_test_SOURCES = tests/unit/retransmit_test.c client/channel/verbs/retransmit.c
 # Flags of its own keep its objects apart from libtool's.
 tests_unit_retransmit_test_CFLAGS = $(AM_CFLAGS)
+tests_unit_retransmit_test_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=malloc
 tests_unit_port_choice_test_SOURCES = tests/unit/port_choice_test.c client/channel/port_choice.c
 tests_unit_port_choice_test_CFLAGS = $(AM_CFLAGS)
 channel_rig = tests/unit/channel_rig.c tests/unit/channel_rig.h

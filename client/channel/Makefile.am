@@ -32,7 +32,9 @@ channel_verbs_la_SOURCES = \
 	client/channel/verbs/connect.c client/channel/verbs/internal.h client/channel/verbs/memory.c \
 	client/channel/verbs/port.c client/channel/verbs/queues.c client/channel/verbs/verbs.c \
 	client/channel/verbs/faults.c client/channel/verbs/retransmit.c client/channel/verbs/retransmit.h \
-	client/channel/verbs/access.c client/channel/verbs/work.c
+	client/channel/verbs/access.c client/channel/verbs/complete.c client/channel/verbs/send.c \
+	client/channel/port_choice.c client/channel/port_choice.h \
+	client/channel/verbs/queue_pair.c client/channel/verbs/receives.c
 channel_verbs_la_LIBADD = client/channel/ip.lo libbase.la $(RDMA_LIBS)
 channel_verbs_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version \
 	-export-symbols-regex '^pando_verbs_open$$'

@@ -18,7 +18,7 @@ struct settings {
     const char *tcp_interface; /* NULL for all */
     const char *port_range;    /* NULL for any */
     const char *rdma_devices;  /* NULL for any */
-    int64_t rdma_retry_count, rdma_timeout, rdma_cq_size;
+    int64_t rdma_retry_count, rdma_timeout, rdma_cq_size, rdma_shared_receives, rdma_tos;
     int64_t link_timeout_ms, connect_timeout_ms, packing;
     int64_t print_counters, check_functions;
 };

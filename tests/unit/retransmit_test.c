@@ -6,6 +6,7 @@ enum { IN_FLIGHT = 8 };
 /* One side, and the frames on their way from it. Its packets are numbered in their tags. */
 struct side {
     struct transport_host host;
+    struct frame_pool pool;
     struct retransmit_queue queue;
     int32_t written, delivered;
     _Alignas(struct frame_header) char wire[IN_FLIGHT][FRAME_SIZE];
@@ -67,7 +68,8 @@ TEST(packets_arrive_once_and_in_order_however_often_the_connection_breaks)
     static struct side sides[2];
     uint64_t seed = 7;
     for (int i = 0; i < 2; i++)
-        sides[i].queue.written = sides[i].queue.taken = UINT32_MAX - 500;
+        sides[i].queue = (struct retransmit_queue){&sides[i].pool, .written = UINT32_MAX - 500,
+                                                   .taken = UINT32_MAX - 500};
     for (int step = 0; step < 60000; step++) {
         uint32_t who = roll(&seed, 2), action = roll(&seed, 100);
         if (action < 25)
@@ -90,9 +92,40 @@ TEST(packets_arrive_once_and_in_order_however_often_the_connection_breaks)
     assert_true(sides[0].queue.written + 501 < (uint32_t)sides[0].written);
 }
 
+static size_t allocations;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+void *__real_malloc(size_t size);
+void *__wrap_malloc(size_t size);
+
+void *__wrap_malloc(size_t size)
+{
+    allocations++;
+    return __real_malloc(size);
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+TEST(a_steady_stream_allocates_no_more_than_it_has_in_flight)
+{
+    static struct side from = {.queue.pool = &from.pool}, to;
+    allocations = 0;
+    for (int round = 0; round < 1000; round++) {
+        for (int i = 0; i < IN_FLIGHT; i++) {
+            write_packet(&from, false);
+            post(&from);
+        }
+        while (from.count)
+            arrive(&from, &to);
+        post(&to);
+        arrive(&to, &from);
+    }
+    assert_in_range(allocations, 1, FRAME_CLASSES * IN_FLIGHT);
+    frame_pool_release(&from.pool);
+}
+
 TEST(a_frame_that_is_cut_short_or_skips_a_number_is_refused)
 {
-    static struct side from, to;
+    static struct side from = {.queue.pool = &from.pool}, to;
     for (int i = 0; i < 2; i++) {
         write_packet(&from, false);
         post(&from);

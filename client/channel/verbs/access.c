@@ -14,16 +14,17 @@ void verbs_start_accesses(struct connection *connection)
         DL_DELETE(connection->peer_state->awaiting_access, transfer);
         uint32_t size =
             (uint32_t)MIN(transfer->wanted - transfer->moved, connection->verbs->largest_access);
-        *work = (struct work){WORK_ACCESS, connection, NULL, transfer, size};
+        *work = (struct work){WORK_ACCESS, size, connection, .transfer = transfer};
         struct ibv_sge part = {(uintptr_t)transfer->buffer + transfer->moved, size,
                                ((struct ibv_mr *)transfer->registration)->lkey};
-        verbs_post(
+        connection->outstanding += verbs_post(
             connection,
             &(struct ibv_send_wr){
                 .wr_id = (uintptr_t)work,
                 .sg_list = &part,
                 .num_sge = 1,
                 .opcode = transfer->access == ACCESS_WRITE ? IBV_WR_RDMA_WRITE : IBV_WR_RDMA_READ,
+                .send_flags = IBV_SEND_SIGNALED,
                 .wr.rdma = {transfer->remote.address + transfer->moved, transfer->remote.key}});
     }
 }
@@ -89,7 +90,7 @@ enum access_result verbs_access(struct transport *transport, struct transfer *tr
     struct peer *peer = transfer->peer;
     struct peer_state *peer_state = peer->transport_state;
     /* iWARP completes a write before it has arrived, and answers a read with a remote write. */
-    bool is_iwarp = verbs_of(transport)->device->device->transport_type == IBV_TRANSPORT_IWARP;
+    bool is_iwarp = verbs_is_iwarp(verbs_of(transport));
     bool writes = transfer->access == ACCESS_WRITE;
     if (!transfer->remote.has_key || (writes && is_iwarp))
         return ACCESS_UNABLE;

@@ -8,15 +8,15 @@
 
 enum {
     RESOLVE_MS = 10000,
-    WANTED_INLINE_SIZE = 128,
-    RNR_RETRY_FOR_EVER = 7, /* credits make it moot */
+    RNR_RETRY_FOR_EVER = 7, /* a shared queue stays empty while its rank computes */
 };
 
 static struct peer_state *peer_state_of(struct verbs *verbs, struct peer *peer)
 {
     struct peer_state *peer_state = peer->transport_state;
     if (!peer_state && (peer_state = malloc(sizeof *peer_state))) {
-        *peer_state = (struct peer_state){peer, .next = verbs->peer_states};
+        *peer_state =
+            (struct peer_state){peer, .queue.pool = &verbs->frames, .next = verbs->peer_states};
         peer->transport_state = verbs->peer_states = peer_state;
     }
     return peer_state;
@@ -47,49 +47,14 @@ static void give_up(struct connection *connection, const char *why)
         host->unreachable(host, connection->peer_state->peer, text.text, true);
 }
 
-static int make_queue_pair(struct connection *connection, struct error *error)
+/* What a pair lacks at first is no passing fault, but one that has had a connection can only wait.
+ */
+static void give_up_for_want(struct connection *connection, const char *why)
 {
-    struct verbs *verbs = connection->verbs;
-    struct ibv_qp_init_attr wanted = {.cap = {.max_send_wr = SENDS + ACCESSES,
-                                              .max_recv_wr = RECEIVES,
-                                              .max_send_sge = 1,
-                                              .max_recv_sge = 1,
-                                              .max_inline_data = WANTED_INLINE_SIZE},
-                                      .qp_type = IBV_QPT_RC};
-    if (!(connection->send_queue = verbs_reserve_completions(verbs, SENDS + ACCESSES, error)) ||
-        !(connection->receive_queue = verbs_reserve_completions(verbs, RECEIVES, error)))
-        return -1;
-    wanted.send_cq = connection->send_queue->queue;
-    wanted.recv_cq = connection->receive_queue->queue;
-    /* No query tells how much a device takes inline. */
-    while (rdma_create_qp(connection->id, verbs->domain, &wanted) < 0) {
-        if (errno != EINVAL || wanted.cap.max_inline_data <= sizeof(struct frame_header))
-            return error_errno(error, "cannot make a queue pair on %s (ulimit -l may be too low)",
-                               verbs->port_name);
-        wanted.cap.max_inline_data /= 2;
-    }
-    connection->inline_size = MIN(wanted.cap.max_inline_data, FRAME_SIZE);
-    return verbs_post_receives(connection, error);
-}
-
-static int set_timeout(struct connection *connection, struct error *error)
-{
-    struct verbs *verbs = connection->verbs;
-    uint8_t timeout = (uint8_t)verbs->transport.host->settings->rdma_timeout;
-    if (verbs->device->device->transport_type != IBV_TRANSPORT_IWARP &&
-        rdma_set_option(connection->id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &timeout,
-                        sizeof timeout) < 0)
-        return error_errno(error, "cannot set PANDO_RDMA_TIMEOUT on %s", verbs->port_name);
-    return 0;
-}
-
-static bool prepare(struct connection *connection)
-{
-    struct error error;
-    if (set_timeout(connection, &error) == 0 && make_queue_pair(connection, &error) == 0)
-        return true;
-    connection->verbs->transport.host->fail(connection->verbs->transport.host, error.text);
-    return false;
+    struct transport_host *host = connection->verbs->transport.host;
+    struct peer *peer = connection->peer_state->peer;
+    verbs_end_connection(connection);
+    host->unreachable(host, peer, why, peer->was_open);
 }
 
 static struct rdma_conn_param parameters(const struct verbs *verbs, const void *data, size_t size)
@@ -112,7 +77,7 @@ void verbs_connect(struct transport *transport, struct peer *peer)
         return;
     union ip_endpoint source = ip_endpoint_of(&transport->host->address.rdma_ip, 0);
     union ip_endpoint target = ip_endpoint_of(&peer->address->rdma_ip, peer->address->rdma_port);
-    if (rdma_create_id(verbs->events, &connection->id, connection, RDMA_PS_TCP) < 0)
+    if (verbs_create_id(verbs, &connection->id, connection) < 0)
         verbs_fail(verbs, "cannot begin a connection", errno);
     else if (rdma_resolve_addr(connection->id, &source.any, &target.any, RESOLVE_MS) < 0)
         give_up(connection, strerror(errno));
@@ -156,6 +121,27 @@ static void lapse(struct connection *connection)
     host->lapsed(host, connection->peer_state->peer);
 }
 
+/* A rejection whose welcome accepts the caller tells it to try another transport. */
+static void reject_for_want(struct connection *connection, const struct welcome *welcome,
+                            struct error *why)
+{
+    struct transport_host *host = connection->verbs->transport.host;
+    struct peer *peer = connection->peer_state->peer;
+    if (!peer->was_open && !host->address.tcp_port) {
+        host->fail(host, why->text);
+        return;
+    }
+    (void)rdma_reject(connection->id, welcome, sizeof *welcome); /* the caller may have gone */
+    verbs_end_connection(connection);
+    if (peer->was_open) {
+        host->interrupted(host, peer, why->text);
+        return;
+    }
+    error_format(why, "%s; using TCP instead", why->text);
+    host->notice(host, "rdma-resources", why->text);
+    host->refused(host, peer);
+}
+
 static void answer_request(struct verbs *verbs, const struct news *news)
 {
     struct transport_host *host = verbs->transport.host;
@@ -174,8 +160,13 @@ static void answer_request(struct verbs *verbs, const struct news *news)
     connection->id = news->id;
     connection->id->context = connection;
     struct rdma_conn_param accepted = parameters(verbs, &welcome, sizeof welcome);
-    if (prepare(connection) && rdma_accept(connection->id, &accepted) < 0)
+    struct error error;
+    if (verbs_make_queue_pair(connection, &error) < 0)
+        reject_for_want(connection, &welcome, &error);
+    else if (rdma_accept(connection->id, &accepted) < 0)
         lapse(connection);
+    else
+        verbs_tune_queue_pair(connection);
 }
 
 static void request(struct connection *connection)
@@ -183,7 +174,10 @@ static void request(struct connection *connection)
     struct transport_host *host = connection->verbs->transport.host;
     struct hello hello = host->hello(host, connection->peer_state->peer);
     struct rdma_conn_param requested = parameters(connection->verbs, &hello, sizeof hello);
-    if (prepare(connection) && rdma_connect(connection->id, &requested) < 0)
+    struct error error;
+    if (verbs_make_queue_pair(connection, &error) < 0)
+        give_up_for_want(connection, error.text);
+    else if (rdma_connect(connection->id, &requested) < 0)
         give_up(connection, strerror(errno));
 }
 
@@ -195,10 +189,12 @@ static bool comes_from_peer(const struct connection *connection, const struct ne
 
 static void note_established(struct connection *connection, const struct news *news)
 {
-    if (comes_from_peer(connection, news))
-        verbs_open(connection);
-    else
+    if (!comes_from_peer(connection, news)) {
         give_up(connection, "another program answered");
+        return;
+    }
+    verbs_tune_queue_pair(connection);
+    verbs_open(connection);
 }
 
 /* A request also fails when its peer is computing, or when the peer's backlog is full. */
@@ -207,7 +203,11 @@ static void note_failed_attempt(struct connection *connection, const struct news
     struct transport_host *host = connection->verbs->transport.host;
     struct peer *peer = connection->peer_state->peer;
     const char *why = news->status == -ETIMEDOUT ? "no answer" : rdma_event_str(news->type);
-    if (news->type == RDMA_CM_EVENT_REJECTED && comes_from_peer(connection, news)) {
+    bool is_from_peer = news->type == RDMA_CM_EVENT_REJECTED && comes_from_peer(connection, news);
+    if (is_from_peer && news->welcome.accepted) {
+        give_up_for_want(connection,
+                         verbs_describe(connection, "that rank cannot make a queue pair").text);
+    } else if (is_from_peer) {
         verbs_end_connection(connection);
         host->refused(host, peer);
     } else if (peer_is_foreign(host, peer) && news->type == RDMA_CM_EVENT_REJECTED) {
@@ -242,6 +242,8 @@ static void follow(struct connection *connection, const struct news *news)
             note_established(connection, news);
         break;
     case RDMA_CM_EVENT_ADDR_CHANGE:
+        verbs_break(connection, "a bond has failed over");
+        break;
     case RDMA_CM_EVENT_TIMEWAIT_EXIT:
         break;
     default:
@@ -271,6 +273,8 @@ void verbs_on_events(struct watch *watch, uint32_t events)
             break;
         if (news.type == RDMA_CM_EVENT_CONNECT_REQUEST)
             answer_request(verbs, &news);
+        else if (news.id == verbs->listener && news.type == RDMA_CM_EVENT_ADDR_CHANGE)
+            verbs_listen_again(verbs);
         else if (news.id->context)
             follow(news.id->context, &news);
     }

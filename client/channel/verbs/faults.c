@@ -45,13 +45,11 @@ void verbs_note_failed_work(const struct work *work, const char *why)
 void verbs_end_connection(struct connection *connection)
 {
     struct verbs *verbs = connection->verbs;
-    if (connection->id && connection->id->qp)
-        rdma_destroy_qp(connection->id);
+    verbs_destroy_queue_pair(connection);
     for (struct work *send = connection->sends; send < connection->sends + SENDS; send++)
-        if (send->buffer)
-            verbs_reclaim_buffer(send);
+        verbs_reclaim_buffer(send);
     verbs_suspend_accesses(connection);
-    verbs_unpin(verbs, &connection->buffers);
+    verbs_unpin(verbs, &connection->own.buffers);
     if (connection->id && rdma_destroy_id(connection->id) < 0)
         verbs_fail(verbs, "cannot release a connection", errno);
     connection->id = NULL;
@@ -67,8 +65,7 @@ static void park_id(struct connection *connection)
     struct parked_id *parked = malloc(sizeof *parked);
     if (!parked)
         return;
-    if (connection->id->qp)
-        rdma_destroy_qp(connection->id);
+    verbs_destroy_queue_pair(connection);
     connection->id->context = NULL;
     parked->id = connection->id;
     connection->id = NULL;
@@ -109,7 +106,7 @@ void verbs_free_ended(struct verbs *verbs)
     for (struct connection *connection; (connection = verbs->ended); free(connection)) {
         verbs->ended = connection->next;
         verbs_cancel_reservation(connection->send_queue, SENDS + ACCESSES);
-        verbs_cancel_reservation(connection->receive_queue, RECEIVES);
+        verbs_cancel_reservation(connection->receive_queue, BATCH_RECEIVES);
     }
     for (struct peer_state **at = &verbs->peer_states, *state; (state = *at);) {
         if (state->peer) {
@@ -123,7 +120,7 @@ void verbs_free_ended(struct verbs *verbs)
 
 /* A connection might ride out a short outage. But it would take as long again to fail in a long
  * one, so all are ended at once, and the limit counts from now. */
-static void note_port(struct verbs *verbs, bool is_up)
+void verbs_note_port(struct verbs *verbs, bool is_up)
 {
     struct transport_host *host = verbs->transport.host;
     if (verbs->is_port_down != is_up || verbs->shutting_down)
@@ -134,17 +131,34 @@ static void note_port(struct verbs *verbs, bool is_up)
         verbs_break(each, "the port went down");
 }
 
-/* A queue pair's own failure needs nothing here: its receives are flushed, and that breaks it. */
+/* A queue pair that shares its receives has none flushed, so only an event tells of its failure. */
+static void note_queue_pair(struct connection *connection, enum ibv_event_type type)
+{
+    /* Data has overtaken the last message of the handshake, which may be lost. The call fails if
+     * that has come after all. */
+    if (type == IBV_EVENT_COMM_EST)
+        (void)rdma_notify(connection->id, type);
+    else if (connection->is_open && type == IBV_EVENT_QP_LAST_WQE_REACHED)
+        verbs_break(connection, "the queue pair has failed");
+    else if (connection->is_open)
+        verbs_break(connection, ibv_event_type_str(type));
+}
+
 static void note_event(struct verbs *verbs, const struct ibv_async_event *event)
 {
     enum ibv_event_type type = event->event_type;
     if ((type == IBV_EVENT_PORT_ERR || type == IBV_EVENT_PORT_ACTIVE) &&
-        event->element.port_num == verbs->listener->port_num)
-        note_port(verbs, type == IBV_EVENT_PORT_ACTIVE);
-    bool is_fatal = type == IBV_EVENT_CQ_ERR || type == IBV_EVENT_DEVICE_FATAL;
-    verbs->transport.asynchronous_errors += is_fatal || type == IBV_EVENT_QP_FATAL ||
-                                            type == IBV_EVENT_QP_REQ_ERR ||
-                                            type == IBV_EVENT_QP_ACCESS_ERR;
+        event->element.port_num == (int)verbs->port.port)
+        verbs_note_port(verbs, type == IBV_EVENT_PORT_ACTIVE);
+    bool is_fatal =
+        type == IBV_EVENT_CQ_ERR || type == IBV_EVENT_SRQ_ERR || type == IBV_EVENT_DEVICE_FATAL;
+    bool has_failed = type == IBV_EVENT_QP_FATAL || type == IBV_EVENT_QP_REQ_ERR ||
+                      type == IBV_EVENT_QP_ACCESS_ERR;
+    verbs->transport.asynchronous_errors += is_fatal || has_failed;
+    /* Another library in the process may have queue pairs on librdmacm's context too. */
+    if ((has_failed || type == IBV_EVENT_QP_LAST_WQE_REACHED || type == IBV_EVENT_COMM_EST) &&
+        event->element.qp->pd == verbs->domain)
+        note_queue_pair(event->element.qp->qp_context, type);
     if (is_fatal) {
         struct error error;
         error_format(&error, "%s reports: %s", verbs->port_name, ibv_event_type_str(type));

@@ -29,7 +29,7 @@ struct ibv_mr *verbs_register(struct verbs *verbs, void *memory, size_t size, in
 
 void verbs_deregister(struct verbs *verbs, struct ibv_mr *region)
 {
-    int cause = ibv_dereg_mr(region);
+    int cause = verbs_cause(ibv_dereg_mr(region));
     if (cause)
         verbs_fail(verbs, "cannot deregister memory", cause);
 }
@@ -41,7 +41,10 @@ int verbs_pin(struct verbs *verbs, struct pinned *pinned, size_t size, struct er
         return error_errno(error, "cannot map %zu bytes for RDMA", size);
     *pinned = (struct pinned){memory, size,
                               verbs_register(verbs, memory, size, IBV_ACCESS_LOCAL_WRITE, error)};
-    return pinned->region ? 0 : -1;
+    if (pinned->region)
+        return 0;
+    verbs_unpin(verbs, pinned);
+    return -1;
 }
 
 void verbs_unpin(struct verbs *verbs, struct pinned *pinned)

@@ -3,6 +3,44 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+enum { MOST_SPARES = 64 };
+
+static const uint32_t room_of_class[FRAME_CLASSES] = {128, 1152, FRAME_ROOM};
+
+static struct frame *take_frame(struct frame_pool *pool, size_t room)
+{
+    uint32_t size_class = 0;
+    while (size_class + 1 < FRAME_CLASSES && room_of_class[size_class] < room)
+        size_class++;
+    struct frame *frame = pool->spare[size_class];
+    if (frame) {
+        pool->spare[size_class] = frame->next;
+        pool->counts[size_class]--;
+    } else if (!(frame = malloc(sizeof *frame + room_of_class[size_class]))) {
+        return NULL;
+    }
+    *frame = (struct frame){.room = (uint32_t)room, .size_class = size_class};
+    return frame;
+}
+
+static void give_back(struct frame_pool *pool, struct frame *frame)
+{
+    if (pool->counts[frame->size_class] == MOST_SPARES) {
+        free(frame);
+        return;
+    }
+    LL_PREPEND(pool->spare[frame->size_class], frame);
+    pool->counts[frame->size_class]++;
+}
+
+void frame_pool_release(struct frame_pool *pool)
+{
+    for (size_t i = 0; i < FRAME_CLASSES; i++)
+        for (struct frame *frame; (frame = pool->spare[i]); free(frame))
+            pool->spare[i] = frame->next;
+    *pool = (struct frame_pool){0};
+}
+
 static size_t space_for(const struct packet *packet)
 {
     return roundup(sizeof *packet + packet->size, _Alignof(struct packet));
@@ -26,11 +64,10 @@ bool retransmit_append(struct retransmit_queue *queue, const struct packet *pack
 bool retransmit_write(struct retransmit_queue *queue, const struct packet *packet,
                       const void *payload, bool is_open)
 {
-    size_t room = is_open ? FRAME_ROOM : space_for(packet);
-    struct frame *frame = malloc(sizeof *frame + room);
+    struct frame *frame = take_frame(queue->pool, is_open ? FRAME_ROOM : space_for(packet));
     if (!frame)
         return false;
-    *frame = (struct frame){.number = queue->written++, .room = (uint32_t)room};
+    frame->number = queue->written++;
     DL_APPEND(queue->kept, frame);
     queue->unsent = queue->unsent ? queue->unsent : frame;
     return retransmit_append(queue, packet, payload);
@@ -52,7 +89,7 @@ static void drop_oldest(struct retransmit_queue *queue)
     struct frame *oldest = queue->kept;
     queue->unsent = queue->unsent == oldest ? oldest->next : queue->unsent;
     DL_DELETE(queue->kept, oldest);
-    free(oldest);
+    give_back(queue->pool, oldest);
 }
 
 void retransmit_release(struct retransmit_queue *queue)

@@ -10,7 +10,8 @@
 
 #include "client/channel/transport.h"
 
-enum { FRAME_SIZE = 4096 };
+/* 8 KiB of payload with its headers, in whole cache lines. */
+enum { FRAME_SIZE = 8192 + 64 };
 
 struct frame_header {
     uint32_t number;       /* means nothing if no packet follows */
@@ -23,12 +24,23 @@ enum { FRAME_ROOM = FRAME_SIZE - sizeof(struct frame_header) };
 
 struct frame {
     struct frame *prev, *next;
-    uint32_t number, size, room;
+    uint32_t number, size, room, size_class;
     char packets[];
 };
 
-/* A zeroed one has sent and taken nothing. */
+enum { FRAME_CLASSES = 3 };
+
+/* Acknowledged frames, kept for all peers so that a send need not allocate. It begins zeroed. */
+struct frame_pool {
+    struct frame *spare[FRAME_CLASSES];
+    uint32_t counts[FRAME_CLASSES];
+};
+
+void frame_pool_release(struct frame_pool *pool);
+
+/* One that is zeroed but for its pool has sent and taken nothing. */
 struct retransmit_queue {
+    struct frame_pool *pool;
     struct frame *kept;   /* the oldest first */
     struct frame *unsent; /* the first of those that this connection has not carried */
     uint32_t written, taken;

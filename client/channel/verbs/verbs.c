@@ -7,7 +7,14 @@
 
 #include "client/channel/verbs/internal.h"
 
-enum { FLUSH_WAIT_MS = 1000 };
+enum {
+    FLUSH_WAIT_MS = 1000,
+    /* Each side of a read pays about 16 us and 0.06 ns a byte to register. Up to here the three
+     * copies of a frame cost less, even at 5 GB/s. */
+    COPY_LIMIT = 64 << 10,
+    /* From here on, a segment is registered in less time than the one before takes at 100 Gb/s. */
+    SEGMENT_SIZE = 1 << 20,
+};
 
 void verbs_fail(struct verbs *verbs, const char *step, int cause)
 {
@@ -19,7 +26,7 @@ void verbs_fail(struct verbs *verbs, const char *step, int cause)
 static bool has_outstanding_work(const struct verbs *verbs)
 {
     for (const struct connection *each = verbs->connections; each; each = each->next)
-        if (each->is_open && each->outstanding)
+        if (each->is_open && (each->outstanding || each->sends_completed < each->sends_signalled))
             return true;
     return false;
 }
@@ -65,6 +72,12 @@ static void verbs_count(const struct transport *transport, struct error *line)
                  verbs->transport.packed);
 }
 
+static void describe(struct transport *transport, const struct peer *peer,
+                     struct port_description *description)
+{
+    *description = verbs_of(transport)->port;
+}
+
 /* What fails here stays until the process exits, which is all that could be done about it. */
 static void verbs_close(struct transport *transport)
 {
@@ -77,6 +90,8 @@ static void verbs_close(struct transport *transport)
         verbs->peer_states = peer_state->next;
         retransmit_release(&peer_state->queue);
     }
+    frame_pool_release(&verbs->frames);
+    verbs_release_shared(verbs);
     verbs_release_queues(verbs);
     verbs_unpin(verbs, &verbs->send_buffers);
     if (verbs->faults_watch.ready)
@@ -102,25 +117,23 @@ static int start_watching(struct verbs *verbs, struct watch *watch, struct watch
 
 static int set_up(struct verbs *verbs, struct error *error)
 {
-    /* It must come before any registration. */
-    errno = ibv_fork_init();
-    if (errno)
-        return error_errno(error, "cannot make RDMA safe for fork");
+    /* It fails once another library has registered memory, which has thereby decided for both. */
+    (void)ibv_fork_init();
     if (!(verbs->events = rdma_create_event_channel()))
         return error_errno(error, "cannot use the RDMA connection manager (is rdma_ucm loaded?)");
-    if (verbs_choose_port(verbs, error) < 0)
+    if (verbs_listen(verbs, error) < 0)
         return -1;
-    errno = ibv_query_device(verbs->device, &verbs->limits);
+    errno = verbs_cause(ibv_query_device(verbs->device, &verbs->limits));
     if (errno || !(verbs->domain = ibv_alloc_pd(verbs->device)) ||
         !(verbs->completions = ibv_create_comp_channel(verbs->device)))
         return error_errno(error, "cannot open %s", verbs->port_name);
+    verbs->shared.capacity = verbs_shared_capacity(verbs);
     if (verbs_pin(verbs, &verbs->send_buffers, (size_t)SEND_BUFFERS * FRAME_SIZE, error) < 0)
         return -1;
     for (size_t i = 0; i < SEND_BUFFERS; i++)
         verbs->free_buffers[verbs->free_buffer_count++] =
             verbs->send_buffers.memory + i * FRAME_SIZE;
-    if (rdma_listen(verbs->listener, SOMAXCONN) < 0 ||
-        start_watching(verbs, &verbs->events_watch,
+    if (start_watching(verbs, &verbs->events_watch,
                        (struct watch){verbs->events->fd, verbs_on_events}) < 0 ||
         start_watching(verbs, &verbs->completions_watch,
                        (struct watch){verbs->completions->fd, verbs_on_completions}) < 0 ||
@@ -147,7 +160,8 @@ struct transport *pando_verbs_open(struct transport_host *host, struct error *er
                                              .access = verbs_access,
                                              .shut_down = verbs_shut_down,
                                              .resume = verbs_resume,
-                                             .count = verbs_count};
+                                             .count = verbs_count,
+                                             .describe = describe};
     enum { PAYLOAD = FRAME_ROOM - sizeof(struct packet) };
     struct verbs *verbs = calloc(1, sizeof *verbs);
     if (!verbs) {
