@@ -1,5 +1,5 @@
 # The job of packing.bats.
-ASAN_OPTIONS=verify_asan_link_order=0 PANDO_COUNTERS=1 PANDO_RDMA_DEVICE=rxe0,rxe1 timeout -k 5 300 \
+ASAN_OPTIONS=verify_asan_link_order=0 PANDO_COUNTERS=1 ADAPTER=refusing timeout -k 5 300 \
     pando run --launcher local --host-timeout 120 --transport verbs -host a,b \
-    -genv LD_PRELOAD "$STAGE/programs/failing_posts.so" bundled_flow 12 >failing_posts.out 2>failing_posts.err
+    -genv LD_PRELOAD "$STAGE/programs/adapter.so" on_two_devices rxe bundled_flow 12 >failing_posts.out 2>failing_posts.err
 echo $? >failing_posts.status

@@ -1,5 +1,7 @@
 # The jobs of recovery.bats, which all run in one boot. Each leaves NAME.out, NAME.err and NAME.status.
-export PANDO_COUNTERS=1 PANDO_RDMA_DEVICE=rxe0,rxe1 PANDO_RDMA_RETRY_COUNT=3 PANDO_RDMA_TIMEOUT=16
+export PANDO_COUNTERS=1 PANDO_RDMA_RETRY_COUNT=3 PANDO_RDMA_TIMEOUT=16
+
+two=(on_two_devices rxe)
 
 begin() {
     name=$1
@@ -31,7 +33,7 @@ drop_packets() {
     nft 'add table inet cut; add chain inet cut in { type filter hook input priority 0; }; add rule inet cut in udp dport 4791' "$@" drop
 }
 
-begin flap bundled_flow 0
+begin flap "${two[@]}" bundled_flow 0
 for _ in 1 2; do
     flow_on
     ip link set rdma1 down
@@ -42,7 +44,7 @@ done
 flow_on
 finish
 
-begin window bundled_rma_scenes flow
+begin window "${two[@]}" bundled_rma_scenes flow
 flow_on
 ip link set rdma1 down
 await grep -q 'went down' window.err
@@ -51,7 +53,7 @@ ip link set rdma1 up
 flow_on
 finish
 
-begin silent --on-demand-threshold 0 bundled_flow 0
+begin silent --on-demand-threshold 0 "${two[@]}" bundled_flow 0
 flow_on
 drop_packets
 await grep -q 'still trying' silent.err
@@ -60,7 +62,7 @@ flow_on
 finish
 
 # The link breaks while the peer computes, and the peer goes on computing for three times the limit.
-PANDO_LINK_TIMEOUT=3 begin busy bundled_flow 0
+PANDO_LINK_TIMEOUT=3 begin busy "${two[@]}" bundled_flow 0
 flow_on
 touch busy
 await test -s computing
@@ -72,12 +74,12 @@ rm busy
 flow_on
 finish
 
-begin dead_peer --keep-going sh -c 'echo $$ >pid.$PMI_RANK; exec bundled_flow 0'
+begin dead_peer --keep-going "${two[@]}" sh -c 'echo $$ >pid.$PMI_RANK; exec bundled_flow 0'
 flow_on
 kill -KILL "$(<pid.1)"
 wait
 
-PANDO_LINK_TIMEOUT=2 begin stays_silent bundled_flow 0
+PANDO_LINK_TIMEOUT=2 begin stays_silent "${two[@]}" bundled_flow 0
 flow_on
 drop_packets
 wait
@@ -85,11 +87,11 @@ nft delete table inet cut
 
 # As where a switch has a smaller MTU: the connection manager's packets pass.
 drop_packets meta length gt 800
-PANDO_LINK_TIMEOUT=2 begin too_large bundled_flow 0
+PANDO_LINK_TIMEOUT=2 begin too_large "${two[@]}" bundled_flow 0
 wait
 nft delete table inet cut
 
-PANDO_LINK_TIMEOUT=2 begin stays_down bundled_flow 0
+PANDO_LINK_TIMEOUT=2 begin stays_down "${two[@]}" bundled_flow 0
 flow_on
 ip link set rdma1 down
 wait

@@ -1,9 +1,9 @@
 # The jobs of tests/peers/imb.bats, in the guest.
-export PANDO_RDMA_DEVICE=${1}0,${1}1
+driver=$1
 
 run_suite() {
     timeout -k 5 400 pando run --launcher local --host-timeout 120 -host 'n[1-4]' --transport verbs --mpi bundled \
-        "$PEERS/impi/bin/IMB-$1" "${@:2}" >"$1.out" 2>"$1.err" </dev/null
+        on_two_devices "$driver" "$PEERS/impi/bin/IMB-$1" "${@:2}" >"$1.out" 2>"$1.err" </dev/null
     echo $? >"$1.status"
 }
 

@@ -1,7 +1,7 @@
 # The jobs of verbs.bats. Booting the guest is slow, so they all run in one boot. Each leaves NAME.out,
 # NAME.err and NAME.status. $1 is the driver, rxe or siw.
 driver=$1
-export PANDO_COUNTERS=1 PANDO_RDMA_DEVICE=${driver}0,${driver}1
+export PANDO_COUNTERS=1
 
 job() {
     local name=$1 status=0
@@ -11,17 +11,19 @@ job() {
 }
 
 run=(pando run --launcher local --host-timeout 120)
+two=(on_two_devices "$driver")
 
-job netpipe "${run[@]}" -host a,b --transport verbs --mpi bundled NPmpich2 -i -n 3 -u 2097152 -o /dev/null
-job pairwise "${run[@]}" -host a,b bundled_point_to_point
-job traffic "${run[@]}" -host a:2,b,c --on-demand-threshold 0 bundled_traffic 1 3 3000000
-job collectives "${run[@]}" -host 'n[1-4]' --on-demand-threshold 0 bundled_all_collectives
-job windows "${run[@]}" -host a:2,b --on-demand-threshold 0 bundled_rma_access 24
-job all_on_demand "${run[@]}" -host 'n[1-16]' --on-demand-threshold 8 bundled_pattern all
-job all_in_init "${run[@]}" -host 'n[1-16]' --on-demand-threshold 64 bundled_pattern all
-PANDO_RDMA_CQ_SIZE=32 job all_small_queues "${run[@]}" -host 'n[1-16]' --on-demand-threshold 8 bundled_pattern all
-job ring "${run[@]}" -host 'n[1-32]' --on-demand-threshold 8 bundled_pattern ring
-PANDO_RDMA_DEVICE='' job any_port "${run[@]}" -host a,b bundled_pattern ring
+job netpipe "${run[@]}" -host a,b --transport verbs --mpi bundled "${two[@]}" NPmpich2 -i -n 3 -u 2097152 -o /dev/null
+job pairwise "${run[@]}" -host a,b "${two[@]}" bundled_point_to_point
+job traffic "${run[@]}" -host a:2,b,c --on-demand-threshold 0 "${two[@]}" bundled_traffic 1 3 3000000
+job collectives "${run[@]}" -host 'n[1-4]' --on-demand-threshold 0 "${two[@]}" bundled_all_collectives
+job windows "${run[@]}" -host a:2,b --on-demand-threshold 0 "${two[@]}" bundled_rma_access 24
+job all_on_demand "${run[@]}" -host 'n[1-16]' --on-demand-threshold 8 "${two[@]}" bundled_pattern all
+PANDO_RDMA_SHARED_RECEIVES=0 job all_in_init "${run[@]}" -host 'n[1-16]' --on-demand-threshold 64 "${two[@]}" bundled_pattern all
+PANDO_RDMA_CQ_SIZE=32 job all_small_queues "${run[@]}" -host 'n[1-16]' --on-demand-threshold 8 "${two[@]}" bundled_pattern all
+PANDO_RDMA_CQ_SIZE=32 PANDO_RDMA_SHARED_RECEIVES=0 job all_own_queues "${run[@]}" -host 'n[1-16]' --on-demand-threshold 8 "${two[@]}" bundled_pattern all
+job ring "${run[@]}" -host 'n[1-32]' --on-demand-threshold 8 "${two[@]}" bundled_pattern ring
+job any_port "${run[@]}" -host a,b bundled_pattern ring
 job chosen_tcp "${run[@]}" -host a,b --transport tcp bundled_pattern ring
 PANDO_RDMA_DEVICE=absent0 job no_port "${run[@]}" -host 'n[1-4]' bundled_pattern ring
 PANDO_RDMA_DEVICE=absent0 job no_port_required "${run[@]}" -host a,b --transport verbs bundled_pattern ring

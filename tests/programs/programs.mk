@@ -16,10 +16,11 @@ pmi = $(call flags_of,pando-pmi)
 all: $(addprefix $(out)/,wireup wireup-wire pmi_client hello mpi_fault mpi_world wire.bash census.bash)
 all: $(foreach name,$(portable),$(out)/mpi_$(name) $(out)/bundled_$(name))
 all: $(patsubst $(top)/tests/programs/mpi/%.c,$(out)/bundled_%,$(wildcard $(top)/tests/programs/mpi/*.c))
-all: $(out)/bundled_hello $(out)/bundled_fault $(out)/bundled_hang $(out)/pmi_keys $(out)/fortran_hello $(out)/ompi_fortran_hello $(out)/libhello.so $(out)/failing_posts.so $(out)/heap_gauge.so $(out)/mpich_finalize.so
+all: $(out)/bundled_hello $(out)/bundled_fault $(out)/bundled_hang $(out)/pmi_keys $(out)/fortran_hello $(out)/ompi_fortran_hello $(out)/libhello.so $(out)/heap_gauge.so $(out)/mpich_finalize.so
 all: $(addprefix $(out)/,pmi2_client slurm_pmi2_client pmix_client mpi_dynamic ompi_dynamic ompi_fault ompi_world ompi_hello ompi_hang)
 all: $(out)/faulty_host.so $(out)/posing_fabric.so
 all: $(addprefix $(out)/,mpi_mixed ompi_mixed standard_mixed standard_abi)
+all: $(addprefix $(out)/,adapter.so bundled_adapter_scenes on_two_devices)
 
 $(out):
 	mkdir -p $@
@@ -36,6 +37,8 @@ $(out)/hello: $(top)/examples/hello.c | $(out)
 $(out)/mpi_%: $(top)/tests/programs/mpi_%.c $(top)/tests/programs/check.h | $(out)
 	$(MPICC) -O2 -g -Wall -Wextra -Wno-stringop-overflow -o $@ $<
 $(out)/%.bash: $(top)/tests/programs/%.bash | $(out)
+	cp $< $@
+$(out)/on_two_devices: $(top)/tests/programs/on_two_devices | $(out)
 	cp $< $@
 $(out)/bundled_hello: $(top)/examples/hello.c | $(out)
 	$(STAGE)/bin/pando cc $(CFLAGS) -o $@ $<

@@ -33,20 +33,23 @@ went_over_verbs() {
     went_over_verbs 'ok 4'
 }
 
-@test "16 ranks do all-to-all and finalize, on demand and connected in init" {
+@test "16 ranks do all-to-all and finalize, on demand with shared receives, and connected in init without" {
     local name
     for name in all_on_demand all_in_init; do
         recall $name
         went_over_verbs 'ok 16'
         same "$(counter connections) $(counter verbs_pulled)" '15 1200000'
-        (($(counter flushed | cut -d ' ' -f 1) > 100))
     done
+    (($(counter flushed | cut -d ' ' -f 1) > 100))
 }
 
 @test "so they do with completion queues of 32 entries" {
-    recall all_small_queues
-    went_over_verbs 'ok 16'
-    (($(counter completion_queues | cut -d ' ' -f 1) >= 15))
+    local name
+    for name in all_small_queues all_own_queues; do
+        recall $name
+        went_over_verbs 'ok 16'
+        (($(counter completion_queues | cut -d ' ' -f 1) >= 15))
+    done
 }
 
 @test "a ring of 32 ranks makes 2 connections a rank" {
