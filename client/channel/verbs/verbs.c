@@ -168,7 +168,8 @@ struct transport *pando_verbs_open(struct transport_host *host, struct error *er
         error_format(error, "out of memory");
         return NULL;
     }
-    verbs->transport = (struct transport){&ops, host, PAYLOAD, PAYLOAD};
+    verbs->transport = (struct transport){
+        &ops, host, PAYLOAD, PAYLOAD, .copy_limit = COPY_LIMIT, .segment_size = SEGMENT_SIZE};
     if (set_up(verbs, error) == 0)
         return &verbs->transport;
     verbs_close(&verbs->transport);
