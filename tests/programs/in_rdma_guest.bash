@@ -37,6 +37,7 @@ limited() {
 limited low_memlock 65536
 limited tight_memlock 360448
 
+job check_network pando check --network --launcher local -host a,b --slower-by 100000 --pair-timeout 60
 job check_low_memlock prlimit --memlock=65536 pando check
 
 ip link add uncabled type veth

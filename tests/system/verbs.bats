@@ -102,3 +102,10 @@ went_over_verbs() {
     recall check_no_port
     grep -A 1 -E '^\*\*\* +RDMA .*0 port 1 DOWN, ' out | grep -q 'remedy: check the cable'
 }
+
+@test "pando check --network names the port, and its data arrives" {
+    recall check_network
+    same "$status" 0
+    grep -Eq "^ok +transport .*verbs on ${driver}[01] port 1" out
+    grep -Eq '^ok +data .*intact both ways on 1 of 1' out
+}
