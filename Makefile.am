@@ -125,6 +125,7 @@ libpm_a_SOURCES = \
 	pm/services/ranks.c pm/services/ranks.h \
 	pm/services/segment.c pm/services/segment.h \
 	pm/services/shared_table.c pm/services/shared_table.h \
+	pm/services/sockets.c \
 	pm/services/spawn.c \
 	pm/services/stall.c pm/services/stall.h \
 	pm/services/stopwatch.c pm/services/stopwatch.h \

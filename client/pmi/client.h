@@ -94,6 +94,9 @@ int pmi_client_segment(struct pmi_client *client, size_t size, struct error *err
 int pmi_client_memory(struct pmi_client *client, uint64_t key, size_t size, uint32_t ranks,
                       struct error *error);
 
+/* Returns a Unix datagram socket in the daemon's network namespace, whichever the rank is in. */
+int pmi_client_socket(struct pmi_client *client, struct error *error);
+
 /* A barrier that lets the rank go on working. No request may follow until it is released. */
 int pmi_client_enter_barrier(struct pmi_client *client, bool is_last, struct error *error);
 /* Takes answers, words and the release, as far as they have come. */

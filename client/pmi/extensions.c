@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 
 #include "client/pmi/client.h"
 
@@ -30,12 +31,12 @@ int pmi_client_ask(struct pmi_client *client, uint32_t owner, const char *key, s
     return pmi_wire_send(&client->wire, error, "cmd=pando_ask rank=%u key=%s", owner, key);
 }
 
-static int take_memory(struct pmi_client *client, struct error *error)
+static int take_descriptor(struct pmi_client *client, const char *purpose, struct error *error)
 {
     int fd = client->wire.passed_fd;
     client->wire.passed_fd = -1;
     return fd >= 0 ? fd
-                   : error_set(error, "no descriptor for shared memory arrived; check ulimit -n");
+                   : error_set(error, "no descriptor for %s arrived; check ulimit -n", purpose);
 }
 
 int pmi_client_segment(struct pmi_client *client, size_t size, struct error *error)
@@ -44,7 +45,7 @@ int pmi_client_segment(struct pmi_client *client, size_t size, struct error *err
         (pmi_wire_send(&client->wire, error, "cmd=pando_segment size=%zu", size) < 0 ||
          pmi_wire_expect(&client->wire, "pando_segment", error) < 0))
         return -1;
-    return take_memory(client, error);
+    return take_descriptor(client, "shared memory", error);
 }
 
 int pmi_client_memory(struct pmi_client *client, uint64_t key, size_t size, uint32_t ranks,
@@ -54,7 +55,35 @@ int pmi_client_memory(struct pmi_client *client, uint64_t key, size_t size, uint
                       key, size, ranks) < 0 ||
         pmi_wire_expect(&client->wire, "pando_memory", error) < 0)
         return -1;
-    return take_memory(client, error);
+    return take_descriptor(client, "shared memory", error);
+}
+
+/* Before Linux 5.14 there is no telling. */
+static bool share_a_namespace(int one, int other)
+{
+#ifdef SO_NETNS_COOKIE
+    uint64_t cookies[2];
+    socklen_t size = sizeof *cookies;
+    return getsockopt(one, SOL_SOCKET, SO_NETNS_COOKIE, &cookies[0], &size) == 0 &&
+           getsockopt(other, SOL_SOCKET, SO_NETNS_COOKIE, &cookies[1], &size) == 0 &&
+           cookies[0] == cookies[1];
+#else
+    return false;
+#endif
+}
+
+int pmi_client_socket(struct pmi_client *client, struct error *error)
+{
+    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (client->launcher != PMI_LAUNCHER_PANDO)
+        return fd >= 0 ? fd : error_errno(error, "cannot make a socket");
+    if (fd >= 0 && share_a_namespace(fd, client->wire.fd))
+        return fd;
+    fd_close(&fd);
+    if (pmi_wire_send(&client->wire, error, "cmd=pando_socket") < 0 ||
+        pmi_wire_expect(&client->wire, "pando_socket", error) < 0)
+        return -1;
+    return take_descriptor(client, "a socket", error);
 }
 
 int pmi_client_enter_barrier(struct pmi_client *client, bool is_last, struct error *error)

@@ -11,6 +11,7 @@
     row(segment_service)    \
     row(wireup_service)     \
     row(memory_service)     \
+    row(sockets_service)    \
     row(names_service)      \
     row(spawn_service)      \
     row(tells_service)      \

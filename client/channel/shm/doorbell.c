@@ -1,4 +1,5 @@
-/* A doorbell is a datagram socket with an abstract name. */
+/* A doorbell is a datagram socket with an abstract name. Such names hold within one network
+ * namespace, so all of a host's doorbells are in the daemon's. */
 #include "client/channel/shm/doorbell.h"
 
 #include <errno.h>
@@ -23,11 +24,13 @@ int doorbell_open(struct doorbell *doorbell, struct transport_host *host, struct
 {
     struct sockaddr_un name = {.sun_family = AF_UNIX};
     socklen_t size = sizeof name;
-    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    *doorbell = (struct doorbell){{fd, on_rung}, host, pmi};
+    int fd = pmi_client_socket(pmi, error);
+    *doorbell = (struct doorbell){{fd, on_rung}, host};
+    if (fd < 0)
+        return -1;
     /* Binding to no name takes a free abstract one. */
-    if (fd < 0 || bind(fd, &name, sizeof name.sun_family) < 0 || getsockname(fd, &name, &size) < 0)
-        return error_errno(error, "cannot make a socket");
+    if (bind(fd, &name, sizeof name.sun_family) < 0 || getsockname(fd, &name, &size) < 0)
+        return error_errno(error, "cannot name a socket");
     memcpy(address->name, name.sun_path, sizeof address->name);
     address->size = size;
     if (host->watch(host, &doorbell->watch, EPOLLIN, true) < 0)

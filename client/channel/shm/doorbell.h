@@ -14,7 +14,6 @@ struct doorbell_address {
 struct doorbell {
     struct watch watch; /* its descriptor is -1 while the doorbell is closed */
     struct transport_host *host;
-    struct pmi_client *pmi;
 };
 
 /* Fills in `address`. Close the doorbell whether or not this succeeds. */
