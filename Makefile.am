@@ -81,7 +81,7 @@ libpm_a_SOURCES = \
 	pm/mail/name_service.c pm/mail/name_service.h \
 	pm/mail/router.c pm/mail/router.h \
 	pm/pmi/engine.c pm/pmi/engine.h \
-	pm/pmi/extensions.c \
+	pm/pmi/extensions.c pm/pmi/generations.c \
 	pm/pmi/internal.h \
 	pm/pmi/pmi1.c \
 	pm/pmi/pmi2.c \

@@ -74,25 +74,36 @@ RECORD(kvs_batch)
     codec_rest(codec, &self->pairs);
 }
 
+/* Whose a post is. Each generation of a rank's programs has keys of its own. */
+struct kvs_poster {
+    uint32_t rank, generation;
+};
+
+RECORD(kvs_poster)
+{
+    codec_u32(codec, &self->rank);
+    codec_u32(codec, &self->generation);
+}
+
 struct kvs_question {
-    uint32_t owner;
+    struct kvs_poster owner;
     struct bytes key;
 };
 
 RECORD(kvs_question)
 {
-    codec_u32(codec, &self->owner);
+    kvs_poster_fields(codec, &self->owner);
     codec_bytes(codec, &self->key);
 }
 
 struct kvs_answer {
-    uint32_t owner;
+    struct kvs_poster owner;
     struct kvs_value post;
 };
 
 RECORD(kvs_answer)
 {
-    codec_u32(codec, &self->owner);
+    kvs_poster_fields(codec, &self->owner);
     kvs_value_fields(codec, &self->post);
 }
 

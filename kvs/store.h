@@ -1,8 +1,8 @@
 /* One daemon's part of one job's key-value store: a state machine with no I/O of its own.
  *
  * There are two kinds of value. One that is *put* becomes visible to all ranks, its own included,
- * at the next fence. One that is *posted* is filed under its owner's rank, needs no fence, and
- * never changes.
+ * at the next fence. One that is *posted* is filed under its owner's rank and generation, needs no
+ * fence, and never changes.
  *
  * The daemons of a job form a tree, and each edge must deliver its messages in order. Local ranks
  * are called clients, and are numbered from 0. */
@@ -26,7 +26,8 @@ struct kvs_ops {
     void (*released)(void *context);
     /* Answer kvs_get and kvs_ask. `value` is NULL if there is none. */
     void (*got)(void *context, uint32_t client, const struct bytes *value);
-    void (*answered)(void *context, uint32_t client, uint32_t owner, const struct bytes *value);
+    void (*answered)(void *context, uint32_t client, struct kvs_poster owner,
+                     const struct bytes *value);
     void (*ring_closed)(void *context, uint32_t client, uint32_t position, const char *left,
                         const char *right);
     /* At the root, where other jobs take part: this job's ranks have all arrived. After false, the
@@ -34,7 +35,7 @@ struct kvs_ops {
     bool (*may_end_meeting)(void *context, const struct kvs_meeting *meeting);
     void (*meeting_ended)(void *context, struct bytes message);
     /* Optional: someone has begun to wait for a post of a local rank. */
-    void (*awaited)(void *context, uint32_t owner);
+    void (*awaited)(void *context, struct kvs_poster owner);
 };
 
 struct kvs_config {
@@ -72,11 +73,15 @@ void kvs_end_meeting(struct kvs *kvs, uint64_t name);
 /* As of the last fence. It never waits for a put. */
 void kvs_get(struct kvs *kvs, uint32_t client, struct bytes key);
 
-/* `owner` is the rank of a client. Fails if it has posted that key already. */
-int kvs_post(struct kvs *kvs, uint32_t owner, struct bytes key, struct bytes value,
+/* `owner` is a client. Fails if it has posted that key already. */
+int kvs_post(struct kvs *kvs, struct kvs_poster owner, struct bytes key, struct bytes value,
              struct error *error);
-/* Waits until the owner posts the key or exits. */
-void kvs_ask(struct kvs *kvs, uint32_t client, uint32_t owner, struct bytes key);
+/* Waits until the owner posts the key, moves on to a later generation or exits. */
+void kvs_ask(struct kvs *kvs, uint32_t client, struct kvs_poster owner, struct bytes key);
+/* Whether someone waits for a post of this client. */
+bool kvs_is_awaited(struct kvs *kvs, struct kvs_poster owner);
+/* The client has reached this generation, and the posts of earlier ones are withdrawn. */
+void kvs_owner_moved_on(struct kvs *kvs, struct kvs_poster owner);
 void kvs_owner_exited(struct kvs *kvs, uint32_t rank);
 
 /* After a failure here or in a fence, the job cannot go on. */

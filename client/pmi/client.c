@@ -12,6 +12,8 @@
 #include "common/number.h"
 #include "kvs/table_writer.h"
 
+#define INIT "init pmi_version=1 pmi_subversion=1"
+
 enum { OWN_TABLE_SIZE = 64 << 20 };
 
 static int number_from_environment(const char *name, int min, int max, int *number,
@@ -116,16 +118,22 @@ static int attach_to_pando(struct pmi_client *client, struct error *error)
 {
     const struct pmi_line *reply = &client->wire.reply;
     const char *host;
+    int generation = 0;
     client->launcher = PMI_LAUNCHER_PANDO;
     if (pmi_wire_send(&client->wire, error,
-                      client->segment_share ? "cmd=pando_attach size=%zu" : "cmd=pando_attach",
-                      client->segment_share) < 0 ||
+                      client->segment_share ? "cmd=pando_attach%s size=%zu" : "cmd=pando_attach%s",
+                      client->needs_all ? " all=1" : "", client->segment_share) < 0 ||
         pmi_wire_expect(&client->wire, "pando_attached", error) < 0 ||
         read_maxes(client, error) < 0 ||
         pmi_line_number(reply, "universe_size", -1, INT32_MAX, &client->universe_size, error) < 0 ||
         pmi_line_number(reply, "appnum", -1, INT32_MAX, &client->appnum, error) < 0 ||
         pmi_line_text(reply, "value", &host, error) < 0)
         return -1;
+    /* An older daemon does not count. */
+    if (pmi_line_find(reply, "generation") &&
+        pmi_line_number(reply, "generation", 0, INT32_MAX, &generation, error) < 0)
+        return -1;
+    client->generation = (uint32_t)generation;
     snprintf(client->host, sizeof client->host, "%s", host);
     const char *placement = pmi_line_find(reply, "placement");
     snprintf(client->placement, sizeof client->placement, "%s", placement ? placement : "");
@@ -152,7 +160,7 @@ int pmi_client_greet(struct pmi_client *client, struct error *error)
     client->spawned = spawned && text_is(spawned, "1");
     if (is_known_to_be_pando(client))
         return attach_to_pando(client, error);
-    if (exchange(client, "init pmi_version=1 pmi_subversion=1", "response_to_init", error) < 0)
+    if (exchange(client, INIT, "response_to_init", error) < 0)
         return -1;
     return pmi_line_find(&client->wire.reply, PMI_EXTENSIONS_FIELD)
                ? attach_to_pando(client, error)
@@ -217,9 +225,9 @@ int pmi_client_finalize(struct pmi_client *client, struct error *error)
 {
     if (client->launcher == PMI_LAUNCHER_NONE || client->has_left)
         return 0;
-    if (client->launcher == PMI_LAUNCHER_PANDO)
+    if (client->launcher == PMI_LAUNCHER_PANDO && !client->hears_news)
         return pmi_wire_send(&client->wire, error, "cmd=pando_detach");
-    client->has_left = true;
+    client->has_left = client->launcher != PMI_LAUNCHER_PANDO;
     return exchange(client, "finalize", "finalize_ack", error);
 }
 
@@ -247,7 +255,12 @@ int pmi_client_finalize_at_exit(struct pmi_client *client, struct error *error)
 
 int pmi_client_rejoin(struct pmi_client *client, struct error *error)
 {
-    return exchange(client, "init pmi_version=1 pmi_subversion=1", "response_to_init", error);
+    client->hears_news = client->launcher == PMI_LAUNCHER_PANDO;
+    if (pmi_wire_send(&client->wire, error,
+                      client->hears_news ? "cmd=" INIT " pando_resumes=%u" : "cmd=" INIT,
+                      client->generation) < 0)
+        return -1;
+    return pmi_wire_expect(&client->wire, "response_to_init", error);
 }
 
 void pmi_client_destroy(struct pmi_client *client)

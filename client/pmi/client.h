@@ -17,6 +17,9 @@ struct pmi_client {
     int rank, size;
     int universe_size, appnum; /* -1 if unknown */
     bool spawned;
+    uint32_t generation; /* how many programs of the bundled MPI the rank has run before */
+    bool needs_all;      /* set it before the greeting, or call pmi_client_need_all after */
+    bool hears_news; /* Pando may send lines unasked, which must not be left for the next program */
     bool is_own_launcher; /* this process has started it, so it is Pando's */
     bool has_left;        /* another launcher, for good */
     int kvsname_max, key_max, value_max;
@@ -77,7 +80,10 @@ int pmi_client_unpublish(struct pmi_client *client, const char *service, struct 
 int pmi_client_lookup(struct pmi_client *client, const char *service, struct bytes *port,
                       struct error *error);
 
-/* extensions.c. The first six work only under Pando. */
+/* extensions.c */
+/* Has the job end if a rank exits without having run a program of this generation. */
+int pmi_client_need_all(struct pmi_client *client, struct error *error);
+/* These six work only under Pando. */
 int pmi_client_tell(struct pmi_client *client, uint32_t rank, const char *word,
                     struct error *error);
 int pmi_client_post(struct pmi_client *client, const char *key, const char *value,
@@ -97,8 +103,14 @@ int pmi_client_memory(struct pmi_client *client, uint64_t key, size_t size, uint
 /* Returns a Unix datagram socket in the daemon's network namespace, whichever the rank is in. */
 int pmi_client_socket(struct pmi_client *client, struct error *error);
 
+enum pmi_barrier {
+    PMI_BARRIER_PLAIN,
+    PMI_BARRIER_LAST,   /* that of MPI_Finalize */
+    PMI_BARRIER_LEAVING /* the same, and only pmi_client_finalize is to follow */
+};
+
 /* A barrier that lets the rank go on working. No request may follow until it is released. */
-int pmi_client_enter_barrier(struct pmi_client *client, bool is_last, struct error *error);
+int pmi_client_enter_barrier(struct pmi_client *client, enum pmi_barrier kind, struct error *error);
 /* Takes answers, words and the release, as far as they have come. */
 int pmi_client_dispatch(struct pmi_client *client, bool *released, struct error *error);
 

@@ -9,6 +9,14 @@
 /* The daemon stops reading from a rank whose answers fill its socket, and this many cannot. */
 enum { MOST_ASKS_IN_FLIGHT = 64 };
 
+int pmi_client_need_all(struct pmi_client *client, struct error *error)
+{
+    if (client->needs_all || client->launcher != PMI_LAUNCHER_PANDO)
+        return 0;
+    client->needs_all = true;
+    return pmi_wire_send(&client->wire, error, "cmd=pando_needs_all");
+}
+
 int pmi_client_tell(struct pmi_client *client, uint32_t rank, const char *word, struct error *error)
 {
     return pmi_wire_send(&client->wire, error, "cmd=pando_tell rank=%u value=%s", rank, word);
@@ -41,6 +49,7 @@ static int take_descriptor(struct pmi_client *client, const char *purpose, struc
 
 int pmi_client_segment(struct pmi_client *client, size_t size, struct error *error)
 {
+    client->hears_news = true;
     if (!client->segment_share &&
         (pmi_wire_send(&client->wire, error, "cmd=pando_segment size=%zu", size) < 0 ||
          pmi_wire_expect(&client->wire, "pando_segment", error) < 0))
@@ -86,10 +95,14 @@ int pmi_client_socket(struct pmi_client *client, struct error *error)
     return take_descriptor(client, "a socket", error);
 }
 
-int pmi_client_enter_barrier(struct pmi_client *client, bool is_last, struct error *error)
+int pmi_client_enter_barrier(struct pmi_client *client, enum pmi_barrier kind, struct error *error)
 {
+    static const char *const fields[] = {[PMI_BARRIER_PLAIN] = "",
+                                         [PMI_BARRIER_LAST] = " last=1",
+                                         [PMI_BARRIER_LEAVING] = " last=1 pando_leaves=1"};
+    client->hears_news &= kind != PMI_BARRIER_LEAVING;
     return pmi_wire_send(&client->wire, error, "cmd=barrier_in%s",
-                         is_last && client->launcher == PMI_LAUNCHER_PANDO ? " last=1" : "");
+                         client->launcher == PMI_LAUNCHER_PANDO ? fields[kind] : "");
 }
 
 int pmi_client_dispatch(struct pmi_client *client, bool *released, struct error *error)
@@ -100,7 +113,6 @@ int pmi_client_dispatch(struct pmi_client *client, bool *released, struct error 
         const char *value = news->has_value ? news->value : NULL;
         if (news->rank >= (uint32_t)client->size)
             continue;
-        /* What an earlier client of this rank has asked for is awaited no more. */
         if (news->is_answer && client->asks_in_flight) {
             client->asks_in_flight--;
             client->answered(client->context, news->rank, value);

@@ -27,12 +27,14 @@ RECORD(notice)
 
 struct departed_rank {
     bool had_joined;
+    uint32_t programs; /* of the bundled MPI, that it ran */
     const char *who;
 };
 
 RECORD(departed_rank)
 {
     codec_flag(codec, &self->had_joined);
+    codec_u32(codec, &self->programs);
     codec_text(codec, &self->who);
 }
 

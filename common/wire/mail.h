@@ -20,7 +20,8 @@ enum mail_kind {
     MAIL_DESCRIBE = 7, /* to a job; the reply has its MSG_JOB */
     MAIL_MEET = 8, /* to a job's root, with a meeting's name: the sender's ranks have all arrived */
     MAIL_FETCH = 9, /* to a PMIx server, with a rank; the reply has what that rank has committed */
-    MAIL_TELL = 10, /* from one rank of a job to another, with a word; refused if that has exited */
+    MAIL_TELL =
+        10, /* from one rank of a job to another, with a rank_word; refused if that has exited */
     MAIL_KIND_COUNT
 };
 
@@ -68,6 +69,19 @@ static inline struct mail mail_answer(const struct mail *request, enum mail_kind
                                       struct bytes body)
 {
     return (struct mail){kind, request->from, request->to, body};
+}
+
+struct rank_word {
+    uint32_t generation; /* of the programs that talk */
+    bool has_ended;      /* the sender's has, and there is no text */
+    struct bytes text;
+};
+
+RECORD(rank_word)
+{
+    codec_u32(codec, &self->generation);
+    codec_flag(codec, &self->has_ended);
+    codec_bytes(codec, &self->text);
 }
 
 #define NAME_WAIT_FOR_EVER UINT32_MAX

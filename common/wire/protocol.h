@@ -8,7 +8,7 @@
 #define PANDO_COMMON_WIRE_PROTOCOL_H
 
 enum {
-    PROTOCOL_VERSION = 5,
+    PROTOCOL_VERSION = 6,
     PROTOCOL_MAX_TYPE = 127,
     PROTOCOL_MAX_FRAME = 64 << 20,
     /* Bytes of MSG_OUTPUT that may be unacknowledged on one edge of one job. */
@@ -44,7 +44,7 @@ enum msg_type {
 
     /* Its services. See job_messages.h and findings.h. */
     MSG_NOTICE = 48,        /* up, once for each topic: notice */
-    MSG_DEPARTED = 49,      /* up, once, then down: departed_rank */
+    MSG_DEPARTED = 49,      /* up, then down: departed_rank */
     MSG_OUTPUT = 50,        /* up: rank_output */
     MSG_OUTPUT_CREDIT = 51, /* down: a count of bytes */
     MSG_INPUT = 52,         /* toward its reader: bytes, or none for the end of file */

@@ -17,7 +17,11 @@ enum rank_event {
     RANK_JOINED, /* by any protocol, and perhaps not for the first time */
     RANK_FENCED, /* it has entered something that takes other ranks too */
     RANK_FINALIZED,
-    RANK_EXITED /* unless it could not be executed, which fails the job */
+    /* Of a program of the bundled MPI, as in struct pmi_program. */
+    RANK_BEGAN_PROGRAM,
+    RANK_NEEDS_ALL,
+    RANK_ENDED_PROGRAM, /* another has come; an exit is not announced so */
+    RANK_EXITED         /* unless it could not be executed, which fails the job */
 };
 
 enum sender { FROM_UPSTREAM = 1, FROM_BRANCH = 2, FROM_EITHER = FROM_UPSTREAM | FROM_BRANCH };

@@ -15,8 +15,10 @@ struct pmi_engine *pmi_engine_create(const struct pmi_job *job, uint32_t rank, u
 
 void pmi_engine_destroy(struct pmi_engine *engine)
 {
-    if (engine)
-        msg_release(&engine->spawn.items);
+    if (!engine)
+        return;
+    msg_release(&engine->spawn.items);
+    msg_release(&engine->held_news);
     free(engine);
 }
 
@@ -122,6 +124,7 @@ void pmi_engine_answer(struct pmi_engine *engine, const struct bytes *value)
     if (request == PMI_WAIT_NONE || request == PMI_WAIT_DEATH)
         return;
     engine->wait = PMI_WAIT_NONE;
+    engine->is_away |= request == PMI_WAIT_BARRIER && engine->leaves_after_barrier;
     const char *refusal = value ? refuse_if_unfit(engine, *value) : NULL;
     if (request == PMI_WAIT_DEBUGGER)
         engine->ops->reply(engine->context, bytes_of(""), -1);
@@ -134,6 +137,7 @@ void pmi_engine_answer(struct pmi_engine *engine, const struct bytes *value)
 void pmi_set_initialized(struct pmi_engine *engine, bool initialized)
 {
     engine->initialized = initialized;
+    engine->is_away = !initialized && engine->program.has_begun;
     if (engine->ops->joined_or_left)
         engine->ops->joined_or_left(engine->context, initialized);
 }

@@ -18,6 +18,15 @@ struct pmi_job {
     const uint32_t *local_ranks; /* ascending */
 };
 
+/* The rank's program of the bundled MPI, or its next one. See generations.c. */
+struct pmi_program {
+    uint32_t generation; /* how many have ended before it */
+    bool has_begun;
+    bool needs_all; /* it cannot finish unless every rank runs one of this generation */
+};
+
+enum pmi_program_event { PMI_PROGRAM_BEGAN, PMI_PROGRAM_NEEDS_ALL, PMI_PROGRAM_ENDED };
+
 /* A failure of one of these ends the job. Those from `get` on are answered through
  * pmi_engine_answer, unless they say otherwise, before they return or later. */
 struct pmi_ops {
@@ -45,6 +54,7 @@ struct pmi_ops {
     void (*ask)(void *context, uint32_t owner, struct bytes key);
     /* Optional, and not answered: the rank has initialized or finalized. */
     void (*joined_or_left)(void *context, bool has_joined);
+    void (*program_changed)(void *context, enum pmi_program_event event); /* the same */
     /* Optional: a PMI-1 command that the engine does not know. Returns 1 if the callee does, and
      * then replies by itself. */
     int (*other_command)(void *context, const char *name, const struct pmi_line *line,
@@ -79,7 +89,7 @@ int pmi_engine_take(struct pmi_engine *engine, char *input, size_t size, bool on
 
 enum pmi_wait pmi_engine_wait(const struct pmi_engine *engine);
 bool pmi_engine_has_joined(const struct pmi_engine *engine);
-/* As only Pando's own libraries do. */
+/* Of its latest client. Only Pando's own libraries do. */
 bool pmi_engine_has_used_extensions(const struct pmi_engine *engine);
 /* Whether the rank has begun something that its peers may rely on it to finish. */
 bool pmi_engine_is_unfinished(const struct pmi_engine *engine);
@@ -87,6 +97,10 @@ bool pmi_engine_is_unfinished(const struct pmi_engine *engine);
 bool pmi_engine_owes_init(const struct pmi_engine *engine);
 /* Whether its barrier is that of the bundled MPI_Finalize, which it marks with `last=1`. */
 bool pmi_engine_is_finalizing(const struct pmi_engine *engine);
+
+struct pmi_program pmi_engine_program(const struct pmi_engine *engine);
+/* Another client has come, by whatever protocol. */
+void pmi_engine_end_program(struct pmi_engine *engine);
 
 /* It takes no request until it is answered. */
 void pmi_engine_hold(struct pmi_engine *engine);
@@ -96,7 +110,7 @@ void pmi_engine_hold(struct pmi_engine *engine);
 void pmi_engine_answer(struct pmi_engine *engine, const struct bytes *value);
 void pmi_engine_ring_closed(struct pmi_engine *engine, uint32_t position, const char *left,
                             const char *right);
-/* `word` is NULL if that rank has exited. */
+/* `word` is NULL if that rank's program has ended. */
 void pmi_engine_told(struct pmi_engine *engine, uint32_t rank, const struct bytes *word);
 void pmi_engine_tell_awaited(struct pmi_engine *engine);
 void pmi_engine_posted(struct pmi_engine *engine, uint32_t owner, const struct bytes *value);

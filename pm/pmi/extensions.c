@@ -2,6 +2,8 @@
  *
  *   pando_attach                   `init`, all that a client asks at first, and the table's fd
  *   pando_attach size=N            the same with the descriptor of pando_segment instead
+ *   pando_attach all=1             the same with pando_needs_all
+ *   pando_needs_all                the program needs one on every rank, with no reply
  *   pando_detach                   `finalize`, with no reply
  *   pando_owes [init=1]            whether it stays only since its parent waits for its MPI_Init,
  *                                  with no reply
@@ -11,27 +13,33 @@
  *   pando_ask rank=R key=K         `pando_answer` comes once R has posted; requests may go on.
  *                                  If R has not, it gets `pando_awaited`
  *   pando_tell rank=R value=V      R gets `pando_told` with it. The sender gets one with no value
- *                                  if R has exited, or when it does
+ *                                  if R's program has ended, or when it does
  *   pando_segment size=N           the descriptor of N bytes a rank, which the host's ranks share.
- *                                  A rank that asks again gets new memory, and may post anew
+ *                                  Each generation has memory, posts and words of its own
  *   pando_notice key=K message=M   tells the user, once for each K in the job, with no reply
  *   pando_fail message=M           ends the job with this reason
  *   pando_counters                 what this daemon's store has done so far
+ *
+ * `init pando_resumes=GENERATION` takes a program's `finalize` back. After the release of
+ * `barrier_in pando_leaves=1`, as after `finalize`, no line comes unasked until then.
  *
  * A job service may add its own, as pm/services/memory.c does.
  */
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "common/memory.h"
 #include "common/number.h"
 #include "pm/pmi/internal.h"
 
 static int open_segment(struct pmi_engine *engine, const struct pmi_line *line, struct error *error)
 {
     int size;
-    return pmi_line_number(line, "size", 1, INT32_MAX, &size, error) < 0
-               ? -1
-               : engine->ops->segment(engine->context, (uint64_t)size, error);
+    if (pmi_line_number(line, "size", 1, INT32_MAX, &size, error) < 0)
+        return -1;
+    pmi_begin_program(engine);
+    return engine->ops->segment(engine->context, (uint64_t)size, error);
 }
 
 static int handle_attach(struct pmi_engine *engine, const struct pmi_line *line,
@@ -40,16 +48,26 @@ static int handle_attach(struct pmi_engine *engine, const struct pmi_line *line,
     const struct pmi_job *job = engine->job;
     char text[512 + PMI_SHORT_PLACEMENT];
     int fd = job->table_fd;
-    if (pmi_line_find(line, "size") && (fd = open_segment(engine, line, error)) < 0)
+    if (pmi_greet(engine, line, error) < 0 ||
+        (pmi_line_find(line, "size") && (fd = open_segment(engine, line, error)) < 0))
         return -1;
     engine->version = 1;
     pmi_set_initialized(engine, true);
+    if (pmi_line_find(line, "all"))
+        pmi_need_all(engine);
     snprintf(text, sizeof text,
              "cmd=pando_attached rc=0 kvsname=%s kvsname_max=%d keylen_max=%d vallen_max=%d "
-             "universe_size=%u appnum=%u placement=%s value=%.253s\n",
+             "universe_size=%u appnum=%u generation=%u placement=%s value=%.253s\n",
              job->kvsname.text, PMI_MAX_KVSNAME, PMI_MAX_KEY, PMI_MAX_VALUE, job->universe_size,
-             engine->appnum, job->placement, job->host);
+             engine->appnum, engine->program.generation, job->placement, job->host);
     engine->ops->reply(engine->context, bytes_of(text), fd);
+    return 0;
+}
+
+static int handle_needs_all(struct pmi_engine *engine, const struct pmi_line *line,
+                            struct error *error)
+{
+    pmi_need_all(engine);
     return 0;
 }
 
@@ -132,18 +150,23 @@ static int handle_ask(struct pmi_engine *engine, const struct pmi_line *line, st
     return 0;
 }
 
+/* Takes over the line. */
+static void send_news(struct pmi_engine *engine, char *line)
+{
+    pmi_send_news(engine, bytes_of(line));
+    free(line);
+}
+
 void pmi_engine_tell_awaited(struct pmi_engine *engine)
 {
-    pmi1_reply(engine, "cmd=pando_awaited\n");
+    pmi_send_news(engine, bytes_of("cmd=pando_awaited\n"));
 }
 
 void pmi_engine_posted(struct pmi_engine *engine, uint32_t owner, const struct bytes *value)
 {
-    if (value)
-        pmi1_reply(engine, "cmd=pando_answer rank=%u rc=0 value=%.*s\n", owner, (int)value->size,
-                   value->data);
-    else
-        pmi1_reply(engine, "cmd=pando_answer rank=%u rc=-1 msg=exited\n", owner);
+    send_news(engine, value ? mem_format("cmd=pando_answer rank=%u rc=0 value=%.*s\n", owner,
+                                         (int)value->size, value->data)
+                            : mem_format("cmd=pando_answer rank=%u rc=-1 msg=exited\n", owner));
 }
 
 static int handle_tell(struct pmi_engine *engine, const struct pmi_line *line, struct error *error)
@@ -159,11 +182,9 @@ static int handle_tell(struct pmi_engine *engine, const struct pmi_line *line, s
 
 void pmi_engine_told(struct pmi_engine *engine, uint32_t rank, const struct bytes *word)
 {
-    if (word)
-        pmi1_reply(engine, "cmd=pando_told rank=%u value=%.*s\n", rank, (int)word->size,
-                   word->data);
-    else
-        pmi1_reply(engine, "cmd=pando_told rank=%u\n", rank);
+    send_news(engine, word ? mem_format("cmd=pando_told rank=%u value=%.*s\n", rank,
+                                        (int)word->size, word->data)
+                           : mem_format("cmd=pando_told rank=%u\n", rank));
 }
 
 static int handle_counters(struct pmi_engine *engine, const struct pmi_line *line,
@@ -177,6 +198,7 @@ static int handle_counters(struct pmi_engine *engine, const struct pmi_line *lin
 
 const struct pmi1_command pmi1_extensions[] = {
     {"pando_attach", handle_attach},
+    {"pando_needs_all", handle_needs_all},
     {"pando_detach", handle_detach},
     {"pando_owes", handle_owes},
     {"pando_segment", handle_segment},

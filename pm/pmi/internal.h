@@ -15,6 +15,10 @@ struct pmi_engine {
     bool initialized, is_finalizing, owes_init, has_used_extensions;
     enum pmi_wait wait;
 
+    struct pmi_program program;
+    bool is_away, leaves_after_barrier;
+    struct msg held_news;
+
     struct {
         struct msg items;
         bool in_block; /* of PMI-1, which has one a command */
@@ -34,6 +38,13 @@ int pmi_request_name(struct pmi_engine *engine, enum mail_kind action, const cha
 /* `code` is NULL if the rank gave none, and so may be `message`. */
 int pmi_abort(struct pmi_engine *engine, const char *code, const char *message,
               struct error *error);
+
+/* generations.c */
+/* For `init` and `pando_attach`. */
+int pmi_greet(struct pmi_engine *engine, const struct pmi_line *line, struct error *error);
+void pmi_begin_program(struct pmi_engine *engine);
+void pmi_need_all(struct pmi_engine *engine);
+void pmi_send_news(struct pmi_engine *engine, struct bytes line);
 
 /* pmi1.c. A line has no newline. */
 struct pmi1_command {

@@ -24,7 +24,10 @@ static int handle_init(struct pmi_engine *engine, const struct pmi_line *line, s
         return -1;
     if (version != 1 && version != 2)
         return error_set(error, "it asked for PMI version %d, and Pando speaks 1 and 2", version);
+    if (pmi_greet(engine, line, error) < 0)
+        return -1;
     engine->version = version;
+    engine->has_used_extensions = engine->program.has_begun;
     pmi_set_initialized(engine, true);
     return pmi1_reply(engine, "cmd=response_to_init pmi_version=%d pmi_subversion=%d rc=0 %s=%s\n",
                       version, version == 1, PMI_EXTENSIONS_FIELD, PMI_EXTENSIONS_VERSION);
@@ -113,6 +116,7 @@ static int handle_barrier(struct pmi_engine *engine, const struct pmi_line *line
 {
     engine->wait = PMI_WAIT_BARRIER;
     engine->is_finalizing = pmi_line_find(line, "last");
+    engine->leaves_after_barrier = pmi_line_find(line, "pando_leaves");
     return engine->ops->barrier(engine->context, error);
 }
 
@@ -217,7 +221,7 @@ int pmi1_handle(struct pmi_engine *engine, char *text, struct error *error)
     const struct pmi1_command *command =
         find_command(is_extension ? pmi1_extensions : commands, name);
     int taken = 0;
-    if (command && (engine->version != 2 || command->handle == handle_init))
+    if (command && (engine->version != 2 || text_is(name, "init") || text_is(name, "pando_attach")))
         taken = command->handle(engine, &line, error) < 0 ? -1 : 1;
     else if (engine->version != 2 && engine->ops->other_command)
         taken = engine->ops->other_command(engine->context, name, &line, error);

@@ -16,7 +16,7 @@
 extern const struct job_service memory_service;
 
 struct region {
-    char key[PMI_MAX_KEY];
+    char key[PMI_MAX_KEY + sizeof " 4294967295"]; /* and the generation */
     int64_t size;
     int ranks, takers;
     int fd;
@@ -45,9 +45,11 @@ static int read_request(const struct member *member, const struct pmi_line *line
         pmi_line_number(line, "count", 1, job_share(member->job)->count, &request->ranks, error) <
             0)
         return -1;
-    if (snprintf(request->key, sizeof request->key, "%s", key) >= PMI_MAX_KEY)
+    if (strlen(key) >= PMI_MAX_KEY)
         return error_set(error, "the key '%s' has over %d bytes", error_excerpt(key).text,
                          PMI_MAX_KEY - 1);
+    snprintf(request->key, sizeof request->key, "%s %u", key,
+             pmi_service_program(member).generation);
     return number_parse(size, 0, INT64_MAX, &request->size, error) < 0 ? error_prefix(error, "size")
                                                                        : 0;
 }

@@ -49,6 +49,11 @@ struct pmi_engine *pmi_service_engine(const struct member *member)
     return client_of(member)->engine;
 }
 
+struct pmi_program pmi_service_program(const struct member *member)
+{
+    return pmi_engine_program(pmi_service_engine(member));
+}
+
 void pmi_service_connect(const struct member *member, struct rank *process)
 {
     client_of(member)->process = process;
@@ -105,6 +110,14 @@ static void on_joined_or_left(void *member, bool has_joined)
     member_announce(member, has_joined ? RANK_JOINED : RANK_FINALIZED);
 }
 
+static void on_program_changed(void *member, enum pmi_program_event event)
+{
+    static const enum rank_event events[] = {[PMI_PROGRAM_BEGAN] = RANK_BEGAN_PROGRAM,
+                                             [PMI_PROGRAM_NEEDS_ALL] = RANK_NEEDS_ALL,
+                                             [PMI_PROGRAM_ENDED] = RANK_ENDED_PROGRAM};
+    member_announce(member, events[event]);
+}
+
 static int on_other_command(void *context, const char *name, const struct pmi_line *line,
                             struct error *error)
 {
@@ -146,6 +159,7 @@ static int start(struct job *job, struct error *error)
                                 .notice = on_notice,
                                 .fail = on_fail,
                                 .joined_or_left = on_joined_or_left,
+                                .program_changed = on_program_changed,
                                 .other_command = on_other_command};
     for (uint32_t i = 0; i < job_share(job)->count; i++) {
         struct member *member = &job_share(job)->members[i];

@@ -23,6 +23,7 @@ void pmi_service_add_command(struct job *job, struct pmi_command command);
 void pmi_service_reply(const struct member *member, const char *line, int passed_fd);
 
 struct pmi_engine *pmi_service_engine(const struct member *member);
+struct pmi_program pmi_service_program(const struct member *member);
 /* Replies go to this process from now on, or nowhere if it is NULL. */
 void pmi_service_connect(const struct member *member, struct rank *process);
 /* The rank that the mail is for, or NULL unless that runs here. */

@@ -57,6 +57,12 @@ bool pmix_link_is_client(const struct member *member)
     return client->is_joined;
 }
 
+bool pmix_link_was_client(const struct member *member)
+{
+    const struct client *client = member_state(member, &pmix_link_service);
+    return client->was_joined;
+}
+
 static void fail(struct job *job, const char *why)
 {
     job_fail(job, EXIT_FAILURE, "the PMIx server on %s failed: %s", job_host(job), why);
@@ -76,6 +82,8 @@ static void note_event(struct member *member, enum client_event event, int code,
         counts->clients += (event == CLIENT_JOINED) - client->is_joined;
         counts->ever_joined += !client->was_joined;
         *client = (struct client){event == CLIENT_JOINED, true};
+        if (event == CLIENT_JOINED && !pmi_engine_is_unfinished(pmi_service_engine(member)))
+            pmi_engine_end_program(pmi_service_engine(member));
         member_announce(member, event == CLIENT_JOINED ? RANK_JOINED : RANK_FINALIZED);
     } else if (event == CLIENT_ABORTED) {
         pmi_service_abort(member, code, text);

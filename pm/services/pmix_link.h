@@ -16,6 +16,7 @@ struct pmix_counts {
 const struct pmix_counts *pmix_link_counts(const struct job *job);
 const struct pmix_contact *pmix_link_contact(const struct job *job);
 bool pmix_link_is_client(const struct member *member);
+bool pmix_link_was_client(const struct member *member);
 /* For a rank that has failed, which may have noticed the server's death before we could. */
 void pmix_link_fail_if_dying(struct job *job);
 

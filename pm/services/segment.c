@@ -10,7 +10,6 @@
 struct segment {
     int fd;
     uint64_t share;
-    uint32_t epoch;
     uint32_t leavers; /* ranks that have gone on to the next */
     struct segment *next;
 };
@@ -26,12 +25,6 @@ struct user {
 static struct user *user_of(const struct member *member)
 {
     return member_state(member, &segment_service);
-}
-
-uint32_t segment_epoch(const struct member *member)
-{
-    const struct segment *segment = user_of(member)->segment;
-    return segment ? segment->epoch : 0;
 }
 
 static struct call_name read_call(const struct segment *segment, uint32_t index)
@@ -51,7 +44,7 @@ static struct call_name read_call(const struct segment *segment, uint32_t index)
 struct call_name segment_awaited_call(const struct member *member)
 {
     const struct segment *segment = user_of(member)->segment;
-    if (!segment)
+    if (!segment || !pmi_service_program(member).has_begun)
         return (struct call_name){""};
     struct call_name name = read_call(segment, member->index);
     return text_is(name.text, read_call(segment, member->index).text) ? name
@@ -78,7 +71,7 @@ static int on_segment(void *context, uint64_t share, struct error *error)
         if (fd < 0)
             return -1;
         *next = mem_new(struct segment);
-        **next = (struct segment){fd, share, last ? last->epoch + 1 : 0};
+        **next = (struct segment){fd, share};
     }
     struct segment *segment = *next;
     if (segment->share != share)

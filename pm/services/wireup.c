@@ -4,7 +4,6 @@
 
 #include "common/memory.h"
 #include "pm/services/pmi.h"
-#include "pm/services/segment.h"
 #include "pm/services/shared_table.h"
 #include "pm/services/timing.h"
 
@@ -21,18 +20,9 @@ struct wireup {
     bool has_put; /* since the last fence */
 };
 
-struct owner {
-    bool is_awaited; /* someone has asked for a value that it had not posted */
-};
-
 static struct wireup *state_of(const struct job *job)
 {
     return job_state(job, &wireup_service);
-}
-
-static struct owner *owner_of(const struct member *member)
-{
-    return member_state(member, &wireup_service);
 }
 
 struct kvs *wireup_store(const struct job *job)
@@ -70,27 +60,16 @@ static int on_put(void *context, struct bytes key, struct bytes value, struct er
     return kvs_put(wireup_store(member->job), key, value, error);
 }
 
-struct posted_key {
-    char text[PMI_MAX_KEY + sizeof " 4294967295"];
-};
-
-/* A post never changes, but a rank that begins again has a new address. So each epoch has keys of
- * its own, marked with a blank, which no key on the wire has. */
-static struct posted_key key_in_epoch(const struct member *member, struct bytes key)
+static struct kvs_poster poster_for(const struct member *member, uint32_t rank)
 {
-    struct posted_key posted;
-    uint32_t epoch = segment_epoch(member);
-    snprintf(posted.text, sizeof posted.text, epoch ? "%.*s %u" : "%.*s", (int)key.size, key.data,
-             epoch);
-    return posted;
+    return (struct kvs_poster){rank, pmi_service_program(member).generation};
 }
 
 static int on_post(void *context, struct bytes key, struct bytes value, struct error *error)
 {
     struct member *member = context;
     note_put(member, key, value);
-    return kvs_post(wireup_store(member->job), member->rank,
-                    bytes_of(key_in_epoch(member, key).text), value, error);
+    return kvs_post(wireup_store(member->job), poster_for(member, member->rank), key, value, error);
 }
 
 static struct kvs_counters on_counters(void *context)
@@ -131,8 +110,7 @@ static void on_ask(void *context, uint32_t owner, struct bytes key)
 {
     struct member *member = context;
     timing_count(member->job, TALLY_OWNER_GETS, 1);
-    kvs_ask(wireup_store(member->job), member->index, owner,
-            bytes_of(key_in_epoch(member, key).text));
+    kvs_ask(wireup_store(member->job), member->index, poster_for(member, owner), key);
 }
 
 static void store_send(void *job, int edge, struct bytes message)
@@ -164,9 +142,12 @@ static void store_got(void *job, uint32_t client, const struct bytes *value)
     pmi_engine_answer(pmi_service_engine(member), value);
 }
 
-static void store_answered(void *job, uint32_t client, uint32_t owner, const struct bytes *value)
+static void store_answered(void *job, uint32_t client, struct kvs_poster owner,
+                           const struct bytes *value)
 {
-    pmi_engine_posted(pmi_service_engine(&job_share(job)->members[client]), owner, value);
+    const struct member *member = &job_share(job)->members[client];
+    if (pmi_service_program(member).generation == owner.generation)
+        pmi_engine_posted(pmi_service_engine(member), owner.rank, value);
 }
 
 static void store_ring_closed(void *job, uint32_t client, uint32_t position, const char *left,
@@ -177,13 +158,11 @@ static void store_ring_closed(void *job, uint32_t client, uint32_t position, con
     pmi_engine_ring_closed(pmi_service_engine(member), position, left, right);
 }
 
-static void store_awaited(void *job, uint32_t owner)
+static void store_awaited(void *job, struct kvs_poster owner)
 {
-    struct member *member = job_find_member(job, owner);
-    if (!member)
-        return;
-    owner_of(member)->is_awaited = true;
-    if (pmi_engine_has_joined(pmi_service_engine(member)))
+    const struct member *member = job_find_member(job, owner.rank);
+    if (member && pmi_service_program(member).has_begun &&
+        pmi_service_program(member).generation == owner.generation)
         pmi_engine_tell_awaited(pmi_service_engine(member));
 }
 
@@ -194,15 +173,18 @@ static void greet(const struct member *member)
                                       TALLY_OWNER_GETS};
     for (size_t i = 0; i < COUNT_OF(seen); i++)
         timing_count(member->job, seen[i], 0);
-    if (owner_of(member)->is_awaited)
-        pmi_engine_tell_awaited(pmi_service_engine(member));
 }
 
 static void on_rank_changed(struct member *member, enum rank_event event)
 {
     if (event == RANK_JOINED && pmi_engine_has_joined(pmi_service_engine(member)))
         greet(member);
+    if (event == RANK_BEGAN_PROGRAM &&
+        kvs_is_awaited(wireup_store(member->job), poster_for(member, member->rank)))
+        pmi_engine_tell_awaited(pmi_service_engine(member));
     /* After a failure, answers would only make other ranks fail too, and race with the cause. */
+    if (event == RANK_ENDED_PROGRAM && !job_is_ending(member->job))
+        kvs_owner_moved_on(wireup_store(member->job), poster_for(member, member->rank));
     if (event == RANK_EXITED && !job_is_ending(member->job))
         kvs_owner_exited(wireup_store(member->job), member->rank);
 }
@@ -300,7 +282,6 @@ static const struct job_handler handlers[] = {
 
 const struct job_service wireup_service = {
     .state_size = sizeof(struct wireup),
-    .rank_state_size = sizeof(struct owner),
     .handlers = handlers,
     .start = start,
     .rank_changed = on_rank_changed,

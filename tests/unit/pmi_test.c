@@ -59,6 +59,11 @@ static void on_notice(void *context, const char *topic, const char *text)
     error_format(&transcript, "%snotice(%s)", transcript.text, text);
 }
 
+static int on_segment(void *context, uint64_t size, struct error *fault)
+{
+    return STDIN_FILENO;
+}
+
 static struct pmi_engine *make_engine(void)
 {
     static const struct pmi_job job = {{"K"}, {""}, "here", 4, 8, -1};
@@ -67,7 +72,7 @@ static struct pmi_engine *make_engine(void)
                                        on_counters,   .notice = on_notice,
                                        .get = on_get, .barrier = on_barrier,
                                        on_name,       on_spawn,
-                                       .ask = on_ask};
+                                       .ask = on_ask, .segment = on_segment};
     return pmi_engine_create(&job, 3, 0, &ops, NULL);
 }
 
@@ -115,6 +120,29 @@ TEST(nothing_on_the_wire_is_escaped)
     assert_string_equal(say_once("cmd=abort exitcode=134831119 message=it went wrong"),
                         "abort(134831119|it went wrong)");
     assert_string_equal(say_once("  key=k  extra=1 cmd=get kvsname=K "), "get(k)");
+}
+
+TEST(news_waits_for_a_program_that_is_away_and_never_reaches_the_next)
+{
+    static const char init[] = "cmd=init pmi_version=1 pmi_subversion=1";
+    struct pmi_engine *engine = make_engine();
+    assert_contains(say(engine, "cmd=pando_attach size=1"), " generation=0 ");
+    say(engine, "cmd=finalize");
+    pmi_engine_tell_awaited(engine);
+    assert_string_equal(transcript.text, "cmd=finalize_ack rc=0\n");
+    assert_contains(say(engine, "cmd=init pmi_version=1 pando_resumes=0"), "cmd=pando_awaited\n");
+
+    say(engine, "cmd=barrier_in last=1 pando_leaves=1");
+    pmi_engine_answer(engine, &(struct bytes){"", 0});
+    pmi_engine_told(engine, 1, NULL);
+    assert_string_equal(transcript.text, "cmd=barrier_out rc=0\n");
+    say(engine, "cmd=pando_detach");
+    assert_true(text_starts(say(engine, init), "cmd=response_to_init "));
+    assert_contains(say(engine, "cmd=pando_attach size=1"), " generation=1 ");
+    say(engine, "cmd=finalize");
+    assert_true(text_starts(say(engine, "cmd=init pmi_version=1 pando_resumes=1"),
+                            "cmd=response_to_init "));
+    pmi_engine_destroy(engine);
 }
 
 TEST(a_get_waits_for_the_store)

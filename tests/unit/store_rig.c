@@ -68,7 +68,8 @@ static void on_released(void *context)
         on_got(host, client, NULL);
 }
 
-static void on_answered(void *host, uint32_t client, uint32_t owner, const struct bytes *value)
+static void on_answered(void *host, uint32_t client, struct kvs_poster owner,
+                        const struct bytes *value)
 {
     on_got(host, client, value);
 }
@@ -186,7 +187,9 @@ void rig_put(struct rig *rig, uint32_t rank, const char *key, const char *value)
 void rig_post(struct rig *rig, uint32_t rank, const char *key, const char *value)
 {
     struct kvs *kvs = rig->ranks[rank].host->kvs;
-    assert_works(kvs_post(kvs, rank, bytes_of(key), bytes_of(value), &error), error);
+    assert_works(kvs_post(kvs, (struct kvs_poster){rank, rig->ranks[rank].generation},
+                          bytes_of(key), bytes_of(value), &error),
+                 error);
 }
 
 static struct rig_rank *begin_waiting(struct rig *rig, uint32_t rank)
@@ -230,7 +233,14 @@ void rig_get(struct rig *rig, uint32_t index, const char *key)
 void rig_ask(struct rig *rig, uint32_t index, uint32_t owner, const char *key)
 {
     struct rig_rank *rank = begin_waiting(rig, index);
-    kvs_ask(rank->host->kvs, rank->client, owner, bytes_of(key));
+    kvs_ask(rank->host->kvs, rank->client, (struct kvs_poster){owner, rank->generation},
+            bytes_of(key));
+}
+
+void rig_move_on(struct rig *rig, uint32_t index)
+{
+    struct rig_rank *rank = &rig->ranks[index];
+    kvs_owner_moved_on(rank->host->kvs, (struct kvs_poster){index, ++rank->generation});
 }
 
 void rig_fence(struct rig *rig)

@@ -16,6 +16,7 @@ struct rig_rank {
     uint32_t client;
     bool waiting;
     char *value; /* the last answer; NULL for none */
+    uint32_t generation;
 };
 
 struct rig_host {
@@ -44,6 +45,8 @@ bool rig_step(struct rig *rig);
 void rig_settle(struct rig *rig);
 
 void rig_put(struct rig *rig, uint32_t rank, const char *key, const char *value);
+/* To its next generation, in which it then posts and asks. */
+void rig_move_on(struct rig *rig, uint32_t index);
 void rig_post(struct rig *rig, uint32_t rank, const char *key, const char *value);
 
 /* These leave the rank waiting until the store answers. A get tries the table first, as libpmi

@@ -322,6 +322,49 @@ TEST(equal_asks_are_merged_and_fail_when_the_owner_exits)
     rig_destroy(rig);
 }
 
+TEST(each_generation_has_posts_of_its_own)
+{
+    struct rig *rig = rig_create((struct rig_shape){7, 2, 2, 0, 0, TABLE}, 1);
+    uint32_t owner = rig->size - 1;
+    struct kvs *home = rig->ranks[owner].host->kvs;
+    rig_post(rig, owner, "address", "old");
+    rig_ask(rig, 0, owner, "address");
+    rig_ask(rig, 2, owner, "never");
+    rig_settle(rig);
+    assert_string_equal(rig->ranks[0].value, "old");
+
+    rig_move_on(rig, 0);
+    rig_ask(rig, 0, owner, "address");
+    rig_settle(rig);
+    assert_true(rig->ranks[0].waiting && rig->ranks[2].waiting);
+    assert_true(kvs_is_awaited(home, (struct kvs_poster){owner, 1}));
+    assert_false(kvs_is_awaited(home, (struct kvs_poster){owner, 2}));
+
+    rig_move_on(rig, owner);
+    rig_settle(rig);
+    assert_true(rig->ranks[0].waiting);
+    assert_false(rig->ranks[2].waiting || rig->ranks[2].value);
+    rig_post(rig, owner, "address", "new");
+    rig_settle(rig);
+    assert_string_equal(rig->ranks[0].value, "new");
+
+    /* Neither the owner's daemon nor the first asker's has kept the old one. */
+    rig_ask(rig, 1, owner, "address");
+    rig_settle(rig);
+    assert_false(rig->ranks[1].waiting || rig->ranks[1].value);
+    rig_destroy(rig);
+}
+
+TEST(the_posts_of_past_generations_do_not_fill_the_store)
+{
+    struct rig *rig = rig_create((struct rig_shape){1, 2, 1, 0, 0, 4096}, 1);
+    for (int i = 0; i < 4096; i++) {
+        rig_post(rig, 0, "address", "value");
+        rig_move_on(rig, 0);
+    }
+    rig_destroy(rig);
+}
+
 TEST(messages_out_of_turn_are_refused)
 {
     struct rig *rig = rig_create((struct rig_shape){3, 1, 1, 0, 0, TABLE}, 1);

@@ -84,8 +84,10 @@ struct channel *channel_create(struct pmi_client *pmi, const struct settings *se
         free(peers);
         return NULL;
     }
-    /* A job's name has a random part, and all its ranks have it. */
-    uint64_t job = contact_hash(pmi->kvsname, strlen(pmi->kvsname));
+    /* A job's name has a random part, and all its ranks have it. To other jobs, each
+     * generation of its programs is a job of its own. */
+    uint64_t job = contact_hash(pmi->kvsname, strlen(pmi->kvsname)) ^ (uint64_t)pmi->generation
+                                                                          << 32;
     *channel = (struct channel){.host = {.settings = settings,
                                          .self = {job, (uint32_t)pmi->rank},
                                          .size = (uint32_t)pmi->size,

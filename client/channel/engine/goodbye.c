@@ -100,7 +100,9 @@ int channel_pause(struct channel *channel, struct error *error)
 int channel_finish(struct channel *channel, bool is_last, struct error *error)
 {
     flush(channel);
-    if (channel_result(channel, error) < 0 || progress_through_barrier(channel, true, error) < 0)
+    if (channel_result(channel, error) < 0 ||
+        progress_through_barrier(channel, is_last ? PMI_BARRIER_LEAVING : PMI_BARRIER_LAST, error) <
+            0)
         return -1;
     channel->has_finished = true;
     channel->failure_due_ns = 0;

@@ -98,7 +98,7 @@ void progress_heed_launcher(struct channel *channel);
 void progress_sleep(struct channel *channel);
 /* Takes in what has come, and leaves the rest of progress for later. */
 void progress_glance(struct channel *channel, bool at_descriptors);
-int progress_through_barrier(struct channel *channel, bool is_last, struct error *error);
+int progress_through_barrier(struct channel *channel, enum pmi_barrier kind, struct error *error);
 void channel_fail(struct transport_host *host, const char *why);
 /* For a fault that may only be the echo of another rank's end. */
 void channel_fail_later(struct channel *channel, const char *why);

@@ -97,8 +97,8 @@ static int hex_digit(char digit)
 static bool take_address(struct channel *channel, struct peer *peer, const char *hex)
 {
     if (!hex || strlen(hex) != 2 * sizeof *peer->address) {
-        const char *why =
-            hex ? "it runs another version of this library" : "it never joined the job";
+        const char *why = hex ? "it runs another version of this library"
+                              : "its program has ended, or never joined the job";
         channel_fail(&channel->host, peer_describe(channel, peer, "cannot reach", why).text);
         return false;
     }
@@ -227,7 +227,7 @@ int peers_store_addresses(struct channel *channel, struct error *error)
         return channel_result(channel, error);
     if (pmi_client_put(channel->pmi, NULL, key_of(channel->host.self.rank).text,
                        text_of(&channel->host.address).hex, error) < 0 ||
-        progress_through_barrier(channel, false, error) < 0)
+        progress_through_barrier(channel, PMI_BARRIER_PLAIN, error) < 0)
         return -1;
     channel->addresses_are_stored = true;
     return 0;

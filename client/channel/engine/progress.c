@@ -325,14 +325,14 @@ void progress_sleep(struct channel *channel)
     channel_wake(channel);
 }
 
-int progress_through_barrier(struct channel *channel, bool is_last, struct error *error)
+int progress_through_barrier(struct channel *channel, enum pmi_barrier kind, struct error *error)
 {
     if (channel->pmi->launcher == PMI_LAUNCHER_NONE)
         return 0;
-    if (pmi_client_enter_barrier(channel->pmi, is_last, error) < 0)
+    if (pmi_client_enter_barrier(channel->pmi, kind, error) < 0)
         return -1;
     channel->awaits_release = true;
-    channel->host.in_last_barrier = is_last;
+    channel->host.in_last_barrier = kind != PMI_BARRIER_PLAIN;
     while (channel->awaits_release && !channel->failed)
         progress_sleep(channel);
     channel->host.in_last_barrier = false;

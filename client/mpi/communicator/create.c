@@ -101,6 +101,11 @@ int comm_adopt(struct comm *comm, const struct info *info, struct errhandler *ha
     return 0;
 }
 
+static bool is_whole_job(const struct world *world, const struct group *group)
+{
+    return !group->spans_jobs && group->size == world->pmi->size;
+}
+
 int comm_create_from_group(struct world *world, struct group *group, const char *tag,
                            const struct info *info, struct errhandler *handler, struct comm **made,
                            struct error *error)
@@ -108,6 +113,8 @@ int comm_create_from_group(struct world *world, struct group *group, const char 
     *made = NULL;
     if (group_rank_of(group, world->process) == UNDEFINED)
         return 0;
+    if (is_whole_job(world, group) && pmi_client_need_all(world->pmi, error) < 0)
+        return -1;
     uint64_t seed = seed_mix_bytes(MEETING_OF_GROUP, bytes_of(tag));
     if (agree_on_seed(world, group, &seed, error) < 0)
         return -1;

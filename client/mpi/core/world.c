@@ -23,11 +23,12 @@ int world_read_settings(struct world *world, struct error *error)
     return 0;
 }
 
-static int open_channel(struct world *world, struct error *error)
+static int open_channel(struct world *world, bool needs_all, struct error *error)
 {
     struct pmi_client *pmi = world->pmi = pmi_client_connect(error);
     if (!pmi)
         return -1;
+    pmi->needs_all = needs_all;
     /* A bad setting is reported through the launcher, so the greeting comes either way. */
     int result = world_read_settings(world, error);
     if (result == 0)
@@ -59,12 +60,20 @@ static int leave_launcher(struct world *world, struct error *error)
     return pmi_client_finalize(world->pmi, error);
 }
 
-int world_join(struct world *world, enum thread_level level, struct error *error)
+static int join(struct world *world, enum thread_level level, bool needs_all, struct error *error)
 {
-    if (!world->users && (world->channel ? reopen_channel : open_channel)(world, error) < 0)
+    if (!world->users &&
+        (world->channel ? reopen_channel(world, error) : open_channel(world, needs_all, error)) < 0)
+        return -1;
+    if (needs_all && pmi_client_need_all(world->pmi, error) < 0)
         return -1;
     world->users++;
     return level == THREAD_MULTIPLE || world->threads ? threads_enable(world, error) : 0;
+}
+
+int world_join(struct world *world, enum thread_level level, struct error *error)
+{
+    return join(world, level, false, error);
 }
 
 /* It may wait for a peer, so `pando status` names the call. */
@@ -101,7 +110,7 @@ int world_initialize(struct world *world, enum thread_level level, struct error 
 {
     if (world->phase != BEFORE_INIT)
         return error_raise(error, ERR_OTHER, "MPI has been initialized already");
-    if (world_join(world, level, error) < 0 || channel_connect_all(world->channel, error) < 0 ||
+    if (join(world, level, true, error) < 0 || channel_connect_all(world->channel, error) < 0 ||
         comm_open_predefined(&world->all, world, COMM_WORLD, error) < 0 ||
         comm_open_predefined(&world->self, world, COMM_SELF, error) < 0)
         return -1;

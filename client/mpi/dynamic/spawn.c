@@ -258,11 +258,17 @@ static int set_staying(struct world *world, bool stays, struct error *error)
                : 0;
 }
 
+/* The parent waits only for the first program of a rank's script. */
+static int find_parents_port(struct world *world, struct bytes *port, struct error *error)
+{
+    *port = (struct bytes){0};
+    return world->pmi->generation ? 0 : pmi_client_get(world->pmi, NULL, PORT_KEY, port, error);
+}
+
 int dynamic_stay_for_parent(struct world *world, struct error *error)
 {
     struct bytes found = {0};
-    if (world->phase == BEFORE_INIT &&
-        pmi_client_get(world->pmi, NULL, PORT_KEY, &found, error) < 0)
+    if (world->phase == BEFORE_INIT && find_parents_port(world, &found, error) < 0)
         return -1;
     if (!found.data)
         return 0;
@@ -274,7 +280,7 @@ int dynamic_meet_parent(struct world *world, struct error *error)
     struct agreement agreement = {0};
     struct bytes found;
     char port[PORT_NAME_SIZE];
-    if (pmi_client_get(world->pmi, NULL, PORT_KEY, &found, error) < 0)
+    if (find_parents_port(world, &found, error) < 0)
         return -1;
     if (!found.data)
         return 0; /* whoever has spawned us is no MPI program */
