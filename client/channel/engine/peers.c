@@ -344,11 +344,28 @@ static void on_lapsed(struct transport_host *host, struct peer *peer)
         peer_connect(channel_of(host), peer);
 }
 
+/* The likely cause between containers, or else an empty text. */
+static const char *isolation_from(const struct channel *channel, const struct peer *peer)
+{
+    const struct address *ours = &channel->host.address, *theirs = peer->address;
+    const char *interface = channel->host.settings->tcp_interface;
+    if (peer->transport != channel->transports[TCP] || !theirs ||
+        ours->network_stack == theirs->network_stack)
+        return "";
+    if (interface && text_is(interface, "lo"))
+        return "; it is in another network namespace, and PANDO_TCP_INTERFACE is lo";
+    return !ours->tcp_ip_count     ? "; this rank's network namespace has no address but loopback"
+           : !theirs->tcp_ip_count ? "; its network namespace has no address but loopback"
+                                   : "";
+}
+
 static void on_unreachable(struct transport_host *host, struct peer *peer, const char *why,
                            bool may_pass)
 {
     struct channel *channel = channel_of(host);
-    struct error text = peer_describe(channel, peer, "cannot reach", why);
+    struct error cause;
+    error_format(&cause, "%s%s", why, isolation_from(channel, peer));
+    struct error text = peer_describe(channel, peer, "cannot reach", cause.text);
     bool is_rdma = peer->transport == rdma_transport(channel);
     bool is_foreign = peer_is_foreign(host, peer);
     peer->link = NULL;
@@ -358,7 +375,7 @@ static void on_unreachable(struct transport_host *host, struct peer *peer, const
         peer_fall_back(channel, peer, why);
     } else if (may_pass && (is_rdma || is_foreign || channel->on_demand)) {
         /* A first call on demand may come hours into the job, with the link down for a moment. */
-        host->interrupted(host, peer, why);
+        host->interrupted(host, peer, cause.text);
     } else {
         on_refused(host, peer);
         peer_lose(channel, peer, text.text);
