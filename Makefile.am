@@ -31,7 +31,7 @@ libbase_la_SOURCES = \
 	common/placement.c common/placement.h \
 	common/timing_slot.c common/timing_slot.h \
 	common/wire/pmi2_message.c common/wire/pmi2_message.h \
-	common/wire/pmi_line.c common/wire/pmi_line.h \
+	common/wire/pmi_line.c common/wire/pmi_line.h common/wire/pmi_address.h \
 	kvs/table.c kvs/table.h \
 	kvs/table_writer.c kvs/table_writer.h
 
@@ -123,6 +123,7 @@ libpm_a_SOURCES = \
 	pm/services/pmi.c pm/services/pmi.h \
 	pm/services/pmix_link.c pm/services/pmix_link.h \
 	pm/services/ranks.c pm/services/ranks.h \
+	pm/services/reconnect.c \
 	pm/services/segment.c pm/services/segment.h \
 	pm/services/shared_table.c pm/services/shared_table.h \
 	pm/services/sockets.c \
@@ -245,7 +246,7 @@ pando_LDADD = liblauncher.a $(COMMON_LIBS) $(JANSSON_LIBS)
 noinst_LTLIBRARIES += libpmiclient.la
 libpmiclient_la_SOURCES = \
 	client/pmi/client.c client/pmi/client.h \
-	client/pmi/extensions.c client/pmi/requests.c \
+	client/pmi/extensions.c client/pmi/reconnect.c client/pmi/requests.c \
 	client/pmi/neighbours.c client/pmi/neighbours.h \
 	client/pmi/wire.c client/pmi/wire.h
 

@@ -30,9 +30,10 @@ static int number_from_environment(const char *name, int min, int max, int *numb
 static int open_inherited(struct pmi_client *client, struct error *error)
 {
     if (number_from_environment("PMI_FD", 0, INT32_MAX, &client->wire.fd, error) < 0 ||
-        number_from_environment("PMI_SIZE", 1, INT32_MAX, &client->size, error) < 0)
+        number_from_environment("PMI_SIZE", 1, INT32_MAX, &client->size, error) < 0 ||
+        number_from_environment("PMI_RANK", 0, client->size - 1, &client->rank, error) < 0)
         return -1;
-    return number_from_environment("PMI_RANK", 0, client->size - 1, &client->rank, error);
+    return pmi_client_reconnect_if_shut(client, error);
 }
 
 static int open_port(struct pmi_client *client, const char *address, struct error *error)

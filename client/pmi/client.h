@@ -61,6 +61,9 @@ void pmi_client_destroy(struct pmi_client *client);
 /* Tells the launcher, as far as that can be done, and exits. */
 _Noreturn void pmi_client_abort(struct pmi_client *client, int code, const char *message);
 
+/* reconnect.c. For an inherited socket, which an earlier program of the rank may have shut down. */
+int pmi_client_reconnect_if_shut(struct pmi_client *client, struct error *error);
+
 /* requests.c. A NULL `kvsname` means the job's own. A value or port lasts until the next call. */
 int pmi_client_put(struct pmi_client *client, const char *kvsname, const char *key,
                    const char *value, struct error *error);

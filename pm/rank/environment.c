@@ -6,6 +6,7 @@
 
 #include "common/memory.h"
 #include "common/timing_slot.h"
+#include "common/wire/pmi_address.h"
 #include "common/wire/pmi_line.h"
 #include "pm/pmix/event.h"
 #include "pm/process/clone.h"
@@ -39,6 +40,7 @@ static const char *const of_the_job[] = {"PMI_FD=",
                                          "PANDO_OWN_CORE=",
                                          "OMPI_UNIVERSE_SIZE=",
                                          "PANDO_DAEMON_PID=",
+                                         "PANDO_DAEMON_SOCKET=",
                                          "PANDO_TIMING=",
                                          NULL};
 
@@ -182,11 +184,19 @@ static void add_default(struct environment *environment, char *entry)
     add_made(environment, entry);
 }
 
+char *environment_socket_name(const struct job_spec *spec)
+{
+    return mem_format("pando-%d-%" PRIx64, getpid(), spec->id);
+}
+
 static void offer_pmi(struct environment *environment, const struct job_spec *spec)
 {
     add_made(environment, mem_format("PMI_FD=%d", SPAWN_EXTRA_FD));
     add_made(environment, mem_format("PMI_SIZE=%u", spec->placement.size));
     add_made(environment, mem_format(PMI_DAEMON_VARIABLE "=%d", getpid()));
+    char *name = environment_socket_name(spec);
+    add_made(environment, mem_format(PMI_SOCKET_VARIABLE "=%s", name));
+    free(name);
     if (spec->name.spawn)
         add(environment, "PMI_SPAWNED=1");
     /* MPICH 5 refuses to choose between the two. */

@@ -44,6 +44,9 @@ void environment_release(struct environment *environment);
 const char **environment_of_rank(const struct environment *shared, uint32_t rank,
                                  uint32_t local_index);
 
+/* The value of PMI_SOCKET_VARIABLE, which the caller frees. */
+char *environment_socket_name(const struct job_spec *spec);
+
 /* As getenv. */
 const char *environment_find(const char *const *entries, const char *name);
 

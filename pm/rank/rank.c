@@ -27,6 +27,7 @@ struct rank {
 
     struct feed *feed;
     struct stream *streams[2];
+    struct pmi_engine *engine;
     struct pmi_socket *pmi;
 
     pid_t group; /* from its exit until that is killed */
@@ -148,6 +149,7 @@ struct rank *rank_start(const struct rank_plan *plan, const struct rank_ops *ops
     struct rank *rank = mem_new(struct rank);
     *rank = (struct rank){
         .loop = plan->loop,
+        .engine = plan->engine,
         .ops = ops,
         .context = context,
         .environment = environment_of_rank(&launch->environment, plan->rank, plan->local_index)};
@@ -206,6 +208,14 @@ void rank_feed(struct rank *rank, struct bytes input)
 {
     if (rank->feed)
         feed_add(rank->feed, input);
+}
+
+void rank_reconnect(struct rank *rank, int fd)
+{
+    pmi_socket_drain(rank->pmi);
+    pmi_socket_destroy(rank->pmi);
+    rank->pmi =
+        pmi_socket_create(rank->loop, fd, rank->engine, rank->ops->pmi_fault, rank->context);
 }
 
 void rank_reply(struct rank *rank, struct bytes line, int passed_fd)

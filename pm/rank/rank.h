@@ -50,6 +50,8 @@ void rank_signal(struct rank *rank, int signal);
 void rank_grant_grace(struct rank *rank);
 /* Standard input, for the rank that takes it. */
 void rank_feed(struct rank *rank, struct bytes input);
+/* Takes over a socket, in place of its PMI socket. The rank must not have exited. */
+void rank_reconnect(struct rank *rank, int fd);
 /* A line for its PMI socket, with a descriptor or -1. */
 void rank_reply(struct rank *rank, struct bytes line, int passed_fd);
 

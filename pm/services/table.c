@@ -12,6 +12,7 @@
     row(wireup_service)     \
     row(memory_service)     \
     row(sockets_service)    \
+    row(reconnect_service)  \
     row(names_service)      \
     row(spawn_service)      \
     row(tells_service)      \
