@@ -16,4 +16,4 @@ nobase_dist_doc_DATA = README.md client/mpi/README.md \
 	docs/troubleshooting.md \
 	docs/mpi/abis.md docs/mpi/building.md \
 	docs/mpi/collectives.md docs/mpi/communicators.md docs/mpi/datatypes.md docs/mpi/files.md docs/mpi/messages.md docs/mpi/tools.md \
-	docs/mpi/fortran.md docs/mpi/networks.md docs/mpi/processes.md docs/mpi/windows.md
+	docs/mpi/fortran.md docs/mpi/networks.md docs/mpi/processes.md docs/mpi/scripts.md docs/mpi/windows.md
