@@ -9,6 +9,7 @@
 
 /* Beyond two a peer. When there are more, the oldest that came in is dropped. */
 enum { SPARE_GREETINGS = 64 };
+enum { LISTEN_ATTEMPTS = 16 };
 
 static void on_hello(struct watch *watch, uint32_t events)
 {
@@ -101,6 +102,28 @@ static int identify_network_stack(uint64_t *id, struct error *error)
     return 0;
 }
 
+/* A range may have no ports but those on which an earlier program's connections linger. Reusing
+ * them lets two ranks bind to one port, and the second to listen must then begin again. */
+static int open_listener(struct tcp *tcp, union ip_endpoint *endpoint, struct error *error)
+{
+    const char *ports = tcp->transport.host->settings->port_range;
+    int off = 0, on = 1, family = endpoint->any.sa_family;
+    for (int attempt = 1;; attempt++) {
+        int fd = tcp_make_descriptor(family);
+        tcp->listener = (struct watch){fd, on_acceptable};
+        if (fd < 0 ||
+            (family == AF_INET6 &&
+             setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off) < 0) ||
+            (ports && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) < 0))
+            return error_errno(error, "cannot listen for other ranks");
+        if (network_listen(fd, &endpoint->any, sizeof *endpoint, ports, error) == 0)
+            return 0;
+        if (errno != EADDRINUSE || attempt == LISTEN_ATTEMPTS)
+            return -1;
+        fd_close(&tcp->listener.fd);
+    }
+}
+
 int tcp_listen(struct tcp *tcp, struct error *error)
 {
     struct transport_host *host = tcp->transport.host;
@@ -117,13 +140,10 @@ int tcp_listen(struct tcp *tcp, struct error *error)
     if (!has_v6)
         endpoint.v4 =
             (struct sockaddr_in){AF_INET, 0, {htonl(loopback ? INADDR_LOOPBACK : INADDR_ANY)}};
-    int off = 0, fd = tcp_make_descriptor(endpoint.any.sa_family);
-    tcp->listener = (struct watch){fd, on_acceptable};
-    if (fd < 0 || (has_v6 && setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off) < 0) ||
-        host->watch(host, &tcp->listener, EPOLLIN, true) < 0)
-        return error_errno(error, "cannot listen for other ranks");
-    if (network_listen(fd, &endpoint.any, sizeof endpoint, host->settings->port_range, error) < 0)
+    if (open_listener(tcp, &endpoint, error) < 0)
         return -1;
+    if (host->watch(host, &tcp->listener, EPOLLIN, true) < 0)
+        return error_errno(error, "cannot listen for other ranks");
     host->address.tcp_port = has_v6 ? endpoint.v6.sin6_port : endpoint.v4.sin_port;
     return 0;
 }
