@@ -117,7 +117,7 @@ static int common_run(const uint64_t *hosts, int size)
 /* Each of the two kinds of team has its own, and none is that of a child. */
 static uint64_t seed_of(const struct comm *comm, int kind)
 {
-    return seed_mix(seed_mix(~comm->context, comm->calls_without_teams), (uint64_t)kind);
+    return seed_mix(seed_mix(~comm->context, comm->blocking_calls), (uint64_t)kind);
 }
 
 /* It uses up the list. */

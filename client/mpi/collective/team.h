@@ -33,11 +33,12 @@ static inline int teams_are_ready(struct comm *comm, struct form form, struct er
 {
     if (form.kind != FORM_BLOCKING || comm_is_inter(comm))
         return 0;
-    if (!comm->teams) {
-        uint32_t calls = ++comm->calls_without_teams;
-        if (calls >= CALLS_BEFORE_TEAMS && powerof2(calls) && teams_form(comm, error) < 0)
-            return -1;
-    }
+    uint32_t calls = ++comm->blocking_calls;
+    if (!comm->teams && calls >= CALLS_BEFORE_TEAMS && powerof2(calls) &&
+        teams_form(comm, error) < 0)
+        return -1;
+    if (calls % CALLS_PER_POLL == 0 && progress_poll(comm->world, error) < 0)
+        return -1;
     return comm->teams && ((struct teams *)comm->teams)->of_host;
 }
 

@@ -26,6 +26,8 @@ enum {
 enum {
     /* The blocking calls after which a communicator has earned its teams. A power of two. */
     CALLS_BEFORE_TEAMS = 64,
+    /* A rank that always comes last never waits, so it makes progress once in so many calls. */
+    CALLS_PER_POLL = 256,
     /* That a process has mapped at once. */
     MOST_BOARDS = 32,
     /* At a counter, before a rank with a core of its own leaves the wait to the channel. */

@@ -32,7 +32,7 @@ struct comm {
     struct object *send_buffer;          /* held; NULL unless one is attached */
     struct object *topology;             /* held; what `neighbours` is part of */
     struct object *teams;                /* held; NULL until its collectives have earned them */
-    uint32_t calls_without_teams;        /* blocking collectives that could have used them */
+    uint32_t blocking_calls;             /* of the collectives that can use them */
     unsigned assertions;                 /* a bit for each that the program has made by a hint */
 };
 
