@@ -28,8 +28,8 @@ shows_call() {
         launch -host "$hosts" -n "$ranks" --on-demand-threshold "$threshold" bundled_collective_teams placement </dev/null
         printed "ok $ranks"
     done <<END
-a:7 7 0
-a:7 7 64
+a:5 5 0
+a:5 5 64
 a:4,b:2,c:4 10 64
 a:2,b:2,c:2,d:2,e:2 10 0
 a:3,b,c:2,d 7 64

@@ -237,6 +237,7 @@ int main(int argc, char **argv)
             do_without_a_board(host);
         }
         free_comm(host);
+        WORKS(MPI_Barrier(WORLD)); /* so that nobody calls a rank that has no descriptors */
         wait_in_threads();
     }
     return end();
