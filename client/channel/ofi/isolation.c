@@ -16,7 +16,9 @@ struct cxi_auth_key {
 /* Providers take these only from the environment. The user's values win. */
 int ofi_set_variables(const struct transport_host *host, struct error *error)
 {
-    char job_key[33];
+    enum { PEERS_OF_OTHER_JOBS = 64 };
+    char job_key[33], peers[16];
+    snprintf(peers, sizeof peers, "%" PRIu32, host->size + PEERS_OF_OTHER_JOBS);
     snprintf(job_key, sizeof job_key, "%016" PRIx64 "%016" PRIx64, host->self.job, host->self.job);
     const char *const defaults[][2] = {
         {"FI_OPX_UUID", job_key}, /* for other launchers than Pando */
@@ -26,6 +28,8 @@ int ofi_set_variables(const struct transport_host *host, struct error *error)
         {"CXI_FORK_SAFE_HP", "1"},
         /* The channel has shared memory of its own. */
         {"FI_EFA_ENABLE_SHM_TRANSFER", "0"},
+        /* It sizes a queue of verbs, and the default of 1,024 is more than some devices allow. */
+        {"FI_UNIVERSE_SIZE", peers},
         /* In microseconds. Each step of a new connection would otherwise wait for 10 ms. */
         {"FI_OFI_RXM_CM_PROGRESS_INTERVAL", "100"},
         /* Over tcp it would fill 64 MiB with receives. */
