@@ -100,7 +100,7 @@ static void test_settings(void)
     double seconds = 12.5;
     OK(write_int("PANDO_SINGLE_COPY", 0));
     GIVES(INVALID, write_int("PANDO_SINGLE_COPY", 2));
-    GIVES(INVALID, write_int("PANDO_TRANSPORT", 3));
+    GIVES(INVALID, write_int("PANDO_TRANSPORT", 4));
     GIVES(CVAR_SET_NEVER, write_int("PANDO_OWN_CORE", 1));
     MPI_T_cvar_handle handle = control("PANDO_LINK_TIMEOUT", 1);
     OK(MPI_T_cvar_write(handle, &seconds));
