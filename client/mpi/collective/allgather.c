@@ -90,6 +90,9 @@ static void allgather_between_groups(struct schedule *schedule, struct data own,
 int collective_allgather(struct comm *comm, struct data own, struct blocks all, struct form form,
                          struct error *error)
 {
+    HOLD_TO_THE_END(held_comm, comm);
+    HOLD_TO_THE_END(held_out, own.type);
+    HOLD_TO_THE_END(held_in, all.first.type);
     struct workspace workspace;
     int outcome = all.counts ? NEEDS_SCHEDULE : teams_are_ready(comm, form, error);
     if (outcome > 0)

@@ -139,6 +139,9 @@ static bool forward_if_small(struct schedule *schedule, const struct blocks *out
 int collective_alltoall(struct comm *comm, struct blocks out, struct blocks in, struct form form,
                         struct error *error)
 {
+    HOLD_TO_THE_END(held_comm, comm);
+    HOLD_TO_THE_END(held_out, out.first.base == (uintptr_t)IN_PLACE ? NULL : out.first.type);
+    HOLD_TO_THE_END(held_in, in.first.type);
     struct workspace workspace;
     bool is_in_place = out.first.base == (uintptr_t)IN_PLACE;
     int outcome = in.counts ? NEEDS_SCHEDULE : teams_are_ready(comm, form, error);

@@ -13,6 +13,16 @@ enum outcome {
     IS_REHEARSED, /* it needs the schedule for large data, and all ranks have such data */
 };
 
+static inline void drop_held(const void *const *held)
+{
+    object_drop(*held);
+}
+
+/* Holds an object until the function returns. Another thread may free what the program has passed,
+ * while this one waits for teams or at a board. */
+#define HOLD_TO_THE_END(name, object) \
+    __attribute__((cleanup(drop_held), unused)) const void *name = object_hold(object)
+
 int direct_barrier(struct comm *comm, struct error *error);
 int direct_bcast(struct comm *comm, struct data data, int root, struct error *error);
 /* For blocks of one size. If those of `out` are one, it is an allgather. */

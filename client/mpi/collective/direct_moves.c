@@ -120,16 +120,11 @@ static int bcast_across_hosts(struct comm *comm, struct team *team, struct data 
     return result < 0 ? -1 : IS_DONE;
 }
 
-/* Another thread may free what the program has passed, while this one waits. */
 int direct_bcast(struct comm *comm, struct data data, int root, struct error *error)
 {
-    struct team *team = teams_of(object_hold(comm))->of_host;
-    object_hold(data.type);
-    int outcome = team->is_whole ? bcast_on_one_host(comm, team, data, root, error)
-                                 : bcast_across_hosts(comm, team, data, root, error);
-    object_drop(data.type);
-    object_drop(comm);
-    return outcome;
+    struct team *team = teams_of(comm)->of_host;
+    return team->is_whole ? bcast_on_one_host(comm, team, data, root, error)
+                          : bcast_across_hosts(comm, team, data, root, error);
 }
 
 static inline struct data block_at(const struct blocks *blocks, int index)
@@ -172,14 +167,5 @@ int direct_alltoall(struct comm *comm, const struct blocks *out, const struct bl
                     struct error *error)
 {
     struct team *team = teams_of(comm)->of_host;
-    if (!team->is_whole)
-        return NEEDS_SCHEDULE;
-    object_hold(comm);
-    object_hold(out->first.type);
-    object_hold(in->first.type);
-    int outcome = swap_blocks(&team->board, out, in, error);
-    object_drop(in->first.type);
-    object_drop(out->first.type);
-    object_drop(comm);
-    return outcome;
+    return team->is_whole ? swap_blocks(&team->board, out, in, error) : NEEDS_SCHEDULE;
 }

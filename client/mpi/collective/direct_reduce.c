@@ -215,7 +215,6 @@ static int allreduce_across_hosts(struct comm *comm, struct team *team, struct e
     return total == DECLINED ? NEEDS_SCHEDULE : is_large ? IS_REHEARSED : IS_DONE;
 }
 
-/* Another thread may free the communicator while this one waits. */
 static int run(struct comm *comm, struct team *team, const struct reduction *reduction,
                struct data input, char *output, int root, struct error *error)
 {
@@ -226,11 +225,8 @@ static int run(struct comm *comm, struct team *team, const struct reduction *red
                             .size = input.count,
                             .collector = root,
                             .dissenter = -1};
-    object_hold(comm);
-    int outcome = team->is_whole ? reduce_on_one_host(comm, &effort, error)
-                                 : allreduce_across_hosts(comm, team, &effort, error);
-    object_drop(comm);
-    return outcome;
+    return team->is_whole ? reduce_on_one_host(comm, &effort, error)
+                          : allreduce_across_hosts(comm, team, &effort, error);
 }
 
 int direct_barrier(struct comm *comm, struct error *error)

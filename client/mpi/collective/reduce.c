@@ -96,6 +96,7 @@ static void add_reduce(struct schedule *schedule, const struct operands *operand
 int collective_reduce(struct comm *comm, struct operands operands, int root, struct form form,
                       struct error *error)
 {
+    HOLD_TO_THE_END(held_comm, comm);
     struct workspace workspace;
     if (root == RANK_NULL)
         return schedule_submit(schedule_open(&workspace, comm, form), error);
@@ -230,6 +231,7 @@ static void allreduce_round_a_ring(struct schedule *schedule, struct data input,
 int collective_allreduce(struct comm *comm, struct operands operands, struct form form,
                          struct error *error)
 {
+    HOLD_TO_THE_END(held_comm, comm);
     struct workspace workspace;
     int outcome = begin_reduction(&workspace, comm, &operands, EVERY_RANK, form, error);
     if (outcome < 0 || outcome == IS_DONE)
@@ -252,6 +254,7 @@ int collective_allreduce(struct comm *comm, struct operands operands, struct for
 
 int collective_barrier(struct comm *comm, struct form form, struct error *error)
 {
+    HOLD_TO_THE_END(held_comm, comm);
     struct workspace workspace;
     int outcome = teams_are_ready(comm, form, error);
     if (outcome > 0)

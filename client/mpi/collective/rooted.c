@@ -23,6 +23,8 @@ void add_bcast(struct schedule *schedule, struct data data, int root)
 int collective_bcast(struct comm *comm, struct data data, int root, struct form form,
                      struct error *error)
 {
+    HOLD_TO_THE_END(held_comm, comm);
+    HOLD_TO_THE_END(held_type, data.type);
     struct workspace workspace;
     int outcome = teams_are_ready(comm, form, error);
     if (outcome > 0)

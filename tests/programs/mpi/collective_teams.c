@@ -223,6 +223,51 @@ static void wait_in_threads(void)
     }
 }
 
+static MPI_Comm doomed_comm;
+static MPI_Datatype doomed_type;
+
+static void free_doomed(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    if (doomed_type == MPI_DATATYPE_NULL)
+        return;
+    WORKS(MPI_Type_free(&doomed_type));
+    free_comm(doomed_comm);
+    WORKS(MPI_Send(NULL, 0, MPI_INT, 1, 0, WORLD));
+}
+
+/* Rank 0 frees what its broadcast uses while that waits, as another thread might. Here the
+ * operation of a reduction does so, which only the progress of that wait can run. */
+static void free_during_a_broadcast(int calls_before, int ints)
+{
+    MPI_Comm pair;
+    MPI_Op op;
+    MPI_Request request;
+    WORKS(MPI_Comm_split(WORLD, world_rank < 2 ? 0 : MPI_UNDEFINED, 0, &pair));
+    if (pair == MPI_COMM_NULL)
+        return;
+    int one = 1, sum, *numbers = calloc(2 * (size_t)ints, sizeof *numbers);
+    doomed_comm = busy_copy_of(pair, calls_before);
+    WORKS(MPI_Type_vector(ints, 1, 2, MPI_INT, &doomed_type));
+    WORKS(MPI_Type_commit(&doomed_type));
+    WORKS(MPI_Op_create(free_doomed, true, &op));
+    numbers[2 * ints - 2] = world_rank;
+    if (world_rank == 1)
+        WORKS(MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE));
+    WORKS(MPI_Ireduce(&one, &sum, 1, MPI_INT, op, 0, pair, &request));
+    WORKS(world_rank ? MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE)
+                     : MPI_Send(NULL, 0, MPI_INT, 1, 0, WORLD));
+    WORKS(MPI_Bcast(numbers, 1, doomed_type, 1, doomed_comm));
+    CHECK(numbers[2 * ints - 2] == 1);
+    WORKS(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    if (world_rank == 1) {
+        WORKS(MPI_Type_free(&doomed_type));
+        free_comm(doomed_comm);
+    }
+    WORKS(MPI_Op_free(&op));
+    free_comm(pair);
+    free(numbers);
+}
+
 /* With an argument, it has one thread and leaves out what does not depend on the placement. */
 int main(int argc, char **argv)
 {
@@ -235,6 +280,10 @@ int main(int argc, char **argv)
         if (ON_PANDO && size_of(host) > 1) {
             map_late_and_little(host);
             do_without_a_board(host);
+        }
+        if (ON_PANDO && world_size > 1) {
+            free_during_a_broadcast(WARM_UP - 1, 100);
+            free_during_a_broadcast(WARM_UP, 8192);
         }
         free_comm(host);
         WORKS(MPI_Barrier(WORLD)); /* so that nobody calls a rank that has no descriptors */
