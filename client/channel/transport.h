@@ -99,7 +99,8 @@ struct peer {
     bool was_open, is_asked_for;
     bool is_pinged;                      /* through the daemons, and has not answered yet */
     bool said_goodbye, was_told_goodbye; /* in the latest packet, each way */
-    bool is_throttled, has_throttled_us;
+    bool has_throttled_us;
+    struct peer *prev_throttled, *next_throttled; /* the first is NULL unless we throttle it */
     struct segments *segments; /* of its last RTS, while more regions are to come */
     struct outage *outage;
     struct outgoing *queue;

@@ -104,6 +104,32 @@ TEST(a_send_that_was_held_back_ends_without_its_receive_once_there_is_room)
     flood_close(flood);
 }
 
+TEST(a_sender_is_let_go_though_it_has_held_nothing_back)
+{
+    struct flood *flood = flood_open();
+    struct end *sender = &flood->sender, *receiver = &flood->receiver;
+    int count = 0;
+    do {
+        size_t before = receiver->channel->flow.backlog;
+        send_numbered(flood, count++);
+        while (receiver->channel->flow.backlog == before) {
+            end_poll(sender);
+            end_poll(receiver);
+        }
+    } while (!receiver->channel->flow.throttled);
+    for (int i = 0; i < count; i++)
+        receive_numbered(flood, i, i);
+    struct transfer thanks = {0}, heard = {0};
+    end_send(receiver, &thanks, sender, false);
+    end_receive(sender, &heard);
+    ends_finish(sender, receiver, &heard);
+
+    send_numbered(flood, 0);
+    assert_true(flood->sends[0].done);
+    receive_numbered(flood, 0, 0);
+    flood_close(flood);
+}
+
 TEST(a_send_that_is_held_back_can_be_cancelled)
 {
     struct error error;

@@ -4,7 +4,7 @@
  * them. That peer then holds its small messages back, and sends only an RTS for each. So every
  * envelope still arrives, in order, and a receive finds whichever message it is for: no correct
  * program can deadlock. Once the backlog is down to half, the receiver fetches what was held back,
- * and lets those senders go on. Until a receiver is full, all this sends nothing. */
+ * and then lets those senders go on. Until a receiver is full, all this sends nothing. */
 #include <stdlib.h>
 #include <utlist.h>
 
@@ -44,13 +44,27 @@ bool flow_look_for_throttle(struct channel *channel, struct peer *peer)
     return peer->has_throttled_us;
 }
 
-static void set_throttle(struct channel *channel, struct peer *peer, bool is_throttled)
+static void throttle(struct channel *channel, struct peer *peer)
 {
-    if (peer->is_throttled == is_throttled)
+    if (peer->prev_throttled)
         return;
-    peer->is_throttled = is_throttled;
-    outbox_send_control(channel, peer, is_throttled ? PACKET_THROTTLE : PACKET_UNTHROTTLE,
-                        &(struct rendezvous){0});
+    DL_APPEND2(channel->flow.throttled, peer, prev_throttled, next_throttled);
+    outbox_send_control(channel, peer, PACKET_THROTTLE, &(struct rendezvous){0});
+}
+
+void flow_forget(struct channel *channel, struct peer *peer)
+{
+    if (peer->prev_throttled)
+        DL_DELETE2(channel->flow.throttled, peer, prev_throttled, next_throttled);
+    peer->prev_throttled = NULL;
+}
+
+static void unthrottle_all(struct channel *channel)
+{
+    for (struct peer *peer; (peer = channel->flow.throttled);) {
+        flow_forget(channel, peer);
+        outbox_send_control(channel, peer, PACKET_UNTHROTTLE, &(struct rendezvous){0});
+    }
 }
 
 void flow_keep_eager(struct channel *channel, const struct unexpected *message)
@@ -59,13 +73,7 @@ void flow_keep_eager(struct channel *channel, const struct unexpected *message)
     /* A rank's own sends could never be let go, since it would wait in them. */
     if (channel->flow.backlog > limit_of(channel) &&
         !process_equal(message->peer->process, channel->host.self))
-        set_throttle(channel, message->peer, true);
-}
-
-void flow_note_held(struct channel *channel, struct peer *peer)
-{
-    if (has_room(channel))
-        set_throttle(channel, peer, false);
+        throttle(channel, message->peer);
 }
 
 static void hand_over(struct fetch *fetch)
@@ -100,7 +108,6 @@ static void fetch_while_there_is_room(struct channel *channel)
         unlist_held(channel, message);
         message->more->fetch = fetch;
         channel->flow.backlog += cost_of(message);
-        set_throttle(channel, message->peer, false);
         rendezvous_accept(channel, &fetch->transfer, &message->rts, NULL);
     }
 }
@@ -120,6 +127,8 @@ void flow_take(struct channel *channel, struct unexpected *message)
     channel->flow.slept_ns = 0;
     if (channel->flow.held)
         fetch_while_there_is_room(channel);
+    if (channel->flow.throttled && has_room(channel))
+        unthrottle_all(channel);
 }
 
 void flow_receive_fetched(struct transfer *receive, struct fetch *fetch)

@@ -19,8 +19,9 @@ struct recovery {
 struct flow {
     size_t backlog;          /* of unexpected messages, in bytes */
     struct unexpected *held; /* those whose data is still with their senders */
-    size_t unpolled;         /* bytes that have been sent eagerly since the last turn of progress */
-    uint64_t slept_ns;       /* since one of the backlog was received */
+    struct peer *throttled;
+    size_t unpolled;   /* bytes that have been sent eagerly since the last turn of progress */
+    uint64_t slept_ns; /* since one of the backlog was received */
     bool has_given_notice;
 };
 
@@ -226,10 +227,10 @@ bool segments_are_known(const struct segments *segments);
 void segments_pull(struct segments *segments, struct transfer *receive, bool has_place);
 
 /* flow.c */
-/* For a sender that has not polled for long. Returns whether to hold its next message back. */
+/* For a sender that has not polled for long, or is throttled. Returns whether to hold its next
+ * message back. */
 bool flow_look_for_throttle(struct channel *channel, struct peer *peer);
-/* For every message that comes held back. */
-void flow_note_held(struct channel *channel, struct peer *peer);
+void flow_forget(struct channel *channel, struct peer *peer);
 /* These follow matching_keep, and the last matching_take. */
 void flow_keep_eager(struct channel *channel, const struct unexpected *message);
 void flow_keep_held(struct channel *channel, struct unexpected *message);

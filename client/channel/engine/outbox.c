@@ -210,11 +210,13 @@ static void submit(struct channel *channel, struct peer *peer, struct outgoing *
 static bool must_hold_back(struct channel *channel, const struct transfer *send)
 {
     struct peer *peer = send->peer;
-    if (peer->state == PEER_OPEN && send->size <= peer->transport->eager_limit &&
-        (channel->flow.unpolled += sizeof(struct unexpected) + send->size) > BYTES_PER_GLANCE &&
-        flow_look_for_throttle(channel, peer))
+    if (!channel->host.settings->unexpected_limit_mb)
         return true;
-    return peer->has_throttled_us || !channel->host.settings->unexpected_limit_mb;
+    if (peer->state != PEER_OPEN || send->size > peer->transport->eager_limit)
+        return false;
+    channel->flow.unpolled += sizeof(struct unexpected) + send->size;
+    return (channel->flow.unpolled > BYTES_PER_GLANCE || peer->has_throttled_us) &&
+           flow_look_for_throttle(channel, peer);
 }
 
 void outbox_send_message(struct channel *channel, struct transfer *send, bool synchronous)

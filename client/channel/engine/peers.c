@@ -408,6 +408,7 @@ void peers_set_hooks(struct transport_host *host)
 void peer_release(struct channel *channel, struct peer *peer)
 {
     outbox_discard(peer);
+    flow_forget(channel, peer);
     free(peer->partial);
     free(peer->address);
 }

@@ -78,8 +78,6 @@ static void receive_rts(struct channel *channel, struct peer *peer, const struct
     struct segments *segments = NULL;
     if (rts->segment_size && !(segments = segments_expect(channel, peer, rts)))
         return;
-    if (packet->kind == PACKET_HELD)
-        flow_note_held(channel, peer);
     struct transfer *receive = take_posted(channel, peer, packet);
     struct unexpected *message;
     if (receive) {
