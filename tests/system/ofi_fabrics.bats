@@ -66,7 +66,7 @@ run() { PANDO_COUNTERS=1 pando run --launcher local -host a,b,c -x $POSING "\${@
 LD_DEBUG=files LD_DEBUG_OUTPUT=loaded run none
 show_device efa && run efa -x POSE_AS=efa
 run absent
-run mute -x POSE_AS=efa -x POSE_MUTE_AFTER=0
+PANDO_LINK_TIMEOUT=0.5 run mute -x POSE_AS=efa -x POSE_MUTE_AFTER=0
 show_device cxi && run cxi -x POSE_AS=cxi
 show_device hfi1 && run opx -x POSE_AS=opx
 END

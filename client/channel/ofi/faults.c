@@ -44,7 +44,6 @@ static void report(struct link *link)
              ? host->broken
              : host->closed)(host, peer, why.text);
     } else if (peer->state == PEER_CONNECTING) {
-        link->attempts = 0;
         peer->epoch++; /* the peer may yet accept the hello, and must prefer what follows */
         host->unreachable(host, peer, why.text, true);
     } else {
@@ -117,7 +116,7 @@ static void check_silence(struct link *link)
         probe_again(link, timeout_ms);
 }
 
-/* From here the channel times the call, and repeats it. */
+/* From here the channel times the call, repeats it, and may turn to TCP. */
 static void check_call(struct link *link)
 {
     struct transport_host *host = link->ofi->transport.host;
@@ -125,7 +124,6 @@ static void check_call(struct link *link)
     if (link->silent_ms < STALL_MS || link->peer->outage)
         return;
     link->owed = 0;
-    link->attempts = 1;
     host->interrupted(host, link->peer, describe(link, FI_ETIMEDOUT).text);
 }
 

@@ -59,7 +59,6 @@ struct link {
     uint64_t token, their_token;
     unsigned owed;      /* the kinds of frame, without a packet, that are to be sent */
     unsigned in_flight; /* operations */
-    unsigned attempts;
     bool has_accepted, is_open, is_busy;
 
     uint16_t sent, acknowledged, received, reported; /* sequences, which wrap round */

@@ -13,10 +13,6 @@
 
 #include "client/channel/ofi/internal.h"
 
-/* The channel makes the second when the first has stalled, and the third only once the peer has
- * been in MPI for some seconds without answering. */
-enum { ATTEMPTS = 2 };
-
 static struct link *make_link(struct ofi *ofi, struct peer *peer, fi_addr_t address)
 {
     struct link *link = malloc(sizeof *link);
@@ -102,10 +98,7 @@ void ofi_connect(struct transport *transport, struct peer *peer)
         return;
     peer->link = link;
     link->silent_ms = 0;
-    if (link->attempts++ < ATTEMPTS)
-        ofi_owe(link, FRAME_HELLO);
-    else
-        ofi_note_fault(link, FI_ETIMEDOUT);
+    ofi_owe(link, FRAME_HELLO);
 }
 
 void ofi_abandon(struct transport *transport, struct peer *peer)

@@ -6,7 +6,7 @@
 
 #include "client/channel/ofi/internal.h"
 
-enum { COMPLETIONS = 4096 };
+enum { COMPLETIONS = 4096, COPY_LIMIT = 64 << 10, SEGMENT_SIZE = 1 << 20 };
 
 void ofi_fail(struct ofi *ofi, const char *step, ssize_t result)
 {
@@ -148,6 +148,9 @@ static int set_up(struct ofi *ofi, struct error *error)
         host->watch(host, &ofi->watch, EPOLLONESHOT, true);
     ofi->transport.eager_limit = ofi->transport.chunk_size =
         (uint32_t)(ofi->frame_size - sizeof(struct frame_header) - sizeof(struct packet));
+    ofi->transport.copy_limit = COPY_LIMIT;
+    /* Only a provider that pins memory gains by it. */
+    ofi->transport.segment_size = ofi_requires(ofi, FI_MR_ALLOCATED) ? SEGMENT_SIZE : 0;
     return 0;
 }
 
