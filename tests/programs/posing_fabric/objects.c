@@ -52,10 +52,10 @@ static bool is(const char *name)
 }
 
 /* libfabric 1.17 would read all of this in each rank, which is most of a test's time. */
-FILE *fopen(const char *path, const char *mode)
+FILE *fopen(const char *filename, const char *modes)
 {
     FILE *(*next)(const char *, const char *) = dlsym(RTLD_NEXT, "fopen");
-    return next(text_is(path, "/proc/kallsyms") ? "/dev/null" : path, mode);
+    return next(text_is(filename, "/proc/kallsyms") ? "/dev/null" : filename, modes);
 }
 
 static void rename_to(char **name, const char *text)
@@ -81,13 +81,13 @@ static struct fi_info *describe(const char *fabric, const char *device)
 }
 
 int fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t flags,
-               const struct fi_info *hints, struct fi_info **list)
+               const struct fi_info *hints, struct fi_info **info)
 {
     static bool is_inside; /* a provider asks for those beneath it */
     __typeof__(fi_getinfo) *next = real("fi_getinfo");
     const char *wanted = getenv("POSE_AS");
     if (!wanted || is_inside)
-        return next(version, node, service, flags, hints, list);
+        return next(version, node, service, flags, hints, info);
     for (pose = poses; !is(wanted);)
         pose++;
     const char *provider = hints->fabric_attr->prov_name;
@@ -107,6 +107,7 @@ int fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t
     int result = next(version, "127.0.0.1", NULL, FI_SOURCE, &plain, &real_info);
     if (result)
         return result;
+    struct fi_info **list = info;
     if (is("efa")) {
         *list = describe("efa-direct", pose->devices[0]);
         list = &(*list)->next;
@@ -257,10 +258,11 @@ static void check_auth_key(const struct fi_domain_attr *domain)
         uint32_t svc_id;
         uint16_t vni;
     } *key = (const void *)domain->auth_key;
-    DEMAND(strstr(getenv("SLINGSHOT_DEVICES"), domain->name));
+    const char *devices = getenv("SLINGSHOT_DEVICES"), *vnis = getenv("SLINGSHOT_VNIS");
+    DEMAND(devices && vnis && strstr(devices, domain->name));
     DEMAND(key && domain->auth_key_size == sizeof *key);
     DEMAND(key->svc_id == 10 + strtoul(domain->name + 3, NULL, 10));
-    DEMAND(key->vni == strtoul(getenv("SLINGSHOT_VNIS"), NULL, 10));
+    DEMAND(key->vni == strtoul(vnis, NULL, 10));
     network = key->vni;
 }
 

@@ -21,7 +21,8 @@ static void *failed; /* the context of a send */
 
 static bool is_past(const char *variable)
 {
-    return getenv(variable) && sends >= strtoul(getenv(variable), NULL, 10);
+    const char *limit = getenv(variable);
+    return limit && sends >= strtoul(limit, NULL, 10);
 }
 
 static void check_buffer(const char *buffer, size_t size, const struct posed_mr *region,
