@@ -136,6 +136,11 @@ void pmi_engine_answer(struct pmi_engine *engine, const struct bytes *value)
 
 void pmi_set_initialized(struct pmi_engine *engine, bool initialized)
 {
+    if (!initialized && engine->guests) {
+        engine->guests--;
+        engine->version = 1;
+        return;
+    }
     engine->initialized = initialized;
     engine->is_away = !initialized && engine->program.has_begun;
     if (engine->ops->joined_or_left)

@@ -2,7 +2,8 @@
  *
  * A program of the bundled MPI begins when it takes the segment. Having finalized, it is away, and
  * may resume for a session. It has ended when another client greets. The rank's generation counts
- * those that have, and programs talk only to those of their own generation.
+ * those that have, and programs talk only to those of their own generation. A client that greets
+ * while the program still runs, such as libpmi in it or in its child, is only a guest.
  *
  * News is any line that comes unasked. It is held while the program is away, or else the next
  * client would read it as a reply. */
@@ -27,9 +28,11 @@ void pmi_engine_end_program(struct pmi_engine *engine)
     /* Its peers would wait for ever. */
     if (engine->initialized && engine->job->size > 1)
         engine->ops->fail(engine->context,
-                          "an MPI program has begun before the last one called MPI_Finalize");
+                          "an MPI program has begun before the last one called MPI_Finalize; "
+                          "if that one starts it, start it with `pando run`");
     engine->program = (struct pmi_program){engine->program.generation + 1};
     engine->is_away = engine->owes_init = false;
+    engine->guests = 0;
     msg_release(&engine->held_news);
     announce(engine, PMI_PROGRAM_ENDED);
 }
@@ -51,7 +54,10 @@ int pmi_greet(struct pmi_engine *engine, const struct pmi_line *line, struct err
 {
     int generation;
     if (!pmi_line_find(line, "pando_resumes")) {
-        pmi_engine_end_program(engine);
+        if (engine->program.has_begun && engine->initialized)
+            engine->guests++;
+        else
+            pmi_engine_end_program(engine);
         return 0;
     }
     if (pmi_line_number(line, "pando_resumes", 0, INT32_MAX, &generation, error) < 0)

@@ -17,6 +17,7 @@ struct pmi_engine {
 
     struct pmi_program program;
     bool is_away, leaves_after_barrier;
+    uint32_t guests;
     struct msg held_news;
 
     struct {

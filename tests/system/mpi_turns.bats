@@ -101,6 +101,12 @@ END
     failed 1 'rank 1 on a: an MPI program has begun before the last one called MPI_Finalize'
 }
 
+@test "a client of PMI that comes and goes while a program runs does not end it" {
+    run_script -host a:2 '. "$WIRE"; ask "cmd=pando_attach size=1"; wireup all >/dev/null
+        ask "cmd=init pmi_version=1 pmi_subversion=1 pando_resumes=0"; ask cmd=finalize; turns world 2'
+    printed 2
+}
+
 @test "each program may spawn, and only a child's first program has the parent" {
     run_script -host a:2,b 'for i in 10 20; do turns spawn $i "bundled_turns world 1 && bundled_turns world 2"; done'
     printed 10 11 2 20 21 2
