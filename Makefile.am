@@ -112,6 +112,7 @@ libpm_a_SOURCES = \
 	pm/services/activity.c pm/services/activity.h \
 	pm/services/attributes.c \
 	pm/services/departure.c \
+	pm/services/lone_programs.c \
 	pm/services/input.c \
 	pm/services/meetings.c \
 	pm/services/memfd.c pm/services/memfd.h \

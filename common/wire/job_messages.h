@@ -38,6 +38,18 @@ RECORD(departed_rank)
     codec_text(codec, &self->who);
 }
 
+/* A rank whose program of this generation has ended without having needed all ranks. */
+struct lone_program {
+    uint32_t generation;
+    const char *who;
+};
+
+RECORD(lone_program)
+{
+    codec_u32(codec, &self->generation);
+    codec_text(codec, &self->who);
+}
+
 struct rank_output {
     uint32_t rank;
     int descriptor;

@@ -8,7 +8,7 @@
 #define PANDO_COMMON_WIRE_PROTOCOL_H
 
 enum {
-    PROTOCOL_VERSION = 6,
+    PROTOCOL_VERSION = 7,
     PROTOCOL_MAX_TYPE = 127,
     PROTOCOL_MAX_FRAME = 64 << 20,
     /* Bytes of MSG_OUTPUT that may be unacknowledged on one edge of one job. */
@@ -55,7 +55,8 @@ enum msg_type {
     MSG_SURVEY = 57,        /* down: survey_request */
     MSG_RECEIPT = 58,       /* up, at once: the survey's id */
     MSG_FINDINGS = 59,      /* up: the survey's id, and findings */
-    MSG_STALLED = 60, /* up, once between surveys: the barrier that the start waits in, or 0 */
+    MSG_STALLED = 60,      /* up, once between surveys: the barrier that the start waits in, or 0 */
+    MSG_LONE_PROGRAM = 61, /* up, then down: lone_program */
 
     /* Its store. See kvs/messages.h. */
     MSG_KVS_ARRIVE = 96,   /* up: kvs_arrival */

@@ -22,7 +22,8 @@ struct pmi_job {
 struct pmi_program {
     uint32_t generation; /* how many have ended before it */
     bool has_begun;
-    bool needs_all; /* it cannot finish unless every rank runs one of this generation */
+    bool needs_all;       /* it cannot finish unless every rank runs one of this generation */
+    bool last_needed_all; /* the same of the one before */
 };
 
 enum pmi_program_event { PMI_PROGRAM_BEGAN, PMI_PROGRAM_NEEDS_ALL, PMI_PROGRAM_ENDED };

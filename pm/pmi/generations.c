@@ -30,7 +30,8 @@ void pmi_engine_end_program(struct pmi_engine *engine)
         engine->ops->fail(engine->context,
                           "an MPI program has begun before the last one called MPI_Finalize; "
                           "if that one starts it, start it with `pando run`");
-    engine->program = (struct pmi_program){engine->program.generation + 1};
+    engine->program = (struct pmi_program){engine->program.generation + 1,
+                                           .last_needed_all = engine->program.needs_all};
     engine->is_away = engine->owes_init = false;
     engine->guests = 0;
     msg_release(&engine->held_news);

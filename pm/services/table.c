@@ -20,6 +20,7 @@
     row(meetings_service)   \
     row(pmix_link_service)  \
     row(departure_service)  \
+    row(lone_service)       \
     row(own_mpi_service)    \
     row(input_service)      \
     row(pids_service)       \

@@ -79,14 +79,14 @@ END
     failed 1 'rank 1 on a exited while other ranks wait for it'
     run_script -host a:2 'turns world 1; ((PMI_RANK)) || ompi_hello'
     failed 1 'rank 1 on a exited while other ranks wait for it'
-    # The first to exit is not the one that is missed.
+    # Both the first to exit and the second are missed, each in its way.
     run_script -host a:3 'turns alone 1
         case $PMI_RANK in
         0) echo $$ >first; turns alone 2 ;;
         1) until [[ -s first && ! -e /proc/$(<first) ]]; do sleep 0.02; done ;;
         2) turns world 2 ;;
         esac'
-    failed 1 'rank 1 on a exited after 1 MPI program, while rank 2 on a waits'
+    failed 1 '(rank 1 on a exited after 1 MPI program|MPI program 2 of rank 0 on a ended .*), while rank 2 on a waits'
 }
 
 @test "a session that needs no other rank may run on only one" {
@@ -94,6 +94,16 @@ END
         if ((PMI_RANK)); then echo $$ >other; exit; fi
         until [[ -s other && ! -e /proc/$(<other) ]]; do sleep 0.02; done; turns alone 2'
     printed 1 2
+}
+
+@test "a rank that is a program ahead of the others ends the job, which says why" {
+    local shape
+    for shape in a:2 a,b; do
+        run_script -host $shape --on-demand-threshold 1 '((PMI_RANK)) || turns alone 1; turns world 2'
+        failed 1 'MPI program 1 of rank 0 on a ended without the other ranks, while rank 1 on . waits for it'
+        run_script -host $shape --on-demand-threshold 1 'turns world 1; if ((PMI_RANK)); then turns alone 2; else turns world 2; fi'
+        failed 1 'MPI program 2 of rank 1 on . ended without the other ranks, while rank 0 on a waits for it'
+    done
 }
 
 @test "a program that follows one which never finalized ends the job" {
