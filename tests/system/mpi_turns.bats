@@ -57,10 +57,11 @@ END
 @test "what was asked of a program that has ended is refused, and its successor hears nothing of it" {
     run_script -host a,b '. "$WIRE"; ask "cmd=pando_attach size=1"
         if ((PMI_RANK == 0)); then
+            until [[ -e attached ]]; do sleep 0.02; done
             ask "cmd=pando_ask rank=1 key=k"; echo "$reply"
             ask "cmd=pando_tell rank=1 value=ping"; echo "$reply"; ask cmd=finalize
         else
-            read -r -u "$PMI_FD" reply; echo "$reply"; ask cmd=finalize
+            touch attached; read -r -u "$PMI_FD" reply; echo "$reply"; ask cmd=finalize
         fi
         ask "cmd=pando_attach size=1"; ask cmd=barrier_in; echo "$reply"; ask cmd=finalize'
     printed cmd=pando_awaited 'cmd=pando_answer rank=1 rc=-1 msg=exited' 'cmd=pando_told rank=1' \
