@@ -83,6 +83,7 @@ struct provider {
     char name[8];
     bool is_automatic;    /* PANDO_TRANSPORT=auto takes it */
     bool has_connections; /* beneath the endpoint: FI_EAGAIN on an idle link means it has broken */
+    bool sizes_its_queue; /* by a variable, which a size of ours would override */
     unsigned most_probes; /* that a peer which computes has room for */
 };
 

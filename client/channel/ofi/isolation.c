@@ -26,6 +26,9 @@ int ofi_set_variables(const struct transport_host *host, struct error *error)
         {"FI_EFA_FORK_SAFE", "1"},
         {"CXI_FORK_SAFE", "1"},
         {"CXI_FORK_SAFE_HP", "1"},
+        /* Slingshot ends the process when its queue overflows, or its matching hardware is full. */
+        {"FI_CXI_DEFAULT_CQ_SIZE", "131072"},
+        {"FI_CXI_RX_MATCH_MODE", "hybrid"},
         /* The channel has shared memory of its own. */
         {"FI_EFA_ENABLE_SHM_TRANSFER", "0"},
         /* It sizes a queue of verbs, and the default of 1,024 is more than some devices allow. */

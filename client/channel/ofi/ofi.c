@@ -93,8 +93,9 @@ static void ofi_describe(struct transport *transport, const struct peer *peer,
 
 static int open_completions(struct ofi *ofi)
 {
-    struct fi_cq_attr wanted = {
-        .size = COMPLETIONS, .format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_FD};
+    struct fi_cq_attr wanted = {.size = ofi->provider->sizes_its_queue ? 0 : COMPLETIONS,
+                                .format = FI_CQ_FORMAT_MSG,
+                                .wait_obj = FI_WAIT_FD};
     if (fi_cq_open(ofi->domain, &wanted, &ofi->completions, NULL) != 0) {
         wanted.wait_obj = FI_WAIT_NONE;
         ofi->completions = NULL;

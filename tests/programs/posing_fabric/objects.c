@@ -219,6 +219,8 @@ static int open_cq(struct fid_domain *domain, struct fi_cq_attr *attributes, str
     if (attributes->wait_obj != FI_WAIT_NONE)
         return -FI_ENOSYS;
     DEMAND(attributes->format == FI_CQ_FORMAT_MSG);
+    DEMAND(!is("cxi") || (!attributes->size && getenv("FI_CXI_DEFAULT_CQ_SIZE") &&
+                          getenv("FI_CXI_RX_MATCH_MODE")));
     int result = real_domain.cq_open(domain, attributes, queue, context);
     if (!result)
         pose_completions(*queue);
