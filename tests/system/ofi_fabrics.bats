@@ -122,3 +122,8 @@ cpu_time_of() {
     mv server.err err
     failed 1 'rank . on [ab]: .*rank . of another job on [cd]: over tcp'
 }
+
+@test "an Omni-Path device is chosen by its name in sysfs" {
+    PANDO_RDMA_DEVICE=hfi1_1 PANDO_COUNTERS=1 posing_as opx -host a,b bundled_pattern ring
+    same "$status $(counter device)" '0 ib1'
+}

@@ -42,11 +42,15 @@ static struct fi_info *make_hints(const struct provider *provider)
     return NULL;
 }
 
-/* EFA's domains are named after the device, with "-rdm". */
+/* EFA's domains are named after the device, with "-rdm". Omni-Path's for hfi1_0 is "ib0". */
 static struct excerpt device_of(const struct fi_info *info)
 {
     struct excerpt device;
-    snprintf(device.text, sizeof device.text, "%s", info->domain_attr->name);
+    const char *name = info->domain_attr->name;
+    if (text_is(info->fabric_attr->prov_name, "opx") && strncmp(name, "ib", 2) == 0)
+        snprintf(device.text, sizeof device.text, "hfi1_%s", name + 2);
+    else
+        snprintf(device.text, sizeof device.text, "%s", name);
     char *suffix = strstr(device.text, "-rdm");
     if (suffix)
         *suffix = '\0';

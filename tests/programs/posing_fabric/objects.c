@@ -20,7 +20,7 @@ static const struct pose poses[] = {
      8,
      100000,
      1024},
-    {"opx", {"hfi1_0"}, FI_CONTEXT2 | FI_ASYNC_IOV, 0, 2, 48, 8000, 16},
+    {"opx", {"ib0", "ib1"}, FI_CONTEXT2 | FI_ASYNC_IOV, 0, 2, 48, 8000, 16},
 };
 
 const struct pose *pose;
