@@ -87,6 +87,8 @@ END
     failed 1 'rank . on .: MPI_Sendrecv: lost the connection to rank . on .: over efa device .*: No route to host'
     POSE_MUTE_AFTER=50 PANDO_LINK_TIMEOUT=0.5 posing_as opx -host a,b bundled_pattern stream
     failed 1 'rank . on .: MPI_Sendrecv: lost the connection to rank . on .: over opx .*PANDO_LINK_TIMEOUT.*that rank is alive'
+    POSE_LOSS=1 PANDO_LINK_TIMEOUT=0.5 posing_as cxi -host a,b bundled_pattern stream
+    failed 1 'rank . on .: MPI_Sendrecv: lost the connection to rank . on .: over cxi .*: the provider has lost a packet'
 }
 
 # In hundredths of a second.

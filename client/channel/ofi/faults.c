@@ -22,6 +22,7 @@ static struct error describe(const struct link *link, int fault)
                  fault == FI_ESHUTDOWN   ? "it has closed its end"
                  : fault == FI_EAGAIN    ? "the provider takes nothing more for it"
                  : fault == FI_ETIMEDOUT ? "it does not answer"
+                 : fault == FI_ENOMSG    ? "the provider has lost a packet"
                                          : fi_strerror(fault));
     if (fault == FI_ETIMEDOUT && link->was_pinged)
         error_format(&why, "%s after %g s (PANDO_LINK_TIMEOUT), and that rank is alive", why.text,
@@ -34,15 +35,15 @@ static void report(struct link *link)
     struct transport_host *host = link->ofi->transport.host;
     struct peer *peer = link->peer;
     struct error why = describe(link, link->fault);
+    bool is_broken =
+        link->fault == FI_ENOMSG || link->unreached_ms >= (uint64_t)host->settings->link_timeout_ms;
     link->fault = 0;
     link->owed = 0;
     link->has_ended = link->is_open;
     if (!peer || peer->link != link)
         return;
     if (link->is_open) {
-        (link->unreached_ms >= (uint64_t)host->settings->link_timeout_ms
-             ? host->broken
-             : host->closed)(host, peer, why.text);
+        (is_broken ? host->broken : host->closed)(host, peer, why.text);
     } else if (peer->state == PEER_CONNECTING) {
         peer->epoch++; /* the peer may yet accept the hello, and must prefer what follows */
         host->unreachable(host, peer, why.text, true);

@@ -103,6 +103,25 @@ static void take_numbered(struct link *link, const struct frame_header *header, 
         ofi_owe(link, FRAME_ACK);
 }
 
+/* Nothing repeats a frame that the provider has lost, and the peer would go on answering probes. */
+static void take_acknowledgement(struct link *link, const struct frame_header *header)
+{
+    uint16_t gained = (uint16_t)(header->received - link->acknowledged);
+    if (gained > unacknowledged(link))
+        return;
+    link->acknowledged = header->received;
+    if (gained)
+        link->behind_since_ns = 0;
+    if (gained || header->kind != FRAME_ACK || !unacknowledged(link))
+        return;
+    uint64_t now = clock_ns(),
+             limit_ms = (uint64_t)link->ofi->transport.host->settings->link_timeout_ms;
+    if (!link->behind_since_ns)
+        link->behind_since_ns = now;
+    if (now - link->behind_since_ns >= limit_ms * 1000000)
+        ofi_note_fault(link, FI_ENOMSG);
+}
+
 /* A stranger's frame is dropped in silence. */
 void ofi_take_frame(struct ofi *ofi, const char *frame, size_t size)
 {
@@ -129,8 +148,7 @@ void ofi_take_frame(struct ofi *ofi, const char *frame, size_t size)
     if (!link->is_open && (header->kind == FRAME_PROBE || !ofi_take_confirmation(link)))
         return;
     link->was_heard = true;
-    if ((uint16_t)(header->received - link->acknowledged) <= unacknowledged(link))
-        link->acknowledged = header->received;
+    take_acknowledgement(link, header);
     if (header->kind == FRAME_PROBE)
         ofi_owe(link, FRAME_ACK);
     else if (header->kind != FRAME_ACK)

@@ -4,6 +4,7 @@
  *   POSE_AS           efa, cxi or opx
  *   POSE_MUTE_AFTER   so many sends, after which the rest vanish
  *   POSE_FAIL_AFTER   so many sends, after which the rest fail
+ *   POSE_LOSS         one packet vanishes
  *   POSE_NO_MEMORY    memory cannot be registered for peers
  *   POSE_STRANGER     each packet follows a forgery with another token
  *   POSE_BAD_PASSWORD each hello has the wrong password

@@ -90,6 +90,11 @@ static void forge(struct fid_ep *endpoint, struct frame_header *header, size_t s
     (void)real_msg.inject(endpoint, "?", 1, to);
 }
 
+static bool is_lost(const struct frame_header *header)
+{
+    return getenv("POSE_LOSS") && header->kind == FRAME_PACKET && header->sequence == 20;
+}
+
 static ssize_t post_send(struct fid_ep *endpoint, const void *buffer, size_t size, void *descriptor,
                          fi_addr_t to, void *context)
 {
@@ -100,7 +105,7 @@ static ssize_t post_send(struct fid_ep *endpoint, const void *buffer, size_t siz
     forge(endpoint, (struct frame_header *)buffer, size, to);
     if (is_past("POSE_FAIL_AFTER"))
         failed = context;
-    else if (is_past("POSE_MUTE_AFTER"))
+    else if (is_past("POSE_MUTE_AFTER") || is_lost(buffer))
         held[held_count++] = (struct fi_cq_msg_entry){context, FI_SEND};
     else
         result = real_msg.send(endpoint, buffer, size, NULL, to, context);
