@@ -85,7 +85,8 @@ struct provider {
     bool is_automatic;    /* PANDO_TRANSPORT=auto takes it */
     bool has_connections; /* beneath the endpoint: FI_EAGAIN on an idle link means it has broken */
     bool sizes_its_queue; /* by a variable, which a size of ours would override */
-    unsigned most_probes; /* that a peer which computes has room for */
+    bool repeats_in_software; /* so what is lost is sent again only while the sender is in MPI */
+    unsigned most_probes;     /* that a peer which computes has room for */
 };
 
 struct ofi {

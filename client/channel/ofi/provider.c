@@ -15,7 +15,7 @@ enum { MOST_DEVICES = 64, ANY_NUMBER = INT_MAX };
 static const struct provider providers[] = {
     {"efa", .is_automatic = true, .most_probes = ANY_NUMBER},
     {"cxi", .is_automatic = true, .sizes_its_queue = true, .most_probes = ANY_NUMBER},
-    {"opx", .is_automatic = true, .most_probes = ANY_NUMBER},
+    {"opx", .is_automatic = true, .repeats_in_software = true, .most_probes = ANY_NUMBER},
     {"verbs", .has_connections = true, .most_probes = WINDOW / 2},
     {"tcp", .has_connections = true, .most_probes = ANY_NUMBER},
     {"", .most_probes = ANY_NUMBER},

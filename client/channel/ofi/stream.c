@@ -40,7 +40,8 @@ bool ofi_send(struct transport *transport, struct peer *peer, struct packet *pac
 }
 
 /* A send that is complete has reached the peer's adapter with some providers, and with others only
- * our own kernel. So we wait for the peer's word, but not for long, as it may be computing. */
+ * our own kernel. So we wait for the peer's word, but not for long, as it may be computing,
+ * unless data that was lost would need us to repeat it. */
 bool ofi_is_drained(struct transport *transport, struct peer *peer)
 {
     struct link *link = peer->link;
@@ -50,6 +51,8 @@ bool ofi_is_drained(struct transport *transport, struct peer *peer)
         link->leaves_at_ns = clock_ns() + LINGER_MS * UINT64_C(1000000);
         ofi_owe(link, FRAME_PROBE);
     }
+    if (link->ofi->provider->repeats_in_software && unacknowledged(link) > link->last_was_goodbye)
+        return false;
     return !link->in_flight && clock_ns() >= link->leaves_at_ns;
 }
 
