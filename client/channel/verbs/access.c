@@ -55,6 +55,15 @@ void verbs_suspend_accesses(struct connection *connection)
     }
 }
 
+void verbs_drop_accesses(struct verbs *verbs, struct peer_state *peer_state)
+{
+    for (struct transfer *transfer; (transfer = peer_state->awaiting_access);) {
+        peer_state->awaiting_access = transfer->next;
+        verbs_deregister(verbs, transfer->registration);
+        transfer->registration = NULL;
+    }
+}
+
 /* Without a registration the data still moves, through the packet buffers. */
 static struct ibv_mr *try_to_register(struct transport *transport, void *memory, size_t size,
                                       int rights)

@@ -98,6 +98,7 @@ void verbs_forget(struct transport *transport, struct peer *peer)
         verbs_abandon(transport, peer);
     if (state) {
         retransmit_release(&state->queue);
+        verbs_drop_accesses(verbs_of(transport), state);
         state->peer = NULL;
     }
     peer->transport_state = NULL;

@@ -245,6 +245,8 @@ void verbs_complete_set_aside(struct verbs *verbs);
 void verbs_start_accesses(struct connection *connection);
 void verbs_complete_access(struct work *work);
 void verbs_suspend_accesses(struct connection *connection);
+/* For a peer that is forgotten. They never end. */
+void verbs_drop_accesses(struct verbs *verbs, struct peer_state *peer_state);
 void *verbs_register_memory(struct transport *transport, struct region *region, size_t size,
                             bool is_writable);
 void verbs_deregister_memory(struct transport *transport, void *registration);
