@@ -3,6 +3,7 @@ if HAVE_CMOCKA
 check_LIBRARIES = libunit.a
 check_PROGRAMS = \
 	tests/unit/binding_test \
+	tests/unit/cells_test \
 	tests/unit/connection_test \
 	tests/unit/flow_test \
 	tests/unit/group_test \
@@ -50,6 +51,7 @@ tests_unit_flow_test_SOURCES = tests/unit/flow_test.c $(channel_rig)
 tests_unit_flow_test_LDADD = libchannel.la libpmiclient.la $(LDADD)
 tests_unit_rendezvous_test_SOURCES = tests/unit/rendezvous_test.c $(channel_rig)
 tests_unit_rendezvous_test_LDADD = libchannel.la libpmiclient.la $(LDADD)
+tests_unit_cells_test_LDADD = libchannel.la $(LDADD)
 tests_unit_inbox_test_LDADD = libchannel.la $(LDADD)
 tests_unit_group_test_LDADD = libmpicore.la libchannel.la libpmiclient.la $(LDADD)
 tests_unit_neighbours_test_LDADD = libpmiclient.la $(LDADD)

@@ -16,6 +16,7 @@ libchannel_la_SOURCES = \
 	client/channel/ip.c client/channel/ip.h \
 	client/channel/port_description.h client/channel/tcp/describe.c client/channel/engine/inspect.c \
 	client/channel/settings.c client/channel/settings.h \
+	client/channel/shm/cells.c client/channel/shm/cells.h \
 	client/channel/shm/doorbell.c client/channel/shm/doorbell.h \
 	client/channel/shm/inbox.c client/channel/shm/inbox.h \
 	client/channel/shm/internal.h client/channel/shm/single_copy.c \

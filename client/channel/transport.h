@@ -14,6 +14,8 @@
 enum packet_kind {
     PACKET_NONE, /* a transport's own */
     PACKET_EAGER,
+    PACKET_PARTS, /* begins an eager message whose data follows in parts */
+    PACKET_PART,
     PACKET_RTS,     /* request to send */
     PACKET_HELD,    /* an RTS for a small message, from a sender that is throttled */
     PACKET_SEGMENT, /* a further region of the last RTS */
@@ -27,6 +29,7 @@ enum packet_kind {
     PACKET_ACTIVE,
     PACKET_ACTIVE_PART, /* of an active message that goes on in the next packet */
     PACKET_GOODBYE,     /* the sender may exit now */
+    PACKET_CELL,        /* shared memory's own */
     PACKET_HALF,        /* shared memory's own */
 };
 
@@ -101,6 +104,11 @@ struct peer {
     bool said_goodbye, was_told_goodbye; /* in the latest packet, each way */
     bool has_throttled_us;
     struct peer *prev_throttled, *next_throttled; /* the first is NULL unless we throttle it */
+    struct { /* the eager message whose parts are coming: for a receive, or as yet unexpected */
+        struct transfer *receive;
+        struct unexpected *message;
+        size_t arrived;
+    } parts;
     struct segments *segments; /* of its last RTS, while more regions are to come */
     struct outage *outage;
     struct outgoing *queue;
@@ -224,6 +232,8 @@ struct transport {
     struct transport_host *host;
     uint32_t eager_limit; /* the largest message that is sent without asking */
     uint32_t chunk_size;  /* the largest payload */
+    uint32_t
+        part_size; /* if not 0, a larger message goes in parts, so that the two copies overlap */
     /* For one that registers memory; 0 for none. Up to the first size a message goes in packets,
      * and beyond the second it is registered and pulled in segments. */
     uint32_t copy_limit, segment_size;

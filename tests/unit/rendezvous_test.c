@@ -48,6 +48,7 @@ static void open_with_device(struct end *end)
     device.ops.access = access_registered;
     device.ops.send_in_place = NULL;
     transport->ops = &device.ops;
+    transport->eager_limit = transport->part_size;
     transport->copy_limit = COPY_LIMIT;
     transport->segment_size = SEGMENT;
 }
@@ -136,6 +137,36 @@ TEST(a_segment_that_cannot_be_registered_makes_the_message_go_in_packets)
         for (unsigned variant = 0; variant < VARIANTS; variant++)
             move(&end, 3UL * SEGMENT, 3UL * SEGMENT, variant);
     device.refused = 0;
+    end_close(&end);
+}
+
+TEST(an_eager_message_in_parts_is_cut_to_its_receive)
+{
+    struct end end;
+    end_open(&end, "only");
+    size_t part = end.channel->transports[SHM]->part_size, size = 3 * part + 5;
+    for (unsigned variant = 0; variant < VARIANTS; variant++)
+        for (size_t room = 0; room <= size + 1; room += (size + 1) / 7)
+            move(&end, size, room, variant);
+    assert_int_equal(end.channel->transports[SHM]->bytes_pulled, 0);
+    end_close(&end);
+}
+
+TEST(a_receive_that_is_posted_between_two_parts_gets_them_all)
+{
+    struct end end;
+    end_open(&end, "only");
+    struct transport_host *host = &end.channel->host;
+    struct transfer receive = {.buffer = in, .size = 6};
+    host->deliver(host, NULL, &(struct packet){PACKET_PARTS, sizeof(struct rendezvous)},
+                  &(struct rendezvous){.size = 6});
+    host->deliver(host, NULL, &(struct packet){PACKET_PART, 2}, "ab");
+    end_receive(&end, &receive);
+    host->deliver(host, NULL, &(struct packet){PACKET_PART, 2}, "cd");
+    assert_false(receive.done);
+    host->deliver(host, NULL, &(struct packet){PACKET_PART, 2}, "ef");
+    assert_true(receive.done);
+    assert_memory_equal(in, "abcdef", 6);
     end_close(&end);
 }
 

@@ -23,8 +23,6 @@ struct outgoing {
 
 /* A sender that only sends looks this often for a receiver's wish that it hold back. */
 enum { BYTES_PER_GLANCE = 64 << 10 };
-/* The receiver empties one piece while the sender fills the next. */
-enum { PIECES_IN_PLACE = 4, SMALLEST_PIECE = 8 << 10 };
 
 static bool emit(struct channel *channel, struct peer *peer, struct packet *packet,
                  const void *payload)
@@ -108,11 +106,9 @@ static bool emit_data(struct channel *channel, struct outgoing *item, bool *prog
 {
     struct transfer *send = item->send;
     struct transport *transport = send->peer->transport;
-    size_t piece = transport->chunk_size;
-    if (transport->ops->send_in_place)
-        piece = MIN(piece, roundup(MAX(send->wanted / PIECES_IN_PLACE, 1), SMALLEST_PIECE));
+    size_t piece = transport->part_size ? transport->part_size : transport->chunk_size;
     while (send->moved < send->wanted) {
-        struct packet packet = {.kind = PACKET_DATA,
+        struct packet packet = {.kind = item->kind,
                                 .size = (uint32_t)MIN(send->wanted - send->moved, piece),
                                 .receive_id = send->remote_id};
         if (!emit_payload(channel, item, &packet))
@@ -123,6 +119,25 @@ static bool emit_data(struct channel *channel, struct outgoing *item, bool *prog
     }
     transfer_finish(send);
     return true;
+}
+
+static bool goes_in_parts(const struct transfer *send)
+{
+    uint32_t part_size = send->peer->transport->part_size;
+    return part_size && send->size > part_size;
+}
+
+static bool emit_parts(struct channel *channel, struct outgoing *item, bool *progressed)
+{
+    struct transfer *send = item->send;
+    struct packet packet = {PACKET_PARTS, offsetof(struct rendezvous, region),
+                            .envelope = send->envelope};
+    if (!emit(channel, send->peer, &packet, &(struct rendezvous){.size = send->size}))
+        return false;
+    send->queued = NULL;
+    send->wanted = send->size;
+    item->kind = PACKET_PART;
+    return emit_data(channel, item, progressed);
 }
 
 static bool emit_active(struct channel *channel, struct peer *peer, struct active_copy *copy,
@@ -156,7 +171,7 @@ static bool emit_item(struct channel *channel, struct peer *peer, struct outgoin
         return emit(channel, peer,
                     &(struct packet){item->kind, offsetof(struct rendezvous, region)},
                     &item->rendezvous);
-    if (item->kind == PACKET_DATA)
+    if (item->kind == PACKET_DATA || item->kind == PACKET_PART)
         return emit_data(channel, item, progressed);
     if (item->kind == PACKET_SEGMENT)
         return emit_segments(channel, item, progressed);
@@ -166,8 +181,10 @@ static bool emit_item(struct channel *channel, struct peer *peer, struct outgoin
     item->is_tried = true;
     if (item->send->size > peer->transport->eager_limit)
         item->kind = PACKET_RTS;
-    return item->kind == PACKET_EAGER ? emit_eager(channel, item)
-                                      : emit_rts(channel, item, progressed);
+    if (item->kind != PACKET_EAGER)
+        return emit_rts(channel, item, progressed);
+    return goes_in_parts(item->send) ? emit_parts(channel, item, progressed)
+                                     : emit_eager(channel, item);
 }
 
 static void refuse(struct channel *channel, const struct outgoing *item)
@@ -198,7 +215,8 @@ static void submit(struct channel *channel, struct peer *peer, struct outgoing *
         return;
     }
     *queued = *item;
-    if (item->send && item->kind != PACKET_DATA && item->kind != PACKET_SEGMENT)
+    if (item->send && item->kind != PACKET_DATA && item->kind != PACKET_PART &&
+        item->kind != PACKET_SEGMENT)
         item->send->queued = queued;
     if (!peer->queue)
         DL_APPEND2(channel->blocked, peer, prev_blocked, next_blocked);
@@ -227,7 +245,8 @@ void outbox_send_message(struct channel *channel, struct transfer *send, bool sy
                                                             : PACKET_EAGER;
     /* The whole path of a short message. */
     bool is_tried = kind == PACKET_EAGER && !peer->queue && peer->state == PEER_OPEN &&
-                    !send->convert && send->size <= peer->transport->eager_limit;
+                    !send->convert && send->size <= peer->transport->eager_limit &&
+                    !goes_in_parts(send);
     struct packet packet = eager_packet(send);
     peer->was_told_goodbye = false;
     send->send_id = ++channel->last_send_id;

@@ -410,6 +410,7 @@ void peer_release(struct channel *channel, struct peer *peer)
     outbox_discard(peer);
     flow_forget(channel, peer);
     free(peer->partial);
+    free(peer->parts.message);
     free(peer->address);
 }
 

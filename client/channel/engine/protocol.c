@@ -7,41 +7,54 @@
 
 #include "client/channel/engine/internal.h"
 
+/* What lies beyond the receive's room is dropped. */
+static inline void place(struct transfer *receive, size_t offset, const void *data, size_t size)
+{
+    size_t kept = MIN(size, receive->size - MIN(offset, receive->size));
+    if (kept && receive->convert)
+        receive->convert(receive, offset, (void *)data, kept);
+    else if (kept)
+        memcpy((char *)receive->buffer + offset, data, kept);
+}
+
 void protocol_take_eager(struct transfer *receive, const void *data, size_t size)
 {
-    size_t kept = MIN(size, receive->size);
     receive->message_size = size;
-    if (kept && receive->convert)
-        receive->convert(receive, 0, (void *)data, kept);
-    else if (kept)
-        memcpy(receive->buffer, data, kept);
+    place(receive, 0, data, size);
     transfer_finish(receive);
 }
 
 static struct transfer *take_posted(struct channel *channel, struct peer *peer,
-                                    const struct packet *packet)
+                                    const struct envelope *envelope)
 {
-    struct transfer *receive = matching_take_posted(&channel->matching, &packet->envelope);
+    struct transfer *receive = matching_take_posted(&channel->matching, envelope);
     if (receive) {
-        receive->envelope = packet->envelope;
+        receive->envelope = *envelope;
         receive->peer = peer;
     }
     return receive;
 }
 
-static struct unexpected *keep_unexpected(struct channel *channel, struct peer *peer,
-                                          const struct packet *packet, const struct rendezvous *rts)
+/* With room for that much data, unless it is an RTS. */
+static struct unexpected *make_unexpected(struct channel *channel, struct peer *peer,
+                                          const struct packet *packet, size_t size,
+                                          const struct rendezvous *rts)
 {
     struct unexpected *message =
-        channel_allocate(channel, sizeof *message + (rts ? sizeof *message->more : packet->size));
+        channel_allocate(channel, sizeof *message + (rts ? sizeof *message->more : size));
     if (!message)
         return NULL;
     message->is_rts = rts;
     message->peer = peer;
     message->envelope = packet->envelope;
-    message->rts = rts ? *rts : (struct rendezvous){.size = packet->size};
-    matching_keep(&channel->matching, message);
+    message->rts = rts ? *rts : (struct rendezvous){.size = size};
     return message;
+}
+
+static void keep_eager(struct channel *channel, struct unexpected *message)
+{
+    matching_keep(&channel->matching, message);
+    flow_keep_eager(channel, message);
 }
 
 static void take_unexpected(struct channel *channel, struct unexpected *message)
@@ -62,13 +75,50 @@ static void free_unexpected(struct unexpected *message)
 static void receive_eager(struct channel *channel, struct peer *peer, const struct packet *packet,
                           const void *payload)
 {
-    struct transfer *receive = take_posted(channel, peer, packet);
+    struct transfer *receive = take_posted(channel, peer, &packet->envelope);
     struct unexpected *message;
     if (receive) {
         protocol_take_eager(receive, payload, packet->size);
-    } else if ((message = keep_unexpected(channel, peer, packet, NULL))) {
+    } else if ((message = make_unexpected(channel, peer, packet, packet->size, NULL))) {
         memcpy(message->data, payload, packet->size);
-        flow_keep_eager(channel, message);
+        keep_eager(channel, message);
+    }
+}
+
+static void begin_parts(struct channel *channel, struct peer *peer, const struct packet *packet,
+                        size_t size)
+{
+    peer->parts.arrived = 0;
+    peer->parts.receive = take_posted(channel, peer, &packet->envelope);
+    if (peer->parts.receive)
+        peer->parts.receive->message_size = size;
+    else
+        peer->parts.message = make_unexpected(channel, peer, packet, size, NULL);
+}
+
+/* No receive can find the message until it is whole, so each part looks for one. */
+static void receive_part(struct channel *channel, struct peer *peer, const void *data, size_t size)
+{
+    struct unexpected *message = peer->parts.message;
+    size_t offset = peer->parts.arrived;
+    peer->parts.arrived += size;
+    if (message && (peer->parts.receive = take_posted(channel, peer, &message->envelope))) {
+        peer->parts.receive->message_size = message->rts.size;
+        place(peer->parts.receive, 0, message->data, offset);
+        free(message);
+        message = peer->parts.message = NULL;
+    }
+    struct transfer *receive = peer->parts.receive;
+    if (receive) {
+        place(receive, offset, data, size);
+        if (peer->parts.arrived == receive->message_size)
+            transfer_finish(receive);
+    } else if (message) {
+        memcpy(message->data + offset, data, size);
+        if (peer->parts.arrived == message->rts.size) {
+            peer->parts.message = NULL;
+            keep_eager(channel, message);
+        }
     }
 }
 
@@ -78,11 +128,12 @@ static void receive_rts(struct channel *channel, struct peer *peer, const struct
     struct segments *segments = NULL;
     if (rts->segment_size && !(segments = segments_expect(channel, peer, rts)))
         return;
-    struct transfer *receive = take_posted(channel, peer, packet);
+    struct transfer *receive = take_posted(channel, peer, &packet->envelope);
     struct unexpected *message;
     if (receive) {
         rendezvous_accept(channel, receive, rts, segments);
-    } else if ((message = keep_unexpected(channel, peer, packet, rts))) {
+    } else if ((message = make_unexpected(channel, peer, packet, 0, rts))) {
+        matching_keep(&channel->matching, message);
         *message->more = (struct unexpected_rts){segments};
         if (packet->kind == PACKET_HELD)
             flow_keep_held(channel, message);
@@ -110,6 +161,9 @@ static void receive_control(struct channel *channel, struct peer *peer, const st
     case PACKET_HELD:
         receive_rts(channel, peer, packet, &said);
         break;
+    case PACKET_PARTS:
+        begin_parts(channel, peer, packet, said.size);
+        break;
     case PACKET_SEGMENT:
         segments_take_region(channel, peer, said.region);
         break;
@@ -136,6 +190,8 @@ static void deliver(struct transport_host *host, struct peer *peer, const struct
     peer->said_goodbye = packet->kind == PACKET_GOODBYE;
     if (packet->kind == PACKET_EAGER)
         receive_eager(channel, peer, packet, payload);
+    else if (packet->kind == PACKET_PART)
+        receive_part(channel, peer, payload, packet->size);
     else if (packet->kind == PACKET_DATA)
         rendezvous_take_data(packet, payload);
     else if (packet->kind == PACKET_ACTIVE || packet->kind == PACKET_ACTIVE_PART)

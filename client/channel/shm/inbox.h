@@ -11,6 +11,7 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
+#include "client/channel/shm/cells.h"
 #include "client/channel/shm/doorbell.h"
 #include "client/channel/transport.h"
 #include "common/call_slot.h"
@@ -38,6 +39,7 @@ struct inbox {
     struct doorbell_address doorbell;
 
     alignas(2 * CACHE_LINE) char ring[INBOX_RING_SIZE];
+    struct cell_home home;
 };
 
 /* A writer's view, which spares it reading `consumed` each time. */

@@ -19,6 +19,7 @@ struct shm {
     struct inbox *inboxes, *own;
     struct neighbour *neighbours;
     struct doorbell doorbell;
+    struct cell_pool cells;
     uint64_t salt, cookie;
     bool said_asleep;
     /* The pulls of which a sender is still writing the second half. */

@@ -1,4 +1,4 @@
-/* Packets go through inboxes, and large messages straight from one rank to another.
+/* Packets go through inboxes and cells, and large messages straight from one rank to another.
  *
  * A rank that sleeps says so in its inbox, and whoever then gives it a reason to wake rings its
  * doorbell. Both sides store, fence and then load, so one always sees the other.
@@ -8,7 +8,15 @@
 
 #include "client/channel/shm/internal.h"
 
-enum { EAGER_LIMIT = 16 << 10, RECORDS_PER_POLL = 64 };
+/* docs/performance.md has the measurements behind the sizes. */
+enum { EAGER_LIMIT = 64 << 10, PART_SIZE = CELL_SIZE, SMALLEST_IN_A_CELL = 1 << 10 };
+enum { RECORDS_PER_POLL = 64 };
+
+/* The payload of PACKET_CELL. */
+struct cell_note {
+    struct packet packet;
+    struct cell_loan loan;
+};
 
 static inline struct inbox_record *claim(struct shm *shm, struct inbox_writer *writer,
                                          uint32_t size)
@@ -20,31 +28,80 @@ static inline struct inbox_record *claim(struct shm *shm, struct inbox_writer *w
     return inbox_claim(writer, size);
 }
 
+static char *cell_at(const struct shm *shm, uint32_t cell)
+{
+    return shm->inboxes[cell / CELLS].home.cells[cell % CELLS];
+}
+
+/* The payload is `bytes`, or else what `send` packs from `offset`. */
+struct payload {
+    const void *bytes;
+    struct transfer *send;
+    size_t offset;
+};
+
+static inline void fill(void *place, struct payload payload, size_t size)
+{
+    if (payload.send)
+        payload.send->convert(payload.send, payload.offset, place, size);
+    else if (size)
+        memcpy(place, payload.bytes, size);
+}
+
+static bool write_cell(struct shm *shm, struct inbox_writer *writer, const struct packet *packet,
+                       struct payload payload)
+{
+    struct inbox_record *record = claim(shm, writer, sizeof(struct cell_note));
+    if (!record)
+        return false;
+    struct cell_note note = {*packet, cell_pool_lend(&shm->cells, writer)};
+    fill(cell_at(shm, note.loan.cell), payload, packet->size);
+    memcpy(record->payload, &note, sizeof note);
+    inbox_publish(writer, record, &(struct packet){PACKET_CELL, sizeof note});
+    shm_wake(shm, writer->inbox);
+    return true;
+}
+
+static inline bool write_packet(struct shm *shm, const struct peer *peer,
+                                const struct packet *packet, struct payload payload)
+{
+    struct inbox_writer *writer = &((struct neighbour *)peer->link)->writer;
+    if (packet->size >= SMALLEST_IN_A_CELL && packet->size <= CELL_SIZE) {
+        if (cell_pool_has_one(&shm->cells))
+            return write_cell(shm, writer, packet, payload);
+        /* A receiver that has asked for data will soon repay. But that wakes nobody. */
+        if (packet->kind == PACKET_DATA && !shm->said_asleep &&
+            cell_pool_has_lent_to(&shm->cells, writer))
+            return false;
+    }
+    struct inbox_record *record = claim(shm, writer, packet->size);
+    if (!record)
+        return false;
+    fill(record->payload, payload, packet->size);
+    inbox_publish(writer, record, packet);
+    shm_wake(shm, writer->inbox);
+    return true;
+}
+
 static bool shm_send(struct transport *transport, struct peer *peer, struct packet *packet,
                      const void *payload)
 {
-    struct inbox_writer *writer = &((struct neighbour *)peer->link)->writer;
-    struct inbox_record *record = claim(shm_of(transport), writer, packet->size);
-    if (!record)
-        return false;
-    if (packet->size)
-        memcpy(record->payload, payload, packet->size);
-    inbox_publish(writer, record, packet);
-    shm_wake(shm_of(transport), writer->inbox);
-    return true;
+    return write_packet(shm_of(transport), peer, packet, (struct payload){payload});
 }
 
 static bool shm_send_in_place(struct transport *transport, struct packet *packet,
                               struct transfer *send, size_t offset)
 {
-    struct inbox_writer *writer = &((struct neighbour *)send->peer->link)->writer;
-    struct inbox_record *record = claim(shm_of(transport), writer, packet->size);
-    if (!record)
-        return false;
-    send->convert(send, offset, record->payload, packet->size);
-    inbox_publish(writer, record, packet);
-    shm_wake(shm_of(transport), writer->inbox);
-    return true;
+    return write_packet(shm_of(transport), send->peer, packet,
+                        (struct payload){.send = send, .offset = offset});
+}
+
+static void deliver_cell(struct shm *shm, const struct inbox_record *record)
+{
+    const struct cell_note *note = (const struct cell_note *)record->payload;
+    struct transport_host *host = shm->transport.host;
+    host->deliver(host, NULL, &note->packet, cell_at(shm, note->loan.cell));
+    cell_pool_repay(&shm->cells, &shm->inboxes[note->loan.repayment / CELLS].home, note->loan);
 }
 
 static void wake_waiting_writers(struct shm *shm)
@@ -65,7 +122,9 @@ static bool shm_poll(struct transport *transport)
     bool has_collected = shm->halved_count && single_copy_collect(shm);
     int count = 0;
     for (; count < RECORDS_PER_POLL && (record = inbox_peek(shm->own, shm->salt)); count++) {
-        if (record->packet.kind == PACKET_HALF)
+        if (record->packet.kind == PACKET_CELL)
+            deliver_cell(shm, record);
+        else if (record->packet.kind == PACKET_HALF)
             single_copy_help(shm, record);
         else if (record->packet.kind != PACKET_NONE)
             transport->host->deliver(transport->host, NULL, &record->packet, record->payload);
@@ -160,6 +219,7 @@ static int set_up(struct shm *shm, struct pmi_client *pmi, struct error *error)
     shm->salt = shm->transport.host->self.job;
     shm->own =
         ((struct neighbour *)shm_link_to(&shm->transport, (uint32_t)pmi->rank))->writer.inbox;
+    cell_pool_open(&shm->cells, &shm->own->home, (uint32_t)(shm->own - shm->inboxes));
     single_copy_open(shm, pmi);
     return doorbell_open(&shm->doorbell, shm->transport.host, pmi, &shm->own->doorbell, error);
 }
@@ -180,7 +240,7 @@ struct transport *shm_open_transport(struct transport_host *host, struct pmi_cli
         free(ranks);
         return NULL;
     }
-    *shm = (struct shm){.transport = {&ops, host, EAGER_LIMIT, INBOX_MAX_PAYLOAD},
+    *shm = (struct shm){.transport = {&ops, host, EAGER_LIMIT, INBOX_MAX_PAYLOAD, PART_SIZE},
                         .ranks = ranks,
                         .count = count,
                         .neighbours = calloc(count, sizeof *shm->neighbours),

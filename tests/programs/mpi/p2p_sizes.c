@@ -59,7 +59,7 @@ static void stream(void)
 
 int main(void)
 {
-    static const int sizes[] = {1, 1000, 2049, 4096, 4097, 8192, 8193, 16385, 65537, MOST - 1};
+    static const int sizes[] = {1, 255, 256, 4096, 4097, 8192, 8193, 16384, 16385, 65537, MOST - 1};
     begin(MPI_THREAD_SINGLE);
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         for (int variant = 0; variant < 8; variant++) {
