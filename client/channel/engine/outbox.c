@@ -232,9 +232,10 @@ static bool must_hold_back(struct channel *channel, const struct transfer *send)
         return true;
     if (peer->state != PEER_OPEN || send->size > peer->transport->eager_limit)
         return false;
+    bool holds = (channel->flow.unpolled >= BYTES_PER_GLANCE || peer->has_throttled_us) &&
+                 flow_look_for_throttle(channel, peer);
     channel->flow.unpolled += sizeof(struct unexpected) + send->size;
-    return (channel->flow.unpolled > BYTES_PER_GLANCE || peer->has_throttled_us) &&
-           flow_look_for_throttle(channel, peer);
+    return holds;
 }
 
 void outbox_send_message(struct channel *channel, struct transfer *send, bool synchronous)
