@@ -130,7 +130,10 @@ struct transport_host {
     uint32_t local_rank;          /* on its host; under another launcher, just its rank */
     struct address address;       /* ours; a transport adds its part when it opens */
     uint32_t unanswered_rts;      /* of ours, to any peer */
-    bool in_last_barrier;         /* which a peer may have left already */
+    /* The last posted receive has just ended. What follows would be copied aside, so a transport
+     * that can leave it for the next poll should. It clears this before it delivers. */
+    bool is_sated;
+    bool in_last_barrier; /* which a peer may have left already */
 
     /* With no events, it stops watching. */
     int (*watch)(struct transport_host *host, struct watch *watch, uint32_t events, bool is_new);

@@ -51,6 +51,11 @@ static struct unexpected *make_unexpected(struct channel *channel, struct peer *
     return message;
 }
 
+static void note_received(struct channel *channel)
+{
+    channel->host.is_sated = !channel->matching.posted && !channel->matching.indexed_receives;
+}
+
 static void keep_eager(struct channel *channel, struct unexpected *message)
 {
     matching_keep(&channel->matching, message);
@@ -79,6 +84,7 @@ static void receive_eager(struct channel *channel, struct peer *peer, const stru
     struct unexpected *message;
     if (receive) {
         protocol_take_eager(receive, payload, packet->size);
+        note_received(channel);
     } else if ((message = make_unexpected(channel, peer, packet, packet->size, NULL))) {
         memcpy(message->data, payload, packet->size);
         keep_eager(channel, message);
@@ -111,8 +117,10 @@ static void receive_part(struct channel *channel, struct peer *peer, const void 
     struct transfer *receive = peer->parts.receive;
     if (receive) {
         place(receive, offset, data, size);
-        if (peer->parts.arrived == receive->message_size)
+        if (peer->parts.arrived == receive->message_size) {
             transfer_finish(receive);
+            note_received(channel);
+        }
     } else if (message) {
         memcpy(message->data + offset, data, size);
         if (peer->parts.arrived == message->rts.size) {

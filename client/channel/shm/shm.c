@@ -121,7 +121,10 @@ static bool shm_poll(struct transport *transport)
     const struct inbox_record *record;
     bool has_collected = shm->halved_count && single_copy_collect(shm);
     int count = 0;
-    for (; count < RECORDS_PER_POLL && (record = inbox_peek(shm->own, shm->salt)); count++) {
+    transport->host->is_sated = false;
+    for (; count < RECORDS_PER_POLL && !transport->host->is_sated &&
+           (record = inbox_peek(shm->own, shm->salt));
+         count++) {
         if (record->packet.kind == PACKET_CELL)
             deliver_cell(shm, record);
         else if (record->packet.kind == PACKET_HALF)
