@@ -234,8 +234,15 @@ ALWAYS_INLINE void copy(char *bytes, uintptr_t address, size_t size, bool packs)
 
 ALWAYS_INLINE void copy_strided(struct cursor_blocks blocks, size_t size, char *bytes, bool packs)
 {
-    for (; blocks.count; blocks.count--, bytes += size, blocks.address += (uintptr_t)blocks.stride)
-        copy(bytes, blocks.address, size, packs);
+    enum { AT_ONCE = 4 };
+    uintptr_t address = blocks.address, stride = (uintptr_t)blocks.stride;
+    for (; __builtin_constant_p(size) && blocks.count >= AT_ONCE; blocks.count -= AT_ONCE) {
+#pragma GCC unroll 4
+        for (int i = 0; i < AT_ONCE; i++, bytes += size, address += stride)
+            copy(bytes, address, size, packs);
+    }
+    for (; blocks.count; blocks.count--, bytes += size, address += stride)
+        copy(bytes, address, size, packs);
 }
 
 /* Moves as many whole blocks as fit, and returns their size. */
