@@ -70,6 +70,10 @@ static inline char *board_place(const struct board *board, uint64_t round, int m
         return board_cell(board, round, member)->data;
     if (size <= NOTE_SIZE)
         return board->notes + board_index(board, round % NOTES, member) * NOTE_SIZE;
+    /* Each of two writes the piece that it has just read, whose lines its core has by then. In a
+     * round in which both write one, both read the other's. */
+    if (board->count == 2)
+        return board->pieces + (round + (uint64_t)member) % PIECES * board->piece_size;
     return board->pieces + board_index(board, round % PIECES, member) * board->piece_size;
 }
 
