@@ -196,6 +196,9 @@ struct transport_ops {
     void (*cork)(struct transport *transport, struct peer *peer, bool is_corked);
     /* Does what needs no descriptor to be ready, and returns whether there was anything. */
     bool (*poll)(struct transport *transport);
+    /* For one with a `likeliest`: reads that, ready or not, and returns whether there was anything.
+     */
+    bool (*read_likeliest)(struct transport *transport);
     /* Makes sure that anything new will wake a watch. Returns how many milliseconds the rank may
      * sleep, or -1 for no limit. `blocked` says that a send is waiting for room. */
     int (*prepare_to_sleep)(struct transport *transport, bool blocked);
@@ -240,6 +243,7 @@ struct transport {
     /* For one that registers memory; 0 for none. Up to the first size a message goes in packets,
      * and beyond the second it is registered and pulled in segments. */
     uint32_t copy_limit, segment_size;
+    struct watch *likeliest; /* where it expects the next packet, if it can tell */
     uint64_t bytes_sent, bytes_pulled;
     uint64_t flushed, asynchronous_errors, packed; /* of verbs */
 };

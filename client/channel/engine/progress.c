@@ -14,6 +14,7 @@ enum {
     /* Shared memory and verbs are polled without a system call, so descriptors can wait their turn.
      */
     TURNS_PER_DESCRIPTOR_POLL = 256,
+    TURNS_PER_POLL_OF_ALL_SOCKETS = 8,
     SPIN_NS = 2000000,
     TURNS_PER_CLOCK_READING = 64,
     TIMER_MS = 100,
@@ -173,12 +174,22 @@ static bool poll_transports(struct channel *channel)
     return happened;
 }
 
+/* To read a socket directly saves the system call that would only say that it is ready. */
+static bool poll_sockets(struct channel *channel, struct transport *tcp)
+{
+    return tcp->likeliest && channel->has_own_core && channel->turns % TURNS_PER_POLL_OF_ALL_SOCKETS
+               ? tcp->ops->read_likeliest(tcp)
+               : poll_descriptors(channel, 0);
+}
+
 static bool take_turn(struct channel *channel)
 {
     bool happened = poll_transports(channel);
-    bool depends_on_sockets = channel->transports[TCP] && !rdma_transport(channel);
-    if (++channel->turns % TURNS_PER_DESCRIPTOR_POLL == 0 || (depends_on_sockets && !happened))
+    if (++channel->turns % TURNS_PER_DESCRIPTOR_POLL == 0)
         happened |= poll_descriptors(channel, 0);
+    else if (!happened && channel->transports[TCP] && !rdma_transport(channel))
+        happened = poll_sockets(channel, channel->transports[TCP]);
+    channel->slept_in_vain &= !happened;
     return happened || channel->failed;
 }
 

@@ -44,6 +44,7 @@ struct tcp {
     struct in6_addr masks[ADDRESS_MAX_IPS]; /* of our own addresses */
     struct tcp_socket *greeting, *open;
     struct tcp_socket *closed; /* freed at the next poll, since an event may still name them */
+    struct tcp_socket *last_read;
     uint32_t greeting_count, polls;
     uint32_t foreign_room; /* peers of other jobs that the limit on descriptors allows for */
     struct dial *dials;
@@ -88,6 +89,7 @@ bool tcp_send(struct transport *transport, struct peer *peer, struct packet *pac
  */
 int tcp_check_links(struct tcp *tcp);
 bool tcp_is_drained(struct transport *transport, struct peer *peer);
+bool tcp_read_likeliest(struct transport *transport);
 void tcp_stream_ready(struct watch *watch, uint32_t events);
 
 #endif

@@ -125,14 +125,16 @@ bool tcp_is_drained(struct transport *transport, struct peer *peer)
     return false;
 }
 
-static void place_more(struct tcp_socket *socket)
+static size_t place_more(struct tcp_socket *socket)
 {
     struct transport_host *host = socket->tcp->transport.host;
     char *payload = host->destination(&socket->placing);
     char *gap = payload + socket->placing.size - socket->left_to_place;
-    socket->left_to_place -= outcome(socket, recv(socket->watch.fd, gap, socket->left_to_place, 0));
+    size_t got = outcome(socket, recv(socket->watch.fd, gap, socket->left_to_place, 0));
+    socket->left_to_place -= got;
     if (!socket->left_to_place)
         host->deliver(host, socket->peer, &socket->placing, payload);
+    return got;
 }
 
 /* Returns how many bytes it has dealt with. */
@@ -162,30 +164,49 @@ static size_t deliver_packets(struct tcp_socket *socket, const char *data, size_
     return used;
 }
 
-static void read_packets(struct tcp_socket *socket)
+static size_t read_packets(struct tcp_socket *socket)
 {
     char *data = socket->tcp->scratch;
     size_t size = socket->unparsed.end;
+    size_t got = outcome(socket, recv(socket->watch.fd, data + size, TCP_READ_SIZE - size, 0));
+    if (!got)
+        return 0;
     if (size)
         memcpy(data, socket->unparsed.data, size);
     drop_leftover(&socket->unparsed);
-    size += outcome(socket, recv(socket->watch.fd, data + size, TCP_READ_SIZE - size, 0));
+    size += got;
     size_t used = deliver_packets(socket, data, size);
     if (used < size && make_leftover(socket, &socket->unparsed, size - used))
         memcpy(socket->unparsed.data, data + used, size - used);
+    return got;
+}
+
+/* Returns whether anything has happened. */
+static bool read_socket(struct tcp_socket *socket)
+{
+    if (socket->watch.fd < 0)
+        return false;
+    return (socket->left_to_place ? place_more(socket) : read_packets(socket)) ||
+           socket->watch.fd < 0;
+}
+
+bool tcp_read_likeliest(struct transport *transport)
+{
+    return read_socket(CONTAINER_OF(transport->likeliest, struct tcp_socket, watch));
 }
 
 void tcp_stream_ready(struct watch *watch, uint32_t events)
 {
     struct tcp_socket *socket = CONTAINER_OF(watch, struct tcp_socket, watch);
+    struct tcp *tcp = socket->tcp;
+    struct transport_host *host = tcp->transport.host;
     if (events & EPOLLOUT) {
         socket->awaits_room = false;
-        socket->tcp->transport.host->watch(socket->tcp->transport.host, watch, EPOLLIN, false);
+        host->watch(host, watch, EPOLLIN, false);
     }
-    if (!(events & ~EPOLLOUT) || watch->fd < 0)
+    if (!(events & ~EPOLLOUT))
         return;
-    if (socket->left_to_place)
-        place_more(socket);
-    else
-        read_packets(socket);
+    tcp->transport.likeliest = socket == tcp->last_read ? watch : NULL;
+    tcp->last_read = socket;
+    read_socket(socket);
 }

@@ -142,6 +142,8 @@ static void tcp_forget(struct transport *transport, struct peer *peer)
     if (socket->watch.fd >= 0)
         transport->host->watch(transport->host, &socket->watch, 0, false);
     fd_close(&socket->watch.fd);
+    transport->likeliest = NULL;
+    socket->tcp->last_read = NULL;
     DL_DELETE(socket->tcp->open, socket);
     DL_APPEND(socket->tcp->closed, socket);
 }
@@ -182,6 +184,7 @@ struct transport *tcp_open(struct transport_host *host, struct error *error)
 {
     static const struct transport_ops ops = {.send = tcp_send,
                                              .poll = tcp_poll,
+                                             .read_likeliest = tcp_read_likeliest,
                                              .prepare_to_sleep = tcp_prepare_to_sleep,
                                              .close = tcp_close,
                                              .connect = tcp_connect,
