@@ -9,7 +9,7 @@
 
 #include "client/channel/tcp/internal.h"
 
-enum { CHECK_MS = 1000 };
+enum { CHECK_MS = 1000, SHORT_PACKET = 4200 };
 
 static void break_off(struct tcp_socket *socket, const char *why, bool by_peer)
 {
@@ -80,6 +80,25 @@ static void drop_leftover(struct leftover *leftover)
     *leftover = (struct leftover){0};
 }
 
+/* To join a short packet's two parts costs less than to have the kernel gather them. */
+static ssize_t send_rest(const struct tcp_socket *socket, const struct packet *packet,
+                         const void *payload)
+{
+    char whole[SHORT_PACKET];
+    if (!socket->sent && sizeof *packet + packet->size <= sizeof whole) {
+        memcpy(whole, packet, sizeof *packet);
+        if (packet->size)
+            memcpy(whole + sizeof *packet, payload, packet->size);
+        return send(socket->watch.fd, whole, sizeof *packet + packet->size, MSG_NOSIGNAL);
+    }
+    size_t of_header = MIN(socket->sent, sizeof *packet), of_payload = socket->sent - of_header;
+    struct iovec parts[] = {
+        {(char *)packet + of_header, sizeof *packet - of_header},
+        {of_payload ? (char *)payload + of_payload : (void *)payload, packet->size - of_payload}};
+    return sendmsg(socket->watch.fd,
+                   &(struct msghdr){.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)}, MSG_NOSIGNAL);
+}
+
 /* The channel passes the same packet again until all of it is with the kernel. So a send that is
  * done needs no further call to arrive. */
 bool tcp_send(struct transport *transport, struct peer *peer, struct packet *packet,
@@ -88,15 +107,10 @@ bool tcp_send(struct transport *transport, struct peer *peer, struct packet *pac
     struct tcp_socket *socket = peer->link;
     if (socket->awaits_room || socket->send_errno || socket->watch.fd < 0)
         return false;
-    size_t of_header = MIN(socket->sent, sizeof *packet), of_payload = socket->sent - of_header;
-    struct iovec parts[] = {
-        {(char *)packet + of_header, sizeof *packet - of_header},
-        {of_payload ? (char *)payload + of_payload : (void *)payload, packet->size - of_payload}};
-    struct msghdr message = {.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)};
     socket->may_be_unacknowledged = true;
     if (!socket->tcp->next_check_ns)
         socket->tcp->next_check_ns = clock_ns() + CHECK_MS * UINT64_C(1000000);
-    ssize_t sent = sendmsg(socket->watch.fd, &message, MSG_NOSIGNAL);
+    ssize_t sent = send_rest(socket, packet, payload);
     /* What the peer sent before it left is still to be read, and reading then meets the end. */
     if (sent < 0 && (errno == EPIPE || errno == ECONNRESET))
         socket->send_errno = errno;
