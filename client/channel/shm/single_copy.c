@@ -89,8 +89,9 @@ static size_t middle_of(const struct transfer *pull)
 static bool is_likely_to_help(const struct shm *shm, const struct neighbour *sender)
 {
     const struct inbox *inbox = sender->writer.inbox;
-    return !shm->transport.host->unanswered_rts && !sender->cannot_help && inbox != shm->own &&
-           !atomic_load_explicit(&inbox->asleep, memory_order_relaxed) &&
+    const struct transport_host *host = shm->transport.host;
+    return host->settings->has_own_core > 0 && !host->unanswered_rts && !sender->cannot_help &&
+           inbox != shm->own && !atomic_load_explicit(&inbox->asleep, memory_order_relaxed) &&
            atomic_load_explicit(&inbox->call.mark, memory_order_relaxed) == CALL_SLOT_WAITING;
 }
 
