@@ -225,25 +225,28 @@ static void submit(struct channel *channel, struct peer *peer, struct outgoing *
     channel_wake(channel); /* a thread that sleeps does not expect to be woken by room */
 }
 
-static bool must_hold_back(struct channel *channel, const struct transfer *send)
+/* For a standard send. */
+static enum packet_kind choose_way(struct channel *channel, const struct transfer *send)
 {
     struct peer *peer = send->peer;
     if (!channel->host.settings->unexpected_limit_mb)
-        return true;
+        return PACKET_HELD;
     if (peer->state != PEER_OPEN || send->size > peer->transport->eager_limit)
-        return false;
-    bool holds = (channel->flow.unpolled >= BYTES_PER_GLANCE || peer->has_throttled_us) &&
+        return PACKET_EAGER; /* which is settled as it leaves */
+    size_t before = channel->flow.unpolled;
+    /* Two copies beat one only while they stay in the cache, which those of a burst do not. */
+    if (goes_in_parts(send) && before && before + send->size > peer->transport->eager_limit)
+        return PACKET_RTS;
+    bool holds = (before >= BYTES_PER_GLANCE || peer->has_throttled_us) &&
                  flow_look_for_throttle(channel, peer);
     channel->flow.unpolled += sizeof(struct unexpected) + send->size;
-    return holds;
+    return holds ? PACKET_HELD : PACKET_EAGER;
 }
 
 void outbox_send_message(struct channel *channel, struct transfer *send, bool synchronous)
 {
     struct peer *peer = send->peer;
-    enum packet_kind kind = synchronous                     ? PACKET_RTS
-                            : must_hold_back(channel, send) ? PACKET_HELD
-                                                            : PACKET_EAGER;
+    enum packet_kind kind = synchronous ? PACKET_RTS : choose_way(channel, send);
     /* The whole path of a short message. */
     bool is_tried = kind == PACKET_EAGER && !peer->queue && peer->state == PEER_OPEN &&
                     !send->convert && send->size <= peer->transport->eager_limit &&

@@ -18,8 +18,8 @@ static struct transfer *transfer_at(uint64_t address)
 static bool may_be_pulled(const struct transfer *send)
 {
     const struct transport *transport = send->peer->transport;
-    return transport->ops->access &&
-           send->size > MAX(transport->eager_limit, transport->copy_limit) &&
+    size_t small = transport->part_size ? transport->part_size : transport->eager_limit;
+    return transport->ops->access && send->size > MAX(small, transport->copy_limit) &&
            (!send->convert || transport->ops->register_memory);
 }
 
