@@ -9,6 +9,7 @@ libmpicore_la_SOURCES += \
 	client/mpi/collective/fold.c client/mpi/collective/fold.h \
 	client/mpi/collective/reduce.c client/mpi/collective/rooted.c \
 	client/mpi/collective/schedule.c client/mpi/collective/schedule.h \
+	client/mpi/collective/stream_copy.h \
 	client/mpi/collective/tally.h client/mpi/collective/team.c \
 	client/mpi/collective/team.h client/mpi/collective/thresholds.h
 mpi_tables += client/mpi/api/table/collective.table

@@ -2,6 +2,7 @@
  * of steps, as Bruck et al. showed: a rank passes on, at doubling distances, all that is bound that
  * way. Others go straight to their ranks. */
 #include "client/mpi/collective/direct.h"
+#include "client/mpi/collective/stream_copy.h"
 
 /* Moves the blocks whose index has the step's bit to or from a row of their own. */
 static void shuttle(const struct schedule *schedule, const struct step *step, bool to_row)
@@ -73,6 +74,20 @@ static bool is_sent(const struct blocks *blocks, int index)
     return !blocks->counts || data_size(blocks_at(blocks, index));
 }
 
+static void stream_block(struct schedule *schedule, const struct step *step)
+{
+    stream_copy(data_bytes(step->data), step->context, data_size(step->data));
+}
+
+static void copy_own_block(struct schedule *schedule, struct data to, struct data from)
+{
+    if (data_size(to) >= SMALLEST_STREAMED_BLOCK && data_size(to) == data_size(from) &&
+        data_is_packed(to) && data_is_packed(from) && data_bytes(to) != data_bytes(from))
+        schedule_call(schedule, stream_block, 0, to, data_bytes(from));
+    else
+        schedule_copy(schedule, to, from);
+}
+
 /* All ranks wait after the same steps, so none waits in vain. The smaller group of an
  * intercommunicator counts as if it were as large as the other. */
 static void alltoall_directly(struct schedule *schedule, const struct blocks *out,
@@ -90,7 +105,7 @@ static void alltoall_directly(struct schedule *schedule, const struct blocks *ou
             schedule_wait(schedule);
     }
     if (!comm_is_inter(comm))
-        schedule_copy(schedule, blocks_at(in, comm->rank), blocks_at(out, comm->rank));
+        copy_own_block(schedule, blocks_at(in, comm->rank), blocks_at(out, comm->rank));
 }
 
 /* At each step, the ranks that add up to its number swap their blocks. */

@@ -20,6 +20,8 @@ enum {
     TINY_BLOCK = 256,
     FEW_RANKS = 8,
     PEERS_AT_ONCE = 16,
+    /* A rank's block for itself in an all-to-all is copied past the cache from this size on. */
+    SMALLEST_STREAMED_BLOCK = 2 << 20,
 };
 
 /* Of shared memory. */

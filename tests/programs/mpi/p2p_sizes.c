@@ -57,6 +57,21 @@ static void stream(void)
     }
 }
 
+/* The block for itself is large enough to go past the cache, and is not aligned. */
+static void swap_large_blocks(void)
+{
+    enum { BLOCK = (2 << 20) + 77 };
+    unsigned char *from = malloc(2 * BLOCK + 3), *to = calloc(2 * BLOCK + 2, 1);
+    for (int i = 0; i < 2 * BLOCK; i++)
+        from[3 + i] = (unsigned char)(1 + i % BLOCK % 251 + i / BLOCK + 2 * world_rank);
+    WORKS(MPI_Alltoall(from + 3, BLOCK, MPI_BYTE, to + 1, BLOCK, MPI_BYTE, WORLD));
+    for (int i = 0; i < 2 * BLOCK; i++)
+        CHECK(to[1 + i] == 1 + i % BLOCK % 251 + world_rank + 2 * (i / BLOCK));
+    CHECK(!to[0] && !to[2 * BLOCK + 1]);
+    free(from);
+    free(to);
+}
+
 int main(void)
 {
     static const int sizes[] = {1, 255, 256, 4096, 4097, 8192, 8193, 16384, 16385, 65537, MOST - 1};
@@ -73,5 +88,6 @@ int main(void)
         }
     }
     stream();
+    swap_large_blocks();
     return end();
 }
