@@ -227,7 +227,8 @@ int pmi_client_finalize(struct pmi_client *client, struct error *error)
     if (client->launcher == PMI_LAUNCHER_NONE || client->has_left)
         return 0;
     if (client->launcher == PMI_LAUNCHER_PANDO && !client->hears_news)
-        return pmi_wire_send(&client->wire, error, "cmd=pando_detach");
+        return pmi_wire_send(&client->wire, error, "cmd=pando_detach%s",
+                             client->has_segment ? "" : " guest=1");
     client->has_left = client->launcher != PMI_LAUNCHER_PANDO;
     return exchange(client, "finalize", "finalize_ack", error);
 }

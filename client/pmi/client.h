@@ -20,6 +20,7 @@ struct pmi_client {
     uint32_t generation; /* how many programs of the bundled MPI the rank has run before */
     bool needs_all;      /* set it before the greeting, or call pmi_client_need_all after */
     bool hears_news; /* Pando may send lines unasked, which must not be left for the next program */
+    bool has_segment;     /* so it is the bundled MPI */
     bool is_own_launcher; /* this process has started it, so it is Pando's */
     bool has_left;        /* another launcher, for good */
     int kvsname_max, key_max, value_max;

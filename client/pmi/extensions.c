@@ -49,7 +49,7 @@ static int take_descriptor(struct pmi_client *client, const char *purpose, struc
 
 int pmi_client_segment(struct pmi_client *client, size_t size, struct error *error)
 {
-    client->hears_news = true;
+    client->hears_news = client->has_segment = true;
     if (!client->segment_share &&
         (pmi_wire_send(&client->wire, error, "cmd=pando_segment size=%zu", size) < 0 ||
          pmi_wire_expect(&client->wire, "pando_segment", error) < 0))

@@ -4,7 +4,7 @@
  *   pando_attach size=N            the same with the descriptor of pando_segment instead
  *   pando_attach all=1             the same with pando_needs_all
  *   pando_needs_all                the program needs one on every rank, with no reply
- *   pando_detach                   `finalize`, with no reply
+ *   pando_detach [guest=1]         `finalize`, with no reply. A guest has taken no segment
  *   pando_owes [init=1]            whether it stays only since its parent waits for its MPI_Init,
  *                                  with no reply
  *   pando_neighbours from=I        the host's `node` number, the `size` of its share of the job,
@@ -74,7 +74,10 @@ static int handle_needs_all(struct pmi_engine *engine, const struct pmi_line *li
 static int handle_detach(struct pmi_engine *engine, const struct pmi_line *line,
                          struct error *error)
 {
-    pmi_set_initialized(engine, false);
+    if (pmi_line_find(line, "guest"))
+        pmi_detach_guest(engine);
+    else
+        pmi_set_initialized(engine, false);
     return 0;
 }
 

@@ -51,14 +51,31 @@ void pmi_need_all(struct pmi_engine *engine)
     announce(engine, PMI_PROGRAM_NEEDS_ALL);
 }
 
+static bool is_running(const struct pmi_engine *engine)
+{
+    return engine->program.has_begun && engine->initialized;
+}
+
+/* A guest reads the program's socket, and may have taken the news that a peer awaits its address.
+ * To hear that in vain only opens the network. */
+void pmi_detach_guest(struct pmi_engine *engine)
+{
+    if (!is_running(engine)) {
+        pmi_set_initialized(engine, false);
+        return;
+    }
+    engine->guests -= engine->guests > 0;
+    pmi_engine_tell_awaited(engine);
+}
+
 int pmi_greet(struct pmi_engine *engine, const struct pmi_line *line, struct error *error)
 {
     int generation;
     if (!pmi_line_find(line, "pando_resumes")) {
-        if (engine->program.has_begun && engine->initialized)
-            engine->guests++;
-        else
+        if (!is_running(engine))
             pmi_engine_end_program(engine);
+        else if (text_is(pmi_line_find(line, "cmd"), "init"))
+            engine->guests++; /* whose `finalize` would pass for the program's */
         return 0;
     }
     if (pmi_line_number(line, "pando_resumes", 0, INT32_MAX, &generation, error) < 0)

@@ -43,6 +43,7 @@ int pmi_abort(struct pmi_engine *engine, const char *code, const char *message,
 /* generations.c */
 /* For `init` and `pando_attach`. */
 int pmi_greet(struct pmi_engine *engine, const struct pmi_line *line, struct error *error);
+void pmi_detach_guest(struct pmi_engine *engine);
 void pmi_begin_program(struct pmi_engine *engine);
 void pmi_need_all(struct pmi_engine *engine);
 void pmi_send_news(struct pmi_engine *engine, struct bytes line);

@@ -114,8 +114,14 @@ END
 
 @test "a client of PMI that comes and goes while a program runs does not end it" {
     run_script -host a:2 '. "$WIRE"; ask "cmd=pando_attach size=1"; wireup all >/dev/null
+        read -r -u "$PMI_FD" reply; echo "$reply"
+        ask "cmd=init pmi_version=1 pmi_subversion=1"; ask cmd=finalize
         ask "cmd=init pmi_version=1 pmi_subversion=1 pando_resumes=0"; ask cmd=finalize; turns world 2'
-    printed 2
+    printed 2 cmd=pando_awaited cmd=pando_awaited
+    # One that came first does not take the program with it.
+    run_script -host a '. "$WIRE"; ask cmd=pando_attach; ask "cmd=pando_attach size=1"; echo cmd=pando_detach guest=1 >&"$PMI_FD"
+        read -r -u "$PMI_FD" reply; echo "$reply"; ask cmd=finalize'
+    printed cmd=pando_awaited
 }
 
 @test "each program may spawn, and only a child's first program has the parent" {
