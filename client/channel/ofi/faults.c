@@ -96,6 +96,11 @@ static void check_silence(struct link *link)
 {
     struct transport_host *host = link->ofi->transport.host;
     uint64_t timeout_ms = (uint64_t)host->settings->link_timeout_ms;
+    /* A probe is answered at most every second tick. */
+    link->behind_ms += link->was_behind ? 2 * TICK_MS : 0;
+    link->was_behind = false;
+    if (link->behind_ms > MAX(timeout_ms, BROKEN_MS))
+        ofi_note_fault(link, FI_ENOMSG);
     if (link->was_heard || !is_depended_on(link)) {
         link->was_heard = link->was_pinged = false;
         link->probes = 0;

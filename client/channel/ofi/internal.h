@@ -72,8 +72,9 @@ struct link {
     bool is_refused; /* the latest post met FI_EAGAIN */
     unsigned probes; /* since it was last heard */
     uint64_t silent_ms, probe_due_ms, unreached_ms, refused_ms, leaves_at_ns;
-    uint64_t behind_since_ns; /* 0 unless the peer has answered, and still lacks the same frame */
-    int fault;                /* a libfabric error number, until it has been reported */
+    uint64_t behind_ms; /* for which the peer has answered, and still lacked the same frame */
+    bool was_behind;    /* since the last tick */
+    int fault;          /* a libfabric error number, until it has been reported */
     bool has_ended;
 
     struct link *prev_busy, *next_busy;

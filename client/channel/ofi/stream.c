@@ -114,15 +114,9 @@ static void take_acknowledgement(struct link *link, const struct frame_header *h
         return;
     link->acknowledged = header->received;
     if (gained)
-        link->behind_since_ns = 0;
-    if (gained || header->kind != FRAME_ACK || !unacknowledged(link))
-        return;
-    uint64_t now = clock_ns(),
-             limit_ms = (uint64_t)link->ofi->transport.host->settings->link_timeout_ms;
-    if (!link->behind_since_ns)
-        link->behind_since_ns = now;
-    if (now - link->behind_since_ns >= limit_ms * 1000000)
-        ofi_note_fault(link, FI_ENOMSG);
+        link->behind_ms = 0;
+    link->was_behind =
+        !gained && (link->was_behind || (header->kind == FRAME_ACK && unacknowledged(link)));
 }
 
 /* A stranger's frame is dropped in silence. */
