@@ -104,7 +104,7 @@ static void collect_results(const struct effort *effort, size_t number, size_t s
 }
 
 /* A piece has a part for each member: the operand for that one's slice, or in the writer's own part
- * the result of the round before. */
+ * the result of the round before. It is not for two members, whose pieces change hands. */
 static int combine_shares(struct effort *effort, struct error *error)
 {
     struct board *board = effort->board;
