@@ -83,6 +83,12 @@ check-peers:
 check-ofi:
 	$(srcdir)/tests/over-ofi
 
+# Every count of hosts up to 140, of which the usual run has a part.
+.PHONY: check-shapes
+check-shapes:
+	$(srcdir)/scripts/build
+	HOST_COUNTS="$$(seq 140)" $(srcdir)/tests/run release every_shape.bats
+
 # Real applications, on their own MPI and on the bundled one. It installs them.
 .PHONY: check-apps
 check-apps:

@@ -1,9 +1,10 @@
-# Every host count from 1 to 140, at several fan-outs.
+# Every host count from 1 to 41, and those up to 140 at which a tree gains a level, at several
+# fan-outs. `make check-shapes` runs all up to 140.
 load common
 
 every_count() {
     local hosts
-    for ((hosts = 1; hosts <= 140; hosts++)); do
+    for hosts in ${HOST_COUNTS:-$(seq 41) 62 63 120 121 126 127 140}; do
         launch -host "n[1-$hosts]" "$@" wireup-wire ring
         printed "ok $hosts"
     done
