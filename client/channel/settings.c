@@ -27,7 +27,7 @@ static const struct setting table[] = {
      "Whether the daemon gave this rank a core of its own to spin on; -1 if it did not say", -1, 1,
      .scope = SETTING_FIXED},
     {"PANDO_RDMA_DEVICE", "", AT(rdma_devices), TOPIC_VERBS,
-     "DEVICE or DEVICE:PORT, or a list of them that a host's ranks take in turn; empty for the best"},
+     "DEVICE or DEVICE:PORT, or a list of them that a host's ranks take in turn; empty: the best"},
     /* Not 7, which some devices take as "for ever". */
     {"PANDO_RDMA_RETRY_COUNT", "6", AT(rdma_retry_count), TOPIC_VERBS,
      "How often the device retransmits", 0, 7},

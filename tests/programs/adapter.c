@@ -53,7 +53,8 @@ static unsigned made_up_count;
 static bool is(const char *profile)
 {
     const char *list = getenv("ADAPTER"), *rank = getenv("ADAPTER_RANK");
-    return list && strstr(list, profile) && (!rank || strcmp(rank, getenv("PMI_RANK")) == 0);
+    const char *own = getenv("PMI_RANK");
+    return list && strstr(list, profile) && (!rank || (own && strcmp(rank, own) == 0));
 }
 
 static int fail_with(int cause)

@@ -223,8 +223,8 @@ void segments_deregister(struct transfer *send);
 struct segments *segments_expect(struct channel *channel, struct peer *peer,
                                  const struct rendezvous *rts);
 void segments_take_region(struct channel *channel, struct peer *peer, struct region region);
-bool segments_are_known(const struct segments *segments);
-void segments_pull(struct segments *segments, struct transfer *receive, bool has_place);
+bool segments_are_known(const struct segments *all);
+void segments_pull(struct segments *all, struct transfer *receive, bool has_place);
 
 /* flow.c */
 /* For a sender that has not polled for long, or is throttled. Returns whether to hold its next

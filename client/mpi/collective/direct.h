@@ -21,7 +21,7 @@ static inline void drop_held(const void *const *held)
 /* Holds an object until the function returns. Another thread may free what the program has passed,
  * while this one waits for teams or at a board. */
 #define HOLD_TO_THE_END(name, object) \
-    __attribute__((cleanup(drop_held), unused)) const void *name = object_hold(object)
+    __attribute__((cleanup(drop_held), unused)) const void *(name) = object_hold(object)
 
 int direct_barrier(struct comm *comm, struct error *error);
 int direct_bcast(struct comm *comm, struct data data, int root, struct error *error);

@@ -27,7 +27,7 @@ static void move(int ints, struct side from, struct side to, bool exchanges)
 {
     int other = !world_rank;
     for (int i = 0; i < ints; i++)
-        out[i * from.step] = ints + 2 * i + world_rank;
+        out[(long)i * from.step] = ints + 2 * i + world_rank;
     memset(in, 0, (size_t)(ints * to.step + 1) * sizeof *in);
     if (exchanges)
         WORKS(MPI_Sendrecv(out, from.count, from.type, other, 0, in, to.count, to.type, other, 0,
@@ -49,8 +49,9 @@ static void stream(void)
         for (int i = 0; i < WINDOW * INTS; i++)
             out[i] = i + round;
         for (int i = 0; i < WINDOW; i++)
-            WORKS(world_rank ? MPI_Irecv(in + i * INTS, INTS, MPI_INT, 0, 0, WORLD, &requests[i])
-                             : MPI_Isend(out + i * INTS, INTS, MPI_INT, 1, 0, WORLD, &requests[i]));
+            WORKS(world_rank
+                      ? MPI_Irecv(in + (long)i * INTS, INTS, MPI_INT, 0, 0, WORLD, &requests[i])
+                      : MPI_Isend(out + (long)i * INTS, INTS, MPI_INT, 1, 0, WORLD, &requests[i]));
         for (int i = 0; i < WINDOW; i++)
             WORKS(MPI_Wait(&requests[i], MPI_STATUS_IGNORE));
         CHECK(!world_rank || memcmp(in, out, sizeof *in * WINDOW * INTS) == 0);

@@ -146,7 +146,7 @@ static int in_the_world(char **words)
 int main(int count, char **words)
 {
     CHECK(count >= 3);
-    turn = atoi(words[2]);
+    turn = (int)strtol(words[2], NULL, 10);
     int is_session =
         !strcmp(words[1], "session") || !strcmp(words[1], "alone") || !strcmp(words[1], "linger");
     if ((is_session ? in_a_session(words[1]) : in_the_world(words)) == 0)
