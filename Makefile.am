@@ -103,12 +103,12 @@ libpm_a_SOURCES = \
 	pm/rank/launch.c pm/rank/launch.h \
 	pm/rank/rank.c pm/rank/rank.h \
 	pm/rank/stream.c pm/rank/stream.h \
-	pm/resident/checkup.c pm/resident/checkup.h \
-	pm/resident/console.c pm/resident/console.h \
-	pm/resident/desk.c pm/resident/desk.h \
-	pm/resident/queries.c pm/resident/queries.h \
-	pm/resident/resident.c pm/resident/resident.h \
-	pm/resident/roster.c pm/resident/roster.h \
+	pm/booted/checkup.c pm/booted/checkup.h \
+	pm/booted/console.c pm/booted/console.h \
+	pm/booted/desk.c pm/booted/desk.h \
+	pm/booted/queries.c pm/booted/queries.h \
+	pm/booted/booted.c pm/booted/booted.h \
+	pm/booted/roster.c pm/booted/roster.h \
 	pm/services/activity.c pm/services/activity.h \
 	pm/services/attributes.c \
 	pm/services/departure.c \

@@ -5,10 +5,10 @@
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 
+#include "pm/booted/booted.h"
+#include "pm/booted/desk.h"
 #include "pm/job/control.h"
 #include "pm/process/descriptors.h"
-#include "pm/resident/desk.h"
-#include "pm/resident/resident.h"
 #include "pm/services/table.h"
 #include "pm/tree/dialer.h"
 
@@ -19,9 +19,9 @@ struct daemon {
     struct job_site site;
     struct job_table jobs;
     struct host_topology topology;
-    struct resident *resident; /* NULL in a job's private tree */
-    struct desk *desk;         /* at the root of such a tree */
-    struct peer *founder;      /* at the root: the launcher that started it */
+    struct booted *booted; /* NULL in a job's private tree */
+    struct desk *desk;     /* at the root of such a tree */
+    struct peer *founder;  /* at the root: the launcher that started it */
     int signal_fd, anchor_fd;
     struct event *signalled, *keeper_died, *anchor_ended;
     bool halting, is_draining, has_joined, failed;
@@ -38,8 +38,8 @@ static void exit_if_done(void *context)
 static void halt(struct daemon *daemon, int signal)
 {
     uint32_t grace_ms = 0;
-    if (daemon->resident)
-        resident_close_console(daemon->resident);
+    if (daemon->booted)
+        booted_close_console(daemon->booted);
     for (struct job_entry *entry = daemon->jobs.entries; entry; entry = job_entry_next(entry))
         grace_ms = MAX(grace_ms, job_spec(entry->job)->grace_ms);
     if (!daemon->halting)
@@ -59,8 +59,8 @@ static void on_job_ended(void *context, struct job *job)
 {
     struct daemon *daemon = context;
     job_table_remove(&daemon->jobs, job);
-    if (daemon->resident)
-        resident_note_job_ended(daemon->resident);
+    if (daemon->booted)
+        booted_note_job_ended(daemon->booted);
     if (daemon->is_draining && !daemon->jobs.entries)
         halt(daemon, SIGTERM);
     exit_if_done(daemon);
@@ -69,8 +69,8 @@ static void on_job_ended(void *context, struct job *job)
 static void on_unreachable(void *context, uint32_t id)
 {
     struct daemon *daemon = context;
-    if (daemon->resident)
-        resident_note_unreachable(daemon->resident, id);
+    if (daemon->booted)
+        booted_note_unreachable(daemon->booted, id);
 }
 
 static int on_received(void *context, struct peer *peer, struct msg_reader *msg,
@@ -78,8 +78,8 @@ static int on_received(void *context, struct peer *peer, struct msg_reader *msg,
 {
     struct daemon *daemon = context;
     daemon->has_joined = true;
-    if (daemon->resident && resident_handles(peer, msg->type))
-        return resident_receive(daemon->resident, peer, msg, error);
+    if (daemon->booted && booted_handles(peer, msg->type))
+        return booted_receive(daemon->booted, peer, msg, error);
     if (daemon->desk && peer->kind == PEER_CONSOLE && peer != daemon->founder)
         return desk_receive(daemon->desk, peer, msg, error);
     if (msg->type == MSG_MAIL)
@@ -90,8 +90,8 @@ static int on_received(void *context, struct peer *peer, struct msg_reader *msg,
 static void on_child_linked(void *context, struct peer *child)
 {
     struct daemon *daemon = context;
-    if (daemon->resident)
-        resident_note_linked(daemon->resident, child);
+    if (daemon->booted)
+        booted_note_linked(daemon->booted, child);
 }
 
 static void on_lost(void *context, struct peer *peer)
@@ -99,9 +99,9 @@ static void on_lost(void *context, struct peer *peer)
     struct daemon *daemon = context;
     for (struct job_entry *entry = daemon->jobs.entries; entry; entry = job_entry_next(entry))
         job_peer_lost(entry->job, peer);
-    if (daemon->resident)
-        resident_note_lost(daemon->resident, peer);
-    if (peer == daemon->founder && !(daemon->resident && resident_is_kept(daemon->resident)))
+    if (daemon->booted)
+        booted_note_lost(daemon->booted, peer);
+    if (peer == daemon->founder && !(daemon->booted && booted_is_kept(daemon->booted)))
         halt(daemon, SIGTERM);
 }
 
@@ -109,7 +109,7 @@ static void on_cut_off(void *context, const char *why)
 {
     struct daemon *daemon = context;
     /* A parent that has reported on a halt goes at once, while we may still owe our own report. */
-    if (daemon->resident && resident_is_leaving(daemon->resident))
+    if (daemon->booted && booted_is_leaving(daemon->booted))
         return;
     daemon->failed = !daemon->has_joined || daemon->founder;
     error_format(daemon->error, "%s", why);
@@ -204,11 +204,11 @@ static int serve(struct daemon *daemon, int lifeline, struct error *error)
         router_create(site->loop, site->tree, site->orders->id, job_table_deliver, &daemon->jobs);
     if (site->orders->id == 0 && meet_founder(daemon, error) < 0)
         return -1;
-    if (orders_are_resident(site->orders) &&
-        !(daemon->resident = resident_create(site, &daemon->jobs, daemon->founder, on_told_to_leave,
-                                             daemon, error)))
+    if (orders_are_booted(site->orders) &&
+        !(daemon->booted =
+              booted_create(site, &daemon->jobs, daemon->founder, on_told_to_leave, daemon, error)))
         return -1;
-    if (daemon->founder && !daemon->resident &&
+    if (daemon->founder && !daemon->booted &&
         !(daemon->desk = desk_create(site, &daemon->jobs, error)))
         return -1;
     if (event_base_dispatch(site->loop) < 0)
@@ -228,7 +228,7 @@ int daemon_run(const struct orders *orders, int lifeline, struct error *error)
                             .anchor_fd = -1,
                             .error = error};
     int result = serve(&daemon, lifeline, error);
-    resident_destroy(daemon.resident);
+    booted_destroy(daemon.booted);
     desk_destroy(daemon.desk);
     router_destroy(daemon.site.router);
     tree_destroy(daemon.site.tree);

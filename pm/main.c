@@ -44,10 +44,10 @@ static int raise_limits(struct error *error)
 
 static int run_under_keeper(const struct orders *orders, struct error *error)
 {
-    bool is_resident = orders_are_resident(orders);
-    bool spares_keepers = is_resident && orders->settings.starter == STARTER_LOCAL;
+    bool is_booted = orders_are_booted(orders);
+    bool spares_keepers = is_booted && orders->settings.starter == STARTER_LOCAL;
     /* So that it keeps no file system busy. */
-    if (is_resident && chdir("/") < 0)
+    if (is_booted && chdir("/") < 0)
         return error_errno(error, "cannot enter /");
     int lifeline = keeper_fork(orders, spares_keepers, error);
     if (lifeline < 0)

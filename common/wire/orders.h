@@ -22,7 +22,7 @@ struct tree_settings {
     enum starter starter;
     const char *remote_shell;
     const char *daemon_path;
-    const char *name; /* of a resident tree; empty for one that ends with its job */
+    const char *name; /* of a booted tree; empty for one that ends with its job */
     const char *console_base, *allocation; /* see console_address.h */
     const char *interface, *ports;         /* see network.h */
     const char *login_options;             /* more arguments of the remote shell, between blanks */
@@ -50,7 +50,7 @@ struct orders {
     uint32_t anchor;        /* a process whose end halts the tree, or 0 */
 };
 
-static inline bool orders_are_resident(const struct orders *orders)
+static inline bool orders_are_booted(const struct orders *orders)
 {
     return *orders->settings.name;
 }

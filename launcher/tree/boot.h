@@ -1,4 +1,4 @@
-/* Booting and halting a resident tree. */
+/* Booting and halting a booted tree. */
 #ifndef PANDO_LAUNCHER_TREE_BOOT_H
 #define PANDO_LAUNCHER_TREE_BOOT_H
 

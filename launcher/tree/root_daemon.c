@@ -102,14 +102,14 @@ static int spawn(pid_t *pid, char *path, int socket, int complaints, struct erro
     return cause ? error_errno(error, "cannot run %s", path) : 0;
 }
 
-/* A resident root must not hold its caller's standard error, or whoever reads that would wait for
+/* A booted root must not hold its caller's standard error, or whoever reads that would wait for
  * it. */
-static int connect_and_spawn(struct root_daemon *root, char *path, bool is_resident,
+static int connect_and_spawn(struct root_daemon *root, char *path, bool is_booted,
                              struct error *error)
 {
     int pair[2] = {-1, -1}, complaints[2] = {-1, -1}, result;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0 ||
-        (is_resident && pipe2(complaints, O_CLOEXEC | O_NONBLOCK) < 0))
+        (is_booted && pipe2(complaints, O_CLOEXEC | O_NONBLOCK) < 0))
         result = error_errno(error, "cannot make a socket");
     else
         result = spawn(&root->keeper, path, pair[1], complaints[1], error);

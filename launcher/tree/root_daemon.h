@@ -12,7 +12,7 @@
 struct root_daemon {
     pid_t keeper;
     int socket;     /* the caller's to close */
-    int complaints; /* a resident root's standard error */
+    int complaints; /* a booted root's standard error */
     uint32_t daemon_count;
     struct msg orders; /* the first message to send it */
 };
@@ -22,12 +22,12 @@ struct root_daemon {
 
 /* The first `awake` hosts get their daemons at once, and the rest when a job needs them. The root
  * has id 0 and serves this machine, if that is among them. The others have ids from 1, in order.
- * With a name, the tree is resident. */
+ * With a name, the tree is booted. */
 int root_daemon_start(struct root_daemon *root, const struct tree_options *options,
                       const char *name, const struct host_list *hosts, uint32_t awake,
                       struct error *error);
 
-/* Fails. If a resident root has ended with a message, that replaces the error. */
+/* Fails. If a booted root has ended with a message, that replaces the error. */
 int root_daemon_explain(struct root_daemon *root, struct error *error);
 
 /* Waits at most `ms` for the tree to be gone, and releases the rest. */

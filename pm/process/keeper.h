@@ -10,7 +10,7 @@
  * All signals must be blocked. */
 int keeper_fork(const struct orders *orders, bool spares_keepers, struct error *error);
 
-/* Kills and reaps every descendant of this process. Where a resident tree's daemons all run on one
+/* Kills and reaps every descendant of this process. Where a booted tree's daemons all run on one
  * machine, other keepers are among them, and are to be spared. */
 void keeper_sweep(bool spares_keepers);
 

@@ -5,7 +5,7 @@
 
 #include "common/wire/job_spec.h"
 
-/* Whose variables of a login, such as DISPLAY, ranks get. A resident daemon's login is long past.
+/* Whose variables of a login, such as DISPLAY, ranks get. A booted daemon's login is long past.
  */
 enum login_variables { LOGIN_OF_CALLER, LOGIN_OF_DAEMON, LOGIN_NONE };
 

@@ -193,9 +193,9 @@ static struct launch *prepare_launch(const struct job *job, uint32_t app, struct
     struct environment_source source = {.spec = job_spec(job),
                                         .app = &job_spec(job)->apps[app],
                                         .local_ranks = job_share(job)->count,
-                                        .login = job_is_root(job)              ? LOGIN_OF_CALLER
-                                                 : orders_are_resident(orders) ? LOGIN_NONE
-                                                                               : LOGIN_OF_DAEMON,
+                                        .login = job_is_root(job)            ? LOGIN_OF_CALLER
+                                                 : orders_are_booted(orders) ? LOGIN_NONE
+                                                                             : LOGIN_OF_DAEMON,
                                         .is_crowded = state_of(job)->binding.is_crowded,
                                         .is_in_step =
                                             orders->settings.starter == STARTER_SLURM && orders->id,

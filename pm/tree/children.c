@@ -135,13 +135,13 @@ void children_halt(struct tree *tree, uint32_t patience_ms)
     listener_destroy(tree->listener);
     tree->listener = NULL;
     loop_after(tree->halt_deadline, patience_ms);
-    errands_halt(tree, orders_are_resident(tree->orders));
+    errands_halt(tree, orders_are_booted(tree->orders));
     if (tree->slurm)
         slurm_halt(tree->slurm, false);
     for (struct peer *peer = tree->peers; peer; peer = peer->next) {
         loop_free(&peer->deadline);
         start_close_tunnel(peer);
-        if (child_is_awaited(peer) || orders_are_resident(tree->orders))
+        if (child_is_awaited(peer) || orders_are_booted(tree->orders))
             start_dismiss_login(peer);
     }
 }

@@ -46,14 +46,14 @@ static void forget_login(struct peer *child)
     peer_drop(child);
 }
 
-/* With the local starter the login is the daemon itself, which in a resident tree may live on. */
+/* With the local starter the login is the daemon itself, which in a booted tree may live on. */
 void start_dismiss_login(struct peer *child)
 {
     const struct orders *orders = child->tree->orders;
     if (!child->login)
         return;
     bool is_keeper = child->was_linked && orders->settings.starter == STARTER_LOCAL;
-    if (is_keeper && orders_are_resident(orders)) {
+    if (is_keeper && orders_are_booted(orders)) {
         forget_login(child);
         return;
     }

@@ -80,7 +80,7 @@ struct tree *tree_create(struct event_base *loop, struct spawner *spawner,
                           .orders = orders,
                           .ops = ops,
                           .context = context,
-                          .mends = orders_are_resident(orders)};
+                          .mends = orders_are_booted(orders)};
     if (orders->id)
         parent_seek(tree);
     children_begin(tree);

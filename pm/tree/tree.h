@@ -1,7 +1,7 @@
 /* This daemon's place in the tree. It links to its parent and, at the same time, starts its own
  * children, in the shape of pm/tree/shape.h.
  *
- * A resident tree also mends itself. The next host of a run stands in for one that fails to start,
+ * A booted tree also mends itself. The next host of a run stands in for one that fails to start,
  * and a daemon that loses its parent attaches to the nearest ancestor that answers. */
 #ifndef PANDO_PM_TREE_TREE_H
 #define PANDO_PM_TREE_TREE_H
@@ -16,7 +16,7 @@ struct tree_ops {
     void (*child_linked)(void *context, struct peer *child);
     /* From now on the peer drops what is sent to it. It lasts for as long as someone holds it. */
     void (*lost)(void *context, struct peer *peer);
-    /* No ancestor is left to turn to, or Slurm has ended a resident root's daemons. */
+    /* No ancestor is left to turn to, or Slurm has ended a booted root's daemons. */
     void (*cut_off)(void *context, const char *why);
     /* A login has ended, which may have made tree_is_quiet true. */
     void (*login_ended)(void *context);
@@ -49,7 +49,7 @@ void tree_wake(struct peer *peer);
 
 /* This daemon is about to go, and will not seek another parent. */
 void tree_stop_mending(struct tree *tree);
-/* Closes every link. Logins get `patience_ms` to end, unless the tree is resident. */
+/* Closes every link. Logins get `patience_ms` to end, unless the tree is booted. */
 void tree_halt(struct tree *tree, uint32_t patience_ms);
 bool tree_is_quiet(const struct tree *tree);
 

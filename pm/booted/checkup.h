@@ -1,6 +1,6 @@
 /* What `pando check` asks of each host: whether a job could run there. */
-#ifndef PANDO_PM_RESIDENT_CHECKUP_H
-#define PANDO_PM_RESIDENT_CHECKUP_H
+#ifndef PANDO_PM_BOOTED_CHECKUP_H
+#define PANDO_PM_BOOTED_CHECKUP_H
 
 #include "common/wire/query.h"
 #include "pm/job/site.h"

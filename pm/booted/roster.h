@@ -1,8 +1,8 @@
 /* The root's knowledge of which hosts are up. Each daemon reports its own children. A host counts
  * as up only if its parent does, so the loss of an inner daemon needs no word about those below it.
  */
-#ifndef PANDO_PM_RESIDENT_ROSTER_H
-#define PANDO_PM_RESIDENT_ROSTER_H
+#ifndef PANDO_PM_BOOTED_ROSTER_H
+#define PANDO_PM_BOOTED_ROSTER_H
 
 #include "common/wire/orders.h"
 #include "common/wire/query.h"

@@ -1,7 +1,7 @@
-/* The socket at which launchers reach a resident daemon, or the root of a job's own tree. Only its
+/* The socket at which launchers reach a booted daemon, or the root of a job's own tree. Only its
  * own user gets in. */
-#ifndef PANDO_PM_RESIDENT_CONSOLE_H
-#define PANDO_PM_RESIDENT_CONSOLE_H
+#ifndef PANDO_PM_BOOTED_CONSOLE_H
+#define PANDO_PM_BOOTED_CONSOLE_H
 
 #include "common/loop.h"
 #include "common/wire/orders.h"

@@ -1,7 +1,7 @@
 /* Queries on their way through this daemon. Each is passed to the other linked daemons, and
  * answered when they all have reported or are lost. */
-#ifndef PANDO_PM_RESIDENT_QUERIES_H
-#define PANDO_PM_RESIDENT_QUERIES_H
+#ifndef PANDO_PM_BOOTED_QUERIES_H
+#define PANDO_PM_BOOTED_QUERIES_H
 
 #include "common/wire/query.h"
 #include "pm/tree/tree.h"

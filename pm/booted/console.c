@@ -1,4 +1,4 @@
-#include "pm/resident/console.h"
+#include "pm/booted/console.h"
 
 #include <errno.h>
 #include <sodium.h>

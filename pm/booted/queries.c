@@ -1,4 +1,4 @@
-#include "pm/resident/queries.h"
+#include "pm/booted/queries.h"
 
 #include <stdlib.h>
 

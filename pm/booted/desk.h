@@ -1,7 +1,7 @@
 /* Where `pando status` reaches the root of a job's own tree. It answers surveys, and nothing else.
  */
-#ifndef PANDO_PM_RESIDENT_DESK_H
-#define PANDO_PM_RESIDENT_DESK_H
+#ifndef PANDO_PM_BOOTED_DESK_H
+#define PANDO_PM_BOOTED_DESK_H
 
 #include "pm/job/job_table.h"
 

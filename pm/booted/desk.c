@@ -1,9 +1,9 @@
-#include "pm/resident/desk.h"
+#include "pm/booted/desk.h"
 
 #include <stdlib.h>
 
-#include "pm/resident/console.h"
-#include "pm/resident/queries.h"
+#include "pm/booted/console.h"
+#include "pm/booted/queries.h"
 #include "pm/services/survey.h"
 
 struct desk {

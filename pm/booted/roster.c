@@ -1,4 +1,4 @@
-#include "pm/resident/roster.h"
+#include "pm/booted/roster.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "pm/resident/checkup.h"
+#include "pm/booted/checkup.h"
 
 #include <errno.h>
 #include <glob.h>

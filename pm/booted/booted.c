@@ -1,0 +1,235 @@
+#include "pm/booted/booted.h"
+
+#include <stdlib.h>
+
+#include "pm/booted/checkup.h"
+#include "pm/booted/console.h"
+#include "pm/booted/queries.h"
+#include "pm/booted/roster.h"
+#include "pm/job/control.h"
+#include "pm/process/keeper.h"
+#include "pm/services/ranks.h"
+#include "pm/services/survey.h"
+
+enum { SWEEP_DELAY_MS = 500 };
+
+struct booted {
+    const struct job_site *site;
+    struct job_table *jobs;
+    booted_leave_fn *leave;
+    void *context;
+    struct console *console;
+    struct queries *queries;
+    struct event *sweep;
+    bool is_leaving;
+
+    /* At the root. */
+    struct roster *roster;
+    struct peer *founder;
+    bool is_kept;
+};
+
+static void pass_state_on(struct booted *booted, const struct host_record *record)
+{
+    struct msg msg = msg_begin(MSG_HOST_STATE, 0);
+    host_record_put(&msg, record);
+    if (booted->roster)
+        roster_update(booted->roster, record);
+    if (booted->roster && record->state != HOST_UP)
+        name_service_forget_daemon(router_names(booted->site->router), record->id);
+    peer_post(booted->roster ? booted->founder : tree_parent(booted->site->tree), &msg);
+}
+
+static void report_state(struct booted *booted, uint32_t id, enum host_state state,
+                         const char *reason)
+{
+    uint32_t parent = state == HOST_RETIRED ? 0 : booted->site->orders->id;
+    pass_state_on(booted, &(struct host_record){id, parent, state, reason, ""});
+}
+
+void booted_note_linked(struct booted *booted, const struct peer *child)
+{
+    report_state(booted, child->first, HOST_UP, "");
+}
+
+void booted_note_lost(struct booted *booted, struct peer *peer)
+{
+    queries_peer_lost(booted->queries, peer);
+    if (peer->kind == PEER_CHILD)
+        report_state(booted, peer->first, HOST_DOWN, peer->loss);
+}
+
+/* Its first report may have been lost with a daemon on the way. */
+void booted_note_unreachable(struct booted *booted, uint32_t id)
+{
+    report_state(booted, id, HOST_DOWN, "a job could not reach it");
+}
+
+static void write_status(const struct booted *booted, struct msg *records)
+{
+    double load = 0;
+    struct status_record status = {.id = booted->site->orders->id,
+                                   .pid = (uint32_t)getpid(),
+                                   .cpus = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN),
+                                   .load_percent =
+                                       getloadavg(&load, 1) == 1 ? (uint32_t)(100 * load) : 0};
+    for (struct job_entry *entry = booted->jobs->entries; entry; entry = job_entry_next(entry)) {
+        status.jobs += ranks_running(entry->job) > 0;
+        status.ranks += ranks_running(entry->job);
+    }
+    status_record_put(records, &status);
+}
+
+static bool tells_us_to_leave(const struct booted *booted, const struct query *query)
+{
+    uint32_t id = booted->site->orders->id;
+    return query->kind == QUERY_HALT || (query->kind == QUERY_RETIRE && id && query->subject == id);
+}
+
+static void prepare_to_leave(struct booted *booted, const struct query *query)
+{
+    const struct orders *orders = booted->site->orders;
+    char *why = query->kind == QUERY_HALT
+                    ? mem_string("the tree was halted")
+                    : mem_format("%s was taken out of the tree", orders->hosts[0].name);
+    booted->is_leaving = true;
+    booted_close_console(booted);
+    tree_stop_mending(booted->site->tree);
+    for (struct job_entry *entry = booted->jobs->entries; entry; entry = job_entry_next(entry))
+        job_foretell_end(entry->job, why);
+    if (query->kind == QUERY_RETIRE)
+        report_state(booted, orders->id, HOST_RETIRED, why);
+    free(why);
+}
+
+static bool answer(void *context, const struct query *query, struct msg *records)
+{
+    struct booted *booted = context;
+    if ((query->kind == QUERY_ROSTER || query->kind == QUERY_ADMIT) && booted->roster) {
+        if (roster_is_mending(booted->roster))
+            return false;
+        roster_write(booted->roster, query->kind == QUERY_ADMIT, records);
+    } else if (query->kind == QUERY_SURVEY) {
+        return survey_answer(booted->jobs, query, records);
+    } else if (query->kind == QUERY_CHECK) {
+        checkup_write(booted->site, query, records);
+    } else if (query->kind == QUERY_PING) {
+        msg_put_number(records, booted->site->orders->id);
+    } else if (query->kind == QUERY_STATUS) {
+        write_status(booted, records);
+    } else if (tells_us_to_leave(booted, query)) {
+        prepare_to_leave(booted, query);
+    }
+    for (struct job_entry *entry = booted->jobs->entries; entry; entry = job_entry_next(entry)) {
+        if (query->kind == QUERY_JOBS)
+            ranks_describe(entry->job, records);
+        if (query->kind == QUERY_SIGNAL &&
+            job_signal_if_root_of(entry->job, query->subject, query->signal))
+            msg_put_number(records, query->subject);
+    }
+    return true;
+}
+
+static void on_reported(void *context, const struct query *query)
+{
+    struct booted *booted = context;
+    if (tells_us_to_leave(booted, query))
+        booted->leave(booted->context);
+}
+
+bool booted_handles(const struct peer *from, enum msg_type type)
+{
+    return (from->kind == PEER_CONSOLE && !from->is_greeted) || type == MSG_HOST_STATE ||
+           type == MSG_KEEP || type == MSG_QUERY || type == MSG_REPORT;
+}
+
+int booted_receive(struct booted *booted, struct peer *from, struct msg_reader *msg,
+                   struct error *error)
+{
+    if (from->kind == PEER_CONSOLE && !from->is_greeted)
+        return console_greet(booted->site->orders, from, msg, error);
+    if (msg->type == MSG_KEEP) {
+        booted->is_kept = true;
+        return 0;
+    }
+    if (msg->type != MSG_HOST_STATE)
+        return queries_receive(booted->queries, from, msg, error);
+    struct host_record record = host_record_get(msg);
+    if (msg_end(msg, error) < 0)
+        return -1;
+    pass_state_on(booted, &record);
+    return 0;
+}
+
+/* A process that left its rank's group cannot be traced to its job, so it goes when no job is left.
+ */
+static void on_sweep(evutil_socket_t fd, short what, void *context)
+{
+    struct booted *booted = context;
+    if (!booted->jobs->entries && keeper_kill_strays(booted->site->spawner))
+        loop_after(booted->sweep, SWEEP_DELAY_MS);
+}
+
+void booted_note_job_ended(struct booted *booted)
+{
+    loop_after(booted->sweep, SWEEP_DELAY_MS);
+}
+
+static void on_accepted(void *context, int fd)
+{
+    struct booted *booted = context;
+    tree_add_console(booted->site->tree, (struct link_fds){fd, fd});
+}
+
+struct booted *booted_create(const struct job_site *site, struct job_table *jobs,
+                             struct peer *founder, booted_leave_fn *leave, void *context,
+                             struct error *error)
+{
+    static const struct queries_ops ops = {answer, on_reported};
+    struct booted *booted = mem_new(struct booted);
+    *booted = (struct booted){.site = site,
+                              .jobs = jobs,
+                              .leave = leave,
+                              .context = context,
+                              .queries = queries_create(site->loop, site->tree, &ops, booted),
+                              .sweep = loop_timer(site->loop, on_sweep, booted),
+                              .roster = founder ? roster_create(site->orders) : NULL,
+                              .founder = founder};
+    /* With the local starter, all daemons share one host and its console. */
+    if ((!founder && site->orders->settings.starter == STARTER_LOCAL) ||
+        !*site->orders->settings.console_base)
+        return booted;
+    booted->console =
+        console_create(site->loop, &site->orders->settings, on_accepted, booted, error);
+    if (booted->console)
+        return booted;
+    booted_destroy(booted);
+    return NULL;
+}
+
+void booted_close_console(struct booted *booted)
+{
+    console_destroy(booted->console);
+    booted->console = NULL;
+}
+
+void booted_destroy(struct booted *booted)
+{
+    if (!booted)
+        return;
+    booted_close_console(booted);
+    queries_destroy(booted->queries);
+    roster_destroy(booted->roster);
+    loop_free(&booted->sweep);
+    free(booted);
+}
+
+bool booted_is_kept(const struct booted *booted)
+{
+    return booted->is_kept;
+}
+
+bool booted_is_leaving(const struct booted *booted)
+{
+    return booted->is_leaving;
+}

@@ -1,0 +1,36 @@
+/* What a daemon of a booted tree does beside running jobs: it keeps a console, reports its children
+ * to the root, and answers queries. */
+#ifndef PANDO_PM_BOOTED_BOOTED_H
+#define PANDO_PM_BOOTED_BOOTED_H
+
+#include "common/wire/query.h"
+#include "pm/job/job_table.h"
+
+struct booted;
+
+/* It has been told to leave, and has said so. */
+typedef void booted_leave_fn(void *context);
+
+/* `founder` is the launcher that boots the tree, at the root; it hears of each host. */
+struct booted *booted_create(const struct job_site *site, struct job_table *jobs,
+                             struct peer *founder, booted_leave_fn *leave, void *context,
+                             struct error *error);
+void booted_destroy(struct booted *booted);
+void booted_close_console(struct booted *booted);
+
+/* Whether the message is for booted_receive. That includes a launcher's first, whatever it is. */
+bool booted_handles(const struct peer *from, enum msg_type type);
+int booted_receive(struct booted *booted, struct peer *from, struct msg_reader *msg,
+                   struct error *error);
+
+void booted_note_linked(struct booted *booted, const struct peer *child);
+void booted_note_lost(struct booted *booted, struct peer *peer);
+void booted_note_unreachable(struct booted *booted, uint32_t id);
+void booted_note_job_ended(struct booted *booted);
+
+/* Whether the founder has said that the boot succeeded. */
+bool booted_is_kept(const struct booted *booted);
+/* Whether it has been told to leave. It then calls `leave` once it has reported. */
+bool booted_is_leaving(const struct booted *booted);
+
+#endif
