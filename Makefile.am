@@ -105,7 +105,7 @@ libpm_a_SOURCES = \
 	pm/rank/stream.c pm/rank/stream.h \
 	pm/booted/checkup.c pm/booted/checkup.h \
 	pm/booted/console.c pm/booted/console.h \
-	pm/booted/desk.c pm/booted/desk.h \
+	pm/booted/status_socket.c pm/booted/status_socket.h \
 	pm/booted/queries.c pm/booted/queries.h \
 	pm/booted/booted.c pm/booted/booted.h \
 	pm/booted/roster.c pm/booted/roster.h \

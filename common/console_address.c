@@ -63,14 +63,14 @@ int console_check_peer(int socket, struct error *error)
                : error_set(error, "the other end of the console is user %u", peer.uid);
 }
 
-struct excerpt console_desk_prefix(void)
+struct excerpt status_socket_prefix(void)
 {
     struct excerpt prefix;
     snprintf(prefix.text, sizeof prefix.text, "pando-job.%u.", geteuid());
     return prefix;
 }
 
-socklen_t console_desk_address(struct sockaddr_un *address, const char *name)
+socklen_t status_socket_address(struct sockaddr_un *address, const char *name)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
     snprintf(address->sun_path + 1, sizeof address->sun_path - 1, "%s", name);

@@ -23,9 +23,9 @@ int console_address_open_directory(const struct console_address *address, struct
 
 /* The root of a job's own tree listens at an abstract name instead, which leaves no file. It is
  * this and a random number. */
-struct excerpt console_desk_prefix(void);
+struct excerpt status_socket_prefix(void);
 /* Returns the size of the address. */
-socklen_t console_desk_address(struct sockaddr_un *address, const char *name);
+socklen_t status_socket_address(struct sockaddr_un *address, const char *name);
 
 /* Fails unless the other end of the socket runs as this user. */
 int console_check_peer(int socket, struct error *error);

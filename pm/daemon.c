@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 
 #include "pm/booted/booted.h"
-#include "pm/booted/desk.h"
+#include "pm/booted/status_socket.h"
 #include "pm/job/control.h"
 #include "pm/process/descriptors.h"
 #include "pm/services/table.h"
@@ -19,9 +19,9 @@ struct daemon {
     struct job_site site;
     struct job_table jobs;
     struct host_topology topology;
-    struct booted *booted; /* NULL in a job's private tree */
-    struct desk *desk;     /* at the root of such a tree */
-    struct peer *founder;  /* at the root: the launcher that started it */
+    struct booted *booted;               /* NULL in a job's private tree */
+    struct status_socket *status_socket; /* at the root of such a tree */
+    struct peer *founder;                /* at the root: the launcher that started it */
     int signal_fd, anchor_fd;
     struct event *signalled, *keeper_died, *anchor_ended;
     bool halting, is_draining, has_joined, failed;
@@ -80,8 +80,8 @@ static int on_received(void *context, struct peer *peer, struct msg_reader *msg,
     daemon->has_joined = true;
     if (daemon->booted && booted_handles(peer, msg->type))
         return booted_receive(daemon->booted, peer, msg, error);
-    if (daemon->desk && peer->kind == PEER_CONSOLE && peer != daemon->founder)
-        return desk_receive(daemon->desk, peer, msg, error);
+    if (daemon->status_socket && peer->kind == PEER_CONSOLE && peer != daemon->founder)
+        return status_socket_receive(daemon->status_socket, peer, msg, error);
     if (msg->type == MSG_MAIL)
         return router_receive(daemon->site.router, peer, msg, error);
     return job_table_receive(&daemon->jobs, &daemon->site, peer, msg, error);
@@ -209,7 +209,7 @@ static int serve(struct daemon *daemon, int lifeline, struct error *error)
               booted_create(site, &daemon->jobs, daemon->founder, on_told_to_leave, daemon, error)))
         return -1;
     if (daemon->founder && !daemon->booted &&
-        !(daemon->desk = desk_create(site, &daemon->jobs, error)))
+        !(daemon->status_socket = status_socket_create(site, &daemon->jobs, error)))
         return -1;
     if (event_base_dispatch(site->loop) < 0)
         mem_exhausted();
@@ -229,7 +229,7 @@ int daemon_run(const struct orders *orders, int lifeline, struct error *error)
                             .error = error};
     int result = serve(&daemon, lifeline, error);
     booted_destroy(daemon.booted);
-    desk_destroy(daemon.desk);
+    status_socket_destroy(daemon.status_socket);
     router_destroy(daemon.site.router);
     tree_destroy(daemon.site.tree);
     if (daemon.founder)

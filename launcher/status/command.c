@@ -51,13 +51,14 @@ static int ask(struct inquiry *inquiry, struct tree_client *client, struct error
 }
 
 /* A job that ends meanwhile is no fault, and one that cannot answer must not hide the others. */
-static int ask_if_desk(void *inquiry, char *line, struct error *error)
+static int ask_if_status_socket(void *inquiry, char *line, struct error *error)
 {
     const char *name = strstr(line, " @");
-    if (!name || !text_starts(name + 2, console_desk_prefix().text) || !strstr(line, " 00010000 "))
+    if (!name || !text_starts(name + 2, status_socket_prefix().text) || !strstr(line, " 00010000 "))
         return 0;
     struct tree_client client;
-    if ((tree_client_visit(&client, name + 2, error) < 0 || ask(inquiry, &client, error) < 0) &&
+    if ((tree_client_open_status_socket(&client, name + 2, error) < 0 ||
+         ask(inquiry, &client, error) < 0) &&
         !client.has_gone)
         fprintf(stderr, "pando: %s\n", error->text);
     tree_client_close(&client);
@@ -82,9 +83,9 @@ static int gather(struct inquiry *inquiry, const char *name, struct error *error
                      ? -1
                      : ask(inquiry, &client, error);
     tree_client_close(&client);
-    return result < 0 || name
-               ? result
-               : text_file_read("/proc/net/unix", "list of sockets", ask_if_desk, inquiry, error);
+    return result < 0 || name ? result
+                              : text_file_read("/proc/net/unix", "list of sockets",
+                                               ask_if_status_socket, inquiry, error);
 }
 
 static int show(const struct choices *choices, const char *job, struct error *error)

@@ -128,11 +128,12 @@ int tree_client_open(struct tree_client *client, const char *name, struct error 
 }
 
 /* Anyone can listen at such a name, and need not accept. */
-int tree_client_visit(struct tree_client *client, const char *desk, struct error *error)
+int tree_client_open_status_socket(struct tree_client *client, const char *status_socket,
+                                   struct error *error)
 {
     struct sockaddr_un address;
-    socklen_t size = console_desk_address(&address, desk);
-    *client = (struct tree_client){socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), desk};
+    socklen_t size = status_socket_address(&address, status_socket);
+    *client = (struct tree_client){socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), status_socket};
     if (client->socket < 0 || setsockopt(client->socket, SOL_SOCKET, SO_SNDTIMEO,
                                          &(struct timeval){VISIT_S}, sizeof(struct timeval)) < 0)
         return error_errno(error, "cannot make a socket");

@@ -21,7 +21,8 @@ const char *tree_console_base(void);
 int tree_client_find(struct tree_client *client, const char *name, struct error *error);
 int tree_client_open(struct tree_client *client, const char *name, struct error *error);
 /* The same for the root of a job's own tree, by the name of its socket. */
-int tree_client_visit(struct tree_client *client, const char *desk, struct error *error);
+int tree_client_open_status_socket(struct tree_client *client, const char *status_socket,
+                                   struct error *error);
 /* For a socket that is connected already. The reply is the caller's to await. */
 int tree_client_say_hello(struct tree_client *client, struct error *error);
 void tree_client_close(struct tree_client *client);

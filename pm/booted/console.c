@@ -75,12 +75,12 @@ static int claim(struct console *console, const char *name, struct error *error)
     return error_errno(error, "cannot listen at %s", address->sun_path);
 }
 
-static int claim_desk(struct console *console, struct error *error)
+static int claim_status_socket(struct console *console, struct error *error)
 {
     struct sockaddr_un address;
-    char *name = mem_format("%s%x%x", console_desk_prefix().text, randombytes_random(),
+    char *name = mem_format("%s%x%x", status_socket_prefix().text, randombytes_random(),
                             randombytes_random());
-    socklen_t size = console_desk_address(&address, name);
+    socklen_t size = status_socket_address(&address, name);
     free(name);
     if (bind(console->socket, &address, size) < 0 || listen(console->socket, SOMAXCONN) < 0)
         return error_errno(error, "cannot listen for 'pando status'");
@@ -94,7 +94,7 @@ static int open_socket(struct console *console, const struct tree_settings *sett
     if (console->socket < 0)
         return error_errno(error, "cannot make a socket");
     if (!*settings->name)
-        return claim_desk(console, error);
+        return claim_status_socket(console, error);
     if (console_address_make(&console->address, settings->console_base, settings->name,
                              settings->allocation, error) < 0)
         return -1;

@@ -13,11 +13,11 @@
 /* Beyond those expected. When there are more, the oldest is dropped. */
 enum { SPARE_VISITORS = 256, RETRY_ACCEPT_MS = 100 };
 
-struct visitor {
+struct client {
     struct listener *listener;
     struct handshake *handshake;
     struct event *deadline;
-    struct visitor *prev, *next;
+    struct client *prev, *next;
 };
 
 struct listener {
@@ -29,8 +29,8 @@ struct listener {
     struct event *acceptable, *retry;
     uint16_t port;
     char **addresses;
-    struct visitor *visitors;
-    unsigned visitor_count, expected;
+    struct client *clients;
+    unsigned client_count, expected;
 };
 
 union address {
@@ -39,42 +39,42 @@ union address {
     struct sockaddr_in6 v6;
 };
 
-static void dismiss(struct listener *listener, struct visitor *visitor)
+static void dismiss(struct listener *listener, struct client *client)
 {
-    DL_DELETE(listener->visitors, visitor);
-    listener->visitor_count--;
-    handshake_destroy(visitor->handshake);
-    loop_free(&visitor->deadline);
-    free(visitor);
+    DL_DELETE(listener->clients, client);
+    listener->client_count--;
+    handshake_destroy(client->handshake);
+    loop_free(&client->deadline);
+    free(client);
 }
 
 static void on_deadline(evutil_socket_t fd, short what, void *context)
 {
-    struct visitor *visitor = context;
-    dismiss(visitor->listener, visitor);
+    struct client *client = context;
+    dismiss(client->listener, client);
 }
 
 static void on_handshake_ended(void *context, struct handshake *handshake, const char *fault)
 {
-    struct visitor *visitor = context;
+    struct client *client = context;
     if (!fault)
-        visitor->listener->proved(visitor->listener->context, handshake);
-    dismiss(visitor->listener, visitor);
+        client->listener->proved(client->listener->context, handshake);
+    dismiss(client->listener, client);
 }
 
 void listener_admit(struct listener *listener, int fd)
 {
     const struct tree_settings *settings = &listener->orders->settings;
-    if (listener->visitor_count >= listener->expected + SPARE_VISITORS)
-        dismiss(listener, listener->visitors);
-    struct visitor *visitor = mem_new(struct visitor);
-    visitor->listener = listener;
-    visitor->handshake = handshake_start(listener->loop, (struct link_fds){fd, fd}, NULL,
-                                         listener->orders, on_handshake_ended, visitor);
-    visitor->deadline = loop_timer(listener->loop, on_deadline, visitor);
-    loop_after(visitor->deadline, settings->timeout_ms);
-    DL_APPEND(listener->visitors, visitor);
-    listener->visitor_count++;
+    if (listener->client_count >= listener->expected + SPARE_VISITORS)
+        dismiss(listener, listener->clients);
+    struct client *client = mem_new(struct client);
+    client->listener = listener;
+    client->handshake = handshake_start(listener->loop, (struct link_fds){fd, fd}, NULL,
+                                        listener->orders, on_handshake_ended, client);
+    client->deadline = loop_timer(listener->loop, on_deadline, client);
+    loop_after(client->deadline, settings->timeout_ms);
+    DL_APPEND(listener->clients, client);
+    listener->client_count++;
 }
 
 static void on_acceptable(evutil_socket_t fd, short what, void *context)
@@ -182,8 +182,8 @@ void listener_destroy(struct listener *listener)
 {
     if (!listener)
         return;
-    while (listener->visitors)
-        dismiss(listener, listener->visitors);
+    while (listener->clients)
+        dismiss(listener, listener->clients);
     loop_free(&listener->acceptable);
     loop_free(&listener->retry);
     fd_close(&listener->fd);
