@@ -140,7 +140,7 @@ libpm_a_SOURCES = \
 	pm/tree/check_in.c pm/tree/check_in.h \
 	pm/tree/children.c pm/tree/start.c \
 	pm/tree/dialer.c pm/tree/dialer.h \
-	pm/tree/errands.c \
+	pm/tree/proxy_logins.c \
 	pm/tree/handshake.c pm/tree/handshake.h \
 	pm/tree/internal.h \
 	pm/tree/listener.c pm/tree/listener.h \

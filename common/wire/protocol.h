@@ -24,14 +24,14 @@ enum msg_type {
     MSG_HELLO = 2, /* opens a console each way: the version, and from the daemon a greeting */
 
     /* The tree. See query.h, mail.h and pm/tree/internal.h. */
-    MSG_HOST_STATE = 3, /* to the root, and on to the launcher that boots it: host_record */
-    MSG_KEEP = 4,       /* from that launcher: the tree is to outlive it */
-    MSG_QUERY = 5,      /* query; the heading has its id */
-    MSG_REPORT = 6,     /* the records that answer it */
-    MSG_MAIL = 7,       /* mail */
-    MSG_CHECK_IN = 8,   /* to the root, from a daemon that Slurm has started: its node's name */
-    MSG_START = 9,      /* to the root: start_request, for such a daemon */
-    MSG_ERRAND = 10,    /* between the root and a parent that it logs in for: errand_note */
+    MSG_HOST_STATE = 3,   /* to the root, and on to the launcher that boots it: host_record */
+    MSG_KEEP = 4,         /* from that launcher: the tree is to outlive it */
+    MSG_QUERY = 5,        /* query; the heading has its id */
+    MSG_REPORT = 6,       /* the records that answer it */
+    MSG_MAIL = 7,         /* mail */
+    MSG_CHECK_IN = 8,     /* to the root, from a daemon that Slurm has started: its node's name */
+    MSG_START = 9,        /* to the root: start_request, for such a daemon */
+    MSG_PROXY_LOGIN = 10, /* between the root and a parent that it logs in for: proxy_note */
 
     /* A job's life. See job_spec.h and job_messages.h. */
     MSG_JOB = 32,      /* down: job_spec, and the daemon_runs that the receiver must reach */

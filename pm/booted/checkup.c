@@ -43,7 +43,7 @@ static void check_children(const struct job_site *site, struct msg *records)
         if (peer->kind != PEER_CHILD || !peer->link)
             continue;
         note(&sheet, CHECK_LOGIN, NULL,
-             peer->is_errand ? "works, but only from the launch host" : "works");
+             peer->is_proxied ? "works, but only from the launch host" : "works");
         note(&sheet, CHECK_LINK, NULL,
              link_is_over_tcp(peer->link) ? "TCP"
                                           : "over ssh, as no TCP address of the parent answers");

@@ -23,7 +23,7 @@ void children_note_loss(struct peer *child)
     loop_soon(tree->grow);
     start_dismiss_login(child);
     start_close_tunnel(child);
-    start_tell_root(child, ERRAND_DISMISSED, bytes_of(""));
+    start_tell_root(child, PROXY_DISMISSED, bytes_of(""));
 }
 
 struct peer *children_find(const struct tree *tree, uint32_t id)
@@ -58,7 +58,7 @@ static void on_proved(void *context, struct handshake *handshake)
     if (!child)
         return;
     loop_free(&child->deadline);
-    start_tell_root(child, ERRAND_LINKED, bytes_of(""));
+    start_tell_root(child, PROXY_LINKED, bytes_of(""));
     tree_link_peer(child, handshake);
     tree->ops->child_linked(tree->context, child);
     loop_soon(tree->grow);
@@ -79,12 +79,12 @@ static void on_grow(evutil_socket_t fd, short what, void *context)
     bool awaits_any = false;
     for (struct peer *peer = tree->peers; peer; peer = peer->next) {
         struct error error;
-        if (child_is_awaited(peer) && !peer->deadline && !peer->is_errand &&
+        if (child_is_awaited(peer) && !peer->deadline && !peer->is_proxied &&
             (open_port(tree, &error) < 0 || start_child(tree, peer, &error) < 0))
             start_fail(peer, error.text);
         awaits_any |= child_is_awaited(peer);
     }
-    errands_advance(tree);
+    proxy_logins_advance(tree);
     if (!awaits_any && !tree->mends) {
         listener_destroy(tree->listener);
         tree->listener = NULL;
@@ -96,7 +96,7 @@ static void on_halt_deadline(evutil_socket_t fd, short what, void *context)
     struct tree *tree = context;
     for (struct peer *peer = tree->peers; peer; peer = peer->next)
         start_dismiss_login(peer);
-    errands_halt(tree, true);
+    proxy_logins_halt(tree, true);
     if (tree->slurm)
         slurm_halt(tree->slurm, true);
 }
@@ -135,7 +135,7 @@ void children_halt(struct tree *tree, uint32_t patience_ms)
     listener_destroy(tree->listener);
     tree->listener = NULL;
     loop_after(tree->halt_deadline, patience_ms);
-    errands_halt(tree, orders_are_booted(tree->orders));
+    proxy_logins_halt(tree, orders_are_booted(tree->orders));
     if (tree->slurm)
         slurm_halt(tree->slurm, false);
     for (struct peer *peer = tree->peers; peer; peer = peer->next) {

@@ -25,9 +25,9 @@ struct tree {
     struct listener *listener; /* while a child is awaited, or the tree mends */
     struct event *grow, *halt_deadline;
     unsigned logins;
-    struct slurm *slurm;    /* at the root, if that is the starter */
-    struct errand *errands; /* at the root, by child */
-    unsigned errands_in_flight;
+    struct slurm *slurm;              /* at the root, if that is the starter */
+    struct proxy_login *proxy_logins; /* at the root, by child */
+    unsigned proxy_logins_in_flight;
 };
 
 /* tree.c */
@@ -41,38 +41,38 @@ void tree_lose(struct peer *peer, char *loss);
 void parent_seek(struct tree *tree);
 void parent_note_loss(struct peer *parent);
 
-/* errands.c. Steps before ERRAND_ENDED go to the root, and the others to the parent. */
-enum errand_step {
-    ERRAND_ASKED, /* with the child's orders */
-    ERRAND_LINKED,
-    ERRAND_DISMISSED,
-    ERRAND_TO_CHILD, /* with bytes of the login's stream */
-    ERRAND_ENDED,    /* with how */
-    ERRAND_OFFERED,  /* the child wants its link on that stream */
-    ERRAND_FROM_CHILD,
-    ERRAND_STEP_COUNT
+/* proxy_logins.c. Steps before PROXY_ENDED go to the root, and the others to the parent. */
+enum proxy_step {
+    PROXY_ASKED, /* with the child's orders */
+    PROXY_LINKED,
+    PROXY_DISMISSED,
+    PROXY_TO_CHILD, /* with bytes of the login's stream */
+    PROXY_ENDED,    /* with how */
+    PROXY_OFFERED,  /* the child wants its link on that stream */
+    PROXY_FROM_CHILD,
+    PROXY_STEP_COUNT
 };
 
-struct errand_note {
-    enum errand_step step;
+struct proxy_note {
+    enum proxy_step step;
     uint32_t parent, child;
     struct bytes body;
 };
 
-RECORD(errand_note)
+RECORD(proxy_note)
 {
-    CODEC_NUMBER(codec, &self->step, ERRAND_STEP_COUNT - 1);
+    CODEC_NUMBER(codec, &self->step, PROXY_STEP_COUNT - 1);
     codec_u32(codec, &self->parent);
     codec_u32(codec, &self->child);
     codec_bytes(codec, &self->body);
 }
 
-void errand_send(struct tree *tree, const struct errand_note *note);
-int errands_receive(struct peer *from, struct msg_reader *msg, struct error *error);
+void proxy_login_send(struct tree *tree, const struct proxy_note *note);
+int proxy_logins_receive(struct peer *from, struct msg_reader *msg, struct error *error);
 /* Starts those whose turn it is. */
-void errands_advance(struct tree *tree);
+void proxy_logins_advance(struct tree *tree);
 /* Without force, the logins of linked children are left to end by themselves. */
-void errands_halt(struct tree *tree, bool by_force);
+void proxy_logins_halt(struct tree *tree, bool by_force);
 
 static inline bool child_is_awaited(const struct peer *peer)
 {
@@ -103,8 +103,8 @@ void start_fail(struct peer *child, const char *why);
 void start_dismiss_login(struct peer *child);
 void start_close_tunnel(struct peer *child);
 /* Only if the root logs in for us. */
-void start_tell_root(const struct peer *child, enum errand_step step, struct bytes body);
-void start_hear_of_errand(struct tree *tree, const struct errand_note *note);
+void start_tell_root(const struct peer *child, enum proxy_step step, struct bytes body);
+void start_hear_of_proxy_login(struct tree *tree, const struct proxy_note *note);
 int start_receive(struct tree *tree, struct msg_reader *msg, struct error *error);
 void start_note_step_ended(void *context, uint32_t first, uint32_t end, const char *how);
 struct error start_describe_silence(const struct tree *tree, struct error last_words);

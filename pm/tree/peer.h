@@ -17,14 +17,14 @@ struct peer {
     bool was_linked;
     uint64_t linked_ns;
     bool is_dormant; /* a child that is not started until tree_wake */
-    bool is_errand;  /* a child that the root logs in to */
+    bool is_proxied; /* a child that the root logs in to */
     bool is_greeted; /* a launcher that speaks our protocol */
     unsigned holders;
 
     /* The tree's. */
     struct tree *tree;
     struct login *login;
-    struct tunnel *tunnel; /* to the login of an errand */
+    struct tunnel *tunnel; /* to the login of a proxy login */
     struct event *deadline;
     struct peer *prev, *next;
 };

@@ -19,17 +19,17 @@ enum { CONNECT_MS = 4000 };
 void start_fail(struct peer *child, const char *why)
 {
     const struct orders *orders = child->tree->orders;
-    bool is_ours = orders->id && !child->is_errand;
+    bool is_ours = orders->id && !child->is_proxied;
     tree_lose(child,
               mem_format("cannot start a daemon on %s%s%s: %s", child->name,
                          is_ours ? " from " : "", is_ours ? orders->hosts[0].name : "", why));
 }
 
-void start_tell_root(const struct peer *child, enum errand_step step, struct bytes body)
+void start_tell_root(const struct peer *child, enum proxy_step step, struct bytes body)
 {
-    if (child->is_errand)
-        errand_send(child->tree,
-                    &(struct errand_note){step, child->tree->orders->id, child->first, body});
+    if (child->is_proxied)
+        proxy_login_send(child->tree,
+                         &(struct proxy_note){step, child->tree->orders->id, child->first, body});
 }
 
 void start_close_tunnel(struct peer *child)
@@ -73,7 +73,7 @@ static void on_stream_offered(void *context, int fd)
 
 static void on_tunnel_read(void *child, struct bytes bytes)
 {
-    start_tell_root(child, ERRAND_TO_CHILD, bytes);
+    start_tell_root(child, PROXY_TO_CHILD, bytes);
 }
 
 static void open_tunnel(struct peer *child)
@@ -87,18 +87,18 @@ static void open_tunnel(struct peer *child)
     listener_admit(child->tree->listener, pair[1]);
 }
 
-void start_hear_of_errand(struct tree *tree, const struct errand_note *note)
+void start_hear_of_proxy_login(struct tree *tree, const struct proxy_note *note)
 {
     struct peer *child = children_find(tree, note->child);
     if (!child)
         return;
-    if (child->tunnel && note->step == ERRAND_FROM_CHILD) {
+    if (child->tunnel && note->step == PROXY_FROM_CHILD) {
         tunnel_write(child->tunnel, note->body);
-    } else if (child_is_awaited(child) && note->step == ERRAND_ENDED) {
+    } else if (child_is_awaited(child) && note->step == PROXY_ENDED) {
         char *how = mem_copy(note->body.data, note->body.size);
         start_fail(child, how);
         free(how);
-    } else if (child_is_awaited(child) && note->step == ERRAND_OFFERED && !child->tunnel) {
+    } else if (child_is_awaited(child) && note->step == PROXY_OFFERED && !child->tunnel) {
         open_tunnel(child);
     } else if (child->tunnel) {
         tunnel_write(child->tunnel, bytes_of(""));
@@ -140,9 +140,9 @@ static void on_login_ended(void *context, const char *how)
     struct tree *tree = child->tree;
     if (child_is_awaited(child) && root_may_stand_in(tree)) {
         struct msg orders = write_orders(child);
-        child->is_errand = true;
+        child->is_proxied = true;
         loop_free(&child->deadline);
-        start_tell_root(child, ERRAND_ASKED, msg_bytes(&orders));
+        start_tell_root(child, PROXY_ASKED, msg_bytes(&orders));
         msg_release(&orders);
     } else if (child_is_awaited(child)) {
         start_fail(child, how);

@@ -38,8 +38,8 @@ static int on_received(void *context, struct msg_reader *msg, struct error *erro
     struct peer *peer = context;
     if (msg->type == MSG_START)
         return start_receive(peer->tree, msg, error);
-    if (msg->type == MSG_ERRAND)
-        return errands_receive(peer, msg, error);
+    if (msg->type == MSG_PROXY_LOGIN)
+        return proxy_logins_receive(peer, msg, error);
     return peer->tree->ops->received(peer->tree->context, peer, msg, error);
 }
 
