@@ -213,11 +213,11 @@ liblauncher_a_SOURCES = \
 	launcher/run/family.c launcher/run/family.h \
 	launcher/run/layout.c launcher/run/layout.h \
 	launcher/run/preview.c launcher/run/preview.h \
-	launcher/run/seating.c launcher/run/seating.h \
+	launcher/run/spawn_placement.c launcher/run/spawn_placement.h \
 	launcher/run/session.c launcher/run/session.h launcher/run/session_parts.h \
 	launcher/run/ending.c launcher/run/inbox.c \
 	launcher/run/spawn.c launcher/run/spawn.h \
-	launcher/run/venue.c launcher/run/venue.h \
+	launcher/run/tree_choice.c launcher/run/tree_choice.h \
 	launcher/run/watchdog.c launcher/run/watchdog.h \
 	launcher/status/command.c \
 	launcher/status/report.c launcher/status/report.h \

@@ -10,7 +10,7 @@
 #include "launcher/hosts/host_source.h"
 #include "launcher/options/usage.h"
 #include "launcher/run/caller.h"
-#include "launcher/run/venue.h"
+#include "launcher/run/tree_choice.h"
 #include "launcher/tree/boot.h"
 
 struct check {
@@ -81,19 +81,19 @@ static int check_hosts(struct check *check, const struct tree_options *options, 
 static int check_hosts_of_job(struct check *check, const struct run_options *job,
                               struct layout *layout, struct error *error)
 {
-    struct venue venue;
+    struct tree_choice choice;
     int result = -1;
-    if (venue_find(&venue, job, error) == 0 &&
-        layout_make(layout, job, venue.is_booted ? &venue.roster : NULL, check->machine.text,
+    if (tree_choice_find(&choice, job, error) == 0 &&
+        layout_make(layout, job, choice.is_booted ? &choice.roster : NULL, check->machine.text,
                     error) == 0 &&
-        venue_choose(&venue, job, layout, error) == 0) {
+        tree_choice_settle(&choice, job, layout, error) == 0) {
         check->hosts = &layout->hosts;
-        check->is_booted = venue.is_booted;
-        result = venue.is_booted ? examine(check, &venue.client, error)
-                                 : tree_visit(&job->tree, &layout->hosts, examine, check, error);
+        check->is_booted = choice.is_booted;
+        result = choice.is_booted ? examine(check, &choice.client, error)
+                                  : tree_visit(&job->tree, &layout->hosts, examine, check, error);
         check->hosts = NULL;
     }
-    venue_release(&venue);
+    tree_choice_release(&choice);
     return result;
 }
 

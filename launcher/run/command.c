@@ -13,7 +13,7 @@
 #include "launcher/run/mpir.h"
 #include "launcher/run/preview.h"
 #include "launcher/run/session.h"
-#include "launcher/run/venue.h"
+#include "launcher/run/tree_choice.h"
 #include "launcher/terminal/signals.h"
 #include "launcher/timing/summary.h"
 #include "launcher/tree/root_daemon.h"
@@ -24,7 +24,7 @@ enum { HALT_WAIT_MS = 5000, BRIEF_WAIT_MS = 500 };
 struct run {
     const struct run_options *options;
     struct own_name machine;
-    struct venue venue;
+    struct tree_choice choice;
     struct layout layout;
     struct job_spec spec;
     struct family family;
@@ -68,11 +68,11 @@ static int describe_job(struct run *run, struct error *error)
     uint64_t random[2];
     if (getrandom(random, sizeof random, 0) != sizeof random)
         return error_errno(error, "cannot make the job's name");
-    spec->name = (struct job_name){random[0], run->venue.is_booted ? run->venue.client.daemon : 0,
+    spec->name = (struct job_name){random[0], run->choice.is_booted ? run->choice.client.daemon : 0,
                                    random[1]};
     spec->protocols = (enum job_protocols)options->protocols;
     spec->is_held = mpir_is_debugged();
-    spec->number = run->venue.is_booted ? run->venue.roster.job_number : (uint32_t)getpid();
+    spec->number = run->choice.is_booted ? run->choice.roster.job_number : (uint32_t)getpid();
     spec->alias = options->alias;
     spec->universe_size = MAX(run->layout.slots, run->layout.placement.size);
     spec->grace_ms = (uint32_t)options->grace_ms;
@@ -84,8 +84,8 @@ static int describe_job(struct run *run, struct error *error)
     if (options->universe_size)
         spec->universe_size = (uint32_t)options->universe_size;
     bool is_all_local =
-        (run->venue.is_booted ? run->venue.roster.starter : host_source_starter(&options->tree)) ==
-        STARTER_LOCAL;
+        (run->choice.is_booted ? run->choice.roster.starter
+                               : host_source_starter(&options->tree)) == STARTER_LOCAL;
     if (choose_input_rank(run, error) < 0 || describe_programs(run, error) < 0 ||
         caller_export_settings(options, is_all_local, error) < 0)
         return -1;
@@ -97,16 +97,16 @@ static int describe_job(struct run *run, struct error *error)
     uint32_t *host_of_node = mem_array(spec->placement.node_count, sizeof *host_of_node);
     for (uint32_t node = 0; node < spec->placement.node_count; node++)
         host_of_node[node] = node;
-    run->family = (struct family){&run->layout, run->venue.daemon_of_host};
+    run->family = (struct family){&run->layout, run->choice.daemon_of_host};
     return family_add(&run->family, spec, host_of_node, error) ? 0 : -1;
 }
 
 static int run_on_booted_tree(struct run *run, struct session_plan *plan,
                               struct session_result *result, struct error *error)
 {
-    plan->socket = run->venue.client.socket;
-    plan->timeout_ms = run->venue.client.timeout_ms;
-    run->venue.client.socket = -1;
+    plan->socket = run->choice.client.socket;
+    plan->timeout_ms = run->choice.client.timeout_ms;
+    run->choice.client.socket = -1;
     return session_run(plan, result, error);
 }
 
@@ -144,8 +144,8 @@ static int run_job(struct run *run, struct error *error)
     if ((timing_path && result_file_check(timing_path, error) < 0) ||
         describe_job(run, error) < 0 || (plan.signal_fd = signals_open(error)) < 0)
         return -1;
-    int outcome = (run->venue.is_booted ? run_on_booted_tree : run_on_private_tree)(run, &plan,
-                                                                                    &result, error);
+    int outcome = (run->choice.is_booted ? run_on_booted_tree
+                                         : run_on_private_tree)(run, &plan, &result, error);
     fd_close(&plan.signal_fd);
     if (result.timing && report_timing(run, result.timing, error) < 0)
         outcome = -1;
@@ -159,18 +159,18 @@ static int lay_out(struct run *run, struct error *error)
 {
     const struct run_options *options = run->options;
     if (host_source_own_name(&run->machine, error) < 0 ||
-        venue_find(&run->venue, options, error) < 0 ||
-        layout_make(&run->layout, options, run->venue.is_booted ? &run->venue.roster : NULL,
+        tree_choice_find(&run->choice, options, error) < 0 ||
+        layout_make(&run->layout, options, run->choice.is_booted ? &run->choice.roster : NULL,
                     run->machine.text, error) < 0)
         return -1;
-    return venue_choose(&run->venue, options, &run->layout, error);
+    return tree_choice_settle(&run->choice, options, &run->layout, error);
 }
 
 static int preview(struct run *run, struct error *error)
 {
     const struct run_options *options = run->options;
-    if (run->venue.is_booted)
-        printf("tree: '%s', which is booted\n", run->venue.client.name);
+    if (run->choice.is_booted)
+        printf("tree: '%s', which is booted\n", run->choice.client.name);
     layout_print(&run->layout, options, stdout);
     return options->binding.topology || options->binding.report
                ? preview_print(&run->layout, &options->binding, error)
@@ -185,12 +185,12 @@ static void release(struct run *run)
     job_spec_release(&run->spec);
     mem_free_strings(run->directories);
     layout_release(&run->layout);
-    venue_release(&run->venue);
+    tree_choice_release(&run->choice);
 }
 
 int run_with(const struct run_options *options, struct error *error)
 {
-    struct run run = {options, .venue.client.socket = -1, .began_ns = clock_ns()};
+    struct run run = {options, .choice.client.socket = -1, .began_ns = clock_ns()};
     int status =
         lay_out(&run, error) < 0 ? -1 : (options->dry_run ? preview : run_job)(&run, error);
     release(&run);
@@ -201,7 +201,7 @@ int run_count_ranks(const struct run_options *options, uint32_t *ranks, struct e
 {
     struct run_options dry = *options;
     dry.dry_run = true;
-    struct run run = {&dry, .venue.client.socket = -1};
+    struct run run = {&dry, .choice.client.socket = -1};
     int result = lay_out(&run, error);
     *ranks = run.layout.placement.size;
     release(&run);

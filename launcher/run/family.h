@@ -4,7 +4,7 @@
 
 #include "common/wire/job_spec.h"
 #include "launcher/run/layout.h"
-#include "launcher/run/venue.h"
+#include "launcher/run/tree_choice.h"
 
 struct family_job {
     struct msg message;
@@ -16,7 +16,7 @@ struct family_job {
 
 struct family {
     const struct layout *layout;
-    const uint32_t *daemon_of_host; /* or VENUE_NO_DAEMON */
+    const uint32_t *daemon_of_host; /* or NO_DAEMON */
     struct family_job *jobs;
     uint32_t spawns;
 };

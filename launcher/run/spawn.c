@@ -8,16 +8,16 @@
 #include "common/wire/mail.h"
 #include "launcher/hosts/host_file.h"
 #include "launcher/hosts/host_line.h"
-#include "launcher/run/seating.h"
+#include "launcher/run/spawn_placement.h"
 
 struct items {
     const struct spawn_entry *first, *end;
 };
 
-struct birth {
+struct spawn {
     struct job_spec spec;
     const struct job_app *model; /* the asker's program */
-    struct seating seating;
+    struct spawn_placement where;
     char **directories;
 };
 
@@ -58,54 +58,54 @@ static char *within(const char *directory, const char *path)
                                   : mem_format("%s/%s", directory, path);
 }
 
-static int seat_command(struct birth *birth, struct items command, uint32_t ranks,
-                        struct error *error)
+static int place_command(struct spawn *spawn, struct items command, uint32_t ranks,
+                         struct error *error)
 {
-    struct host_list wanted = host_list_make(birth->seating.family->layout->hosts.own_name);
+    struct host_list wanted = host_list_make(spawn->where.family->layout->hosts.own_name);
     const char *file = find_info(command, "hostfile");
-    char *path = within(birth->model->directory, file);
+    char *path = within(spawn->model->directory, file);
     int result = -1;
     if (host_line_parse(&wanted, find_info(command, "host"), error) == 0 &&
         host_line_parse(&wanted, find_info(command, "hosts"), error) == 0 &&
         (wanted.count || !*file || host_file_read(&wanted, path, error) == 0))
-        result = seating_add(&birth->seating, ranks, &wanted, error);
+        result = spawn_placement_add(&spawn->where, ranks, &wanted, error);
     host_list_release(&wanted);
     free(path);
     return result;
 }
 
-static int add_command(struct birth *birth, struct items command, struct error *error)
+static int add_command(struct spawn *spawn, struct items command, struct error *error)
 {
-    const struct job_app *model = birth->model;
+    const struct job_app *model = spawn->model;
     const char *program = find(command, SPAWN_PROGRAM), *search = find_info(command, "path");
     int64_t ranks;
     if (!*program)
         return error_set(error, "no program is given");
     if (number_parse(find(command, SPAWN_RANKS), 0, PLACEMENT_MAX_RANKS, &ranks, error) < 0)
         return error_prefix(error, "the count of processes");
-    uint32_t index = birth->spec.app_count++;
-    birth->directories[index] = within(model->directory, find_info(command, "wdir"));
-    birth->spec.apps[index] = (struct job_app){
+    uint32_t index = spawn->spec.app_count++;
+    spawn->directories[index] = within(model->directory, find_info(command, "wdir"));
+    spawn->spec.apps[index] = (struct job_app){
         .ranks = (uint32_t)ranks,
         .argv = collect((const char *[]){program, NULL}, command, SPAWN_ARGUMENT, SPAWN_ARGUMENT),
-        .directory = birth->directories[index],
+        .directory = spawn->directories[index],
         .search = *search ? search : model->search,
         .passes_all = model->passes_all,
         .passed = mem_copy_array(model->passed),
         .variables = collect(model->variables, command, SPAWN_VARIABLE, SPAWN_VARIABLE)};
-    return seat_command(birth, command, (uint32_t)ranks, error);
+    return place_command(spawn, command, (uint32_t)ranks, error);
 }
 
-static int add_commands(struct birth *birth, struct items all, struct error *error)
+static int add_commands(struct spawn *spawn, struct items all, struct error *error)
 {
     for (struct items command = {all.first, all.first}; command.end < all.end;) {
         command.first = command.end++;
         while (command.end < all.end && command.end->kind != SPAWN_COMMAND)
             command.end++;
-        if (command.first->kind == SPAWN_COMMAND && add_command(birth, command, error) < 0)
+        if (command.first->kind == SPAWN_COMMAND && add_command(spawn, command, error) < 0)
             return -1;
     }
-    return birth->seating.placement.size ? 0 : error_set(error, "no process is asked for");
+    return spawn->where.placement.size ? 0 : error_set(error, "no process is asked for");
 }
 
 /* Each family of MPI libraries hands its children a port, and then waits there. */
@@ -145,21 +145,21 @@ static struct job_spec inherit(const struct job_spec *parent, struct items all)
 static struct family_job *bear(struct family *family, const struct job_spec *parent, uint32_t asker,
                                struct items all, struct error *error)
 {
-    struct birth birth = {inherit(parent, all), &parent->apps[job_spec_app_of(parent, asker)],
-                          seating_make(family),
+    struct spawn spawn = {inherit(parent, all), &parent->apps[job_spec_app_of(parent, asker)],
+                          spawn_placement_make(family),
                           mem_array((size_t)(all.end - all.first) + 1, sizeof(char *))};
     struct family_job *job = NULL;
-    if (add_commands(&birth, all, error) == 0) {
-        birth.spec.name.spawn = ++family->spawns;
-        birth.spec.parent.rank = asker;
-        birth.spec.placement = birth.seating.placement;
-        job = family_add(family, &birth.spec, birth.seating.host_of_node, error);
-        birth.seating.placement = (struct placement){0};
-        birth.seating.host_of_node = NULL;
+    if (add_commands(&spawn, all, error) == 0) {
+        spawn.spec.name.spawn = ++family->spawns;
+        spawn.spec.parent.rank = asker;
+        spawn.spec.placement = spawn.where.placement;
+        job = family_add(family, &spawn.spec, spawn.where.host_of_node, error);
+        spawn.where.placement = (struct placement){0};
+        spawn.where.host_of_node = NULL;
     }
-    job_spec_release(&birth.spec);
-    seating_release(&birth.seating);
-    mem_free_strings(birth.directories);
+    job_spec_release(&spawn.spec);
+    spawn_placement_release(&spawn.where);
+    mem_free_strings(spawn.directories);
     return job;
 }
 

@@ -1,0 +1,92 @@
+#include "launcher/run/spawn_placement.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+
+struct spawn_placement spawn_placement_make(const struct family *family)
+{
+    uint32_t hosts = family->layout->hosts.count;
+    struct spawn_placement where = {family, mem_array(hosts, sizeof(uint32_t)),
+                                    mem_array(hosts, sizeof(uint32_t)),
+                                    mem_array(hosts, sizeof(uint32_t))};
+    for (const struct family_job *job = family->jobs; job; job = job->next)
+        for (uint32_t rank = 0; rank < job->spec.placement.size; rank++)
+            where.load[family_host_of(job, rank)]++;
+    return where;
+}
+
+void spawn_placement_release(struct spawn_placement *where)
+{
+    free(where->load);
+    free(where->node_of_host);
+    free(where->host_of_node);
+    placement_release(&where->placement);
+}
+
+/* How many more ranks the host takes, when each slot may be used so many times. */
+static uint32_t room_on(const struct spawn_placement *where, uint32_t index, uint64_t uses)
+{
+    const struct layout *layout = where->family->layout;
+    const struct host *host = &layout->hosts.hosts[index];
+    uint64_t most = uses * (layout->ranks_per_host ? layout->ranks_per_host : host->slots);
+    most = MIN(most, host->max_slots ? host->max_slots : UINT32_MAX);
+    if (where->family->daemon_of_host[index] == NO_DAEMON)
+        return 0;
+    return (uint32_t)(most - MIN(most, where->load[index]));
+}
+
+static int place(struct spawn_placement *where, uint32_t host, uint32_t ranks, struct error *error)
+{
+    struct placement *placement = &where->placement;
+    if (!where->node_of_host[host]) {
+        where->host_of_node[placement->node_count] = host;
+        where->node_of_host[host] = placement->node_count + 1;
+    }
+    where->load[host] += ranks;
+    return placement_append(placement, where->node_of_host[host] - 1, 1, ranks, error);
+}
+
+static int place_anywhere(struct spawn_placement *where, struct error *error)
+{
+    const struct placement *placement = &where->placement;
+    for (uint64_t uses = 1; placement->period < placement->size; uses++) {
+        bool any_has_room = false;
+        for (uint32_t host = 0; host < where->family->layout->hosts.count; host++) {
+            uint32_t ranks = MIN(room_on(where, host, uses), placement->size - placement->period);
+            any_has_room |= room_on(where, host, UINT32_MAX) > 0;
+            if (ranks && place(where, host, ranks, error) < 0)
+                return -1;
+        }
+        if (!any_has_room)
+            return error_set(error, "every host is at its max-slots");
+    }
+    return 0;
+}
+
+static int place_as_wanted(struct spawn_placement *where, const struct host_list *wanted,
+                           struct error *error)
+{
+    const struct placement *placement = &where->placement;
+    for (uint32_t i = 0; placement->period < placement->size; i = (i + 1) % wanted->run_count) {
+        const char *name = wanted->hosts[wanted->runs[i].host].name;
+        uint32_t host, ranks = MIN(wanted->runs[i].slots, placement->size - placement->period);
+        if (!host_list_find(&where->family->layout->hosts, name, &host) ||
+            where->family->daemon_of_host[host] == NO_DAEMON)
+            return error_set(error, "%s is not among the job's hosts; list it at launch", name);
+        if (room_on(where, host, UINT32_MAX) < ranks)
+            return error_set(error, "%s would get more ranks than its max-slots", name);
+        if (place(where, host, ranks, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int spawn_placement_add(struct spawn_placement *where, uint32_t ranks,
+                        const struct host_list *wanted, struct error *error)
+{
+    if (ranks > PLACEMENT_MAX_RANKS - where->placement.size)
+        return error_set(error, "the job has more than the limit of %d ranks", PLACEMENT_MAX_RANKS);
+    where->placement.size += ranks;
+    return wanted->count ? place_as_wanted(where, wanted, error) : place_anywhere(where, error);
+}

@@ -1,0 +1,87 @@
+#include "launcher/run/tree_choice.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "common/console_address.h"
+#include "common/memory.h"
+#include "launcher/hosts/allocation.h"
+#include "launcher/hosts/host_source.h"
+
+/* Or anyone could stop a user's jobs by making that directory first. */
+static bool directory_is_refused(const char *name)
+{
+    struct console_address address;
+    struct error error;
+    if (console_address_make(&address, tree_console_base(), name, "", &error) < 0)
+        return false;
+    int directory = console_address_open_directory(&address, &error);
+    bool refused = directory < 0 && errno != ENOENT;
+    if (refused)
+        fprintf(stderr, "pando: %s; this job uses no booted tree\n", error.text);
+    fd_close(&directory);
+    return refused;
+}
+
+int tree_choice_find(struct tree_choice *choice, const struct run_options *options,
+                     struct error *error)
+{
+    *choice = (struct tree_choice){.client.socket = -1};
+    const char *name = options->tree.name;
+    if (name && options->is_private)
+        return error_set(error, "give --name or --private, not both");
+    if (options->is_private || (!name && directory_is_refused(tree_default_name())))
+        return 0;
+    if ((name ? tree_client_open(&choice->client, name, error)
+              : tree_client_find(&choice->client, NULL, error)) < 0)
+        return -1;
+    choice->is_booted = choice->client.socket >= 0;
+    return choice->is_booted
+               ? roster_fetch(&choice->roster, &choice->client, !options->dry_run, error)
+               : 0;
+}
+
+void tree_choice_release(struct tree_choice *choice)
+{
+    tree_client_close(&choice->client);
+    roster_release(&choice->roster);
+    free(choice->daemon_of_host);
+}
+
+static const struct host_record *daemon_on(struct tree_choice *choice, const struct host *host)
+{
+    const struct host_record *found =
+        roster_find(&choice->roster, host->is_this_machine ? "localhost" : host->name);
+    return found && found->state == HOST_UP ? found : NULL;
+}
+
+int tree_choice_settle(struct tree_choice *choice, const struct run_options *options,
+                       struct layout *layout, struct error *error)
+{
+    struct host *hosts = layout->hosts.hosts;
+    for (uint32_t node = 0; choice->is_booted && node < layout->placement.node_count; node++) {
+        choice->is_booted = daemon_on(choice, &hosts[node]);
+        if (!choice->is_booted && options->tree.name)
+            return error_set(error, "%s is not up in the tree '%s'; see 'pando nodes'",
+                             hosts[node].name, options->tree.name);
+    }
+    if (!choice->is_booted) {
+        tree_client_close(&choice->client);
+        if (host_source_confine(&layout->hosts, &options->tree, error) < 0)
+            return -1;
+    }
+
+    /* Under salloc this process is outside the allocation, even on one of its hosts. */
+    bool is_outside = !choice->is_booted && host_source_starter(&options->tree) == STARTER_SLURM &&
+                      !allocation_own_node();
+    choice->daemon_of_host = mem_array(layout->hosts.count, sizeof *choice->daemon_of_host);
+    for (uint32_t i = 0, last = 0; i < layout->hosts.count; i++) {
+        const struct host_record *daemon = choice->is_booted ? daemon_on(choice, &hosts[i]) : NULL;
+        hosts[i].is_this_machine &= !is_outside;
+        choice->daemon_of_host[i] = daemon                     ? daemon->id
+                                    : choice->is_booted        ? NO_DAEMON
+                                    : hosts[i].is_this_machine ? 0
+                                                               : ++last;
+    }
+    return 0;
+}
