@@ -63,7 +63,7 @@ COMMON_LIBS = libcommon.a libbase.la $(DEPENDENCY_LIBS)
 
 libkvs_a_SOURCES = \
 	kvs/fence.c kvs/fetch.c kvs/internal.h kvs/log.c kvs/post.c \
-	kvs/meeting.c kvs/messages.h \
+	kvs/group_fence.c kvs/messages.h \
 	kvs/ring.c \
 	kvs/store.c kvs/store.h
 
@@ -114,7 +114,7 @@ libpm_a_SOURCES = \
 	pm/services/departure.c \
 	pm/services/lone_programs.c \
 	pm/services/input.c \
-	pm/services/meetings.c \
+	pm/services/job_fences.c \
 	pm/services/memfd.c pm/services/memfd.h \
 	pm/services/memory.c \
 	pm/services/names.c pm/services/names.h \
@@ -160,7 +160,7 @@ pandod_LDADD = libpm.a libkvs.a $(COMMON_LIBS)
 if WITH_PMIX
 pkglibexec_PROGRAMS += pando-pmix
 pando_pmix_SOURCES = pm/pmix/events.c pm/pmix/fetches.c pm/pmix/jobs.c pm/pmix/main.c \
-	pm/pmix/meetings.c pm/pmix/names.c pm/pmix/relay.c pm/pmix/relay.h pm/pmix/requests.c \
+	pm/pmix/fences.c pm/pmix/names.c pm/pmix/relay.c pm/pmix/relay.h pm/pmix/requests.c \
 	pm/pmix/server.h pm/pmix/spawn.c
 pando_pmix_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS:-I%=-isystem %)
 # OpenPMIx brings the shared libevent, and a process must have only one.

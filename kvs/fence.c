@@ -107,7 +107,7 @@ int kvs_enter_fence(struct kvs *kvs, struct error *error)
 
 bool kvs_in_fence(const struct kvs *kvs)
 {
-    return kvs->fence.clients_in || kvs->ring.arrived || kvs_meeting_awaits_all(kvs);
+    return kvs->fence.clients_in || kvs->ring.arrived || kvs_group_fence_awaits_all(kvs);
 }
 
 int kvs_receive_arrive(struct kvs *kvs, struct msg_reader *msg, struct error *error)

@@ -59,7 +59,7 @@ struct kvs {
     struct kvs_fetcher fetcher;
     struct kvs_posts posts;
     struct kvs_ring ring;
-    struct kvs_pending_meeting *meetings;
+    struct kvs_pending_group_fence *group_fences;
     struct kvs_counters counters;
 };
 
@@ -101,9 +101,9 @@ void kvs_posts_release(struct kvs *kvs);
 int kvs_receive_ring(struct kvs *kvs, int edge, struct msg_reader *msg, struct error *error);
 void kvs_ring_release(struct kvs *kvs);
 
-/* meeting.c */
-int kvs_receive_meeting(struct kvs *kvs, int edge, struct msg_reader *msg, struct error *error);
-bool kvs_meeting_awaits_all(const struct kvs *kvs);
-void kvs_meetings_release(struct kvs *kvs);
+/* group_fence.c */
+int kvs_receive_group_fence(struct kvs *kvs, int edge, struct msg_reader *msg, struct error *error);
+bool kvs_group_fence_awaits_all(const struct kvs *kvs);
+void kvs_group_fences_release(struct kvs *kvs);
 
 #endif

@@ -132,16 +132,16 @@ RECORD(kvs_other_job)
 }
 
 /* A named fence over some ranks, for PMIx. A daemon's clients arrive together, as one
- * MSG_KVS_MEETING from the edge KVS_HERE. All get the payloads joined, less any that would take
+ * MSG_KVS_GROUP_FENCE from the edge KVS_HERE. All get the payloads joined, less any that would take
  * them over the threshold. */
-struct kvs_meeting {
+struct kvs_group_fence {
     uint64_t name;
     struct bytes ranks;      /* numbers; none for all of the job's */
     struct bytes other_jobs; /* a kvs_other_job for each that takes part too */
     struct bytes payload;
 };
 
-RECORD(kvs_meeting)
+RECORD(kvs_group_fence)
 {
     codec_u64(codec, &self->name);
     codec_bytes(codec, &self->ranks);

@@ -19,7 +19,7 @@ void kvs_destroy(struct kvs *kvs)
     kvs_fetcher_release(kvs);
     kvs_posts_release(kvs);
     kvs_ring_release(kvs);
-    kvs_meetings_release(kvs);
+    kvs_group_fences_release(kvs);
     msg_release(&kvs->fence.pairs);
     msg_release(&kvs->fence.sent);
     free(kvs->log.records);
@@ -73,8 +73,8 @@ int kvs_receive(struct kvs *kvs, int edge, struct msg_reader *msg, struct error 
         return msg_refuse(msg, error);
     if (msg->type == MSG_KVS_RING)
         return kvs_receive_ring(kvs, edge, msg, error);
-    if (msg->type == MSG_KVS_MEETING)
-        return kvs_receive_meeting(kvs, edge, msg, error);
+    if (msg->type == MSG_KVS_GROUP_FENCE)
+        return kvs_receive_group_fence(kvs, edge, msg, error);
     if (msg->type == MSG_KVS_ASK)
         return kvs_receive_ask(kvs, edge, msg, error);
     if (msg->type == MSG_KVS_ANSWER)

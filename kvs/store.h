@@ -15,8 +15,9 @@
 /* An edge is one of these, or the number of a branch. */
 enum { KVS_UP = -1, KVS_HERE = -2 };
 
-struct msg kvs_meeting_encode(uint64_t job, const struct kvs_meeting *meeting);
-int kvs_meeting_decode(struct kvs_meeting *meeting, struct msg_reader *msg, struct error *error);
+struct msg kvs_group_fence_encode(uint64_t job, const struct kvs_group_fence *fence);
+int kvs_group_fence_decode(struct kvs_group_fence *fence, struct msg_reader *msg,
+                           struct error *error);
 
 /* A callback may come before the call that causes it returns, and must not call the store. */
 struct kvs_ops {
@@ -31,9 +32,9 @@ struct kvs_ops {
     void (*ring_closed)(void *context, uint32_t client, uint32_t position, const char *left,
                         const char *right);
     /* At the root, where other jobs take part: this job's ranks have all arrived. After false, the
-     * callee calls kvs_end_meeting when the others' have too. */
-    bool (*may_end_meeting)(void *context, const struct kvs_meeting *meeting);
-    void (*meeting_ended)(void *context, struct bytes message);
+     * callee calls kvs_end_group_fence when the others' have too. */
+    bool (*may_end_group_fence)(void *context, const struct kvs_group_fence *fence);
+    void (*group_fence_ended)(void *context, struct bytes message);
     /* Optional: someone has begun to wait for a post of a local rank. */
     void (*awaited)(void *context, struct kvs_poster owner);
 };
@@ -67,9 +68,9 @@ int kvs_enter_fence(struct kvs *kvs, struct error *error);
 /* Like a fence, this takes all ranks. Each learns its position in a ring, and its neighbours'
  * values. */
 void kvs_enter_ring(struct kvs *kvs, uint32_t client, const char *value);
-/* Whether someone here waits for all ranks, in a fence, a ring or a meeting. */
+/* Whether someone here waits for all ranks, in a fence, a ring or a group fence. */
 bool kvs_in_fence(const struct kvs *kvs);
-void kvs_end_meeting(struct kvs *kvs, uint64_t name);
+void kvs_end_group_fence(struct kvs *kvs, uint64_t name);
 /* As of the last fence. It never waits for a put. */
 void kvs_get(struct kvs *kvs, uint32_t client, struct bytes key);
 

@@ -59,18 +59,19 @@ enum msg_type {
     MSG_LONE_PROGRAM = 61, /* up, then down: lone_program */
 
     /* Its store. See kvs/messages.h. */
-    MSG_KVS_ARRIVE = 96,   /* up: kvs_arrival */
-    MSG_KVS_RELEASE = 97,  /* down: kvs_release */
-    MSG_KVS_FETCH = 98,    /* up: key */
-    MSG_KVS_VALUE = 99,    /* down: kvs_value */
-    MSG_KVS_PULL = 100,    /* up: kvs_range */
-    MSG_KVS_BATCH = 101,   /* down: kvs_batch */
-    MSG_KVS_ASK = 102,     /* toward the owner: kvs_question */
-    MSG_KVS_ANSWER = 103,  /* back: kvs_answer */
-    MSG_KVS_RING = 104,    /* up, then down: kvs_arc_ends */
-    MSG_KVS_MEETING = 105, /* up, then down: kvs_meeting */
+    MSG_KVS_ARRIVE = 96,       /* up: kvs_arrival */
+    MSG_KVS_RELEASE = 97,      /* down: kvs_release */
+    MSG_KVS_FETCH = 98,        /* up: key */
+    MSG_KVS_VALUE = 99,        /* down: kvs_value */
+    MSG_KVS_PULL = 100,        /* up: kvs_range */
+    MSG_KVS_BATCH = 101,       /* down: kvs_batch */
+    MSG_KVS_ASK = 102,         /* toward the owner: kvs_question */
+    MSG_KVS_ANSWER = 103,      /* back: kvs_answer */
+    MSG_KVS_RING = 104,        /* up, then down: kvs_arc_ends */
+    MSG_KVS_GROUP_FENCE = 105, /* up, then down: kvs_group_fence */
 
-    /* With a job's PMIx server, beside MSG_JOB, MSG_MAIL and MSG_KVS_MEETING. See pm/pmix/event.h.
+    /* With a job's PMIx server, beside MSG_JOB, MSG_MAIL and MSG_KVS_GROUP_FENCE. See
+     * pm/pmix/event.h.
      */
     MSG_PMIX_SETUP = 120, /* to the server, before the job: server_setup */
     MSG_PMIX_EVENT = 121, /* from it: a request's number, and client_report. Back: that number */

@@ -16,7 +16,7 @@ static int start_library(const char *host, struct error *error)
 {
     static pmix_server_module_t module;
     events_offer(&module);
-    meetings_offer(&module);
+    fences_offer(&module);
     fetches_offer(&module);
     names_offer(&module);
     spawn_offer(&module);
@@ -113,8 +113,8 @@ static int on_received(void *context, struct msg_reader *msg, struct error *erro
     case MSG_CHILD_ENDED:
         jobs_forget(msg_get_number(msg, UINT64_MAX));
         return msg_end(msg, error);
-    case MSG_KVS_MEETING:
-        return meetings_receive(msg, error);
+    case MSG_KVS_GROUP_FENCE:
+        return fences_receive(msg, error);
     case MSG_MAIL:
         return receive_mail(msg, error);
     default:

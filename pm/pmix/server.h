@@ -65,7 +65,7 @@ struct request {
     size_t proc_count;
     pmix_pdata_t *found;
     size_t found_count;
-    uint64_t meeting;
+    uint64_t fence;
 
     uint64_t number;
     struct request *prev, *next;
@@ -98,9 +98,9 @@ const struct job_spec *jobs_learn(struct bytes message, struct error *error);
 bool jobs_ask_for(struct request *request, const char *nspace);
 void jobs_forget(uint64_t id);
 
-/* meetings.c */
-void meetings_offer(pmix_server_module_t *module);
-int meetings_receive(struct msg_reader *msg, struct error *error);
+/* fences.c */
+void fences_offer(pmix_server_module_t *module);
+int fences_receive(struct msg_reader *msg, struct error *error);
 
 /* fetches.c */
 void fetches_offer(pmix_server_module_t *module);

@@ -9,9 +9,9 @@
 static struct condition of_pmix_client(const struct job *job)
 {
     const struct pmix_counts *pmix = pmix_link_counts(job);
-    if (pmix->open_meetings)
-        return (struct condition){ACTIVITY_IN_BARRIER, pmix->ended_meetings + 1};
-    bool is_past_init = pmix->ever_joined == job_share(job)->count || pmix->ended_meetings;
+    if (pmix->open_fences)
+        return (struct condition){ACTIVITY_IN_BARRIER, pmix->ended_fences + 1};
+    bool is_past_init = pmix->ever_joined == job_share(job)->count || pmix->ended_fences;
     return (struct condition){is_past_init ? ACTIVITY_RUNNING : ACTIVITY_IN_INIT};
 }
 

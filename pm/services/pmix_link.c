@@ -1,5 +1,5 @@
 /* A job costs one listening socket on loopback until a rank connects. Then pando-pmix is started
- * with that socket, and the daemon carries its meetings and its mail. */
+ * with that socket, and the daemon carries its group fences and its mail. */
 #include "pm/services/pmix_link.h"
 
 #include <fcntl.h>
@@ -117,13 +117,13 @@ static void time_clients(struct job *job, enum lap lap)
             timing_note(&job_share(job)->members[i], lap);
 }
 
-static int begin_meeting(struct job *job, struct msg_reader *msg, struct error *error)
+static int begin_group_fence(struct job *job, struct msg_reader *msg, struct error *error)
 {
     struct pmix_counts *counts = &state_of(job)->counts;
-    struct kvs_meeting meeting;
+    struct kvs_group_fence fence;
     struct msg_reader copy = *msg;
-    size_t size = kvs_meeting_decode(&meeting, &copy, error) == 0 ? meeting.payload.size : 0;
-    counts->open_meetings++;
+    size_t size = kvs_group_fence_decode(&fence, &copy, error) == 0 ? fence.payload.size : 0;
+    counts->open_fences++;
     counts->has_brought_data |= size > 0;
     time_clients(job, LAP_FENCE);
     timing_count(job, TALLY_BYTES, size);
@@ -137,11 +137,11 @@ static int begin_meeting(struct job *job, struct msg_reader *msg, struct error *
     return 0;
 }
 
-static void end_meeting(void *job, struct bytes message)
+static void end_group_fence(void *job, struct bytes message)
 {
     struct pmix_counts *counts = &state_of(job)->counts;
-    counts->open_meetings--;
-    counts->ended_meetings++;
+    counts->open_fences--;
+    counts->ended_fences++;
     time_clients(job, LAP_RELEASE);
     send_to_server(job, message);
 }
@@ -152,8 +152,8 @@ static int on_received(void *context, struct msg_reader *msg, struct error *erro
     struct mail mail;
     if (msg->type == MSG_PMIX_EVENT)
         return receive_event(job, msg, error);
-    if (msg->type == MSG_KVS_MEETING)
-        return begin_meeting(job, msg, error);
+    if (msg->type == MSG_KVS_GROUP_FENCE)
+        return begin_group_fence(job, msg, error);
     if (mail_decode(&mail, msg, error) < 0)
         return -1;
     if (mail.kind == MAIL_FETCH)
@@ -292,7 +292,7 @@ static int listen_for_clients(struct job *job, struct error *error)
 
 static int start(struct job *job, struct error *error)
 {
-    wireup_store_ops(job)->meeting_ended = end_meeting;
+    wireup_store_ops(job)->group_fence_ended = end_group_fence;
     if (!job_share(job)->count || job_spec(job)->protocols == JOB_ONLY_PMI)
         return 0;
     state_of(job)->contact.directory = scratch_path(job_site(job)->orders, job_spec(job)->id);

@@ -9,8 +9,8 @@ extern const struct job_service pmix_link_service;
 
 struct pmix_counts {
     uint32_t clients; /* that have joined and not finalized */
-    uint32_t ever_joined, open_meetings, ended_meetings;
-    bool has_brought_data; /* to any meeting */
+    uint32_t ever_joined, open_fences, ended_fences;
+    bool has_brought_data; /* to any group fence */
 };
 
 const struct pmix_counts *pmix_link_counts(const struct job *job);

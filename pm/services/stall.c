@@ -63,7 +63,7 @@ static void note_fence(const struct member *member)
     if (pmi_engine_wait(pmi_service_engine(member)) != PMI_WAIT_NONE && wireup_is_starting(job))
         watch(job, wireup_barrier(job));
     /* With no data, PMIx's first fence may be that of MPI_Finalize. */
-    if (pmix->open_meetings && !pmix->ended_meetings)
+    if (pmix->open_fences && !pmix->ended_fences)
         watch(job, pmix->has_brought_data);
 }
 

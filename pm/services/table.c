@@ -17,7 +17,7 @@
     row(spawn_service)      \
     row(tells_service)      \
     row(attributes_service) \
-    row(meetings_service)   \
+    row(job_fences_service)   \
     row(pmix_link_service)  \
     row(departure_service)  \
     row(lone_service)       \

@@ -276,7 +276,7 @@ static const struct job_handler handlers[] = {
     {MSG_KVS_ASK, FROM_EITHER, receive},
     {MSG_KVS_ANSWER, FROM_EITHER, receive},
     {MSG_KVS_RING, FROM_EITHER, receive},
-    {MSG_KVS_MEETING, FROM_EITHER, receive},
+    {MSG_KVS_GROUP_FENCE, FROM_EITHER, receive},
     {0},
 };
 

@@ -10,7 +10,7 @@ extern const struct job_service wireup_service;
 
 /* NULL if the job has failed to start. */
 struct kvs *wireup_store(const struct job *job);
-/* For the services of meetings to fill in their own, as they start. The context is the job. */
+/* For the services of group fences to fill in their own, as they start. The context is the job. */
 struct kvs_ops *wireup_store_ops(struct job *job);
 
 /* The number of the barrier that comes next or is open, from 1. */

@@ -40,8 +40,8 @@ static int decode(void *context, struct msg_reader *msg, struct error *unused)
     else if (msg->type == MSG_FINDINGS &&
              succeeded(findings_get(&findings, msg, 1000, &error), &error))
         findings_put(&again, &findings);
-    else if (msg->type == MSG_KVS_MEETING)
-        succeeded(kvs_meeting_decode(&(struct kvs_meeting){0}, msg, &error), &error);
+    else if (msg->type == MSG_KVS_GROUP_FENCE)
+        succeeded(kvs_group_fence_decode(&(struct kvs_group_fence){0}, msg, &error), &error);
     else if (msg->type == MSG_DONE && succeeded(timings_get(&timings, msg, &error), &error))
         timings_put(&again, &timings);
     else if (msg->type == MSG_QUERY)

@@ -83,13 +83,13 @@ static void on_ring_closed(void *context, uint32_t client, uint32_t position, co
     free(text);
 }
 
-static void on_meeting_ended(void *context, struct bytes message)
+static void on_group_fence_ended(void *context, struct bytes message)
 {
     struct msg_reader msg;
-    struct kvs_meeting meeting;
+    struct kvs_group_fence fence;
     assert_works(msg_open(&msg, message, &error), error);
-    assert_works(kvs_meeting_decode(&meeting, &msg, &error), error);
-    on_got(context, 0, &meeting.payload);
+    assert_works(kvs_group_fence_decode(&fence, &msg, &error), error);
+    on_got(context, 0, &fence.payload);
 }
 
 static uint32_t branches_of(const struct rig *rig, uint32_t host)
@@ -100,8 +100,9 @@ static uint32_t branches_of(const struct rig *rig, uint32_t host)
 
 struct rig *rig_create(struct rig_shape shape, uint64_t seed)
 {
-    static const struct kvs_ops ops = {on_send,     on_edge_toward, on_released, on_got,
-                                       on_answered, on_ring_closed, NULL,        on_meeting_ended};
+    static const struct kvs_ops ops = {on_send, on_edge_toward,      on_released,
+                                       on_got,  on_answered,         on_ring_closed,
+                                       NULL,    on_group_fence_ended};
     struct rig *rig = mem_new(struct rig);
     *rig =
         (struct rig){.shape = shape,
@@ -210,9 +211,9 @@ void rig_ring(struct rig *rig, uint32_t index, const char *value)
     kvs_enter_ring(rank->host->kvs, rank->client, value);
 }
 
-void rig_meet(struct rig *rig, uint32_t rank, const struct kvs_meeting *meeting)
+void rig_group_fence(struct rig *rig, uint32_t rank, const struct kvs_group_fence *fence)
 {
-    struct msg encoded = kvs_meeting_encode(1, meeting);
+    struct msg encoded = kvs_group_fence_encode(1, fence);
     struct msg_reader msg;
     assert_works(msg_open(&msg, msg_bytes(&encoded), &error), error);
     assert_works(kvs_receive(begin_waiting(rig, rank)->host->kvs, KVS_HERE, &msg, &error), error);

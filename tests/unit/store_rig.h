@@ -54,7 +54,7 @@ void rig_post(struct rig *rig, uint32_t rank, const char *key, const char *value
 void rig_enter(struct rig *rig, uint32_t rank);
 void rig_ring(struct rig *rig, uint32_t index, const char *value);
 /* For the first rank of a host. */
-void rig_meet(struct rig *rig, uint32_t rank, const struct kvs_meeting *meeting);
+void rig_group_fence(struct rig *rig, uint32_t rank, const struct kvs_group_fence *fence);
 void rig_get(struct rig *rig, uint32_t index, const char *key);
 void rig_ask(struct rig *rig, uint32_t index, uint32_t owner, const char *key);
 

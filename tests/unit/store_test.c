@@ -407,7 +407,7 @@ TEST(a_ring_of_any_size_takes_one_small_message_each_way_on_an_edge)
     }
 }
 
-TEST(meetings_of_different_ranks_overlap_and_keep_to_the_threshold)
+TEST(group_fences_of_different_ranks_overlap_and_keep_to_the_threshold)
 {
     enum { HOSTS = 30, THRESHOLD = 12 };
     struct rig *rig = rig_create((struct rig_shape){HOSTS, 3, 1, THRESHOLD, 0, TABLE}, 5);
@@ -417,9 +417,9 @@ TEST(meetings_of_different_ranks_overlap_and_keep_to_the_threshold)
     for (uint32_t rank = 0; rank < HOSTS; rank++, rig_settle(rig)) {
         bool is_few = rank % 3 == 2;
         assert_true(rank < 3 || rig->ranks[2].waiting);
-        rig_meet(rig, rank,
-                 &(struct kvs_meeting){is_few, msg_bytes(&ranks[is_few]),
-                                       .payload = bytes_of(is_few ? "f" : "m")});
+        rig_group_fence(rig, rank,
+                        &(struct kvs_group_fence){is_few, msg_bytes(&ranks[is_few]),
+                                                  .payload = bytes_of(is_few ? "f" : "m")});
     }
     for (uint32_t rank = 0; rank < HOSTS; rank++) {
         const char *payload = rig->ranks[rank].value;

@@ -1,6 +1,6 @@
-/* Fences, connects and disconnects. The library gathers the local ranks, and the rest is a meeting
- * in the job's store, named after who takes part. Before a connect, it is told of the other jobs.
- */
+/* Fences, connects and disconnects. The library gathers the local ranks, and the rest is a group
+ * fence in the job's store, named after who takes part. Before a connect, the library is told of
+ * the other jobs. */
 #include <sodium.h>
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ static bool begins_job(const struct request *request, size_t i)
     return !i || !text_is(request->procs[i].nspace, request->procs[i - 1].nspace);
 }
 
-static uint64_t name_meeting(const struct request *request)
+static uint64_t name_group_fence(const struct request *request)
 {
     struct msg everyone = {0};
     uint64_t name[2];
@@ -68,11 +68,11 @@ static void arrive(struct request *request)
 {
     struct msg ranks = {0}, other_jobs = {0};
     if (list_parties(request, &ranks, &other_jobs)) {
-        request->meeting = name_meeting(request);
-        struct msg msg = kvs_meeting_encode(
+        request->fence = name_group_fence(request);
+        struct msg msg = kvs_group_fence_encode(
             server.job->id,
-            &(struct kvs_meeting){request->meeting, msg_bytes(&ranks), msg_bytes(&other_jobs),
-                                  msg_bytes(&request->body)});
+            &(struct kvs_group_fence){request->fence, msg_bytes(&ranks), msg_bytes(&other_jobs),
+                                      msg_bytes(&request->body)});
         link_send(server.link, msg_bytes(&msg));
         msg_release(&msg);
     } else {
@@ -143,21 +143,21 @@ static pmix_status_t on_disconnect(const pmix_proc_t procs[], size_t count,
     return request_submit(request);
 }
 
-int meetings_receive(struct msg_reader *msg, struct error *error)
+int fences_receive(struct msg_reader *msg, struct error *error)
 {
-    struct kvs_meeting meeting;
-    if (kvs_meeting_decode(&meeting, msg, error) < 0)
+    struct kvs_group_fence fence;
+    if (kvs_group_fence_decode(&fence, msg, error) < 0)
         return -1;
     struct request *request = server.open;
-    while (request && request->meeting != meeting.name)
+    while (request && request->fence != fence.name)
         request = request->hh.next;
     if (!request)
         return msg_refuse(msg, error);
-    end(request, PMIX_SUCCESS, meeting.payload);
+    end(request, PMIX_SUCCESS, fence.payload);
     return 0;
 }
 
-void meetings_offer(pmix_server_module_t *module)
+void fences_offer(pmix_server_module_t *module)
 {
     module->fence_nb = on_fence;
     module->connect = on_connect;
