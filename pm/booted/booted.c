@@ -94,7 +94,7 @@ static void prepare_to_leave(struct booted *booted, const struct query *query)
                     : mem_format("%s was taken out of the tree", orders->hosts[0].name);
     booted->is_leaving = true;
     booted_close_console(booted);
-    tree_stop_mending(booted->site->tree);
+    tree_stop_healing(booted->site->tree);
     for (struct job_entry *entry = booted->jobs->entries; entry; entry = job_entry_next(entry))
         job_foretell_end(entry->job, why);
     if (query->kind == QUERY_RETIRE)
@@ -106,7 +106,7 @@ static bool answer(void *context, const struct query *query, struct msg *records
 {
     struct booted *booted = context;
     if ((query->kind == QUERY_ROSTER || query->kind == QUERY_ADMIT) && booted->roster) {
-        if (roster_is_mending(booted->roster))
+        if (roster_is_healing(booted->roster))
             return false;
         roster_write(booted->roster, query->kind == QUERY_ADMIT, records);
     } else if (query->kind == QUERY_SURVEY) {

@@ -141,7 +141,7 @@ int queries_receive(struct queries *queries, struct peer *from, struct msg_reade
     if (msg->type == MSG_QUERY && !pending)
         return begin(queries, from, msg, error);
     if (msg->type == MSG_QUERY) {
-        /* It has come a second way, while the tree was mending. */
+        /* It has come a second way, while the tree was healing. */
         struct msg nothing = msg_begin(MSG_REPORT, msg->job);
         peer_post(from, &nothing);
     } else if (pending && stop_awaiting(pending, from)) {

@@ -4,7 +4,7 @@
 
 #include "common/memory.h"
 
-#define MENDING_NS UINT64_C(8000000000)
+#define HEALING_NS UINT64_C(8000000000)
 
 struct entry {
     enum host_state state;
@@ -16,7 +16,7 @@ struct roster {
     const struct orders *orders;
     struct entry *entries;
     uint32_t jobs_admitted;
-    uint64_t mending_until_ns;
+    uint64_t healing_until_ns;
 };
 
 struct roster *roster_create(const struct orders *orders)
@@ -47,14 +47,14 @@ void roster_update(struct roster *roster, const struct host_record *report)
     if (entry->state == HOST_RETIRED || is_outdated)
         return;
     if (entry->state == HOST_UP && report->state != HOST_UP)
-        roster->mending_until_ns = clock_ns() + MENDING_NS;
+        roster->healing_until_ns = clock_ns() + HEALING_NS;
     free(entry->reason);
     *entry = (struct entry){report->state, report->parent, mem_string(report->reason)};
 }
 
-bool roster_is_mending(const struct roster *roster)
+bool roster_is_healing(const struct roster *roster)
 {
-    if (clock_ns() >= roster->mending_until_ns)
+    if (clock_ns() >= roster->healing_until_ns)
         return false;
     for (const struct entry *entry = roster->entries;
          entry < roster->entries + roster->orders->host_count; entry++)

@@ -16,7 +16,7 @@ void roster_destroy(struct roster *roster);
 void roster_update(struct roster *roster, const struct host_record *report);
 
 /* Whether hosts that have just lost their parent may still turn up elsewhere. */
-bool roster_is_mending(const struct roster *roster);
+bool roster_is_healing(const struct roster *roster);
 
 /* The report of QUERY_ROSTER or QUERY_ADMIT. */
 void roster_write(struct roster *roster, bool admits_job, struct msg *report);

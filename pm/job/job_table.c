@@ -16,7 +16,7 @@ static void turn_away(struct peer *from, uint64_t id)
     struct msg failed = msg_begin(MSG_FAILED, id), done = msg_begin(MSG_DONE, id);
     failure_put(
         &failed,
-        &(struct failure){EXIT_FAILURE, "the tree was mending as the job started; run it again"});
+        &(struct failure){EXIT_FAILURE, "the tree was healing as the job started; run it again"});
     peer_post(from, &failed);
     peer_post(from, &done);
 }

@@ -1,5 +1,5 @@
 /* The job's message says which daemons its receiver must reach. The receiver shares those out among
- * its peers, once, so the route stays as it is while the tree mends, and a daemon that nobody can
+ * its peers, once, so the route stays as it is while the tree heals, and a daemon that nobody can
  * reach fails the job instead of being left out. */
 #include "pm/job/route.h"
 

@@ -7,7 +7,7 @@
 struct job_share share_make(struct job *job, const struct job_spec *spec, uint32_t daemon)
 {
     struct job_share share = {0};
-    /* While the tree mends, a job may pass through a daemon whose ranks it reaches another way. */
+    /* While the tree heals, a job may pass through a daemon whose ranks it reaches another way. */
     if (!daemon_runs_find(&spec->share, daemon, &(uint32_t){0}) ||
         !daemon_runs_find(&spec->nodes, daemon, &share.node))
         return share;

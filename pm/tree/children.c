@@ -18,7 +18,7 @@ void children_note_loss(struct peer *child)
 {
     struct tree *tree = child->tree;
     loop_free(&child->deadline);
-    if (tree->mends && !child->was_linked && child->first + 1 < child->end)
+    if (tree->heals && !child->was_linked && child->first + 1 < child->end)
         add_child(tree, child->first + 1, child->end);
     loop_soon(tree->grow);
     start_dismiss_login(child);
@@ -38,7 +38,7 @@ struct peer *children_find(const struct tree *tree, uint32_t id)
 static struct peer *adopt(struct tree *tree, struct peer *former, uint32_t first, uint32_t end)
 {
     const struct orders *orders = tree->orders;
-    if (!tree->mends || first <= orders->id || end <= first ||
+    if (!tree->heals || first <= orders->id || end <= first ||
         end > orders->id + orders->host_count || (former && !former->was_linked))
         return NULL;
     if (former && !former->loss)
@@ -85,7 +85,7 @@ static void on_grow(evutil_socket_t fd, short what, void *context)
         awaits_any |= child_is_awaited(peer);
     }
     proxy_logins_advance(tree);
-    if (!awaits_any && !tree->mends) {
+    if (!awaits_any && !tree->heals) {
         listener_destroy(tree->listener);
         tree->listener = NULL;
     }

@@ -15,14 +15,14 @@ struct tree {
     const struct tree_ops *ops;
     void *context;
     struct peer *peers;
-    bool mends;
+    bool heals;
 
     struct peer *parent;
     struct dialer *dialer;
     uint32_t ancestor; /* the one being dialled */
     bool has_had_parent;
 
-    struct listener *listener; /* while a child is awaited, or the tree mends */
+    struct listener *listener; /* while a child is awaited, or the tree heals */
     struct event *grow, *halt_deadline;
     unsigned logins;
     struct slurm *slurm;              /* at the root, if that is the starter */

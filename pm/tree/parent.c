@@ -1,4 +1,4 @@
-/* The link upward. After a loss, a tree that mends tries the same parent first, since it may only
+/* The link upward. After a loss, a tree that heals tries the same parent first, since it may only
  * have stalled, and then each ancestor in turn. One at a time, so that at most one takes us. */
 #include "common/memory.h"
 #include "pm/tree/dialer.h"
@@ -16,10 +16,10 @@ static void on_dialed(void *context, struct handshake *handshake, const char *fa
     if (!fault) {
         tree->has_had_parent = true;
         tree_link_peer(tree->parent, handshake);
-    } else if (tree->mends && ++tree->ancestor < tree->orders->ancestor_count) {
+    } else if (tree->heals && ++tree->ancestor < tree->orders->ancestor_count) {
         dial_ancestor(tree);
     } else {
-        tree->mends = false;
+        tree->heals = false;
         tree_lose(tree->parent, mem_string(fault));
     }
     dialer_destroy(dialer);
@@ -45,7 +45,7 @@ void parent_seek(struct tree *tree)
 void parent_note_loss(struct peer *parent)
 {
     struct tree *tree = parent->tree;
-    if (!tree->mends) {
+    if (!tree->heals) {
         tree->ops->cut_off(tree->context, parent->loss);
         return;
     }

@@ -115,7 +115,7 @@ static uint32_t list_ancestors(const struct tree *tree, struct contact ancestors
     const struct orders *own = tree->orders;
     uint32_t count = 0;
     ancestors[count++] = listener_contact(tree->listener);
-    for (uint32_t i = 0; tree->mends && i < own->ancestor_count; i++) {
+    for (uint32_t i = 0; tree->heals && i < own->ancestor_count; i++) {
         count = MIN(count, MOST_ANCESTORS - 1);
         ancestors[count++] = own->ancestors[i];
     }
@@ -209,7 +209,7 @@ int start_receive(struct tree *tree, struct msg_reader *msg, struct error *error
 void start_note_step_ended(void *context, uint32_t first, uint32_t end, const char *how)
 {
     struct tree *tree = context;
-    if (tree->mends)
+    if (tree->heals)
         tree->ops->cut_off(tree->context, how);
     for (struct peer *peer = tree->peers; peer; peer = peer->next)
         if (child_is_awaited(peer) && peer->first >= first && peer->first < end)

@@ -80,7 +80,7 @@ struct tree *tree_create(struct event_base *loop, struct spawner *spawner,
                           .orders = orders,
                           .ops = ops,
                           .context = context,
-                          .mends = orders_are_booted(orders)};
+                          .heals = orders_are_booted(orders)};
     if (orders->id)
         parent_seek(tree);
     children_begin(tree);
@@ -136,14 +136,14 @@ const char *tree_loss_toward(const struct tree *tree, uint32_t id)
     return child ? child->loss : NULL;
 }
 
-void tree_stop_mending(struct tree *tree)
+void tree_stop_healing(struct tree *tree)
 {
-    tree->mends = false;
+    tree->heals = false;
 }
 
 void tree_halt(struct tree *tree, uint32_t patience_ms)
 {
-    tree->mends = false;
+    tree->heals = false;
     dialer_destroy(tree->dialer);
     tree->dialer = NULL;
     children_halt(tree, patience_ms);

@@ -1,7 +1,7 @@
 /* This daemon's place in the tree. It links to its parent and, at the same time, starts its own
  * children, in the shape of pm/tree/shape.h.
  *
- * A booted tree also mends itself. The next host of a run stands in for one that fails to start,
+ * A booted tree also heals itself. The next host of a run stands in for one that fails to start,
  * and a daemon that loses its parent attaches to the nearest ancestor that answers. */
 #ifndef PANDO_PM_TREE_TREE_H
 #define PANDO_PM_TREE_TREE_H
@@ -48,7 +48,7 @@ const char *tree_loss_toward(const struct tree *tree, uint32_t id);
 void tree_wake(struct peer *peer);
 
 /* This daemon is about to go, and will not seek another parent. */
-void tree_stop_mending(struct tree *tree);
+void tree_stop_healing(struct tree *tree);
 /* Closes every link. Logins get `patience_ms` to end, unless the tree is booted. */
 void tree_halt(struct tree *tree, uint32_t patience_ms);
 bool tree_is_quiet(const struct tree *tree);
