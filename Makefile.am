@@ -193,7 +193,7 @@ liblauncher_a_SOURCES = \
 	launcher/compat/mpdboot.c \
 	launcher/compat/mpirun_rsh.c \
 	launcher/compat/singleton.c \
-	launcher/disguises.h \
+	launcher/aliases.h \
 	launcher/document.c launcher/document.h \
 	launcher/hosts/allocation.c launcher/hosts/allocation.h \
 	launcher/hosts/host_file.c launcher/hosts/host_file.h \
@@ -284,13 +284,13 @@ pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = client/pmi/pando-pmi.pc client/pmi2/pando-pmi2.pc
 
 # The names of other launchers' commands, off the default PATH.
-disguisedir = $(pkglibdir)/bin
-DISGUISES = mpdallexit mpdboot mpdcheck mpdcleanup mpdexit mpdkilljob mpdlistjobs mpdringtest mpdsigjob \
+aliasdir = $(pkglibdir)/bin
+ALIASES = mpdallexit mpdboot mpdcheck mpdcleanup mpdexit mpdkilljob mpdlistjobs mpdringtest mpdsigjob \
 	mpdtrace mpiexec mpirun mpirun_rsh
 install-exec-hook:
-	$(MKDIR_P) '$(DESTDIR)$(disguisedir)'
-	for name in $(DISGUISES); do \
-		ln -sf '$(call relative,$(disguisedir),$(bindir))/pando' '$(DESTDIR)$(disguisedir)'/$$name || exit; \
+	$(MKDIR_P) '$(DESTDIR)$(aliasdir)'
+	for name in $(ALIASES); do \
+		ln -sf '$(call relative,$(aliasdir),$(bindir))/pando' '$(DESTDIR)$(aliasdir)'/$$name || exit; \
 	done
 
 # Nothing links these through libtool.
@@ -298,7 +298,7 @@ install-data-hook:
 	rm -f '$(DESTDIR)$(pkglibdir)'/*.la '$(DESTDIR)$(mpilibdir)'/*.la \
 		'$(DESTDIR)$(openmpilibdir)'/*.la '$(DESTDIR)$(moduledir)'/*.la
 uninstall-hook:
-	rm -f $(DISGUISES:%='$(DESTDIR)$(disguisedir)'/%)
+	rm -f $(ALIASES:%='$(DESTDIR)$(aliasdir)'/%)
 	rm -f '$(DESTDIR)$(pkglibdir)'/libpmi*.so* '$(DESTDIR)$(mpilibdir)'/*.so* \
 		'$(DESTDIR)$(openmpilibdir)'/*.so* '$(DESTDIR)$(moduledir)'/*.so
 

@@ -7,8 +7,8 @@
 #include "common/basics.h"
 #include "common/install_paths.h"
 #include "common/memory.h"
+#include "launcher/aliases.h"
 #include "launcher/commands.h"
-#include "launcher/disguises.h"
 
 static const char help[] =
     "Usage: pando cc [OPTION...] [COMPILER ARGUMENT...]\n"

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "common/basics.h"
+#include "launcher/aliases.h"
 #include "launcher/commands.h"
-#include "launcher/disguises.h"
 
 static const struct command {
     const char *name;
@@ -26,7 +26,7 @@ static const struct command {
 };
 
 /* What this program is when it is called by another name. */
-static const struct command disguises[] = {
+static const struct command aliases[] = {
     {"mpdboot", command_mpdboot},
     {"mpdcheck", command_mpdcheck},
     {"mpdtrace", command_mpdtrace},
@@ -83,9 +83,9 @@ static int dispatch(const char *program, char **words, struct error *error)
         return command_singleton(words + 1, error);
     if (*words && text_is(*words, STAND_IN_COMMAND))
         return command_stand_in(words + 1, error);
-    for (size_t i = 0; i < COUNT_OF(disguises); i++)
-        if (text_is(basename(program), disguises[i].name))
-            return disguises[i].run(words, error);
+    for (size_t i = 0; i < COUNT_OF(aliases); i++)
+        if (text_is(basename(program), aliases[i].name))
+            return aliases[i].run(words, error);
     if (!*words)
         return error_set(error, "no command is given; see 'pando --help'");
     for (size_t i = 0; i < COUNT_OF(commands); i++)

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "launcher/aliases.h"
 #include "launcher/check/network_results.h"
 #include "launcher/check/results.h"
 #include "launcher/commands.h"
-#include "launcher/disguises.h"
 #include "launcher/hosts/host_source.h"
 #include "launcher/options/usage.h"
 #include "launcher/run/caller.h"

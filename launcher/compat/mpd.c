@@ -6,7 +6,7 @@
 
 #include "common/memory.h"
 #include "common/number.h"
-#include "launcher/disguises.h"
+#include "launcher/aliases.h"
 #include "launcher/options/usage.h"
 #include "launcher/tree/boot.h"
 #include "launcher/tree/listing.h"

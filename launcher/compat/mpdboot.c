@@ -1,7 +1,7 @@
 /* mpdboot and mpdcleanup. */
 #include <stdlib.h>
 
-#include "launcher/disguises.h"
+#include "launcher/aliases.h"
 #include "launcher/hosts/host_file.h"
 #include "launcher/hosts/host_source.h"
 #include "launcher/options/usage.h"

@@ -4,8 +4,8 @@
 #include "common/basics.h"
 #include "common/memory.h"
 #include "common/number.h"
+#include "launcher/aliases.h"
 #include "launcher/commands.h"
-#include "launcher/disguises.h"
 #include "launcher/options/parser.h"
 
 struct choices {

@@ -15,8 +15,8 @@
 #include "common/install_paths.h"
 #include "common/number.h"
 #include "common/wire/pmi_line.h"
+#include "launcher/aliases.h"
 #include "launcher/commands.h"
-#include "launcher/disguises.h"
 
 /* A byte at a time, so that what follows stays for the other side. */
 static int read_line(int fd, struct error *line, struct error *error)

@@ -1,7 +1,7 @@
 /* The commands of other launchers and of an MPI, which are `pando` under other names. They have the
  * form of those in launcher/commands.h. */
-#ifndef PANDO_LAUNCHER_DISGUISES_H
-#define PANDO_LAUNCHER_DISGUISES_H
+#ifndef PANDO_LAUNCHER_ALIASES_H
+#define PANDO_LAUNCHER_ALIASES_H
 
 #include "common/error.h"
 
