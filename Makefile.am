@@ -103,7 +103,7 @@ libpm_a_SOURCES = \
 	pm/rank/launch.c pm/rank/launch.h \
 	pm/rank/rank.c pm/rank/rank.h \
 	pm/rank/stream.c pm/rank/stream.h \
-	pm/booted/checkup.c pm/booted/checkup.h \
+	pm/booted/host_check.c pm/booted/host_check.h \
 	pm/booted/console.c pm/booted/console.h \
 	pm/booted/status_socket.c pm/booted/status_socket.h \
 	pm/booted/queries.c pm/booted/queries.h \
@@ -215,7 +215,7 @@ liblauncher_a_SOURCES = \
 	launcher/run/preview.c launcher/run/preview.h \
 	launcher/run/spawn_placement.c launcher/run/spawn_placement.h \
 	launcher/run/session.c launcher/run/session.h launcher/run/session_parts.h \
-	launcher/run/ending.c launcher/run/inbox.c \
+	launcher/run/ending.c launcher/run/dispatch.c \
 	launcher/run/spawn.c launcher/run/spawn.h \
 	launcher/run/tree_choice.c launcher/run/tree_choice.h \
 	launcher/run/watchdog.c launcher/run/watchdog.h \

@@ -21,7 +21,7 @@ struct daemon {
     struct host_topology topology;
     struct booted *booted;               /* NULL in a job's private tree */
     struct status_socket *status_socket; /* at the root of such a tree */
-    struct peer *founder;                /* at the root: the launcher that started it */
+    struct peer *owner;                  /* at the root: the launcher that started it */
     int signal_fd, anchor_fd;
     struct event *signalled, *keeper_died, *anchor_ended;
     bool halting, is_draining, has_joined, failed;
@@ -80,7 +80,7 @@ static int on_received(void *context, struct peer *peer, struct msg_reader *msg,
     daemon->has_joined = true;
     if (daemon->booted && booted_handles(peer, msg->type))
         return booted_receive(daemon->booted, peer, msg, error);
-    if (daemon->status_socket && peer->kind == PEER_CONSOLE && peer != daemon->founder)
+    if (daemon->status_socket && peer->kind == PEER_CONSOLE && peer != daemon->owner)
         return status_socket_receive(daemon->status_socket, peer, msg, error);
     if (msg->type == MSG_MAIL)
         return router_receive(daemon->site.router, peer, msg, error);
@@ -101,7 +101,7 @@ static void on_lost(void *context, struct peer *peer)
         job_peer_lost(entry->job, peer);
     if (daemon->booted)
         booted_note_lost(daemon->booted, peer);
-    if (peer == daemon->founder && !(daemon->booted && booted_is_kept(daemon->booted)))
+    if (peer == daemon->owner && !(daemon->booted && booted_is_kept(daemon->booted)))
         halt(daemon, SIGTERM);
 }
 
@@ -111,7 +111,7 @@ static void on_cut_off(void *context, const char *why)
     /* A parent that has reported on a halt goes at once, while we may still owe our own report. */
     if (daemon->booted && booted_is_leaving(daemon->booted))
         return;
-    daemon->failed = !daemon->has_joined || daemon->founder;
+    daemon->failed = !daemon->has_joined || daemon->owner;
     error_format(daemon->error, "%s", why);
     halt(daemon, SIGTERM);
 }
@@ -176,14 +176,14 @@ static int watch_for_the_end(struct daemon *daemon, int lifeline, struct error *
     return 0;
 }
 
-static int meet_founder(struct daemon *daemon, struct error *error)
+static int link_to_owner(struct daemon *daemon, struct error *error)
 {
     struct link_fds fds = {-1, -1};
     if (dialer_copy_streams(&fds, error) < 0) {
         link_fds_close(&fds);
         return -1;
     }
-    daemon->founder = peer_hold(tree_add_console(daemon->site.tree, fds));
+    daemon->owner = peer_hold(tree_add_console(daemon->site.tree, fds));
     return 0;
 }
 
@@ -202,13 +202,13 @@ static int serve(struct daemon *daemon, int lifeline, struct error *error)
     site->tree = tree_create(site->loop, site->spawner, site->orders, &tree_ops, daemon);
     site->router =
         router_create(site->loop, site->tree, site->orders->id, job_table_deliver, &daemon->jobs);
-    if (site->orders->id == 0 && meet_founder(daemon, error) < 0)
+    if (site->orders->id == 0 && link_to_owner(daemon, error) < 0)
         return -1;
     if (orders_are_booted(site->orders) &&
         !(daemon->booted =
-              booted_create(site, &daemon->jobs, daemon->founder, on_told_to_leave, daemon, error)))
+              booted_create(site, &daemon->jobs, daemon->owner, on_told_to_leave, daemon, error)))
         return -1;
-    if (daemon->founder && !daemon->booted &&
+    if (daemon->owner && !daemon->booted &&
         !(daemon->status_socket = status_socket_create(site, &daemon->jobs, error)))
         return -1;
     if (event_base_dispatch(site->loop) < 0)
@@ -232,8 +232,8 @@ int daemon_run(const struct orders *orders, int lifeline, struct error *error)
     status_socket_destroy(daemon.status_socket);
     router_destroy(daemon.site.router);
     tree_destroy(daemon.site.tree);
-    if (daemon.founder)
-        peer_drop(daemon.founder);
+    if (daemon.owner)
+        peer_drop(daemon.owner);
     spawner_destroy(daemon.site.spawner);
     host_topology_release(&daemon.topology);
     loop_free(&daemon.signalled);

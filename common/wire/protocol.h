@@ -34,13 +34,13 @@ enum msg_type {
     MSG_PROXY_LOGIN = 10, /* between the root and a parent that it logs in for: proxy_note */
 
     /* A job's life. See job_spec.h and job_messages.h. */
-    MSG_JOB = 32,      /* down: job_spec, and the daemon_runs that the receiver must reach */
-    MSG_SIGNAL = 33,   /* down: signal */
-    MSG_CANCEL = 34,   /* down: signal, which SIGKILL follows after the grace period */
-    MSG_FORGET = 35,   /* down: nobody awaits the job any more */
-    MSG_FAILED = 36,   /* up, once: failure */
-    MSG_CASUALTY = 37, /* the same for the first rank to fail in a job that keeps going */
-    MSG_DONE = 38,     /* up, once, after the ranks' ends and output: timings, if it is timed */
+    MSG_JOB = 32,         /* down: job_spec, and the daemon_runs that the receiver must reach */
+    MSG_SIGNAL = 33,      /* down: signal */
+    MSG_CANCEL = 34,      /* down: signal, which SIGKILL follows after the grace period */
+    MSG_FORGET = 35,      /* down: nobody awaits the job any more */
+    MSG_FAILED = 36,      /* up, once: failure */
+    MSG_RANK_FAILED = 37, /* the same for the first rank to fail in a job that keeps going */
+    MSG_DONE = 38,        /* up, once, after the ranks' ends and output: timings, if it is timed */
 
     /* Its services. See job_messages.h and findings.h. */
     MSG_NOTICE = 48,        /* up, once for each topic: notice */

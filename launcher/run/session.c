@@ -80,7 +80,7 @@ static void on_signalled(evutil_socket_t fd, short what, void *context)
 
 int session_run(const struct session_plan *plan, struct session_result *result, struct error *error)
 {
-    static const struct link_ops link_ops = {inbox_receive, on_closed};
+    static const struct link_ops link_ops = {session_receive, on_closed};
     static const struct printer_ops printer_ops = {session_on_printed, ending_on_outlet_broke};
     struct link_fds fds = {plan->socket, plan->socket};
     struct event_base *loop =

@@ -32,8 +32,8 @@ void session_send_number(struct session *session, uint64_t job, enum msg_type ty
 void session_signal_all(struct session *session, enum msg_type type, int signal);
 void session_on_printed(void *context, size_t cost);
 
-/* inbox.c */
-int inbox_receive(void *context, struct msg_reader *msg, struct error *error);
+/* dispatch.c */
+int session_receive(void *context, struct msg_reader *msg, struct error *error);
 
 /* ending.c */
 void ending_prepare(struct session *session);

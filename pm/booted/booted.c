@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "pm/booted/checkup.h"
 #include "pm/booted/console.h"
+#include "pm/booted/host_check.h"
 #include "pm/booted/queries.h"
 #include "pm/booted/roster.h"
 #include "pm/job/control.h"
@@ -25,7 +25,7 @@ struct booted {
 
     /* At the root. */
     struct roster *roster;
-    struct peer *founder;
+    struct peer *owner;
     bool is_kept;
 };
 
@@ -37,7 +37,7 @@ static void pass_state_on(struct booted *booted, const struct host_record *recor
         roster_update(booted->roster, record);
     if (booted->roster && record->state != HOST_UP)
         name_service_forget_daemon(router_names(booted->site->router), record->id);
-    peer_post(booted->roster ? booted->founder : tree_parent(booted->site->tree), &msg);
+    peer_post(booted->roster ? booted->owner : tree_parent(booted->site->tree), &msg);
 }
 
 static void report_state(struct booted *booted, uint32_t id, enum host_state state,
@@ -112,7 +112,7 @@ static bool answer(void *context, const struct query *query, struct msg *records
     } else if (query->kind == QUERY_SURVEY) {
         return survey_answer(booted->jobs, query, records);
     } else if (query->kind == QUERY_CHECK) {
-        checkup_write(booted->site, query, records);
+        host_check_write(booted->site, query, records);
     } else if (query->kind == QUERY_PING) {
         msg_put_number(records, booted->site->orders->id);
     } else if (query->kind == QUERY_STATUS) {
@@ -182,7 +182,7 @@ static void on_accepted(void *context, int fd)
 }
 
 struct booted *booted_create(const struct job_site *site, struct job_table *jobs,
-                             struct peer *founder, booted_leave_fn *leave, void *context,
+                             struct peer *owner, booted_leave_fn *leave, void *context,
                              struct error *error)
 {
     static const struct queries_ops ops = {answer, on_reported};
@@ -193,10 +193,10 @@ struct booted *booted_create(const struct job_site *site, struct job_table *jobs
                               .context = context,
                               .queries = queries_create(site->loop, site->tree, &ops, booted),
                               .sweep = loop_timer(site->loop, on_sweep, booted),
-                              .roster = founder ? roster_create(site->orders) : NULL,
-                              .founder = founder};
+                              .roster = owner ? roster_create(site->orders) : NULL,
+                              .owner = owner};
     /* With the local starter, all daemons share one host and its console. */
-    if ((!founder && site->orders->settings.starter == STARTER_LOCAL) ||
+    if ((!owner && site->orders->settings.starter == STARTER_LOCAL) ||
         !*site->orders->settings.console_base)
         return booted;
     booted->console =

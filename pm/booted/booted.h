@@ -11,9 +11,9 @@ struct booted;
 /* It has been told to leave, and has said so. */
 typedef void booted_leave_fn(void *context);
 
-/* `founder` is the launcher that boots the tree, at the root; it hears of each host. */
+/* `owner` is the launcher that boots the tree, at the root; it hears of each host. */
 struct booted *booted_create(const struct job_site *site, struct job_table *jobs,
-                             struct peer *founder, booted_leave_fn *leave, void *context,
+                             struct peer *owner, booted_leave_fn *leave, void *context,
                              struct error *error);
 void booted_destroy(struct booted *booted);
 void booted_close_console(struct booted *booted);
@@ -28,7 +28,7 @@ void booted_note_lost(struct booted *booted, struct peer *peer);
 void booted_note_unreachable(struct booted *booted, uint32_t id);
 void booted_note_job_ended(struct booted *booted);
 
-/* Whether the founder has said that the boot succeeded. */
+/* Whether the owner has said that the boot succeeded. */
 bool booted_is_kept(const struct booted *booted);
 /* Whether it has been told to leave. It then calls `leave` once it has reported. */
 bool booted_is_leaving(const struct booted *booted);

@@ -24,7 +24,7 @@ static int receive_failed(struct job *job, int edge, struct msg_reader *msg, str
     struct failure failure = failure_get(msg);
     if (msg_end(msg, error) < 0)
         return -1;
-    if (msg->type == MSG_CASUALTY)
+    if (msg->type == MSG_RANK_FAILED)
         job_lose_rank(job, failure.status, failure.text);
     else
         job_fail(job, failure.status, "%s", failure.text);
@@ -55,7 +55,7 @@ int job_receive(struct job *job, struct peer *from, struct msg_reader *msg, stru
                                              {MSG_CANCEL, FROM_UPSTREAM, receive_signal},
                                              {MSG_FORGET, FROM_UPSTREAM, receive_forget},
                                              {MSG_FAILED, FROM_BRANCH, receive_failed},
-                                             {MSG_CASUALTY, FROM_BRANCH, receive_failed},
+                                             {MSG_RANK_FAILED, FROM_BRANCH, receive_failed},
                                              {MSG_DONE, FROM_BRANCH, receive_done},
                                              {0}};
     int edge = route_edge_of(job_route(job), from);

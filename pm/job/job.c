@@ -23,7 +23,7 @@ struct job {
     struct states *states;
     size_t service_count;
 
-    bool has_casualty, failed, cancelled, reported_done, abandoned;
+    bool has_failed_rank, failed, cancelled, reported_done, abandoned;
     struct event *review;
 };
 
@@ -196,9 +196,9 @@ void job_lose_rank(struct job *job, int status, const char *text)
 {
     if (!job->spec.keep_going) {
         job_fail(job, status, "%s", text);
-    } else if (!job->has_casualty && !job_is_ending(job)) {
-        send_failure(job, MSG_CASUALTY, status, text);
-        job->has_casualty = true;
+    } else if (!job->has_failed_rank && !job_is_ending(job)) {
+        send_failure(job, MSG_RANK_FAILED, status, text);
+        job->has_failed_rank = true;
     }
 }
 

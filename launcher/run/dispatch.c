@@ -60,7 +60,7 @@ static int receive_failed(struct session *session, const struct family_job *fail
     if (session->ending)
         return 0;
     char *verdict = told_of(failed, failure.text);
-    if (msg->type == MSG_CASUALTY) {
+    if (msg->type == MSG_RANK_FAILED) {
         session->result.status = failure.status;
         printer_say(session->printer, verdict);
         free(verdict);
@@ -125,7 +125,7 @@ static int receive_done(struct session *session, struct family_job *job, struct 
     return result;
 }
 
-int inbox_receive(void *context, struct msg_reader *msg, struct error *error)
+int session_receive(void *context, struct msg_reader *msg, struct error *error)
 {
     struct session *session = context;
     struct family_job *job = family_find(session->plan->family, msg->job);
@@ -138,7 +138,7 @@ int inbox_receive(void *context, struct msg_reader *msg, struct error *error)
         reader_allow(session->reader, msg_get_u32(msg));
         return msg_end(msg, error);
     case MSG_FAILED:
-    case MSG_CASUALTY:
+    case MSG_RANK_FAILED:
         return receive_failed(session, job, msg, error);
     case MSG_NOTICE:
         printer_say(session->printer, notice_get(msg).text);

@@ -1,4 +1,4 @@
-#include "pm/booted/checkup.h"
+#include "pm/booted/host_check.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -17,14 +17,14 @@
 /* Common MPI libraries register several times this much for their own buffers. */
 enum { LEAST_LOCKED_MIB = 64 };
 
-struct sheet {
+struct report {
     struct msg *records;
     uint32_t id;
 };
 
 /* With no remedy, all is well. */
 PRINTF_LIKE(4, 5)
-static void note(const struct sheet *sheet, enum check_topic topic, const char *remedy,
+static void note(const struct report *report, enum check_topic topic, const char *remedy,
                  const char *format, ...)
 {
     struct error text;
@@ -32,19 +32,19 @@ static void note(const struct sheet *sheet, enum check_topic topic, const char *
     va_start(arguments, format);
     vsnprintf(text.text, sizeof text.text, format, arguments);
     va_end(arguments);
-    check_record_put(sheet->records,
-                     &(struct check_record){sheet->id, topic, text.text, remedy ? remedy : ""});
+    check_record_put(report->records,
+                     &(struct check_record){report->id, topic, text.text, remedy ? remedy : ""});
 }
 
 static void check_children(const struct job_site *site, struct msg *records)
 {
     for (const struct peer *peer = tree_peers(site->tree); peer; peer = peer->next) {
-        struct sheet sheet = {records, peer->first};
+        struct report report = {records, peer->first};
         if (peer->kind != PEER_CHILD || !peer->link)
             continue;
-        note(&sheet, CHECK_LOGIN, NULL,
+        note(&report, CHECK_LOGIN, NULL,
              peer->is_proxied ? "works, but only from the launch host" : "works");
-        note(&sheet, CHECK_LINK, NULL,
+        note(&report, CHECK_LINK, NULL,
              link_is_over_tcp(peer->link) ? "TCP"
                                           : "over ssh, as no TCP address of the parent answers");
     }
@@ -59,16 +59,16 @@ static bool is_usable(const char *path, mode_t kind)
     return (file.st_mode & S_IFMT) == kind;
 }
 
-static void check_directory(const struct sheet *sheet, const char *directory)
+static void check_directory(const struct report *report, const char *directory)
 {
     if (is_usable(directory, S_IFDIR))
-        note(sheet, CHECK_DIRECTORY, NULL, "%s", directory);
+        note(report, CHECK_DIRECTORY, NULL, "%s", directory);
     else
-        note(sheet, CHECK_DIRECTORY, "mount or make it there, or name another with -wdir", "%s: %s",
-             directory, strerror(errno));
+        note(report, CHECK_DIRECTORY, "mount or make it there, or name another with -wdir",
+             "%s: %s", directory, strerror(errno));
 }
 
-static void check_interpreter(const struct sheet *sheet, const char *path)
+static void check_interpreter(const struct report *report, const char *path)
 {
     struct kernel_line start = kernel_line_read("%s", path);
     char *interpreter =
@@ -76,13 +76,13 @@ static void check_interpreter(const struct sheet *sheet, const char *path)
     if (interpreter)
         interpreter[strcspn(interpreter, " \t\n")] = '\0';
     if (interpreter && !is_usable(interpreter, S_IFREG))
-        note(sheet, CHECK_PROGRAM, "install that, or correct the #! line, which may end in a CR",
+        note(report, CHECK_PROGRAM, "install that, or correct the #! line, which may end in a CR",
              "%s needs %s: %s", path, error_excerpt(interpreter).text, strerror(errno));
     else
-        note(sheet, CHECK_PROGRAM, NULL, "%s", path);
+        note(report, CHECK_PROGRAM, NULL, "%s", path);
 }
 
-static void check_program(const struct sheet *sheet, const struct query *query)
+static void check_program(const struct report *report, const struct query *query)
 {
     const char *argv[] = {query->program, NULL};
     struct program program = program_make(argv, query->search);
@@ -98,9 +98,9 @@ static void check_program(const struct sheet *sheet, const struct query *query)
             free(whole);
     }
     if (found)
-        check_interpreter(sheet, found);
+        check_interpreter(report, found);
     else
-        note(sheet, CHECK_PROGRAM,
+        note(report, CHECK_PROGRAM,
              cause == ENOENT ? "put it on a shared file system, or copy it to the same path there"
                              : "make it an executable file",
              "%s: %s", query->program, strerror(cause));
@@ -108,21 +108,21 @@ static void check_program(const struct sheet *sheet, const struct query *query)
     program_release(&program);
 }
 
-static void check_descriptors(const struct sheet *sheet, const struct orders *orders)
+static void check_descriptors(const struct report *report, const struct orders *orders)
 {
     struct error error;
     uint32_t slots = orders->hosts[0].slots;
     if (descriptors_reserve(orders, ranks_descriptors(slots), &error) == 0)
-        note(sheet, CHECK_DESCRIPTORS, NULL, "enough for a rank in each slot");
+        note(report, CHECK_DESCRIPTORS, NULL, "enough for a rank in each slot");
     else
-        note(sheet, CHECK_DESCRIPTORS,
+        note(report, CHECK_DESCRIPTORS,
              "raise nofile in /etc/security/limits.conf, or use fewer slots", "%u ranks: %s", slots,
              error.text);
 }
 
 /* Returns whether there is any. A port that is down beside an active one is often just not cabled.
  */
-static bool check_rdma_ports(const struct sheet *sheet)
+static bool check_rdma_ports(const struct report *report)
 {
     glob_t ports;
     struct error list = {""};
@@ -136,7 +136,7 @@ static bool check_rdma_ports(const struct sheet *sheet)
                      (int)strcspn(device, "/"), device, basename(path), state);
     }
     globfree(&ports);
-    note(sheet, CHECK_RDMA,
+    note(report, CHECK_RDMA,
          has_any && !has_active
              ? "check the cable, the interface (ip link) and, for InfiniBand, the subnet manager"
              : NULL,
@@ -144,7 +144,7 @@ static bool check_rdma_ports(const struct sheet *sheet)
     return has_any;
 }
 
-static void check_locked_memory(const struct sheet *sheet, bool has_rdma)
+static void check_locked_memory(const struct report *report, bool has_rdma)
 {
     static const char remedy[] =
         "RDMA needs more; set memlock to unlimited in /etc/security/limits.conf, or LimitMEMLOCK "
@@ -152,26 +152,26 @@ static void check_locked_memory(const struct sheet *sheet, bool has_rdma)
     struct rlimit limit = {0};
     (void)getrlimit(RLIMIT_MEMLOCK, &limit); /* it fails only for a bad resource */
     if (limit.rlim_max == RLIM_INFINITY)
-        note(sheet, CHECK_LOCKED_MEMORY, NULL, "unlimited");
+        note(report, CHECK_LOCKED_MEMORY, NULL, "unlimited");
     else
-        note(sheet, CHECK_LOCKED_MEMORY,
+        note(report, CHECK_LOCKED_MEMORY,
              has_rdma && limit.rlim_max >> 20 < LEAST_LOCKED_MIB ? remedy : NULL, "%" PRIu64 " KiB",
              (uint64_t)limit.rlim_max >> 10);
 }
 
-void checkup_write(const struct job_site *site, const struct query *query, struct msg *records)
+void host_check_write(const struct job_site *site, const struct query *query, struct msg *records)
 {
-    struct sheet sheet = {records, site->orders->id};
+    struct report report = {records, site->orders->id};
     check_children(site, records);
     if (!site->orders->hosts[0].slots)
         return;
-    note(&sheet, CHECK_VERSION,
+    note(&report, CHECK_VERSION,
          text_is(query->version, PACKAGE_VERSION) ? NULL
                                                   : "install the launch host's version there",
          PACKAGE_VERSION);
-    check_directory(&sheet, query->directory);
+    check_directory(&report, query->directory);
     if (*query->program)
-        check_program(&sheet, query);
-    check_descriptors(&sheet, site->orders);
-    check_locked_memory(&sheet, check_rdma_ports(&sheet));
+        check_program(&report, query);
+    check_descriptors(&report, site->orders);
+    check_locked_memory(&report, check_rdma_ports(&report));
 }
