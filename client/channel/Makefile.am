@@ -12,7 +12,7 @@ libchannel_la_SOURCES = \
 	client/channel/engine/network.c client/channel/engine/outbox.c \
 	client/channel/engine/peers.c client/channel/engine/progress.c \
 	client/channel/engine/flow.c client/channel/engine/rendezvous.c client/channel/engine/segments.c \
-	client/channel/engine/protocol.c client/channel/engine/recovery.c client/channel/engine/vigil.c \
+	client/channel/engine/protocol.c client/channel/engine/recovery.c client/channel/engine/counter_wait.c \
 	client/channel/ip.c client/channel/ip.h \
 	client/channel/port_description.h client/channel/tcp/describe.c client/channel/engine/inspect.c \
 	client/channel/settings.c client/channel/settings.h \

@@ -179,17 +179,17 @@ void *channel_map_shared(struct channel *channel, uint64_t key, size_t size, uin
                          struct error *error);
 
 /* A wait for a counter in such memory to reach a value. It is progress when it does. */
-struct vigil {
+struct counter_wait {
     const _Atomic uint64_t *counter;
     uint64_t value;
-    bool done;          /* the channel's */
-    struct vigil *next; /* the channel's */
+    bool done;                 /* the channel's */
+    struct counter_wait *next; /* the channel's */
 };
 
 /* It must stay in place until it is ended, done or not. */
-void channel_begin_vigil(struct channel *channel, struct vigil *vigil);
-void channel_end_vigil(struct channel *channel, struct vigil *vigil);
+void channel_begin_counter_wait(struct channel *channel, struct counter_wait *wait);
+void channel_end_counter_wait(struct channel *channel, struct counter_wait *wait);
 /* For whoever has raised a counter: wakes that process of this host, if it sleeps. */
-void channel_rouse(struct channel *channel, struct process process);
+void channel_wake_process(struct channel *channel, struct process process);
 
 #endif

@@ -47,7 +47,7 @@ struct channel {
     struct flow flow;
     uint64_t last_send_id;
 
-    struct vigil *vigils;
+    struct counter_wait *counter_waits;
     struct queue_table listeners; /* by context */
     struct active *due, *unheard; /* active messages: to be handled, and without a listener */
     size_t active_backlog;
@@ -112,8 +112,8 @@ static inline int channel_result(const struct channel *channel, struct error *er
     return channel->failed ? error_set(error, "%s", channel->failure.text) : 0;
 }
 
-/* vigil.c. Returns whether any has become done. */
-bool vigils_poll(struct channel *channel);
+/* counter_wait.c. Returns whether any has become done. */
+bool counter_waits_poll(struct channel *channel);
 
 /* channel.c */
 const char *transport_name(int index);

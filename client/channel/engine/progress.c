@@ -165,7 +165,7 @@ static bool poll_transports(struct channel *channel)
 {
     bool happened = channel->blocked && outbox_flush(channel);
     channel->flow.unpolled = 0;
-    happened |= channel->vigils && vigils_poll(channel);
+    happened |= channel->counter_waits && counter_waits_poll(channel);
     happened |= channel->transports[SHM]->ops->poll(channel->transports[SHM]);
     for (int i = SHM + 1; channel->has_network && i < TRANSPORT_COUNT; i++)
         if (channel->transports[i])

@@ -185,7 +185,7 @@ void *shm_link_to(struct transport *transport, uint32_t rank)
     return neighbour;
 }
 
-void shm_rouse(struct transport *transport, uint32_t rank)
+void shm_wake_rank(struct transport *transport, uint32_t rank)
 {
     struct neighbour *neighbour = shm_link_to(transport, rank);
     shm_wake(shm_of(transport), neighbour->writer.inbox);

@@ -13,7 +13,7 @@ struct transport *shm_open_transport(struct transport_host *host, struct pmi_cli
 struct call_slot *shm_call_slot(struct transport *transport);
 
 /* Wakes a rank of this host, unless it will see what was stored before this call anyway. */
-void shm_rouse(struct transport *transport, uint32_t rank);
+void shm_wake_rank(struct transport *transport, uint32_t rank);
 
 /* NULL if the rank is on another host. */
 void *shm_link_to(struct transport *transport, uint32_t rank);

@@ -56,16 +56,17 @@ static bool has_reached(const _Atomic uint64_t *counter, uint64_t value)
     return atomic_load_explicit(counter, memory_order_acquire) >= value;
 }
 
-static int keep_vigil(struct board *board, struct vigil vigil, uint64_t what, struct error *error)
+static int await_counter(struct board *board, struct counter_wait wait, uint64_t what,
+                         struct error *error)
 {
     struct world *world = board->world;
     int result = 0;
     atomic_store_explicit(&board->awaited[board->own], what, memory_order_relaxed);
     atomic_thread_fence(memory_order_seq_cst);
-    if (!has_reached(vigil.counter, vigil.value)) {
-        channel_begin_vigil(world->channel, &vigil);
-        result = progress_wait_until(world, &vigil.done, error);
-        channel_end_vigil(world->channel, &vigil);
+    if (!has_reached(wait.counter, wait.value)) {
+        channel_begin_counter_wait(world->channel, &wait);
+        result = progress_wait_until(world, &wait.done, error);
+        channel_end_counter_wait(world->channel, &wait);
     }
     atomic_store_explicit(&board->awaited[board->own], 0, memory_order_relaxed);
     return result;
@@ -77,7 +78,7 @@ static inline int await(struct board *board, const _Atomic uint64_t *counter, ui
     for (int looks = board->world->settings.has_own_core ? LOOKS_BEFORE_WAITING : 1; looks; looks--)
         if (has_reached(counter, value))
             return 0;
-    return keep_vigil(board, (struct vigil){counter, value}, what, error);
+    return await_counter(board, (struct counter_wait){counter, value}, what, error);
 }
 
 /* The first from this member on, or the count. */
@@ -92,7 +93,7 @@ static int next_waiter(const struct board *board, int member, uint64_t what)
 static void rouse_from(const struct board *board, int member, uint64_t what)
 {
     for (; member < board->count; member = next_waiter(board, member + 1, what))
-        channel_rouse(board->world->channel, group_at(board->group, board->ranks[member]));
+        channel_wake_process(board->world->channel, group_at(board->group, board->ranks[member]));
 }
 
 static bool all_have_posted(const struct board *board)
