@@ -26,7 +26,7 @@ struct mask set_to_mask(hwloc_const_bitmap_t set)
 
 struct excerpt set_text(hwloc_const_bitmap_t set)
 {
-    struct error text;
+    struct phrase text;
     hwloc_bitmap_list_snprintf(text.text, sizeof text.text, set);
     return error_excerpt(text.text);
 }

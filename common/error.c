@@ -54,6 +54,16 @@ void error_format_prefix(struct error *error, const char *format, ...)
     error->code = code;
 }
 
+struct phrase phrase_format(const char *format, ...)
+{
+    struct phrase phrase = {""};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    va_end(arguments);
+    return phrase;
+}
+
 struct excerpt error_excerpt(const char *text)
 {
     struct excerpt excerpt = {""};
@@ -67,9 +77,9 @@ struct excerpt error_excerpt(const char *text)
     return excerpt;
 }
 
-struct error error_one_line(const char *text)
+struct phrase error_one_line(const char *text)
 {
-    struct error line = {""};
+    struct phrase line = {""};
     size_t used = 0;
     for (bool gap = false; *text && used < sizeof line.text - 2; text++) {
         bool blank = (unsigned char)*text <= ' ' || *text == 0x7f;

@@ -9,8 +9,10 @@
 #define PRINTF_LIKE(format_at, arguments_at) \
     __attribute__((format(printf, format_at, arguments_at)))
 
+enum { ERROR_TEXT_SIZE = 1024 };
+
 struct error {
-    char text[1024];
+    char text[ERROR_TEXT_SIZE];
     int code; /* for a caller that must tell faults apart; 0 unless error_raise gave it one */
 };
 
@@ -40,8 +42,15 @@ struct excerpt {
 
 struct excerpt error_excerpt(const char *text);
 
-/* The same with room for a whole message, and with each run of white space as one blank. */
-struct error error_one_line(const char *text);
+/* A part of a message, by value, so that making it cannot fail. */
+struct phrase {
+    char text[ERROR_TEXT_SIZE];
+};
+
+struct phrase phrase_format(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Like an excerpt, but with room for a whole message, and each run of white space as one blank. */
+struct phrase error_one_line(const char *text);
 
 /* Such as "SIGSEGV". */
 struct excerpt error_signal_name(int signal);

@@ -43,7 +43,7 @@ bool channel_is_on_demand(const struct channel *channel);
 /* Where the rank notes the call that it waits in. It lasts as long as the channel. */
 struct call_slot *channel_call_slot(struct channel *channel);
 /* One line of `name=count` fields: connections, and the bytes that each transport has sent. */
-struct error channel_counters(const struct channel *channel);
+struct phrase channel_counters(const struct channel *channel);
 
 /* Messages. */
 

@@ -226,7 +226,7 @@ struct transport_ops {
     void (*shut_down)(struct transport *transport);
     void (*resume)(struct transport *transport);
     /* Optional: adds the transport's own counters to the line. */
-    void (*count)(const struct transport *transport, struct error *line);
+    void (*count)(const struct transport *transport, struct phrase *line);
     /* Optional: fills in what it knows of the port that leads to this peer, whose connection is
      * open, or with NULL of its first choice. The description begins zeroed. */
     void (*describe)(struct transport *transport, const struct peer *peer,

@@ -20,12 +20,12 @@ static void report_notice(const char *text)
 static void report_port(struct channel *channel, const struct process *partner)
 {
     struct port_description port;
-    struct error fields;
     const char *transport = channel_describe(channel, partner, &port);
     if (!transport)
         return;
-    error_format(&fields, "%s\t%s\t%s\t%u\t%u", transport, error_excerpt(port.device).text,
-                 error_excerpt(port.kind).text, port.port, port.megabits_per_second);
+    struct phrase fields =
+        phrase_format("%s\t%s\t%s\t%u\t%u", transport, error_excerpt(port.device).text,
+                      error_excerpt(port.kind).text, port.port, port.megabits_per_second);
     report(REPORT_PORT, fields.text);
 }
 
@@ -108,8 +108,8 @@ static int run_trial(struct channel *channel, const struct assignment *assignmen
     if (100 * (waited_ns() - waited_before) > BUSY_PERCENT * (clock_ns() - start))
         report(REPORT_BUSY, "");
 
-    struct error figures;
-    error_format(&figures, "%llu %.0f", (unsigned long long)trial.round_trip_ns, trial.bandwidth);
+    struct phrase figures =
+        phrase_format("%llu %.0f", (unsigned long long)trial.round_trip_ns, trial.bandwidth);
     report(assignment->calls ? REPORT_MEASURED : REPORT_VERIFIED,
            assignment->calls ? figures.text : "");
     /* The last message may not have left yet. The trial is over, so a fault is no news. */

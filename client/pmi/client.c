@@ -278,7 +278,8 @@ void pmi_client_destroy(struct pmi_client *client)
 void pmi_client_abort(struct pmi_client *client, int code, const char *message)
 {
     enum pmi_launcher launcher = client ? client->launcher : PMI_LAUNCHER_NONE;
-    struct error unused, line = error_one_line(message);
+    struct error unused;
+    struct phrase line = error_one_line(message);
     /* Other launchers drop the message. And nobody is left to hear that a step here failed. */
     if (launcher != PMI_LAUNCHER_PANDO && *message)
         fprintf(stderr, "%s\n", message);

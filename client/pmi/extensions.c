@@ -140,13 +140,13 @@ int pmi_client_notice(struct pmi_client *client, const char *topic, const char *
 
 void pmi_client_fail(struct pmi_client *client, const char *reason)
 {
-    struct error line = error_one_line(reason), unused;
+    struct phrase line = error_one_line(reason);
+    struct error unused;
     (void)fflush(NULL); /* nobody is left to hear that it failed */
     if (client && client->launcher == PMI_LAUNCHER_PANDO &&
         pmi_wire_send(&client->wire, &unused, "cmd=pando_fail message=%s", line.text) == 0)
         _exit(EXIT_FAILURE);
-    if (client)
-        error_format_prefix(&line, "rank %d", client->rank);
-    error_format_prefix(&line, "pando");
+    line = client ? phrase_format("pando: rank %d: %s", client->rank, line.text)
+                  : phrase_format("pando: %s", line.text);
     pmi_client_abort(client, EXIT_FAILURE, line.text);
 }

@@ -86,7 +86,8 @@ int PMI2_Finalize(void)
 
 int PMI2_Abort(int is_world, const char message[])
 {
-    struct error line = error_one_line(message ? message : ""), unused;
+    struct phrase line = error_one_line(message ? message : "");
+    struct error unused;
     (void)fflush(NULL); /* nobody is left to hear that it failed */
     if (client)
         PMI2_BEGIN(client, "abort", "isworld", is_world ? "TRUE" : "FALSE", "msg", line.text);

@@ -154,11 +154,11 @@ struct job_name job_spec_parent(const struct job_spec *spec)
     return parent;
 }
 
-struct error job_spec_command(const struct job_spec *spec)
+struct phrase job_spec_command(const struct job_spec *spec)
 {
-    struct error command = {""};
+    struct phrase command = {""};
     for (const char **word = spec->apps[0].argv;
          *word && strlen(command.text) + 1 < sizeof command.text; word++)
-        error_format(&command, "%s%s%s", command.text, *command.text ? " " : "", *word);
+        command = phrase_format("%s%s%s", command.text, *command.text ? " " : "", *word);
     return command;
 }

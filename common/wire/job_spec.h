@@ -71,7 +71,7 @@ void job_spec_release(struct job_spec *spec);
 uint32_t job_spec_daemon_of(const struct job_spec *spec, uint32_t rank);
 uint32_t job_spec_app_of(const struct job_spec *spec, uint32_t rank);
 /* The first program and its arguments, as far as they fit. */
-struct error job_spec_command(const struct job_spec *spec);
+struct phrase job_spec_command(const struct job_spec *spec);
 /* For a job that was spawned. */
 struct job_name job_spec_parent(const struct job_spec *spec);
 

@@ -56,17 +56,18 @@ static struct port_row describe_port(const struct host_port *port, uint32_t host
                                  "mend that, or choose with --transport, -iface or "
                                  "PANDO_RDMA_DEVICE"};
     bool lags = has_rdma && text_is(port->transport, "tcp");
-    struct error text;
-    error_format(&text, "%s%s%s", port->transport, *port->device ? " on " : "", port->device);
+    struct phrase text =
+        phrase_format("%s%s%s", port->transport, *port->device ? " on " : "", port->device);
     if (port->port)
-        error_format(&text, "%s port %u", text.text, port->port);
+        text = phrase_format("%s port %u", text.text, port->port);
     if (*port->kind)
-        error_format(&text, "%s, %s", text.text, port->kind);
+        text = phrase_format("%s, %s", text.text, port->kind);
     if (port->megabits_per_second)
-        error_format(&text, "%s, %g Gb/s", text.text, port->megabits_per_second / 1000.0);
+        text = phrase_format("%s, %g Gb/s", text.text, port->megabits_per_second / 1000.0);
     if (port->notice || lags)
-        error_format(&text, "%s: %s", text.text,
-                     port->notice ? port->notice : "it has no RDMA device, unlike other hosts");
+        text = phrase_format("%s: %s", text.text,
+                             port->notice ? port->notice
+                                          : "it has no RDMA device, unlike other hosts");
     return (struct port_row){host, mem_string(text.text),
                              port->notice || lags ? "mend that, or choose with --transport" : ""};
 }
@@ -103,15 +104,15 @@ static void add_ports(const struct report *report)
     free(rows);
 }
 
-static struct error describe_path(const struct report *report, const struct path *path,
-                                  const char *before, const char *after)
+static struct phrase describe_path(const struct report *report, const struct path *path,
+                                   const char *before, const char *after)
 {
     const struct finding *found = &path->finding;
-    struct error text;
-    error_format(&text, "%s us, %s MB/s", rounded(found->latency * 1e6).text,
-                 rounded(found->bandwidth / 1e6).text);
-    error_format(&text, "%s%s to %s%s: %s", before, name_of(report, path->from),
-                 name_of(report, path->to), after, found->detail ? found->detail : text.text);
+    struct phrase text = phrase_format("%s us, %s MB/s", rounded(found->latency * 1e6).text,
+                                       rounded(found->bandwidth / 1e6).text);
+    text =
+        phrase_format("%s%s to %s%s: %s", before, name_of(report, path->from),
+                      name_of(report, path->to), after, found->detail ? found->detail : text.text);
     return text;
 }
 
@@ -167,14 +168,13 @@ static void add_blamed_links(const struct report *report, enum fault fault)
             is_unlisted[path->from] = is_unlisted[path->to] = true;
             continue;
         }
-        struct error text =
+        struct phrase text =
             describe_path(report, path + !forth, "", forth && back ? " and back" : "");
         results_add(report->document, (struct result){faults[fault].of_link, ends, COUNT_OF(ends),
                                                       text.text, faults[fault].remedy});
     }
     if (links > MOST_LINK_ROWS) {
-        struct error text;
-        error_format(&text, "%zu more among these hosts", links - MOST_LINK_ROWS);
+        struct phrase text = phrase_format("%zu more among these hosts", links - MOST_LINK_ROWS);
         results_add(report->document,
                     (struct result){faults[fault].of_link, report->names,
                                     list_names(report, is_unlisted), text.text, "see --json"});
@@ -182,12 +182,10 @@ static void add_blamed_links(const struct report *report, enum fault fault)
     free(is_unlisted);
 }
 
-static struct error describe_figure(struct figure figure, double scale, const char *unit)
+static struct phrase describe_figure(struct figure figure, double scale, const char *unit)
 {
-    struct error text;
-    error_format(&text, "%s %s (%s to %s)", rounded(figure.median * scale).text, unit,
-                 rounded(figure.least * scale).text, rounded(figure.most * scale).text);
-    return text;
+    return phrase_format("%s %s (%s to %s)", rounded(figure.median * scale).text, unit,
+                         rounded(figure.least * scale).text, rounded(figure.most * scale).text);
 }
 
 static void add_figures(const struct report *report)

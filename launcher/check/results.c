@@ -157,9 +157,9 @@ json_t *results_describe(const struct roster *roster, struct msg_reader *report,
 }
 
 /* A terminal also obeys U+0080 to U+009F. */
-static struct error harmless(const char *utf8)
+static struct phrase harmless(const char *utf8)
 {
-    struct error line = error_one_line(utf8);
+    struct phrase line = error_one_line(utf8);
     for (char *at = line.text; (at = strchr(at, '\xc2')) && at[1]; at++)
         if ((unsigned char)at[1] < 0xa0)
             at[0] = at[1] = '?';

@@ -16,21 +16,21 @@ int pattern_check(const char *pattern, struct error *error)
     return 0;
 }
 
-struct error pattern_expand(const char *pattern, const struct speaker *speaker)
+struct phrase pattern_expand(const char *pattern, const struct speaker *speaker)
 {
-    struct error text = {""};
+    struct phrase text = {""};
     for (const char *at = pattern; *at;) {
         int plain = (int)strcspn(at, "%");
         if (plain)
-            error_format(&text, "%s%.*s", text.text, plain, at);
+            text = phrase_format("%s%.*s", text.text, plain, at);
         else if (at[1] == 'r' || at[1] == 'g')
-            error_format(&text, "%s%u", text.text, at[1] == 'r' ? speaker->rank : speaker->spawn);
+            text = phrase_format("%s%u", text.text, at[1] == 'r' ? speaker->rank : speaker->spawn);
         else
-            error_format(&text, "%s%s", text.text,
-                         at[1] == 'h'                           ? speaker->host
-                         : at[1] == '%'                         ? "%"
-                         : speaker->descriptor == STDOUT_FILENO ? "stdout"
-                                                                : "stderr");
+            text = phrase_format("%s%s", text.text,
+                                 at[1] == 'h'                           ? speaker->host
+                                 : at[1] == '%'                         ? "%"
+                                 : speaker->descriptor == STDOUT_FILENO ? "stdout"
+                                                                        : "stderr");
         at += plain ? plain : 2;
     }
     return text;

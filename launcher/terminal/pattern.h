@@ -17,6 +17,6 @@ struct speaker {
 
 /* Accepts NULL. */
 int pattern_check(const char *pattern, struct error *error);
-struct error pattern_expand(const char *pattern, const struct speaker *speaker);
+struct phrase pattern_expand(const char *pattern, const struct speaker *speaker);
 
 #endif

@@ -98,7 +98,7 @@ static void end_open_line(struct outlet *outlet)
 
 static void add_labelled(struct outlet *outlet, const struct speaker *speaker, struct bytes text)
 {
-    struct error label = pattern_expand(outlet->printer->label, speaker);
+    struct phrase label = pattern_expand(outlet->printer->label, speaker);
     if (outlet->line_rank != speaker->rank || outlet->line_descriptor != speaker->descriptor)
         end_open_line(outlet);
     bool continues = outlet->line_rank != NO_RANK;

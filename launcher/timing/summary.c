@@ -101,30 +101,30 @@ static enum phase find_dominant(const struct timings *timings)
     return cost_of(timings, PHASE_INIT) > 2 * cost_of(timings, dominant) ? PHASE_INIT : dominant;
 }
 
-static struct error name_slowest(const json_t *phase)
+static struct phrase name_slowest(const json_t *phase)
 {
-    struct error who;
+    struct phrase who;
     if (json_is_null(json_object_get(phase, "slowest_rank")))
-        error_format(&who, "%s", document_text(phase, "slowest_host"));
+        who = phrase_format("%s", document_text(phase, "slowest_host"));
     else
-        error_format(&who, "rank %lld on %s", document_number(phase, "slowest_rank"),
-                     document_text(phase, "slowest_host"));
+        who = phrase_format("rank %lld on %s", document_number(phase, "slowest_rank"),
+                            document_text(phase, "slowest_host"));
     return who;
 }
 
-static struct error conclude(enum phase dominant, const json_t *phase)
+static struct phrase conclude(enum phase dominant, const json_t *phase)
 {
-    struct error sentence;
+    struct phrase sentence;
     if (is_shared_wait(dominant))
-        error_format(&sentence,
-                     "Start-up was dominated by %s itself: every rank spent at least %s there.",
-                     name_phase(dominant).text, summary_duration(seconds_in(phase, "min")).text);
+        sentence = phrase_format(
+            "Start-up was dominated by %s itself: every rank spent at least %s there.",
+            name_phase(dominant).text, summary_duration(seconds_in(phase, "min")).text);
     else
-        error_format(&sentence,
-                     "Start-up was dominated by '%s': %s took %s, and the median was %s.",
-                     name_phase(dominant).text, name_slowest(phase).text,
-                     summary_duration(seconds_in(phase, "max")).text,
-                     summary_duration(seconds_in(phase, "median")).text);
+        sentence =
+            phrase_format("Start-up was dominated by '%s': %s took %s, and the median was %s.",
+                          name_phase(dominant).text, name_slowest(phase).text,
+                          summary_duration(seconds_in(phase, "max")).text,
+                          summary_duration(seconds_in(phase, "median")).text);
     return sentence;
 }
 
@@ -142,7 +142,7 @@ json_t *summary_describe(const struct timings *timings, const struct summary_lay
 {
     json_t *phases = document_made(json_array());
     enum phase dominant = find_dominant(timings);
-    struct error sentence = {"No rank was started."};
+    struct phrase sentence = {"No rank was started."};
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
         if (phase > PHASE_FENCE && phase < PHASE_GETS && !timings->phases[phase].samples)
             continue;

@@ -27,7 +27,7 @@ PRINTF_LIKE(4, 5)
 static void note(const struct report *report, enum check_topic topic, const char *remedy,
                  const char *format, ...)
 {
-    struct error text;
+    struct phrase text;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text.text, sizeof text.text, format, arguments);
@@ -125,15 +125,15 @@ static void check_descriptors(const struct report *report, const struct orders *
 static bool check_rdma_ports(const struct report *report)
 {
     glob_t ports;
-    struct error list = {""};
+    struct phrase list = {""};
     bool has_any = glob(RDMA_DEVICES "*/ports/*", 0, NULL, &ports) == 0, has_active = false;
     for (size_t i = 0; has_any && i < ports.gl_pathc; i++) {
         const char *path = ports.gl_pathv[i], *device = path + strlen(RDMA_DEVICES);
         struct kernel_line line = kernel_line_read("%s/state", path); /* "4: ACTIVE" */
         const char *state = line.text + strspn(line.text, "0123456789: ");
         has_active |= text_is(state, "ACTIVE");
-        error_format(&list, "%s%s%.*s port %s %s", list.text, i ? ", " : "",
-                     (int)strcspn(device, "/"), device, basename(path), state);
+        list = phrase_format("%s%s%.*s port %s %s", list.text, i ? ", " : "",
+                             (int)strcspn(device, "/"), device, basename(path), state);
     }
     globfree(&ports);
     note(report, CHECK_RDMA,

@@ -107,6 +107,6 @@ void start_tell_root(const struct peer *child, enum proxy_step step, struct byte
 void start_hear_of_proxy_login(struct tree *tree, const struct proxy_note *note);
 int start_receive(struct tree *tree, struct msg_reader *msg, struct error *error);
 void start_note_step_ended(void *context, uint32_t first, uint32_t end, const char *how);
-struct error start_describe_silence(const struct tree *tree, struct error last_words);
+struct phrase start_describe_silence(const struct tree *tree, struct phrase last_words);
 
 #endif

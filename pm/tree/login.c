@@ -82,7 +82,7 @@ static void on_complaints_readable(evutil_socket_t fd, short what, void *login)
     read_complaints(login);
 }
 
-struct error login_last_words(struct login *login)
+struct phrase login_last_words(struct login *login)
 {
     for (int pipeful = 0; pipeful < 16 && read_complaints(login); pipeful++)
         continue;
@@ -112,7 +112,7 @@ static bool was_dropped(int status, const char *words)
 static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int status)
 {
     struct login *login = context;
-    struct error how = login_last_words(login);
+    struct phrase how = login_last_words(login);
     const char *name = login->argv[0];
     login->child = NULL;
     if (was_dropped(status, how.text) && login->attempts < MOST_ATTEMPTS && !login->is_dismissed &&
@@ -122,11 +122,11 @@ static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int sta
         return;
     }
     if (fault.step != SPAWN_DONE)
-        error_format(&how, "cannot run %s: %s", name, strerror(fault.cause));
+        how = phrase_format("cannot run %s: %s", name, strerror(fault.cause));
     else if (WIFSIGNALED(status))
-        error_format(&how, "%s was killed by %s", name, error_signal_name(WTERMSIG(status)).text);
+        how = phrase_format("%s was killed by %s", name, error_signal_name(WTERMSIG(status)).text);
     else if (!*how.text)
-        error_format(&how, "%s exited with status %d", name, WEXITSTATUS(status));
+        how = phrase_format("%s exited with status %d", name, WEXITSTATUS(status));
     login->ops->ended(login->context,
                       how.text + (text_starts(how.text, "pando: ") ? strlen("pando: ") : 0));
 }
@@ -184,7 +184,7 @@ static int attempt(struct login *login, struct error *error)
 static void on_pause_over(evutil_socket_t fd, short what, void *context)
 {
     struct login *login = context;
-    struct error how = login_last_words(login);
+    struct phrase how = login_last_words(login);
     close_streams(login);
     if (login->is_dismissed || attempt(login, &how) < 0)
         login->ops->ended(login->context, how.text);

@@ -27,6 +27,6 @@ void login_destroy(struct login *login);
 void login_signal(struct login *login, int signal);
 
 /* The end of its standard error so far, on one line. It may be empty. */
-struct error login_last_words(struct login *login);
+struct phrase login_last_words(struct login *login);
 
 #endif

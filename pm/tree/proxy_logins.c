@@ -88,7 +88,7 @@ static void on_login_ended(void *context, const char *how)
 static void on_deadline(evutil_socket_t fd, short what, void *context)
 {
     struct proxy_login *proxy = context;
-    struct error why = start_describe_silence(proxy->tree, login_last_words(proxy->login));
+    struct phrase why = start_describe_silence(proxy->tree, login_last_words(proxy->login));
     tell_parent(proxy, PROXY_ENDED, bytes_of(why.text));
     dismiss(proxy);
 }

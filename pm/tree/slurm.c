@@ -149,10 +149,10 @@ int slurm_start(struct slurm *slurm, uint32_t id, struct bytes orders, struct er
     return 0;
 }
 
-struct error slurm_last_words(struct slurm *slurm)
+struct phrase slurm_last_words(struct slurm *slurm)
 {
     struct login *srun = slurm->steps[slurm->steps[1].srun != NULL].srun;
-    return srun ? login_last_words(srun) : (struct error){""};
+    return srun ? login_last_words(srun) : (struct phrase){""};
 }
 
 /* On SIGTERM, srun has Slurm kill its tasks. One that is still waiting to start them has none. */

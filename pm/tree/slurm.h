@@ -21,7 +21,7 @@ void slurm_destroy(struct slurm *slurm);
  * the dormant ones. */
 int slurm_start(struct slurm *slurm, uint32_t id, struct bytes orders, struct error *error);
 /* What srun has said so far. It may be empty. */
-struct error slurm_last_words(struct slurm *slurm);
+struct phrase slurm_last_words(struct slurm *slurm);
 
 /* Sends away the daemons that have no orders yet. With `by_force` it ends them all. */
 void slurm_halt(struct slurm *slurm, bool by_force);

@@ -151,11 +151,11 @@ static void on_login_ended(void *context, const char *how)
     tree->ops->login_ended(tree->context);
 }
 
-struct error start_describe_silence(const struct tree *tree, struct error last_words)
+struct phrase start_describe_silence(const struct tree *tree, struct phrase last_words)
 {
-    error_format(&last_words, "no answer in %g s (see --host-timeout)%s%s",
-                 tree->orders->settings.timeout_ms / 1000.0,
-                 *last_words.text ? "; the login said: " : "", last_words.text);
+    last_words = phrase_format("no answer in %g s (see --host-timeout)%s%s",
+                               tree->orders->settings.timeout_ms / 1000.0,
+                               *last_words.text ? "; the login said: " : "", last_words.text);
     return last_words;
 }
 
@@ -163,9 +163,9 @@ static void on_deadline(evutil_socket_t fd, short what, void *context)
 {
     struct peer *child = context;
     struct slurm *slurm = child->tree->slurm;
-    struct error words = child->login ? login_last_words(child->login)
-                         : slurm      ? slurm_last_words(slurm)
-                                      : (struct error){""};
+    struct phrase words = child->login ? login_last_words(child->login)
+                          : slurm      ? slurm_last_words(slurm)
+                                       : (struct phrase){""};
     start_fail(child, start_describe_silence(child->tree, words).text);
 }
 

@@ -46,7 +46,7 @@ static int on_received(void *context, struct msg_reader *msg, struct error *erro
 static void on_closed(void *context, const char *why)
 {
     struct peer *peer = context;
-    struct error words = peer->login ? login_last_words(peer->login) : (struct error){""};
+    struct phrase words = peer->login ? login_last_words(peer->login) : (struct phrase){""};
     const char *last = strstr(words.text, "pando: ");
     tree_lose(peer, mem_format("lost %s: %s%s%s", peer->name, why, last ? "; it said: " : "",
                                last ? last + strlen("pando: ") : ""));

@@ -18,7 +18,7 @@ static void open_pair(struct end ends[2])
 
 static void close_after_one_connection(struct end *end)
 {
-    struct error counters = channel_counters(end->channel);
+    struct phrase counters = channel_counters(end->channel);
     assert_contains(counters.text, " connections=1 rebuilds=0 ");
     end_close(end);
 }

@@ -168,18 +168,18 @@ const char *transport_name(int index)
     return names[index];
 }
 
-struct error channel_counters(const struct channel *channel)
+struct phrase channel_counters(const struct channel *channel)
 {
-    struct error line;
-    error_format(&line, "rank=%u connections=%u rebuilds=%u", channel->host.self.rank,
-                 channel->connections, channel->rebuilds);
+    struct phrase line =
+        phrase_format("rank=%u connections=%u rebuilds=%u", channel->host.self.rank,
+                      channel->connections, channel->rebuilds);
     for (int i = 0; i < TRANSPORT_COUNT; i++) {
         const struct transport *transport = channel->transports[i];
-        error_format(&line, "%s %s_sent=%" PRIu64, line.text, transport_name(i),
-                     transport ? transport->bytes_sent : 0);
+        line = phrase_format("%s %s_sent=%" PRIu64, line.text, transport_name(i),
+                             transport ? transport->bytes_sent : 0);
         if (i != TCP)
-            error_format(&line, "%s %s_pulled=%" PRIu64, line.text, transport_name(i),
-                         transport ? transport->bytes_pulled : 0);
+            line = phrase_format("%s %s_pulled=%" PRIu64, line.text, transport_name(i),
+                                 transport ? transport->bytes_pulled : 0);
         if (transport && transport->ops->count)
             transport->ops->count(transport, &line);
     }

@@ -12,8 +12,8 @@ bool peer_may_exit(const struct channel *channel, const struct peer *peer)
 
 void peer_note_exit(struct channel *channel, struct peer *peer, const char *why)
 {
-    struct error text = peer_describe(channel, peer, "lost the connection to",
-                                      peer->said_goodbye ? "it has finalized MPI" : why);
+    struct phrase text = peer_describe(channel, peer, "lost the connection to",
+                                       peer->said_goodbye ? "it has finalized MPI" : why);
     if (peer_is_foreign(&channel->host, peer)) {
         foreign_lose(channel, peer, text.text);
         return;
@@ -28,7 +28,7 @@ void peer_note_exit(struct channel *channel, struct peer *peer, const char *why)
 void peer_refuse_send(struct channel *channel, struct transfer *send, bool synchronous)
 {
     const char *absence = channel_absence(channel, send->peer->process);
-    struct error exited = peer_describe(channel, send->peer, "cannot reach", "it has exited");
+    struct phrase exited = peer_describe(channel, send->peer, "cannot reach", "it has exited");
     if (peer_may_exit(channel, send->peer) && !synchronous)
         transfer_finish(send);
     else

@@ -137,8 +137,8 @@ bool peer_can_fall_back(struct channel *channel, const struct peer *peer);
 /* Drops any attempt, tells the user, and calls by TCP. */
 void peer_fall_back(struct channel *channel, struct peer *peer, const char *why);
 /* Such as "cannot reach rank 3 on n1: why". */
-struct error peer_describe(const struct channel *channel, const struct peer *peer,
-                           const char *fault, const char *why);
+struct phrase peer_describe(const struct channel *channel, const struct peer *peer,
+                            const char *fault, const char *why);
 /* Collective. */
 int peers_store_addresses(struct channel *channel, struct error *error);
 /* Unless that has been done. Where addresses are posted, a rank does it only when it first calls or

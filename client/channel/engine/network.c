@@ -144,12 +144,12 @@ struct transport *network_choose(struct channel *channel, struct peer *peer)
     struct transport *tcp = theirs->tcp_port ? channel->transports[TCP] : NULL;
     if (tcp && !both_have_ofi)
         return tcp;
-    struct error text = peer_describe(
+    struct phrase text = peer_describe(
         channel, peer, "cannot reach",
         both_have_ofi ? "it has another libfabric provider, FI_OPX_UUID or SLINGSHOT_VNIS"
                       : "we have no transport in common");
     if (tcp) {
-        error_format(&text, "%s; using TCP instead", text.text);
+        text = phrase_format("%s; using TCP instead", text.text);
         channel_notice(&channel->host, "rdma-route", text.text);
     } else {
         peer_lose(channel, peer, text.text);

@@ -38,14 +38,12 @@ struct peer *peer_make(struct channel *channel, uint32_t rank)
     return channel->known = channel->peers[rank] = peer;
 }
 
-struct error peer_describe(const struct channel *channel, const struct peer *peer,
-                           const char *fault, const char *why)
+struct phrase peer_describe(const struct channel *channel, const struct peer *peer,
+                            const char *fault, const char *why)
 {
-    struct error text;
-    error_format(&text, "%s rank %u%s%s%.*s: %s", fault, peer->process.rank,
-                 peer_is_foreign(&channel->host, peer) ? " of another job" : "",
-                 *peer->host ? " on " : "", (int)sizeof peer->host, peer->host, why);
-    return text;
+    return phrase_format("%s rank %u%s%s%.*s: %s", fault, peer->process.rank,
+                         peer_is_foreign(&channel->host, peer) ? " of another job" : "",
+                         *peer->host ? " on " : "", (int)sizeof peer->host, peer->host, why);
 }
 
 void peer_lose(struct channel *channel, struct peer *peer, const char *text)
@@ -72,8 +70,8 @@ bool peer_can_fall_back(struct channel *channel, const struct peer *peer)
 
 void peer_fall_back(struct channel *channel, struct peer *peer, const char *why)
 {
-    struct error text = peer_describe(channel, peer, "cannot reach", why);
-    error_format(&text, "%s; using TCP instead", text.text);
+    struct phrase text = peer_describe(channel, peer, "cannot reach", why);
+    text = phrase_format("%s; using TCP instead", text.text);
     if (!peer_is_foreign(&channel->host, peer))
         channel_notice(&channel->host, "rdma-route", text.text);
     if (peer->link)
@@ -365,7 +363,7 @@ static void on_unreachable(struct transport_host *host, struct peer *peer, const
     struct channel *channel = channel_of(host);
     struct error cause;
     error_format(&cause, "%s%s", why, isolation_from(channel, peer));
-    struct error text = peer_describe(channel, peer, "cannot reach", cause.text);
+    struct phrase text = peer_describe(channel, peer, "cannot reach", cause.text);
     bool is_rdma = peer->transport == rdma_transport(channel);
     bool is_foreign = peer_is_foreign(host, peer);
     peer->link = NULL;

@@ -46,7 +46,7 @@ static const char *cause_of(const struct outage *outage)
 static void say(struct channel *channel, const char *topic, const struct outage *outage,
                 const char *state)
 {
-    struct error text = peer_describe(channel, outage->peer, state, cause_of(outage));
+    struct phrase text = peer_describe(channel, outage->peer, state, cause_of(outage));
     if (!outage->was_expected)
         channel_notice(&channel->host, topic, text.text);
 }
@@ -175,10 +175,10 @@ static void on_told(void *context, uint32_t rank, const char *word)
 static void give_up(struct channel *channel, const struct outage *outage, bool answers)
 {
     const char *port = channel->recovery.port_that_is_down;
-    struct error why;
-    error_format(&why, "%s; %s is still down after %g s (PANDO_LINK_TIMEOUT)%s", cause_of(outage),
-                 port ? port : "the link", (double)channel->host.settings->link_timeout_ms / 1000,
-                 answers && outage->answered_at_ms ? ", and that rank is alive" : "");
+    struct phrase why = phrase_format(
+        "%s; %s is still down after %g s (PANDO_LINK_TIMEOUT)%s", cause_of(outage),
+        port ? port : "the link", (double)channel->host.settings->link_timeout_ms / 1000,
+        answers && outage->answered_at_ms ? ", and that rank is alive" : "");
     why = peer_describe(channel, outage->peer, "lost the connection to", why.text);
     if (peer_is_foreign(&channel->host, outage->peer))
         foreign_lose(channel, outage->peer, why.text);

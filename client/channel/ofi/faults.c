@@ -15,18 +15,18 @@ void ofi_note_fault(struct link *link, int fault)
     link->ofi->has_faults = true;
 }
 
-static struct error describe(const struct link *link, int fault)
+static struct phrase describe(const struct link *link, int fault)
 {
-    struct error why;
-    error_format(&why, "over %s: %s", link->ofi->name,
-                 fault == FI_ESHUTDOWN   ? "it has closed its end"
-                 : fault == FI_EAGAIN    ? "the provider takes nothing more for it"
-                 : fault == FI_ETIMEDOUT ? "it does not answer"
-                 : fault == FI_ENOMSG    ? "the provider has lost a packet"
-                                         : fi_strerror(fault));
+    struct phrase why =
+        phrase_format("over %s: %s", link->ofi->name,
+                      fault == FI_ESHUTDOWN   ? "it has closed its end"
+                      : fault == FI_EAGAIN    ? "the provider takes nothing more for it"
+                      : fault == FI_ETIMEDOUT ? "it does not answer"
+                      : fault == FI_ENOMSG    ? "the provider has lost a packet"
+                                              : fi_strerror(fault));
     if (fault == FI_ETIMEDOUT && link->was_pinged)
-        error_format(&why, "%s after %g s (PANDO_LINK_TIMEOUT), and that rank is alive", why.text,
-                     (double)link->unreached_ms / 1000);
+        why = phrase_format("%s after %g s (PANDO_LINK_TIMEOUT), and that rank is alive", why.text,
+                            (double)link->unreached_ms / 1000);
     return why;
 }
 
@@ -34,7 +34,7 @@ static void report(struct link *link)
 {
     struct transport_host *host = link->ofi->transport.host;
     struct peer *peer = link->peer;
-    struct error why = describe(link, link->fault);
+    struct phrase why = describe(link, link->fault);
     bool is_broken =
         link->fault == FI_ENOMSG || link->unreached_ms >= (uint64_t)host->settings->link_timeout_ms;
     link->fault = 0;

@@ -111,9 +111,9 @@ int ofi_join_fabric(struct ofi *ofi, struct error *error)
     int64_t vni = -1;
     if (has_slingshot_services(info) && join_virtual_network(info, &vni, error) < 0)
         return -1;
-    struct error all;
-    error_format(&all, "%s %" PRIu32 " %" PRId64 " %s", provider, info->addr_format, vni,
-                 text_is(provider, "opx") ? item_of("FI_OPX_UUID", 0).text : "");
+    struct phrase all =
+        phrase_format("%s %" PRIu32 " %" PRId64 " %s", provider, info->addr_format, vni,
+                      text_is(provider, "opx") ? item_of("FI_OPX_UUID", 0).text : "");
     HASH_FNV(all.text, strlen(all.text), ofi->transport.host->address.ofi.fabric);
     return 0;
 }

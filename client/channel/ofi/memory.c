@@ -48,11 +48,10 @@ struct fid_mr *ofi_try_to_register(struct ofi *ofi, void *memory, size_t size, u
     struct fid_mr *registration = NULL;
     int result = ofi_register(ofi, memory, size, rights, &registration);
     if (result) {
-        struct error text;
-        error_format(&text,
-                     "cannot register %zu bytes with %s: %s (see ulimit -l); large messages are "
-                     "copied instead",
-                     size, ofi->name, fi_strerror(-result));
+        struct phrase text = phrase_format(
+            "cannot register %zu bytes with %s: %s (see ulimit -l); large messages are "
+            "copied instead",
+            size, ofi->name, fi_strerror(-result));
         ofi->transport.host->notice(ofi->transport.host, "rdma-memory", text.text);
     }
     return registration;

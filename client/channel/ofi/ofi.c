@@ -75,11 +75,11 @@ static void ofi_resume(struct transport *transport)
         ofi_fail(ofi, "cannot begin a session while exiting", -FI_ESHUTDOWN);
 }
 
-static void ofi_count(const struct transport *transport, struct error *line)
+static void ofi_count(const struct transport *transport, struct phrase *line)
 {
     const struct fi_info *info = ofi_of(transport)->info;
-    error_format(line, "%s provider=%s device=%s", line->text, info->fabric_attr->prov_name,
-                 info->domain_attr->name);
+    *line = phrase_format("%s provider=%s device=%s", line->text, info->fabric_attr->prov_name,
+                          info->domain_attr->name);
 }
 
 static void ofi_describe(struct transport *transport, const struct peer *peer,

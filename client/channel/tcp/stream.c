@@ -14,8 +14,7 @@ enum { CHECK_MS = 1000, SHORT_PACKET = 4200 };
 static void break_off(struct tcp_socket *socket, const char *why, bool by_peer)
 {
     struct transport_host *host = socket->tcp->transport.host;
-    struct error text;
-    error_format(&text, "over TCP: %s", why);
+    struct phrase text = phrase_format("over TCP: %s", why);
     host->watch(host, &socket->watch, 0, false);
     fd_close(&socket->watch.fd);
     (by_peer ? host->closed : host->broken)(host, socket->peer, text.text);

@@ -39,7 +39,7 @@ static struct connection *add_connection(struct verbs *verbs, struct peer *peer,
 static void give_up(struct connection *connection, const char *why)
 {
     struct transport_host *host = connection->verbs->transport.host;
-    struct error text = verbs_describe(connection, why);
+    struct phrase text = verbs_describe(connection, why);
     verbs_end_connection(connection);
     if (connection->verbs->is_port_down)
         host->interrupted(host, connection->peer_state->peer, text.text);
@@ -213,7 +213,7 @@ static void note_failed_attempt(struct connection *connection, const struct news
         host->refused(host, peer);
     } else if (peer_is_foreign(host, peer) && news->type == RDMA_CM_EVENT_REJECTED) {
         /* No daemon would tell us that it has exited. */
-        struct error text = verbs_describe(connection, "the connection was refused");
+        struct phrase text = verbs_describe(connection, "the connection was refused");
         verbs_end_connection(connection);
         host->unreachable(host, peer, text.text, false);
     } else if (peer_is_foreign(host, peer) && !peer->was_open) {

@@ -7,13 +7,11 @@
 #include "client/channel/ip.h"
 #include "client/channel/verbs/internal.h"
 
-struct error verbs_describe(const struct connection *connection, const char *why)
+struct phrase verbs_describe(const struct connection *connection, const char *why)
 {
-    struct error text;
     struct in6_addr ip = connection->is_ours ? connection->peer_state->peer->address->rdma_ip
                                              : ip_of(rdma_get_peer_addr(connection->id));
-    error_format(&text, "from %s to %s: %s", connection->verbs->port_name, ip_text(&ip).text, why);
-    return text;
+    return phrase_format("from %s to %s: %s", connection->verbs->port_name, ip_text(&ip).text, why);
 }
 
 void verbs_break(struct connection *connection, const char *why)
@@ -34,11 +32,10 @@ void verbs_note_failed_work(const struct work *work, const char *why)
     uint64_t ms = (clock_ns() - peer_state->failures.since_ns) / 1000000;
     if (peer_state->failures.count < FEWEST_TRIES || ms < (uint64_t)host->settings->link_timeout_ms)
         return;
-    struct error text;
-    error_format(&text,
-                 "from %s: %s; %u connections in a row could not carry %u bytes, so check that "
-                 "the MTU is the same all the way",
-                 verbs->port_name, why, peer_state->failures.count, work->size);
+    struct phrase text = phrase_format(
+        "from %s: %s; %u connections in a row could not carry %u bytes, so check that "
+        "the MTU is the same all the way",
+        verbs->port_name, why, peer_state->failures.count, work->size);
     host->broken(host, peer_state->peer, text.text);
 }
 
@@ -84,7 +81,7 @@ void verbs_release_parked(struct verbs *verbs)
 void verbs_interrupt(struct connection *connection, const char *why)
 {
     struct transport_host *host = connection->verbs->transport.host;
-    struct error text = verbs_describe(connection, why);
+    struct phrase text = verbs_describe(connection, why);
     if (connection->is_open || connection->verbs->is_port_down)
         park_id(connection);
     verbs_end_connection(connection);

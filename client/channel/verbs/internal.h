@@ -208,7 +208,7 @@ void verbs_forget(struct transport *transport, struct peer *peer);
 void verbs_on_events(struct watch *watch, uint32_t events);
 
 /* faults.c */
-struct error verbs_describe(const struct connection *connection, const char *why);
+struct phrase verbs_describe(const struct connection *connection, const char *why);
 /* Gives up on a peer to which connections can be made, and then always fail. */
 void verbs_note_failed_work(const struct work *work, const char *why);
 /* For anywhere: it only marks the connection, with a text that lasts. The next poll interrupts it.

@@ -58,18 +58,17 @@ static void verbs_resume(struct transport *transport)
         verbs_break(each, "MPI_Finalize has closed the connection");
 }
 
-static void verbs_count(const struct transport *transport, struct error *line)
+static void verbs_count(const struct transport *transport, struct phrase *line)
 {
     const struct verbs *verbs = verbs_of(transport);
     unsigned queues = 0;
     for (const struct completion_queue *queue = verbs->queues; queue; queue = queue->next)
         queues++;
-    error_format(line,
-                 "%s device=%s completion_queues=%u flushed=%" PRIu64
-                 " asynchronous_errors=%" PRIu64 " packed=%" PRIu64,
-                 line->text, ibv_get_device_name(verbs->device->device), queues,
-                 verbs->transport.flushed, verbs->transport.asynchronous_errors,
-                 verbs->transport.packed);
+    *line = phrase_format("%s device=%s completion_queues=%u flushed=%" PRIu64
+                          " asynchronous_errors=%" PRIu64 " packed=%" PRIu64,
+                          line->text, ibv_get_device_name(verbs->device->device), queues,
+                          verbs->transport.flushed, verbs->transport.asynchronous_errors,
+                          verbs->transport.packed);
 }
 
 static void describe(struct transport *transport, const struct peer *peer,

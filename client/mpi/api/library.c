@@ -13,8 +13,7 @@ struct temporary {
 
 void call_die(const char *function, const struct error *error)
 {
-    struct error whole;
-    error_format(&whole, "%s: %s", function, error->text);
+    struct phrase whole = phrase_format("%s: %s", function, error->text);
     pmi_client_fail(library.world.pmi, whole.text);
 }
 
