@@ -137,6 +137,7 @@ libpm_a_SOURCES = \
 	pm/services/timing.c pm/services/timing.h \
 	pm/services/verdict.c pm/services/verdict.h \
 	pm/services/wireup.c pm/services/wireup.h \
+	pm/tree/acceptor.c pm/tree/acceptor.h \
 	pm/tree/check_in.c pm/tree/check_in.h \
 	pm/tree/children.c pm/tree/start.c \
 	pm/tree/dialer.c pm/tree/dialer.h \

@@ -10,38 +10,28 @@
 #include "common/console_address.h"
 #include "common/memory.h"
 #include "common/wire/query.h"
+#include "pm/tree/acceptor.h"
 
-enum { RETRY_ACCEPT_MS = 100, DIRECTORY_TRIES = 8 };
+enum { DIRECTORY_TRIES = 8 };
 
 struct console {
     struct console_address address;
     int socket;
     /* A shared lock on the directory also keeps systemd-tmpfiles from clearing it out. */
     int directory;
-    struct event *acceptable, *retry;
+    struct acceptor *acceptor;
     console_accepted_fn *accepted;
     void *context;
 };
 
-static void on_acceptable(evutil_socket_t fd, short what, void *context)
+static void on_accepted(void *context, int fd)
 {
     struct console *console = context;
     struct error unused;
-    int connection = accept4(fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    if (connection >= 0 && console_check_peer(connection, &unused) == 0) {
-        console->accepted(console->context, connection);
-    } else if (connection < 0 && !loop_would_block()) {
-        loop_pause(console->acceptable);
-        loop_after(console->retry, RETRY_ACCEPT_MS);
-    } else {
-        fd_close(&connection);
-    }
-}
-
-static void on_retry(evutil_socket_t fd, short what, void *context)
-{
-    struct console *console = context;
-    loop_resume(console->acceptable);
+    if (console_check_peer(fd, &unused) == 0)
+        console->accepted(console->context, fd);
+    else
+        fd_close(&fd);
 }
 
 static bool is_stale(const struct sockaddr_un *address)
@@ -115,9 +105,7 @@ struct console *console_create(struct event_base *loop, const struct tree_settin
         console_destroy(console);
         return NULL;
     }
-    console->acceptable = loop_watch(loop, console->socket, EV_READ, on_acceptable, console);
-    console->retry = loop_timer(loop, on_retry, console);
-    loop_resume(console->acceptable);
+    console->acceptor = acceptor_create(loop, console->socket, on_accepted, console);
     return console;
 }
 
@@ -126,11 +114,10 @@ void console_destroy(struct console *console)
     if (!console)
         return;
     /* A socket that stays is only stale, and the directory stays while other trees use it. */
-    if (console->acceptable && console->directory >= 0 &&
+    if (console->acceptor && console->directory >= 0 &&
         unlink(console->address.socket.sun_path) == 0)
         (void)rmdir(console->address.directory);
-    loop_free(&console->acceptable);
-    loop_free(&console->retry);
+    acceptor_destroy(console->acceptor);
     fd_close(&console->socket);
     fd_close(&console->directory);
     free(console);

@@ -1,7 +1,6 @@
 #include "pm/tree/listener.h"
 
 #include <arpa/inet.h>
-#include <errno.h>
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netinet/tcp.h>
@@ -9,9 +8,10 @@
 
 #include "common/containers.h"
 #include "common/network.h"
+#include "pm/tree/acceptor.h"
 
 /* Beyond those expected. When there are more, the oldest is dropped. */
-enum { SPARE_VISITORS = 256, RETRY_ACCEPT_MS = 100 };
+enum { SPARE_CLIENTS = 256 };
 
 struct client {
     struct listener *listener;
@@ -26,7 +26,7 @@ struct listener {
     listener_proved_fn *proved;
     void *context;
     int fd;
-    struct event *acceptable, *retry;
+    struct acceptor *acceptor;
     uint16_t port;
     char **addresses;
     struct client *clients;
@@ -65,7 +65,7 @@ static void on_handshake_ended(void *context, struct handshake *handshake, const
 void listener_admit(struct listener *listener, int fd)
 {
     const struct tree_settings *settings = &listener->orders->settings;
-    if (listener->client_count >= listener->expected + SPARE_VISITORS)
+    if (listener->client_count >= listener->expected + SPARE_CLIENTS)
         dismiss(listener, listener->clients);
     struct client *client = mem_new(struct client);
     client->listener = listener;
@@ -77,23 +77,9 @@ void listener_admit(struct listener *listener, int fd)
     listener->client_count++;
 }
 
-static void on_acceptable(evutil_socket_t fd, short what, void *context)
+static void on_accepted(void *listener, int fd)
 {
-    struct listener *listener = context;
-    int connection = accept4(fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    if (connection >= 0) {
-        listener_admit(listener, connection);
-    } else if (!loop_would_block() && errno != ECONNABORTED) {
-        /* Out of descriptors, perhaps. The connection stays queued, so don't spin on it. */
-        loop_pause(listener->acceptable);
-        loop_after(listener->retry, RETRY_ACCEPT_MS);
-    }
-}
-
-static void on_retry(evutil_socket_t fd, short what, void *context)
-{
-    struct listener *listener = context;
-    loop_resume(listener->acceptable);
+    listener_admit(listener, fd);
 }
 
 static int open_port(struct listener *listener, bool loopback, struct error *error)
@@ -172,9 +158,7 @@ struct listener *listener_create(struct event_base *loop, const struct orders *o
         listener_destroy(listener);
         return NULL;
     }
-    listener->acceptable = loop_watch(loop, listener->fd, EV_READ, on_acceptable, listener);
-    listener->retry = loop_timer(loop, on_retry, listener);
-    loop_resume(listener->acceptable);
+    listener->acceptor = acceptor_create(loop, listener->fd, on_accepted, listener);
     return listener;
 }
 
@@ -184,8 +168,7 @@ void listener_destroy(struct listener *listener)
         return;
     while (listener->clients)
         dismiss(listener, listener->clients);
-    loop_free(&listener->acceptable);
-    loop_free(&listener->retry);
+    acceptor_destroy(listener->acceptor);
     fd_close(&listener->fd);
     mem_free_strings(listener->addresses);
     free(listener);
