@@ -201,12 +201,13 @@ static void add_figures(const struct report *report)
                  MAX(list[i].finding.fault, list[i - 1].finding.fault) < FAULT_CORRUPT;
     }
     size_t count = list_names(report, is_measured);
-    struct error texts[] = {describe_figure(report->verdict.latency, 1e6, "us"),
-                            describe_figure(report->verdict.bandwidth, 1e-6, "MB/s"),
-                            {""}};
+    struct phrase texts[] = {describe_figure(report->verdict.latency, 1e6, "us"),
+                             describe_figure(report->verdict.bandwidth, 1e-6, "MB/s"),
+                             {""}};
     static const char *const checks[] = {"latency", "bandwidth", "data"};
-    error_format(&texts[2], "intact both ways on %zu of %llu links, in %u rounds", links,
-                 network->host_count * (network->host_count - 1ULL) / 2, network->rounds);
+    texts[2] =
+        phrase_format("intact both ways on %zu of %llu links, in %u rounds", links,
+                      network->host_count * (network->host_count - 1ULL) / 2, network->rounds);
     for (size_t i = 0; count && i < COUNT_OF(checks) - !links; i++)
         results_add(report->document,
                     (struct result){checks[i], report->names, count, texts[i].text, ""});

@@ -184,7 +184,8 @@ static int attempt(struct login *login, struct error *error)
 static void on_pause_over(evutil_socket_t fd, short what, void *context)
 {
     struct login *login = context;
-    struct phrase how = login_last_words(login);
+    struct error how;
+    error_format(&how, "%s", login_last_words(login).text);
     close_streams(login);
     if (login->is_dismissed || attempt(login, &how) < 0)
         login->ops->ended(login->context, how.text);
