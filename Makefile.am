@@ -52,6 +52,7 @@ libcommon_a_SOURCES = \
 	common/wire/job_name.c common/wire/job_name.h \
 	common/wire/job_spec.c common/wire/job_spec.h \
 	common/wire/link.c common/wire/link.h \
+	common/wire/log_event.c common/wire/log_event.h \
 	common/wire/mail.c common/wire/mail.h \
 	common/wire/msg.c common/wire/msg.h \
 	common/wire/orders.c common/wire/orders.h \
@@ -78,6 +79,8 @@ libpm_a_SOURCES = \
 	pm/job/share.c pm/job/share.h \
 	pm/job/site.h \
 	pm/job/states.c pm/job/states.h \
+	pm/log/log.c pm/log/log.h \
+	pm/log/relay.c pm/log/relay.h \
 	pm/mail/name_service.c pm/mail/name_service.h \
 	pm/mail/router.c pm/mail/router.h \
 	pm/pmi/engine.c pm/pmi/engine.h \
@@ -106,6 +109,7 @@ libpm_a_SOURCES = \
 	pm/booted/host_check.c pm/booted/host_check.h \
 	pm/booted/console.c pm/booted/console.h \
 	pm/booted/status_socket.c pm/booted/status_socket.h \
+	pm/booted/log_queries.c pm/booted/log_queries.h \
 	pm/booted/queries.c pm/booted/queries.h \
 	pm/booted/booted.c pm/booted/booted.h \
 	pm/booted/roster.c pm/booted/roster.h \
@@ -115,6 +119,7 @@ libpm_a_SOURCES = \
 	pm/services/lone_programs.c \
 	pm/services/input.c \
 	pm/services/job_fences.c \
+	pm/services/log.c \
 	pm/services/memfd.c pm/services/memfd.h \
 	pm/services/memory.c \
 	pm/services/names.c pm/services/names.h \
@@ -135,6 +140,7 @@ libpm_a_SOURCES = \
 	pm/services/table.c pm/services/table.h \
 	pm/services/tells.c \
 	pm/services/timing.c pm/services/timing.h \
+	pm/services/verbose.c \
 	pm/services/verdict.c pm/services/verdict.h \
 	pm/services/wireup.c pm/services/wireup.h \
 	pm/tree/acceptor.c pm/tree/acceptor.h \
@@ -147,6 +153,7 @@ libpm_a_SOURCES = \
 	pm/tree/listener.c pm/tree/listener.h \
 	pm/tree/login.c pm/tree/login.h \
 	pm/tree/login_command.c pm/tree/login_command.h \
+	pm/tree/login_output.c pm/tree/login_output.h \
 	pm/tree/parent.c \
 	pm/tree/peer.c pm/tree/peer.h \
 	pm/tree/shape.h \

@@ -35,6 +35,11 @@ int console_address_make(struct console_address *address, const char *base, cons
     return 0;
 }
 
+struct phrase console_address_crash_path(const struct console_address *address)
+{
+    return phrase_format("%s/crash:%s", address->directory, basename(address->socket.sun_path));
+}
+
 int console_address_open_directory(const struct console_address *address, struct error *error)
 {
     struct stat found;

@@ -18,6 +18,9 @@ struct console_address {
 int console_address_make(struct console_address *address, const char *base, const char *name,
                          const char *allocation, struct error *error);
 
+/* The file beside the socket, in which the daemon's keeper leaves the last events of a crash. */
+struct phrase console_address_crash_path(const struct console_address *address);
+
 /* Opens the directory, unless it is not this user's alone. errno is ENOENT if there is none. */
 int console_address_open_directory(const struct console_address *address, struct error *error);
 

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 
 #include "pm/booted/booted.h"
+#include "pm/booted/log_queries.h"
 #include "pm/booted/status_socket.h"
 #include "pm/job/control.h"
 #include "pm/process/descriptors.h"
@@ -18,6 +19,7 @@ enum { HALT_PATIENCE_MS = 2000 };
 struct daemon {
     struct job_site site;
     struct job_table jobs;
+    struct log_queries log_queries;
     struct host_topology topology;
     struct booted *booted;               /* NULL in a job's private tree */
     struct status_socket *status_socket; /* at the root of such a tree */
@@ -42,8 +44,10 @@ static void halt(struct daemon *daemon, int signal)
         booted_close_console(daemon->booted);
     for (struct job_entry *entry = daemon->jobs.entries; entry; entry = job_entry_next(entry))
         grace_ms = MAX(grace_ms, job_spec(entry->job)->grace_ms);
-    if (!daemon->halting)
+    if (!daemon->halting) {
+        log_add(daemon->site.log, LOG_STEP, LOG_OF_DAEMON, "the daemon halts");
         tree_halt(daemon->site.tree, grace_ms + HALT_PATIENCE_MS);
+    }
     daemon->halting = true;
     for (struct job_entry *entry = daemon->jobs.entries; entry; entry = job_entry_next(entry))
         job_abandon(entry->job, signal);
@@ -78,6 +82,8 @@ static int on_received(void *context, struct peer *peer, struct msg_reader *msg,
 {
     struct daemon *daemon = context;
     daemon->has_joined = true;
+    if (log_queries_handle(peer, msg->type))
+        return log_queries_receive(&daemon->log_queries, peer, msg, error);
     if (daemon->booted && booted_handles(peer, msg->type))
         return booted_receive(daemon->booted, peer, msg, error);
     if (daemon->status_socket && peer->kind == PEER_CONSOLE && peer != daemon->owner)
@@ -99,6 +105,7 @@ static void on_lost(void *context, struct peer *peer)
     struct daemon *daemon = context;
     for (struct job_entry *entry = daemon->jobs.entries; entry; entry = job_entry_next(entry))
         job_peer_lost(entry->job, peer);
+    log_queries_peer_lost(&daemon->log_queries, peer);
     if (daemon->booted)
         booted_note_lost(daemon->booted, peer);
     if (peer == daemon->owner && !(daemon->booted && booted_is_kept(daemon->booted)))
@@ -124,6 +131,8 @@ static void on_signalled(evutil_socket_t fd, short what, void *context)
     struct signalfd_siginfo info;
     if (read(fd, &info, sizeof info) != sizeof info)
         return;
+    log_add(daemon->site.log, LOG_STEP, LOG_OF_SIGNAL, "the daemon gets %s",
+            error_signal_name((int)info.ssi_signo).text);
     daemon->is_draining = *daemon->site.orders->settings.allocation && daemon->jobs.entries;
     if (!daemon->is_draining)
         halt(daemon, SIGTERM);
@@ -136,6 +145,7 @@ static void on_keeper_died(evutil_socket_t fd, short what, void *context)
 {
     struct daemon *daemon = context;
     loop_pause(daemon->keeper_died);
+    log_add(daemon->site.log, LOG_STEP, LOG_OF_LOSS, "the daemon's keeper has died");
     halt(daemon, SIGKILL);
 }
 
@@ -143,6 +153,7 @@ static void on_anchor_ended(evutil_socket_t fd, short what, void *context)
 {
     struct daemon *daemon = context;
     loop_pause(daemon->anchor_ended);
+    log_add(daemon->site.log, LOG_STEP, LOG_OF_LOSS, "the batch script has ended");
     halt(daemon, SIGTERM);
 }
 
@@ -199,7 +210,7 @@ static int serve(struct daemon *daemon, int lifeline, struct error *error)
         !(site->spawner = spawner_create(site->loop, error)) ||
         watch_for_the_end(daemon, lifeline, error) < 0)
         return -1;
-    site->tree = tree_create(site->loop, site->spawner, site->orders, &tree_ops, daemon);
+    site->tree = tree_create(site->loop, site->spawner, site->orders, site->log, &tree_ops, daemon);
     site->router =
         router_create(site->loop, site->tree, site->orders->id, job_table_deliver, &daemon->jobs);
     if (site->orders->id == 0 && link_to_owner(daemon, error) < 0)
@@ -216,18 +227,23 @@ static int serve(struct daemon *daemon, int lifeline, struct error *error)
     return daemon->failed ? -1 : 0;
 }
 
-int daemon_run(const struct orders *orders, int lifeline, struct error *error)
+int daemon_run(const struct orders *orders, struct log *log, int lifeline, struct error *error)
 {
     struct daemon daemon = {.site = {.orders = orders,
+                                     .log = log,
                                      .topology = &daemon.topology,
                                      .services = job_services,
                                      .job_ended = on_job_ended,
                                      .unreachable = on_unreachable,
                                      .context = &daemon},
+                            .log_queries = {&daemon.site, &daemon.jobs},
                             .signal_fd = -1,
                             .anchor_fd = -1,
                             .error = error};
+    log_add(log, LOG_STEP, LOG_OF_DAEMON, "daemon %u of Pando " PACKAGE_VERSION " is process %d",
+            orders->id, (int)getpid());
     int result = serve(&daemon, lifeline, error);
+    log_queries_release(&daemon.log_queries);
     booted_destroy(daemon.booted);
     status_socket_destroy(daemon.status_socket);
     router_destroy(daemon.site.router);

@@ -3,9 +3,10 @@
 #define PANDO_PM_DAEMON_H
 
 #include "common/wire/orders.h"
+#include "pm/log/log.h"
 
 /* Runs until the tree halts and every child process has ended. `lifeline` reaches its end when the
- * keeper dies. All signals must be blocked. Fails if the daemon never joined its tree. */
-int daemon_run(const struct orders *orders, int lifeline, struct error *error);
+ * keeper dies. Signals must be blocked. Fails if the daemon never joined its tree. */
+int daemon_run(const struct orders *orders, struct log *log, int lifeline, struct error *error);
 
 #endif

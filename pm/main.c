@@ -9,14 +9,20 @@
 
 #include "common/wire/link.h"
 #include "pm/daemon.h"
+#include "pm/log/relay.h"
 #include "pm/process/keeper.h"
 #include "pm/tree/check_in.h"
 
-/* Signals are blocked, never ignored or handled, so a child only has to unblock them. */
+/* Signals are blocked, never ignored or handled, so a child only has to unblock them. Those
+ * of a crash stay open, so that `kill -ABRT` gets a core and the last events of a daemon that
+ * hangs. */
 static int reset_signals(struct error *error)
 {
     sigset_t all;
+    static const int crashes[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
     sigfillset(&all);
+    for (size_t i = 0; i < COUNT_OF(crashes); i++)
+        sigdelset(&all, crashes[i]);
     if (sigprocmask(SIG_SETMASK, &all, NULL) < 0)
         return error_errno(error, "cannot block signals");
     for (int number = 1; number <= SIGSYS; number++) {
@@ -42,21 +48,34 @@ static int raise_limits(struct error *error)
     return 0;
 }
 
-static int run_under_keeper(const struct orders *orders, struct error *error)
+static int run_under_keeper(const struct orders *orders, struct log *log, struct error *error)
 {
     bool is_booted = orders_are_booted(orders);
     bool spares_keepers = is_booted && orders->settings.starter == STARTER_LOCAL;
     /* So that it keeps no file system busy. */
     if (is_booted && chdir("/") < 0)
         return error_errno(error, "cannot enter /");
-    int lifeline = keeper_fork(orders, spares_keepers, error);
+    int lifeline = keeper_fork(orders, log, spares_keepers, error);
     if (lifeline < 0)
         return -1;
     /* So that one signal to a process group cannot take both the daemon and its keeper. */
     if (setpgid(0, 0) < 0)
         return error_errno(error, "cannot make a process group");
-    int result = daemon_run(orders, lifeline, error);
+    int result = daemon_run(orders, log, lifeline, error);
+    log_close(log);
     keeper_sweep(spares_keepers);
+    return result;
+}
+
+static int run_with_log(const struct orders *orders, struct error *error)
+{
+    struct log *log = log_create(orders->hosts[0].name, error);
+    if (!log)
+        return -1;
+    log_witness(log, orders->time_ns);
+    relay_forget_crash(orders);
+    int result = run_under_keeper(orders, log, error);
+    log_destroy(log);
     return result;
 }
 
@@ -68,7 +87,7 @@ static int obey(struct bytes message, struct error *error)
     int result = -1;
     if (msg_open(&msg, message, error) == 0 && orders_decode(&orders, &msg, error) == 0) {
         if (!orders.is_ticket)
-            result = run_under_keeper(&orders, error);
+            result = run_with_log(&orders, error);
         else if (check_in(&orders, &own_orders, error) == 0)
             result = obey(msg_bytes(&own_orders), error);
     }

@@ -12,6 +12,7 @@ check_PROGRAMS = \
 	tests/unit/retransmit_test \
 	tests/unit/inbox_test \
 	tests/unit/link_test \
+	tests/unit/log_test \
 	tests/unit/match_queues_test \
 	tests/unit/matching_test \
 	tests/unit/msg_test \

@@ -68,6 +68,7 @@ RECORD(job_spec)
     codec_flag(codec, &self->on_bundled_mpi);
     codec_flag(codec, &self->keep_going);
     codec_flag(codec, &self->is_held);
+    CODEC_NUMBER(codec, &self->verbosity, LOG_DETAIL);
     CODEC_NUMBER(codec, &self->protocols, JOB_ONLY_PMIX);
     codec_text(codec, &self->hosts);
     bind_request_fields(codec, &self->binding);

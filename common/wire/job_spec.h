@@ -8,6 +8,7 @@
 #include "common/wire/bind_request.h"
 #include "common/wire/daemon_runs.h"
 #include "common/wire/job_name.h"
+#include "common/wire/log_event.h"
 
 /* One of the job's programs. Each takes the next so many ranks. */
 struct job_app {
@@ -46,6 +47,7 @@ struct job_spec {
         timed_since_ns; /* when the launcher began, on its host's clock; 0 unless it is timed */
     bool on_bundled_mpi, keep_going;
     bool is_held; /* until MSG_PROCEED */
+    enum log_level verbosity;
     enum job_protocols protocols;
     struct bind_request binding;
     struct placement placement;

@@ -46,6 +46,7 @@ RECORD(orders)
     CODEC_LIST(codec, &self->ancestors, &self->ancestor_count, contact);
     CODEC_LIST(codec, &self->hosts, &self->host_count, orders_host);
     codec_flag(codec, &self->is_ticket);
+    codec_u64(codec, &self->time_ns);
     codec_u32(codec, &self->dormant_count);
     CODEC_NUMBER(codec, &self->anchor, INT32_MAX);
     codec_require(codec, self->host_count <= PLACEMENT_MAX_NODES + 1);
@@ -74,6 +75,22 @@ int orders_decode(struct orders *orders, struct msg_reader *msg, struct error *e
                          PROTOCOL_VERSION, version);
     *orders = orders_get(msg);
     return msg_end(msg, error);
+}
+
+struct msg orders_restamp(struct bytes encoded, uint64_t time_ns)
+{
+    struct msg_reader reader;
+    struct orders orders = {0};
+    struct error unused;
+    struct msg msg = {0};
+    if (msg_open(&reader, encoded, &unused) == 0 && orders_decode(&orders, &reader, &unused) == 0) {
+        orders.time_ns = time_ns;
+        msg = orders_encode(&orders);
+    } else {
+        msg_put_fields(&msg, encoded);
+    }
+    orders_release(&orders);
+    return msg;
 }
 
 void orders_release(struct orders *orders)

@@ -44,7 +44,8 @@ struct orders {
     uint32_t ancestor_count;
     struct orders_host *hosts; /* hosts[i] runs daemon id + i */
     uint32_t host_count;
-    bool is_ticket; /* it tells only where the root is: see pm/tree/slurm.h */
+    bool is_ticket;   /* it tells only where the root is: see pm/tree/slurm.h */
+    uint64_t time_ns; /* on the tree's clock, when they were handed over */
     /* For the root. */
     uint32_t dormant_count; /* the last hosts, whose daemons start only when a job needs them */
     uint32_t anchor;        /* a process whose end halts the tree, or 0 */
@@ -56,6 +57,8 @@ static inline bool orders_are_booted(const struct orders *orders)
 }
 
 struct msg orders_encode(const struct orders *orders);
+/* The same orders, with another time. Malformed ones stay as they are. */
+struct msg orders_restamp(struct bytes encoded, uint64_t time_ns);
 
 /* The strings point into the message. Release the orders whether or not this succeeds. */
 int orders_decode(struct orders *orders, struct msg_reader *msg, struct error *error);

@@ -8,7 +8,7 @@
 #define PANDO_COMMON_WIRE_PROTOCOL_H
 
 enum {
-    PROTOCOL_VERSION = 7,
+    PROTOCOL_VERSION = 8,
     PROTOCOL_MAX_TYPE = 127,
     PROTOCOL_MAX_FRAME = 64 << 20,
     /* Bytes of MSG_OUTPUT that may be unacknowledged on one edge of one job. */
@@ -32,6 +32,12 @@ enum msg_type {
     MSG_CHECK_IN = 8,     /* to the root, from a daemon that Slurm has started: its node's name */
     MSG_START = 9,        /* to the root: start_request, for such a daemon */
     MSG_PROXY_LOGIN = 10, /* between the root and a parent that it logs in for: proxy_note */
+
+    /* The log. See log_event.h. The first three have the query's id in their heading. */
+    MSG_LOG_QUERY = 20,   /* log_query */
+    MSG_LOG_RECEIPT = 21, /* back, at once */
+    MSG_LOG_REPORT = 22,  /* back: log_report */
+    MSG_STAMP = 23, /* around a message, or empty; the heading has a time of the tree's clock */
 
     /* A job's life. See job_spec.h and job_messages.h. */
     MSG_JOB = 32,         /* down: job_spec, and the daemon_runs that the receiver must reach */
@@ -57,6 +63,8 @@ enum msg_type {
     MSG_FINDINGS = 59,      /* up: the survey's id, and findings */
     MSG_STALLED = 60,      /* up, once between surveys: the barrier that the start waits in, or 0 */
     MSG_LONE_PROGRAM = 61, /* up, then down: lone_program */
+    MSG_LOG = 70,          /* up: log_events */
+    MSG_LOG_CREDIT = 71,   /* down: a count of bytes */
 
     /* Its store. See kvs/messages.h. */
     MSG_KVS_ARRIVE = 96,       /* up: kvs_arrival */

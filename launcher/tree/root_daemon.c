@@ -75,6 +75,9 @@ static int write_orders(struct root_daemon *root, const struct tree_options *opt
                        : mem_string(own_daemon);
     orders.settings.remote_shell = remote_shell;
     orders.settings.daemon_path = daemon;
+    struct timespec now;
+    if (timespec_get(&now, TIME_UTC))
+        orders.time_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
     list_hosts(&orders, hosts, awake);
     root->orders = orders_encode(&orders);
     root->daemon_count = orders.host_count;

@@ -93,6 +93,7 @@ static void prepare_to_leave(struct booted *booted, const struct query *query)
                     ? mem_string("the tree was halted")
                     : mem_format("%s was taken out of the tree", orders->hosts[0].name);
     booted->is_leaving = true;
+    log_add(booted->site->log, LOG_STEP, LOG_OF_DAEMON, "%s", why);
     booted_close_console(booted);
     tree_stop_healing(booted->site->tree);
     for (struct job_entry *entry = booted->jobs->entries; entry; entry = job_entry_next(entry))

@@ -110,6 +110,17 @@ bool member_has_exited(const struct member *member)
     return member->job->events[member->index] & 1U << RANK_EXITED;
 }
 
+void job_log(const struct job *job, enum log_level level, enum log_topic topic, const char *format,
+             ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    log_add_formatted(job->site->log,
+                      (struct log_event){level, topic, job->spec.number, job->spec.name.spawn},
+                      format, arguments);
+    va_end(arguments);
+}
+
 void job_send_mail(struct job *job, uint64_t box, struct mail mail)
 {
     mail.from = (struct mail_address){job->site->orders->id, job->spec.id, box};
@@ -130,6 +141,7 @@ static void cancel_here(struct job *job, int signal)
 
 void job_cancel(struct job *job, int signal)
 {
+    job_log(job, LOG_STEP, LOG_OF_SIGNAL, "is cancelled with %s", error_signal_name(signal).text);
     for (uint32_t i = 0; i < route_branch_count(job->route); i++) {
         const struct branch *branch = route_branch(job->route, i);
         if (branch->done || peer_withdraw(branch->peer, job->spec.id))
@@ -142,6 +154,9 @@ void job_cancel(struct job *job, int signal)
 
 void job_abandon(struct job *job, int signal)
 {
+    if (!job->reported_done && !job->abandoned)
+        job_log(job, LOG_STEP, LOG_OF_JOB, "is ended with %s, as nobody awaits it any more",
+                error_signal_name(signal).text);
     for (uint32_t i = 0; i < route_branch_count(job->route); i++) {
         if (!peer_withdraw(route_branch(job->route, i)->peer, job->spec.id)) {
             struct msg msg = msg_begin(MSG_FORGET, job->spec.id);
@@ -158,6 +173,7 @@ void job_abandon(struct job *job, int signal)
 
 void job_signal(struct job *job, int signal)
 {
+    job_log(job, LOG_STEP, LOG_OF_SIGNAL, "gets %s", error_signal_name(signal).text);
     for (uint32_t i = 0; i < route_branch_count(job->route); i++)
         if (!route_branch(job->route, i)->done)
             route_post_number(job->route, (int)i, MSG_SIGNAL, (uint64_t)signal);
@@ -176,6 +192,7 @@ bool job_report_failure(struct job *job, int status, const char *text)
     if (job_is_ending(job))
         return false;
     job->failed = true;
+    job_log(job, LOG_STEP, LOG_OF_JOB, "fails: %s", text);
     send_failure(job, MSG_FAILED, status, text);
     job_review(job);
     return true;
@@ -194,9 +211,12 @@ void job_fail(struct job *job, int status, const char *format, ...)
 
 void job_lose_rank(struct job *job, int status, const char *text)
 {
+    bool is_first = !job->has_failed_rank && !job_is_ending(job);
+    if (!is_first || job->spec.keep_going)
+        job_log(job, is_first ? LOG_STEP : LOG_DETAIL, LOG_OF_RANK, "%s", text);
     if (!job->spec.keep_going) {
         job_fail(job, status, "%s", text);
-    } else if (!job->has_failed_rank && !job_is_ending(job)) {
+    } else if (is_first) {
         send_failure(job, MSG_RANK_FAILED, status, text);
         job->has_failed_rank = true;
     }
@@ -225,6 +245,7 @@ static void on_review(evutil_socket_t fd, short what, void *context)
         if (stop_services(job))
             job->site->job_ended(job->site->context, job);
     } else if (!job->reported_done && is_done(job)) {
+        job_log(job, LOG_STEP, LOG_OF_JOB, "is done%s", job_is_root(job) ? " on all hosts" : "");
         struct msg msg = msg_begin(MSG_DONE, job->spec.id);
         CALL_SERVICES(job, report, job, &msg);
         route_post(job->route, EDGE_UP, &msg);
@@ -250,6 +271,10 @@ void job_peer_lost(struct job *job, struct peer *peer)
 static void start(struct job *job)
 {
     struct error error;
+    /* Its arguments may hold secrets. */
+    job_log(job, LOG_STEP, LOG_OF_JOB, "arrives, with %u of its %u ranks for this host: %s%s",
+            job->share.count, job->spec.placement.size, job->spec.apps[0].argv[0],
+            job->spec.app_count > 1 ? " and other programs" : "");
     job_review(job);
     if (route_build(job->route, job->message, &error) < 0) {
         job_fail(job, EXIT_FAILURE, "%s", error.text);

@@ -98,6 +98,10 @@ void member_announce(struct member *member, enum rank_event event);
 bool member_has_joined(const struct member *member);
 bool member_has_exited(const struct member *member);
 
+/* As log_add, for an event of this job. */
+void job_log(const struct job *job, enum log_level level, enum log_topic topic, const char *format,
+             ...) PRINTF_LIKE(4, 5);
+
 /* Fills in the sender. */
 void job_send_mail(struct job *job, uint64_t box, struct mail mail);
 

@@ -13,6 +13,7 @@ struct job_site {
     struct spawner *spawner;
     struct tree *tree;
     const struct orders *orders;
+    struct log *log;
     struct host_topology *topology;
     struct router *router;
     const struct job_service *const *services; /* NULL-terminated */

@@ -34,6 +34,9 @@ static void route(struct router *router, const struct peer *from, const struct m
 {
     if (forward(router, from, mail) || mail_is_answer(mail) || mail->kind == MAIL_FORGET)
         return;
+    log_add(tree_log(router->tree), LOG_DETAIL, LOG_OF_MAIL,
+            "a request from daemon %u to daemon %u cannot be delivered", mail->from.daemon,
+            mail->to.daemon);
     struct mail refusal = mail_answer(mail, MAIL_REFUSAL, bytes_of(""));
     forward(router, NULL, &refusal);
 }

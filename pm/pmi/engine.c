@@ -1,4 +1,5 @@
 /* The engine's state, the framing of requests, and what both versions do alike. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/memory.h"
@@ -20,6 +21,22 @@ void pmi_engine_destroy(struct pmi_engine *engine)
     msg_release(&engine->spawn.items);
     msg_release(&engine->held_news);
     free(engine);
+}
+
+void pmi_trace(struct pmi_engine *engine, const char *what, const char *key)
+{
+    if (engine->ops->trace)
+        engine->ops->trace(engine->context, what, key);
+}
+
+void pmi_end_run(struct pmi_engine *engine)
+{
+    if (engine->run_length > engine->job->traced_run) {
+        struct phrase text = phrase_format("%s, %" PRIu64 " more times", engine->run_name,
+                                           engine->run_length - engine->job->traced_run);
+        pmi_trace(engine, text.text, NULL);
+    }
+    engine->run_length = 0;
 }
 
 static bool is_urgent(const char *request, size_t size)
@@ -125,6 +142,13 @@ void pmi_engine_answer(struct pmi_engine *engine, const struct bytes *value)
         return;
     engine->wait = PMI_WAIT_NONE;
     engine->is_away |= request == PMI_WAIT_BARRIER && engine->leaves_after_barrier;
+    if (request == PMI_WAIT_BARRIER) {
+        pmi_end_run(engine);
+        pmi_trace(engine, "leaves the barrier", NULL);
+    } else if (!value && request != PMI_WAIT_DEBUGGER &&
+               engine->run_length <= engine->job->traced_run) {
+        pmi_trace(engine, request == PMI_WAIT_VALUE ? "finds nothing" : "is refused", NULL);
+    }
     const char *refusal = value ? refuse_if_unfit(engine, *value) : NULL;
     if (request == PMI_WAIT_DEBUGGER)
         engine->ops->reply(engine->context, bytes_of(""), -1);
@@ -151,6 +175,10 @@ int pmi_check_size(const char *name, const char *text, size_t limit, struct erro
 {
     if (strlen(text) <= limit)
         return 0;
+    /* The text ends up in the log, so only a key is quoted. */
+    if (!text_is(name, "key"))
+        return error_set(error, "the %s has %zu bytes, and the limit is %zu", name, strlen(text),
+                         limit);
     return error_set(error, "the %s '%s' has %zu bytes, and the limit is %zu", name,
                      error_excerpt(text).text, strlen(text), limit);
 }

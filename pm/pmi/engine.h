@@ -13,6 +13,7 @@ struct pmi_job {
     const char *host;
     uint32_t size, universe_size;
     int table_fd;
+    uint32_t traced_run;                 /* how many requests of a run are traced */
     char placement[PMI_SHORT_PLACEMENT]; /* empty if it is too long */
     uint32_t node, local_count;
     const uint32_t *local_ranks; /* ascending */
@@ -56,6 +57,9 @@ struct pmi_ops {
     /* Optional, and not answered: the rank has initialized or finalized. */
     void (*joined_or_left)(void *context, bool has_joined);
     void (*program_changed)(void *context, enum pmi_program_event event); /* the same */
+    /* Optional: a request and its key, which may be NULL, or a remark on the last one. Of a run of
+     * one kind of request, only the first few are traced, and then the count of the rest. */
+    void (*trace)(void *context, const char *what, const char *key);
     /* Optional: a PMI-1 command that the engine does not know. Returns 1 if the callee does, and
      * then replies by itself. */
     int (*other_command)(void *context, const char *name, const struct pmi_line *line,

@@ -15,6 +15,10 @@ struct pmi_engine {
     bool initialized, is_finalizing, owes_init, has_used_extensions;
     enum pmi_wait wait;
 
+    /* The latest run of requests of one kind. */
+    const char *run_name;
+    uint64_t run_length;
+
     struct pmi_program program;
     bool is_away, leaves_after_barrier;
     uint32_t guests;
@@ -32,6 +36,18 @@ struct pmi_engine {
 };
 
 /* engine.c */
+void pmi_end_run(struct pmi_engine *engine);
+
+/* Counts a request, whose name is from a table. Returns whether to trace it. */
+static inline bool pmi_is_traced(struct pmi_engine *engine, const char *name)
+{
+    if (name != engine->run_name)
+        pmi_end_run(engine);
+    engine->run_name = name;
+    return ++engine->run_length <= engine->job->traced_run;
+}
+
+void pmi_trace(struct pmi_engine *engine, const char *what, const char *key);
 void pmi_set_initialized(struct pmi_engine *engine, bool initialized);
 int pmi_check_size(const char *name, const char *text, size_t limit, struct error *error);
 int pmi_request_name(struct pmi_engine *engine, enum mail_kind action, const char *service,

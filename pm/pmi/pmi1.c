@@ -205,7 +205,10 @@ static const struct pmi1_command *find_command(const struct pmi1_command *table,
 
 int pmi1_handle(struct pmi_engine *engine, char *text, struct error *error)
 {
-    if (engine->spawn.in_block || text_is(text, "mcmd=spawn"))
+    bool opens_spawn = !engine->spawn.in_block && text_is(text, "mcmd=spawn");
+    if (opens_spawn && pmi_is_traced(engine, "spawn"))
+        pmi_trace(engine, "spawn", NULL);
+    if (opens_spawn || engine->spawn.in_block)
         return pmi1_continue_spawn(engine, text, error);
 
     struct pmi_line line;
@@ -220,6 +223,10 @@ int pmi1_handle(struct pmi_engine *engine, char *text, struct error *error)
     engine->has_used_extensions |= is_extension;
     const struct pmi1_command *command =
         find_command(is_extension ? pmi1_extensions : commands, name);
+    if (!command)
+        pmi_end_run(engine);
+    if (!command || pmi_is_traced(engine, command->name))
+        pmi_trace(engine, name, pmi_line_find(&line, "key"));
     int taken = 0;
     if (command && (engine->version != 2 || text_is(name, "init") || text_is(name, "pando_attach")))
         taken = command->handle(engine, &line, error) < 0 ? -1 : 1;

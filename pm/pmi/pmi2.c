@@ -246,6 +246,8 @@ int pmi2_handle(struct pmi_engine *engine, const struct pmi2_message *request, s
         if (!text_is(name, commands[i].name))
             continue;
         engine->response = commands[i].response;
+        if (pmi_is_traced(engine, commands[i].name))
+            pmi_trace(engine, name, pmi2_message_find(request, "key"));
         return commands[i].handle(engine, request, error) < 0 ? error_prefix(error, "%s", name) : 0;
     }
     return error_set(error, "'%s' is no PMI-2 command", error_excerpt(name).text);

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "common/basics.h"
+#include "pm/log/relay.h"
 #include "pm/process/inspect.h"
 #include "pm/process/scratch.h"
 #define KEEPER_NAME "pando-keeper"
@@ -67,7 +68,7 @@ static int await_daemon(pid_t daemon)
             (void)kill(daemon, signal); /* it is our child, and not yet reaped */
         for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
             if (pid == daemon)
-                return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+                return status;
     }
 }
 
@@ -76,7 +77,8 @@ static int adopt_orphans(struct error *error)
     return prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ? error_errno(error, "cannot adopt orphans") : 0;
 }
 
-int keeper_fork(const struct orders *orders, bool spares_keepers, struct error *error)
+int keeper_fork(const struct orders *orders, const struct log *log, bool spares_keepers,
+                struct error *error)
 {
     int lifeline[2];
     if (adopt_orphans(error) < 0)
@@ -95,5 +97,6 @@ int keeper_fork(const struct orders *orders, bool spares_keepers, struct error *
     keeper_sweep(spares_keepers);
     if (status)
         scratch_remove_all(orders, orders->id);
-    _exit(status);
+    relay_report_crash(log, orders, status);
+    _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }

@@ -4,11 +4,13 @@
 #define PANDO_PM_PROCESS_KEEPER_H
 
 #include "common/wire/orders.h"
+#include "pm/log/log.h"
 #include "pm/process/spawner.h"
 
 /* Forks, and returns only in the child: a descriptor that reaches its end when the keeper dies.
- * All signals must be blocked. */
-int keeper_fork(const struct orders *orders, bool spares_keepers, struct error *error);
+ * The keeper reports the daemon's last events if that crashes. Signals must be blocked. */
+int keeper_fork(const struct orders *orders, const struct log *log, bool spares_keepers,
+                struct error *error);
 
 /* Kills and reaps every descendant of this process. Where a booted tree's daemons all run on one
  * machine, other keepers are among them, and are to be spared. */

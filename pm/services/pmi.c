@@ -5,6 +5,8 @@
 #include "common/memory.h"
 #include "pm/services/notices.h"
 
+enum { TRACED_RUN = 3, TRACED_RUN_IF_WATCHED = 64 };
+
 struct pmi {
     struct pmi_job job;
     struct pmi_ops ops;
@@ -118,6 +120,13 @@ static void on_program_changed(void *member, enum pmi_program_event event)
     member_announce(member, events[event]);
 }
 
+static void on_trace(void *context, const char *what, const char *key)
+{
+    const struct member *member = context;
+    job_log(member->job, LOG_DETAIL, LOG_OF_PMI, "rank %u, PMI: %s%s%.*s", member->rank, what,
+            key ? " " : "", PMI_MAX_KEY, key ? key : "");
+}
+
 static int on_other_command(void *context, const char *name, const struct pmi_line *line,
                             struct error *error)
 {
@@ -138,6 +147,8 @@ static struct pmi_job describe(const struct job *job)
                             .size = spec->placement.size,
                             .universe_size = spec->universe_size,
                             .table_fd = -1,
+                            .traced_run =
+                                spec->verbosity == LOG_DETAIL ? TRACED_RUN_IF_WATCHED : TRACED_RUN,
                             .node = share->node,
                             .local_count = share->count,
                             .local_ranks = share->ranks};
@@ -160,6 +171,7 @@ static int start(struct job *job, struct error *error)
                                 .fail = on_fail,
                                 .joined_or_left = on_joined_or_left,
                                 .program_changed = on_program_changed,
+                                .trace = on_trace,
                                 .other_command = on_other_command};
     for (uint32_t i = 0; i < job_share(job)->count; i++) {
         struct member *member = &job_share(job)->members[i];

@@ -79,6 +79,8 @@ static void note_event(struct member *member, enum client_event event, int code,
     struct pmix_counts *counts = &state_of(member->job)->counts;
     struct client *client = member_state(member, &pmix_link_service);
     if (event == CLIENT_JOINED || event == CLIENT_FINALIZED) {
+        job_log(member->job, LOG_DETAIL, LOG_OF_PMIX, "rank %u, PMIx: %s", member->rank,
+                event == CLIENT_JOINED ? "init" : "finalize");
         counts->clients += (event == CLIENT_JOINED) - client->is_joined;
         counts->ever_joined += !client->was_joined;
         *client = (struct client){event == CLIENT_JOINED, true};
@@ -124,6 +126,7 @@ static int begin_group_fence(struct job *job, struct msg_reader *msg, struct err
     struct msg_reader copy = *msg;
     size_t size = kvs_group_fence_decode(&fence, &copy, error) == 0 ? fence.payload.size : 0;
     counts->open_fences++;
+    job_log(job, LOG_DETAIL, LOG_OF_PMIX, "PMIx: a fence, with %zu bytes from this host", size);
     counts->has_brought_data |= size > 0;
     time_clients(job, LAP_FENCE);
     timing_count(job, TALLY_BYTES, size);
@@ -142,8 +145,20 @@ static void end_group_fence(void *job, struct bytes message)
     struct pmix_counts *counts = &state_of(job)->counts;
     counts->open_fences--;
     counts->ended_fences++;
+    job_log(job, LOG_DETAIL, LOG_OF_PMIX, "PMIx: the fence has ended");
     time_clients(job, LAP_RELEASE);
     send_to_server(job, message);
+}
+
+static void log_request(const struct job *job, const struct mail *mail)
+{
+    static const char *const names[MAIL_KIND_COUNT] = {[MAIL_PUBLISH] = "publish",
+                                                       [MAIL_LOOKUP] = "lookup",
+                                                       [MAIL_UNPUBLISH] = "unpublish",
+                                                       [MAIL_SPAWN] = "spawn",
+                                                       [MAIL_FETCH] = "get from another host"};
+    if (names[mail->kind])
+        job_log(job, LOG_DETAIL, LOG_OF_PMIX, "PMIx: %s", names[mail->kind]);
 }
 
 static int on_received(void *context, struct msg_reader *msg, struct error *error)
@@ -156,6 +171,7 @@ static int on_received(void *context, struct msg_reader *msg, struct error *erro
         return begin_group_fence(job, msg, error);
     if (mail_decode(&mail, msg, error) < 0)
         return -1;
+    log_request(job, &mail);
     if (mail.kind == MAIL_FETCH)
         timing_count(job, TALLY_OWNER_GETS, 1);
     (mail.to.job ? job_send_mail : names_send)(job, mail.from.box, mail);
@@ -248,6 +264,7 @@ static int start_server(struct job *job, struct error *error)
         return -1;
     }
     pmix->has_directory = true;
+    job_log(job, LOG_STEP, LOG_OF_PMIX, "starts its PMIx server");
     pmix->program = program_make((const char *const *)pmix->argv, "");
     pmix->server = spawner_start(job_site(job)->spawner, &plan, &ops, job, error);
 

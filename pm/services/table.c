@@ -4,6 +4,8 @@
  * all is ready for them, and are the first to stop. */
 /* clang-format off */
 #define SERVICES(row)       \
+    row(verbose_service)    \
+    row(log_service)        \
     row(output_service)     \
     row(notices_service)    \
     row(timing_service)     \

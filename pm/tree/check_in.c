@@ -55,7 +55,8 @@ int check_in(const struct orders *ticket, struct msg *orders, struct error *erro
                          "SLURMD_NODENAME is not set, so this daemon was not started by srun");
     if (!(visit.loop = loop_create(false, error)))
         return -1;
-    struct dial_plan plan = {ticket->ancestors, .timeout_ms = ticket->settings.timeout_ms};
+    struct dial_plan plan = {ticket->ancestors, .timeout_ms = ticket->settings.timeout_ms,
+                             .speaker = visit.node};
     visit.dialer = dialer_start(visit.loop, ticket, &plan, on_dialed, &visit);
     if (event_base_dispatch(visit.loop) < 0)
         mem_exhausted();

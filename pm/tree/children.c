@@ -21,7 +21,7 @@ void children_note_loss(struct peer *child)
     if (tree->heals && !child->was_linked && child->first + 1 < child->end)
         add_child(tree, child->first + 1, child->end);
     loop_soon(tree->grow);
-    start_dismiss_login(child);
+    (child->has_hung_up ? start_let_login_end : start_dismiss_login)(child);
     start_close_tunnel(child);
     start_tell_root(child, PROXY_DISMISSED, bytes_of(""));
 }
@@ -43,8 +43,12 @@ static struct peer *adopt(struct tree *tree, struct peer *former, uint32_t first
         return NULL;
     if (former && !former->loss)
         tree_lose(former, mem_format("lost %s: its link broke", former->name));
-    if (former)
+    if (former) {
+        start_dismiss_login(former);
         tree_remove_peer(former);
+    }
+    log_add(tree->log, LOG_STEP, LOG_OF_LINK, "adopts %s, which has lost its parent",
+            orders->hosts[first - orders->id].name);
     return add_child(tree, first, end);
 }
 
@@ -66,10 +70,15 @@ static void on_proved(void *context, struct handshake *handshake)
 
 static int open_port(struct tree *tree, struct error *error)
 {
+    if (tree->listener)
+        return 0;
+    tree->listener = listener_create(tree->loop, tree->orders, tree->orders->settings.fanout,
+                                     on_proved, tree, error);
     if (!tree->listener)
-        tree->listener = listener_create(tree->loop, tree->orders, tree->orders->settings.fanout,
-                                         on_proved, tree, error);
-    return tree->listener ? 0 : -1;
+        return -1;
+    log_add(tree->log, LOG_STEP, LOG_OF_LINK, "listens for its children on port %u",
+            listener_contact(tree->listener).port);
+    return 0;
 }
 
 /* Starts the children that are new, and closes the port when nobody can need it any more. */
@@ -126,7 +135,8 @@ void children_begin(struct tree *tree)
     add_children(tree, (struct daemon_run){orders->id + 1, awake - 1}, false);
     add_children(tree, (struct daemon_run){orders->id + awake, orders->dormant_count}, true);
     if (orders->settings.starter == STARTER_SLURM && !orders->id)
-        tree->slurm = slurm_create(tree->loop, tree->spawner, orders, start_note_step_ended, tree);
+        tree->slurm =
+            slurm_create(tree->loop, tree->spawner, orders, tree->log, start_note_step_ended, tree);
     loop_soon(tree->grow);
 }
 

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "pm/log/relay.h"
 
 enum { NEXT_ADDRESS_MS = 100, LOGIN_STREAMS_MS = 1000, MAX_ADDRESSES = 32 };
 
@@ -16,6 +17,7 @@ struct attempt {
     char *address; /* NULL for the login's streams, which come last */
     struct handshake *handshake;
     char *fault;
+    bool is_overdue;
 };
 
 struct dialer {
@@ -34,8 +36,39 @@ static bool has_tried_all(const struct dialer *dialer)
     return dialer->started == dialer->address_count + dialer->plan.may_use_login;
 }
 
+static void log_fault(const struct attempt *attempt, const char *fault)
+{
+    const struct dial_plan *plan = &attempt->dialer->plan;
+    struct phrase text;
+    if (attempt->address)
+        text = phrase_format("cannot reach daemon %u at %s port %u: %s", plan->target->id,
+                             attempt->address, plan->target->port, fault);
+    else
+        text =
+            phrase_format("cannot reach daemon %u through the login: %s", plan->target->id, fault);
+    struct log_event event = {LOG_STEP, LOG_OF_LINK, .host = plan->speaker, .text = text.text};
+    if (plan->speaker)
+        relay_send(&event);
+    else
+        log_add_event(plan->log, event);
+}
+
+static void log_silences(struct dialer *dialer)
+{
+    for (struct attempt *each = dialer->attempts; each < dialer->attempts + dialer->started;
+         each++) {
+        if (!each->fault && !each->is_overdue)
+            log_fault(each,
+                      each->address
+                          ? "no answer, as from behind a firewall (see --port-range and -iface)"
+                          : "no answer");
+        each->is_overdue = true;
+    }
+}
+
 static void give_up(struct dialer *dialer)
 {
+    log_silences(dialer);
     struct error report = {"cannot reach the parent daemon"};
     for (unsigned i = 0; i < dialer->started; i++) {
         const struct attempt *attempt = &dialer->attempts[i];
@@ -49,6 +82,7 @@ static void give_up(struct dialer *dialer)
 static void note_failure(struct attempt *attempt, const char *fault)
 {
     struct dialer *dialer = attempt->dialer;
+    log_fault(attempt, fault);
     attempt->fault = mem_string(fault);
     handshake_destroy(attempt->handshake);
     attempt->handshake = NULL;
@@ -109,6 +143,8 @@ static int open_login_streams(struct link_fds *fds, struct error *error)
 static void on_next(evutil_socket_t fd, short what, void *context)
 {
     struct dialer *dialer = context;
+    if (dialer->started == dialer->address_count)
+        log_silences(dialer);
     if (has_tried_all(dialer))
         return;
     struct attempt *attempt = &dialer->attempts[dialer->started++];
@@ -117,6 +153,10 @@ static void on_next(evutil_socket_t fd, short what, void *context)
     if (attempt->address)
         loop_after(dialer->next,
                    dialer->started < dialer->address_count ? NEXT_ADDRESS_MS : LOGIN_STREAMS_MS);
+
+    if (attempt->address && dialer->plan.log)
+        log_add(dialer->plan.log, LOG_DETAIL, LOG_OF_LINK, "dials daemon %u at %s port %u",
+                dialer->plan.target->id, attempt->address, dialer->plan.target->port);
 
     struct error error;
     struct link_fds fds = {-1, -1};

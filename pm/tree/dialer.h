@@ -3,6 +3,7 @@
 #ifndef PANDO_PM_TREE_DIALER_H
 #define PANDO_PM_TREE_DIALER_H
 
+#include "pm/log/log.h"
 #include "pm/tree/handshake.h"
 
 /* What a daemon prints, after any noise of the login, to open a link on its standard streams. */
@@ -17,6 +18,9 @@ struct dial_plan {
     const struct contact *target;
     bool may_use_login;
     uint32_t timeout_ms;
+    struct log *log; /* may be NULL if there is a speaker */
+    /* This host's name, if faults are to reach the parent's log through the login. */
+    const char *speaker;
 };
 
 struct dialer *dialer_start(struct event_base *loop, const struct orders *orders,

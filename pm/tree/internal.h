@@ -12,6 +12,7 @@ struct tree {
     struct event_base *loop;
     struct spawner *spawner;
     const struct orders *orders;
+    struct log *log;
     const struct tree_ops *ops;
     void *context;
     struct peer *peers;
@@ -101,6 +102,8 @@ RECORD(start_request)
 int start_child(struct tree *tree, struct peer *child, struct error *error);
 void start_fail(struct peer *child, const char *why);
 void start_dismiss_login(struct peer *child);
+/* Instead, for a child that has hung up: its keeper may be about to report a crash. */
+void start_let_login_end(struct peer *child);
 void start_close_tunnel(struct peer *child);
 /* Only if the root logs in for us. */
 void start_tell_root(const struct peer *child, enum proxy_step step, struct bytes body);

@@ -10,8 +10,10 @@
 #include "common/memory.h"
 #include "common/wire/link.h"
 #include "pm/tree/dialer.h"
+#include "pm/tree/login_command.h"
+#include "pm/tree/login_output.h"
 
-enum { WORDS_KEPT = 600, READ_SIZE = 4096 };
+enum { READ_SIZE = 4096, LAST_WORDS_MS = 1000 };
 enum { SSH_FAILED = 255, MOST_ATTEMPTS = 16, FIRST_PAUSE_MS = 100, LONGEST_PAUSE_MS = 1000 };
 
 struct login {
@@ -23,13 +25,14 @@ struct login {
     struct msg message;
     unsigned attempts;
     bool is_dismissed;
-    struct event *pause;
+    struct event *pause, *patience;
     struct program program;
     struct child *child;
 
     int stream, complaints; /* its standard input and output, and its standard error */
     struct event *stream_readable, *stream_writable, *complaints_readable;
-    struct evbuffer *orders, *noise, *words;
+    struct evbuffer *orders, *noise;
+    struct login_output output;
 };
 
 static void keep_tail(struct evbuffer *buffer, size_t size)
@@ -70,10 +73,12 @@ static void on_stream_readable(evutil_socket_t fd, short what, void *context)
 
 static bool read_complaints(struct login *login)
 {
-    int got = evbuffer_read(login->words, login->complaints, READ_SIZE);
+    char bytes[READ_SIZE];
+    ssize_t got = read(login->complaints, bytes, sizeof bytes);
     if (got == 0 || (got < 0 && !loop_would_block()))
         loop_pause(login->complaints_readable);
-    keep_tail(login->words, WORDS_KEPT);
+    if (got > 0)
+        login_output_add(&login->output, (struct bytes){bytes, (size_t)got});
     return got > 0;
 }
 
@@ -86,9 +91,7 @@ struct phrase login_last_words(struct login *login)
 {
     for (int pipeful = 0; pipeful < 16 && read_complaints(login); pipeful++)
         continue;
-    char words[WORDS_KEPT + 1] = "";
-    evbuffer_copyout(login->words, words, WORDS_KEPT);
-    return error_one_line(words);
+    return login_output_tail(&login->output);
 }
 
 static void close_streams(struct login *login)
@@ -115,6 +118,14 @@ static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int sta
     struct phrase how = login_last_words(login);
     const char *name = login->argv[0];
     login->child = NULL;
+    login_output_end(&login->output);
+    if (fault.step == SPAWN_DONE && WIFEXITED(status))
+        log_add(login->output.log, LOG_STEP, LOG_OF_LOGIN,
+                "the login to %s has ended with status %d", login->output.host,
+                WEXITSTATUS(status));
+    else if (fault.step == SPAWN_DONE)
+        log_add(login->output.log, LOG_STEP, LOG_OF_LOGIN, "the login to %s was killed by %s",
+                login->output.host, error_signal_name(WTERMSIG(status)).text);
     if (was_dropped(status, how.text) && login->attempts < MOST_ATTEMPTS && !login->is_dismissed &&
         login->stream >= 0) {
         loop_after(login->pause,
@@ -158,10 +169,20 @@ static void watch_streams(struct login *login)
         loop_watch(loop, login->complaints, EV_READ, on_complaints_readable, login);
     loop_resume(login->stream_readable);
     loop_resume(login->complaints_readable);
-    keep_tail(login->words, 0);
+    login_output_release(&login->output);
     keep_tail(login->orders, 0);
-    link_add_frame(login->orders, msg_bytes(&login->message));
+    struct msg orders = orders_restamp(msg_bytes(&login->message), log_latest(login->output.log));
+    link_add_frame(login->orders, msg_bytes(&orders));
+    msg_release(&orders);
     on_stream_writable(login->stream, EV_WRITE, login);
+}
+
+static void log_command(const struct login *login)
+{
+    const struct login_output *output = &login->output;
+    struct phrase text = login_command_describe(&output->own->settings, login->argv);
+    text = phrase_format("logs in to %s: %s", output->host, text.text);
+    log_add_event(output->log, (struct log_event){LOG_STEP, LOG_OF_LOGIN, .text = text.text});
 }
 
 static int attempt(struct login *login, struct error *error)
@@ -171,6 +192,7 @@ static int attempt(struct login *login, struct error *error)
                               .environment = (const char *const *)environ,
                               .fds = {-1, -1, -1, -1}};
     login->attempts++;
+    log_command(login);
     if (make_streams(login, plan.fds, error) < 0)
         spawn_plan_close(&plan);
     else
@@ -191,21 +213,33 @@ static void on_pause_over(evutil_socket_t fd, short what, void *context)
         login->ops->ended(login->context, how.text);
 }
 
-struct login *login_start(struct event_base *loop, struct spawner *spawner, char **argv,
-                          struct bytes orders, const struct login_ops *ops, void *context,
+static void on_patience_over(evutil_socket_t fd, short what, void *login)
+{
+    login_signal(login, SIGKILL);
+}
+
+void login_kill_soon(struct login *login)
+{
+    login->is_dismissed = true;
+    if (!login->patience)
+        login->patience = loop_timer(login->loop, on_patience_over, login);
+    loop_after(login->patience, LAST_WORDS_MS);
+}
+
+struct login *login_start(const struct login_plan *plan, const struct login_ops *ops, void *context,
                           struct error *error)
 {
     struct login *login = mem_new(struct login);
     *login = (struct login){.ops = ops,
                             .context = context,
-                            .loop = loop,
-                            .spawner = spawner,
-                            .argv = argv,
-                            .pause = loop_timer(loop, on_pause_over, login),
+                            .loop = plan->loop,
+                            .spawner = plan->spawner,
+                            .argv = plan->argv,
+                            .pause = loop_timer(plan->loop, on_pause_over, login),
                             .orders = evbuffer_new(),
                             .noise = evbuffer_new(),
-                            .words = evbuffer_new()};
-    msg_put_fields(&login->message, orders);
+                            .output = {plan->log, plan->own, plan->host}};
+    msg_put_fields(&login->message, plan->orders);
     char *search = program_search_widely();
     login->program = program_make((const char *const *)login->argv, search);
     free(search);
@@ -232,9 +266,10 @@ void login_destroy(struct login *login)
         child_disown(login->child);
     close_streams(login);
     loop_free(&login->pause);
+    loop_free(&login->patience);
     evbuffer_free(login->orders);
     evbuffer_free(login->noise);
-    evbuffer_free(login->words);
+    login_output_release(&login->output);
     msg_release(&login->message);
     program_release(&login->program);
     mem_free_strings(login->argv);

@@ -5,6 +5,7 @@
 #define PANDO_PM_TREE_LOGIN_H
 
 #include "common/wire/orders.h"
+#include "pm/log/log.h"
 #include "pm/process/spawner.h"
 
 struct login;
@@ -17,14 +18,24 @@ struct login_ops {
     void (*ended)(void *context, const char *how);
 };
 
-/* Takes over the command. */
-struct login *login_start(struct event_base *loop, struct spawner *spawner, char **argv,
-                          struct bytes orders, const struct login_ops *ops, void *context,
+struct login_plan {
+    struct event_base *loop;
+    struct spawner *spawner;
+    struct log *log;
+    const struct orders *own; /* this daemon's */
+    const char *host;         /* for the log */
+    char **argv;              /* which the login takes over */
+    struct bytes orders;
+};
+
+struct login *login_start(const struct login_plan *plan, const struct login_ops *ops, void *context,
                           struct error *error);
 /* A process that still runs is left to itself. */
 void login_destroy(struct login *login);
 
 void login_signal(struct login *login, int signal);
+/* Unless it ends within a moment, in which it can pass on the report of a crash. */
+void login_kill_soon(struct login *login);
 
 /* The end of its standard error so far, on one line. It may be empty. */
 struct phrase login_last_words(struct login *login);

@@ -90,3 +90,33 @@ char **login_command(const struct tree_settings *settings, const struct orders_h
     *next = quoted_for_shell(settings->daemon_path);
     return argv;
 }
+
+/* How much of one of the user's words is a name. */
+static size_t name_length(const char *word)
+{
+    static const char letters[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+    size_t length = strspn(word, letters);
+    if (word[0] == '-' && word[1] != '-')
+        return MIN(length, 2);
+    return word[length] == '=' ? length + 1 : word[0] == '-' ? length : 0;
+}
+
+struct phrase login_command_describe(const struct tree_settings *settings, char *const *argv)
+{
+    struct phrase text;
+    size_t length = strcspn(*argv, "=");
+    text = phrase_format("%.*s%s", (int)length, *argv, (*argv)[length] ? "=..." : "");
+    /* After a quote, a word may be the rest of a value. */
+    bool is_quoted = false;
+    const char *at = settings->starter == STARTER_LOCAL ? "" : settings->login_options;
+    for (argv++; *argv; argv++) {
+        bool is_users = *(at += strspn(at, " "));
+        at += strcspn(at, " ");
+        length = !is_users ? strlen(*argv) : is_quoted ? 0 : name_length(*argv);
+        is_quoted |= strpbrk(*argv, "'\"\\") != NULL;
+        text =
+            phrase_format("%s %.*s%s", text.text, (int)length, *argv, (*argv)[length] ? "..." : "");
+    }
+    return text;
+}

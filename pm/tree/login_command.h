@@ -11,4 +11,8 @@ char **login_command(const struct tree_settings *settings, const struct orders_h
 char **login_command_of_step(const struct tree_settings *settings, const struct orders_host *hosts,
                              uint32_t count);
 
+/* Such a command for the log. Of the user's own words it has only the names of options and
+ * variables, as any other may be a value or a password. */
+struct phrase login_command_describe(const struct tree_settings *settings, char *const *argv);
+
 #endif

@@ -31,7 +31,9 @@ static void dial_ancestor(struct tree *tree)
     bool is_first = !tree->has_had_parent && tree->ancestor == 0;
     struct dial_plan plan = {.target = &tree->orders->ancestors[tree->ancestor],
                              .may_use_login = is_first,
-                             .timeout_ms = is_first ? timeout_ms : MIN(timeout_ms, REJOIN_MS)};
+                             .timeout_ms = is_first ? timeout_ms : MIN(timeout_ms, REJOIN_MS),
+                             .log = tree->log,
+                             .speaker = is_first ? tree->orders->hosts[0].name : NULL};
     tree->dialer = dialer_start(tree->loop, tree->orders, &plan, on_dialed, tree);
 }
 

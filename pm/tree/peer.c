@@ -4,16 +4,51 @@
 
 #include "common/containers.h"
 
+/* Rather than be copied, a longer message follows an empty stamp. */
+enum { LONGEST_WRAPPED = 32 << 10 };
+
 struct held_message {
     struct held_message *prev, *next;
     size_t size;
     char data[];
 };
 
+static void send_stamp(struct peer *peer, struct bytes message)
+{
+    peer->stamp = log_latest(peer->log);
+    struct msg wrapped = msg_begin(MSG_STAMP, peer->stamp);
+    msg_put_fields(&wrapped, message);
+    link_send(peer->link, msg_bytes(&wrapped));
+    msg_release(&wrapped);
+}
+
+static void transmit(struct peer *peer, struct bytes message)
+{
+    bool needs_stamp = peer->log && peer->stamp != log_latest(peer->log);
+    bool is_wrapped = needs_stamp && message.size <= LONGEST_WRAPPED;
+    if (needs_stamp)
+        send_stamp(peer, is_wrapped ? message : bytes_of(""));
+    if (!is_wrapped)
+        link_send(peer->link, message);
+}
+
+bool peer_unwrap(struct msg_reader *msg, uint64_t *stamp)
+{
+    struct error unused;
+    if (msg->type != MSG_STAMP)
+        return true;
+    *stamp = msg->job;
+    if (!msg_has_more(msg))
+        return false;
+    bool opens = msg_open(msg, msg_rest(msg), &unused) == 0;
+    msg->malformed |= !opens;
+    return opens;
+}
+
 void peer_send(struct peer *peer, struct bytes message)
 {
     if (peer->link) {
-        link_send(peer->link, message);
+        transmit(peer, message);
     } else if (!peer->loss) {
         struct held_message *held = mem_resize(NULL, sizeof *held + message.size);
         held->size = message.size;
@@ -51,8 +86,11 @@ void peer_attach(struct peer *peer, struct link *link)
     peer->link = link;
     peer->was_linked = true;
     peer->linked_ns = clock_ns();
+    /* Its clock is behind by as long as its login took. */
+    if (peer->kind == PEER_CHILD && !peer->backlog)
+        send_stamp(peer, bytes_of(""));
     while (peer->backlog) {
-        link_send(link, (struct bytes){peer->backlog->data, peer->backlog->size});
+        transmit(peer, (struct bytes){peer->backlog->data, peer->backlog->size});
         drop(peer, peer->backlog);
     }
 }

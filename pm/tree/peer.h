@@ -4,6 +4,7 @@
 #define PANDO_PM_TREE_PEER_H
 
 #include "common/wire/link.h"
+#include "pm/log/log.h"
 
 enum peer_kind { PEER_PARENT, PEER_CHILD, PEER_CONSOLE };
 
@@ -16,13 +17,16 @@ struct peer {
     struct held_message *backlog;
     bool was_linked;
     uint64_t linked_ns;
-    bool is_dormant; /* a child that is not started until tree_wake */
-    bool is_proxied; /* a child that the root logs in to */
-    bool is_greeted; /* a launcher that speaks our protocol */
+    bool is_dormant;  /* a child that is not started until tree_wake */
+    bool is_proxied;  /* a child that the root logs in to */
+    bool is_greeted;  /* a launcher that speaks our protocol */
+    bool has_hung_up; /* rather than fallen silent */
     unsigned holders;
 
     /* The tree's. */
     struct tree *tree;
+    struct log *log; /* NULL for a launcher, which gets no stamps */
+    uint64_t stamp;  /* the last that it was sent */
     struct login *login;
     struct tunnel *tunnel; /* to the login of a proxy login */
     struct event *deadline;
@@ -36,6 +40,10 @@ void peer_drop(struct peer *peer);
 void peer_send(struct peer *peer, struct bytes message);
 /* Sends the message and releases it. */
 void peer_post(struct peer *peer, struct msg *msg);
+
+/* A message to a daemon has a MSG_STAMP around it if there has been an event since the last. This
+ * takes that off. False if no message is left. */
+bool peer_unwrap(struct msg_reader *msg, uint64_t *stamp);
 
 /* If the peer has never been linked, drops the job's waiting messages and returns true. */
 bool peer_withdraw(struct peer *peer, uint64_t job);

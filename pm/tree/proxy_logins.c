@@ -99,9 +99,15 @@ static void log_in(struct proxy_login *proxy)
     struct tree *tree = proxy->tree;
     const struct orders *orders = tree->orders;
     struct error error;
-    proxy->login = login_start(tree->loop, tree->spawner,
-                               login_command(&orders->settings, &orders->hosts[proxy->child], 0),
-                               msg_bytes(&proxy->orders), &ops, proxy, &error);
+    const struct orders_host *host = &orders->hosts[proxy->child];
+    struct login_plan plan = {tree->loop,
+                              tree->spawner,
+                              tree->log,
+                              orders,
+                              host->name,
+                              login_command(&orders->settings, host, 0),
+                              msg_bytes(&proxy->orders)};
+    proxy->login = login_start(&plan, &ops, proxy, &error);
     msg_release(&proxy->orders);
     if (!proxy->login) {
         tell_parent(proxy, PROXY_ENDED, bytes_of(error.text));
@@ -136,6 +142,8 @@ static void receive_at_root(struct tree *tree, const struct proxy_note *note)
         loop_soon(tree->grow);
     } else if (proxy && note->step == PROXY_LINKED) {
         leave_flight(proxy);
+    } else if (proxy && note->step == PROXY_DISMISSED && proxy->login && !proxy->deadline) {
+        login_kill_soon(proxy->login);
     } else if (proxy && note->step == PROXY_DISMISSED) {
         dismiss(proxy);
     } else if (proxy && note->step == PROXY_TO_CHILD && proxy->tunnel) {

@@ -33,6 +33,7 @@ struct slurm {
     struct event_base *loop;
     struct spawner *spawner;
     const struct orders *orders;
+    struct log *log;
     slurm_ended_fn *ended;
     void *context;
     struct step steps[2]; /* of the awake hosts and of the dormant */
@@ -66,7 +67,9 @@ static void hand_over_if_both_wait(struct slurm *slurm, struct seat *seat)
 {
     if (!seat->caller || !seat->orders.size)
         return;
-    link_send(seat->caller->link, msg_bytes(&seat->orders));
+    struct msg orders = orders_restamp(msg_bytes(&seat->orders), log_latest(slurm->log));
+    link_send(seat->caller->link, msg_bytes(&orders));
+    msg_release(&orders);
     msg_release(&seat->orders);
     if (--slurm->unplaced == 0)
         close_listener(slurm);
@@ -81,6 +84,7 @@ static int on_checked_in(void *context, struct msg_reader *msg, struct error *er
     HASH_FIND_STR(slurm->by_name, name, seat);
     if (msg->type != MSG_CHECK_IN || !seat || seat->caller || caller->seat)
         return msg_refuse(msg, error);
+    log_add(slurm->log, LOG_DETAIL, LOG_OF_LOGIN, "%s has checked in", name);
     seat->caller = caller;
     caller->seat = seat;
     step_of(slurm, (uint32_t)(seat - slurm->seats))->was_heard = true;
@@ -129,8 +133,9 @@ static int run_step(struct slurm *slurm, struct step *step, struct error *error)
                             .host_count = 1};
     char **argv = login_command_of_step(&own->settings, ticket.hosts, step->end - step->first);
     struct msg message = orders_encode(&ticket);
-    step->srun =
-        login_start(slurm->loop, slurm->spawner, argv, msg_bytes(&message), &ops, step, error);
+    struct login_plan plan = {slurm->loop,     slurm->spawner, slurm->log,         own,
+                              "Slurm's hosts", argv,           msg_bytes(&message)};
+    step->srun = login_start(&plan, &ops, step, error);
     msg_release(&message);
     slurm->unplaced += step->end - step->first;
     return step->srun ? 0 : -1;
@@ -172,7 +177,8 @@ bool slurm_is_quiet(const struct slurm *slurm)
 }
 
 struct slurm *slurm_create(struct event_base *loop, struct spawner *spawner,
-                           const struct orders *orders, slurm_ended_fn *ended, void *context)
+                           const struct orders *orders, struct log *log, slurm_ended_fn *ended,
+                           void *context)
 {
     /* Any of these would cut a daemon down to one task's share of its host, or pin it there. */
     static const char *const shares[] = {"SRUN_CPUS_PER_TASK",  "SLURM_CPUS_PER_TASK",
@@ -186,6 +192,7 @@ struct slurm *slurm_create(struct event_base *loop, struct spawner *spawner,
     *slurm = (struct slurm){loop,
                             spawner,
                             orders,
+                            log,
                             ended,
                             context,
                             .steps = {{slurm, 1, awake}, {slurm, awake, orders->host_count}},

@@ -5,6 +5,7 @@
 #define PANDO_PM_TREE_SLURM_H
 
 #include "common/wire/orders.h"
+#include "pm/log/log.h"
 #include "pm/process/spawner.h"
 
 struct slurm;
@@ -13,7 +14,8 @@ typedef void slurm_ended_fn(void *context, uint32_t first, uint32_t end, const c
 
 /* It changes the environment, so no thread may run yet. */
 struct slurm *slurm_create(struct event_base *loop, struct spawner *spawner,
-                           const struct orders *orders, slurm_ended_fn *ended, void *context);
+                           const struct orders *orders, struct log *log, slurm_ended_fn *ended,
+                           void *context);
 /* It must be quiet. */
 void slurm_destroy(struct slurm *slurm);
 

@@ -46,6 +46,13 @@ static void forget_login(struct peer *child)
     peer_drop(child);
 }
 
+/* A keeper that is killed cannot do this. */
+static void clean_up_below(const struct peer *child)
+{
+    for (uint32_t id = child->first; id < child->end; id++)
+        scratch_remove_all(child->tree->orders, id);
+}
+
 /* With the local starter the login is the daemon itself, which in a booted tree may live on. */
 void start_dismiss_login(struct peer *child)
 {
@@ -58,8 +65,15 @@ void start_dismiss_login(struct peer *child)
         return;
     }
     login_signal(child->login, SIGKILL);
-    for (uint32_t id = child->first; is_keeper && id < child->end; id++)
-        scratch_remove_all(orders, id);
+    if (is_keeper)
+        clean_up_below(child);
+}
+
+void start_let_login_end(struct peer *child)
+{
+    const struct orders *orders = child->tree->orders;
+    if (child->login && !(orders->settings.starter == STARTER_LOCAL && orders_are_booted(orders)))
+        login_kill_soon(child->login);
 }
 
 static void on_stream_offered(void *context, int fd)
@@ -141,11 +155,16 @@ static void on_login_ended(void *context, const char *how)
     if (child_is_awaited(child) && root_may_stand_in(tree)) {
         struct msg orders = write_orders(child);
         child->is_proxied = true;
+        log_add(tree->log, LOG_STEP, LOG_OF_LOGIN, "asks the root to log in to %s instead",
+                child->name);
         loop_free(&child->deadline);
         start_tell_root(child, PROXY_ASKED, msg_bytes(&orders));
         msg_release(&orders);
     } else if (child_is_awaited(child)) {
         start_fail(child, how);
+    } else if (child->has_hung_up && tree->orders->settings.starter == STARTER_LOCAL &&
+               !orders_are_booted(tree->orders)) {
+        clean_up_below(child);
     }
     forget_login(child);
     tree->ops->login_ended(tree->context);
@@ -176,7 +195,9 @@ static int log_in(struct tree *tree, struct peer *child, struct bytes orders, st
     uint32_t connect_ms =
         root_may_stand_in(tree) ? MIN(CONNECT_MS, own->settings.timeout_ms / 2) : 0;
     char **argv = login_command(&own->settings, &own->hosts[child->first - own->id], connect_ms);
-    child->login = login_start(tree->loop, tree->spawner, argv, orders, &ops, child, error);
+    child->login = login_start(
+        &(struct login_plan){tree->loop, tree->spawner, tree->log, own, child->name, argv, orders},
+        &ops, child, error);
     if (!child->login)
         return -1;
     peer_hold(child);

@@ -9,7 +9,8 @@
 struct peer *tree_add_peer(struct tree *tree, enum peer_kind kind, const char *name)
 {
     struct peer *peer = mem_new(struct peer);
-    *peer = (struct peer){.kind = kind, .name = name, .tree = tree};
+    *peer = (struct peer){
+        .kind = kind, .name = name, .tree = tree, .log = kind == PEER_CONSOLE ? NULL : tree->log};
     DL_APPEND(tree->peers, peer);
     return peer_hold(peer);
 }
@@ -24,6 +25,8 @@ void tree_lose(struct peer *peer, char *loss)
 {
     peer_detach(peer);
     peer->loss = loss;
+    if (peer->kind != PEER_CONSOLE)
+        log_add(peer->tree->log, LOG_STEP, LOG_OF_LOSS, "%s", loss);
     peer->tree->ops->lost(peer->tree->context, peer);
     if (peer->kind == PEER_CHILD)
         children_note_loss(peer);
@@ -36,6 +39,11 @@ void tree_lose(struct peer *peer, char *loss)
 static int on_received(void *context, struct msg_reader *msg, struct error *error)
 {
     struct peer *peer = context;
+    uint64_t stamp = 0;
+    bool has_message = peer_unwrap(msg, &stamp);
+    log_witness(peer->tree->log, stamp);
+    if (!has_message)
+        return msg_end(msg, error);
     if (msg->type == MSG_START)
         return start_receive(peer->tree, msg, error);
     if (msg->type == MSG_PROXY_LOGIN)
@@ -48,8 +56,9 @@ static void on_closed(void *context, const char *why)
     struct peer *peer = context;
     struct phrase words = peer->login ? login_last_words(peer->login) : (struct phrase){""};
     const char *last = strstr(words.text, "pando: ");
-    tree_lose(peer, mem_format("lost %s: %s%s%s", peer->name, why, last ? "; it said: " : "",
-                               last ? last + strlen("pando: ") : ""));
+    peer->has_hung_up = text_starts(why, "the connection ");
+    tree_lose(peer, mem_format(LOG_LOSS_OPENING "%s: %s%s%s", peer->name, why,
+                               last ? "; it said: " : "", last ? last + strlen("pando: ") : ""));
 }
 
 static const struct link_ops link_ops = {on_received, on_closed};
@@ -59,6 +68,9 @@ void tree_link_peer(struct peer *peer, struct handshake *handshake)
     struct link *link = handshake_accept(handshake, &link_ops, peer);
     link_keep_alive(link, LINK_SEND_BEATS | LINK_EXPECT_BEATS,
                     peer->tree->orders->settings.timeout_ms);
+    if (peer->kind == PEER_CHILD)
+        log_add(peer->tree->log, LOG_STEP, LOG_OF_LINK, "%s has linked%s", peer->name,
+                link_is_over_tcp(link) ? "" : ", through its login");
     peer_attach(peer, link);
 }
 
@@ -72,12 +84,14 @@ struct peer *tree_add_console(struct tree *tree, struct link_fds fds)
 }
 
 struct tree *tree_create(struct event_base *loop, struct spawner *spawner,
-                         const struct orders *orders, const struct tree_ops *ops, void *context)
+                         const struct orders *orders, struct log *log, const struct tree_ops *ops,
+                         void *context)
 {
     struct tree *tree = mem_new(struct tree);
     *tree = (struct tree){.loop = loop,
                           .spawner = spawner,
                           .orders = orders,
+                          .log = log,
                           .ops = ops,
                           .context = context,
                           .heals = orders_are_booted(orders)};
@@ -98,6 +112,11 @@ void tree_destroy(struct tree *tree)
         peer_drop(peer);
     }
     free(tree);
+}
+
+struct log *tree_log(const struct tree *tree)
+{
+    return tree->log;
 }
 
 struct peer *tree_peers(const struct tree *tree)

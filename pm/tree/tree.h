@@ -24,11 +24,14 @@ struct tree_ops {
 
 struct tree;
 
-/* The orders must outlive the tree. */
+/* The orders and the log must outlive the tree. */
 struct tree *tree_create(struct event_base *loop, struct spawner *spawner,
-                         const struct orders *orders, const struct tree_ops *ops, void *context);
+                         const struct orders *orders, struct log *log, const struct tree_ops *ops,
+                         void *context);
 /* It must be quiet. */
 void tree_destroy(struct tree *tree);
+
+struct log *tree_log(const struct tree *tree);
 
 /* Takes over the descriptors of a launcher. */
 struct peer *tree_add_console(struct tree *tree, struct link_fds fds);
