@@ -208,6 +208,7 @@ liblauncher_a_SOURCES = \
 	launcher/hosts/host_line.c launcher/hosts/host_line.h \
 	launcher/hosts/host_list.c launcher/hosts/host_list.h \
 	launcher/hosts/host_source.c launcher/hosts/host_source.h \
+	launcher/log/command.c \
 	launcher/options/bind_options.c launcher/options/bind_options.h \
 	launcher/options/config_file.c launcher/options/config_file.h \
 	launcher/options/parser.c launcher/options/parser.h \
@@ -226,9 +227,11 @@ liblauncher_a_SOURCES = \
 	launcher/run/ending.c launcher/run/dispatch.c \
 	launcher/run/spawn.c launcher/run/spawn.h \
 	launcher/run/tree_choice.c launcher/run/tree_choice.h \
+	launcher/run/verbose.c \
 	launcher/run/watchdog.c launcher/run/watchdog.h \
 	launcher/status/command.c \
 	launcher/status/report.c launcher/status/report.h \
+	launcher/status/sockets.c launcher/status/sockets.h \
 	launcher/terminal/descriptor.c launcher/terminal/descriptor.h \
 	launcher/terminal/output_files.c launcher/terminal/output_files.h \
 	launcher/terminal/pattern.c launcher/terminal/pattern.h \
@@ -241,6 +244,7 @@ liblauncher_a_SOURCES = \
 	launcher/tree/client.c launcher/tree/client.h \
 	launcher/tree/commands.c \
 	launcher/tree/listing.c launcher/tree/listing.h \
+	launcher/tree/log_fetch.c launcher/tree/log_fetch.h \
 	launcher/tree/root_daemon.c launcher/tree/root_daemon.h \
 	launcher/tree/roster.c launcher/tree/roster.h \
 	launcher/tree/tables.c launcher/tree/tables.h

@@ -15,6 +15,7 @@ int command_jobs(char **words, struct error *error);
 int command_kill(char **words, struct error *error);
 int command_ping(char **words, struct error *error);
 int command_status(char **words, struct error *error);
+int command_log(char **words, struct error *error);
 int command_check(char **words, struct error *error);
 int command_bench(char **words, struct error *error);
 int command_cc(char **words, struct error *error);

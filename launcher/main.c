@@ -14,6 +14,7 @@ static const struct command {
 } commands[] = {
     {"run", command_run, "start a job, on this machine or on many hosts"},
     {"status", command_status, "show what the ranks of running jobs are doing"},
+    {"log", command_log, "show the last events of jobs and daemons"},
     {"check", command_check, "test hosts before a job does"},
     {"bench", command_bench, "time start-up at several job sizes"},
     {"boot", command_boot, "start a tree of daemons that stays for many jobs"},

@@ -66,7 +66,7 @@ static int boot(const struct choices *choices, bool keep_going, struct error *er
     if ((!choices->file || !needs_file || host_file_read(&listed, choices->file, error) == 0) &&
         pick_hosts(&picked, &listed, choices, error) == 0 &&
         halt_if_running(choices->tree.name, error) == 0)
-        result = tree_boot(&choices->tree, &picked, keep_going, error);
+        result = tree_boot(&choices->tree, &picked, keep_going, LOG_NOTHING, error);
     for (uint32_t i = 0; result == 0 && choices->verbose && i < picked.count; i++)
         printf("RUNNING: mpd on %s\n", picked.hosts[i].name);
     host_list_release(&listed);

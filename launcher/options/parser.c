@@ -30,11 +30,15 @@ static int set_value(const struct option *option, void *values, const char *text
     void *field = (char *)values + option->offset;
     struct option_texts *texts = field;
     if (text && !*text)
-        return error_set(error, "the value is empty; expected %s", option->value);
+        return error_set(error, "the value is empty; expected %s",
+                         option->value ? option->value : "a number");
     switch (option->kind) {
     case OPTION_FLAG:
         *(bool *)field = true;
         return 0;
+    case OPTION_LEVEL:
+        *(int64_t *)field = MIN(*(int64_t *)field + option->min, option->max);
+        return text ? number_parse(text, 0, option->max, field, error) : 0;
     case OPTION_TEXT:
         *(const char **)field = text;
         return 0;
@@ -91,9 +95,11 @@ static int parse_one(const struct option_group *groups, char ***words, struct er
     const char *text = word[name.size] ? word + name.size + 1 : NULL;
     if (match.option->kind == OPTION_FLAG && text)
         return error_set(error, "%.*s takes no value", (int)name.size, name.data);
-    if (match.option->kind != OPTION_FLAG && !text && !**words)
+    bool lacks_value =
+        match.option->kind != OPTION_FLAG && match.option->kind != OPTION_LEVEL && !text;
+    if (lacks_value && !**words)
         return error_set(error, "%s needs a value: %s %s", word, word, match.option->value);
-    if (match.option->kind != OPTION_FLAG && !text)
+    if (lacks_value)
         text = *(*words)++;
     char *variable = NULL;
     if (match.option->kind == OPTION_VARIABLES && !strchr(text, '=')) {

@@ -12,6 +12,7 @@
 
 enum option_kind {
     OPTION_FLAG,      /* bool */
+    OPTION_LEVEL,     /* int64_t; each use adds min, up to max, and `=N` sets it */
     OPTION_TEXT,      /* const char * */
     OPTION_TEXTS,     /* struct option_texts; it may be repeated */
     OPTION_VARIABLES, /* the same; each is NAME=VALUE, typed so or as two words */

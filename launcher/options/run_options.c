@@ -6,6 +6,7 @@
 #include "common/memory.h"
 #include "common/number.h"
 #include "common/placement.h"
+#include "common/wire/log_event.h"
 #include "common/wire/protocol.h"
 #include "launcher/options/config_file.h"
 #include "launcher/terminal/pattern.h"
@@ -87,6 +88,10 @@ static const struct option mpi_table[] = {
 
 static const struct option other_table[] = {
     {"--dry-run", NULL, OPTION_FLAG, AT(dry_run), "print hosts, slots and placement, and stop"},
+    {"-v, --verbose", NULL, OPTION_LEVEL, AT(verbosity), "show logins, links and the job's steps",
+     NULL, LOG_STEP, LOG_DETAIL},
+    {"-vv", NULL, OPTION_LEVEL, AT(verbosity), "also each rank and its requests", NULL, LOG_DETAIL,
+     LOG_DETAIL, .is_rare = true},
     {"-h, --help", NULL, OPTION_FLAG, AT(help), "print this help"},
     {"--help-all", NULL, OPTION_FLAG, AT(help_all), "print every option"},
     {"--allow-run-as-root", NULL, OPTION_FLAG, AT(ignored), "no effect", .is_rare = true},

@@ -35,6 +35,7 @@ struct run_options {
     const char *label_pattern, *output_pattern, *error_pattern;
     int64_t kvs_threshold, grace_ms, timeout_ms, universe_size;
     int64_t protocols;                      /* an enum job_protocols */
+    int64_t verbosity;                      /* an enum log_level */
     int64_t mpi;                            /* an enum mpi_choice */
     int64_t transport, on_demand_threshold; /* -1 if not given */
     bool label, tag_output, keep_going, with_stacks, timing, is_private, dry_run, help, help_all,

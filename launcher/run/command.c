@@ -16,6 +16,7 @@
 #include "launcher/run/tree_choice.h"
 #include "launcher/terminal/signals.h"
 #include "launcher/timing/summary.h"
+#include "launcher/tree/log_fetch.h"
 #include "launcher/tree/root_daemon.h"
 
 /* For a private tree to halt once its job has ended, and if the job's end is unknown. */
@@ -79,6 +80,7 @@ static int describe_job(struct run *run, struct error *error)
     spec->kvs_threshold = (uint32_t)options->kvs_threshold;
     spec->on_bundled_mpi = options->mpi == MPI_BUNDLED;
     spec->binding = options->binding.request;
+    spec->verbosity = (enum log_level)options->verbosity;
     spec->keep_going = options->keep_going;
     spec->timed_since_ns = options->timing || options->timing_path ? run->began_ns : 0;
     if (options->universe_size)
@@ -107,7 +109,10 @@ static int run_on_booted_tree(struct run *run, struct session_plan *plan,
     plan->socket = run->choice.client.socket;
     plan->timeout_ms = run->choice.client.timeout_ms;
     run->choice.client.socket = -1;
-    return session_run(plan, result, error);
+    int outcome = session_run(plan, result, error);
+    if (result->loss)
+        log_explain_loss(run->choice.client.name, result->loss == LOST_OWN_DAEMON, run->began_ns);
+    return outcome;
 }
 
 static int run_on_private_tree(struct run *run, struct session_plan *plan,

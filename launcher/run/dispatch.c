@@ -69,6 +69,8 @@ static int receive_failed(struct session *session, const struct family_job *fail
     for (const struct family_job *job = session->plan->family->jobs; job; job = job->next)
         if (job != failed)
             session_send_number(session, job->spec.id, MSG_CANCEL, SIGTERM);
+    if (text_starts(failure.text, LOG_LOSS_OPENING))
+        session->result.loss = LOST_OTHER_DAEMON;
     ending_begin(session, failure.status, verdict);
     return 0;
 }
@@ -143,6 +145,9 @@ int session_receive(void *context, struct msg_reader *msg, struct error *error)
     case MSG_NOTICE:
         printer_say(session->printer, notice_get(msg).text);
         return msg_end(msg, error);
+    case MSG_LOG:
+        verbose_receive(session, job, msg);
+        return 0;
     case MSG_PIDS:
         return receive_pids(session, job, msg, error);
     case MSG_STALLED:

@@ -11,6 +11,7 @@ struct family_job {
     struct job_spec spec; /* read back from the message */
     uint32_t *host_of_node;
     size_t unprinted, credit_owed; /* of its output */
+    size_t log_credit_owed;
     struct family_job *prev, *next;
 };
 

@@ -23,6 +23,7 @@ static void on_closed(void *context, const char *why)
 {
     struct session *session = context;
     if (!session->done) {
+        session->result.loss = session->ending ? session->result.loss : LOST_OWN_DAEMON;
         ending_begin(session, EXIT_FAILURE,
                      mem_format("lost the daemon on %s: %s",
                                 session->plan->family->layout->hosts.own_name, why));
@@ -48,6 +49,7 @@ void session_on_printed(void *context, size_t cost)
         }
     }
     family_rotate(family);
+    verbose_return_credit(session);
     ending_leave_if_finished(session);
 }
 
@@ -116,6 +118,7 @@ int session_run(const struct session_plan *plan, struct session_result *result, 
     reader_destroy(session.reader);
     loop_free(&session.signalled);
     ending_release(&session);
+    verbose_release(&session);
     output_files_release(&session.files);
     event_base_free(loop);
     return outcome;

@@ -16,7 +16,10 @@ struct session_plan {
     uint32_t timeout_ms;
 };
 
+enum session_loss { LOST_NOTHING, LOST_OWN_DAEMON, LOST_OTHER_DAEMON };
+
 struct session_result {
+    enum session_loss loss; /* that has ended the job */
     int status;
     json_t *timing; /* the summary of a timed job that has reported; the caller's to release */
     bool by_ctrl_c;

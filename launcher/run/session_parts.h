@@ -9,6 +9,12 @@
 #include "launcher/terminal/printer.h"
 #include "launcher/terminal/reader.h"
 
+struct verbose {
+    struct event *due; /* NULL until an event has come */
+    struct msg held;
+    uint64_t ripe_ns; /* the events up to this time are shown at the next turn */
+};
+
 struct session {
     const struct session_plan *plan;
     struct session_result result;
@@ -19,6 +25,7 @@ struct session {
     struct watchdog *watchdog;
     struct event *signalled, *verdict_due, *patience_over, *time_is_up;
     struct output_files files;
+    struct verbose verbose;
     uint64_t first_job;
 
     bool ending, interrupted, done;
@@ -34,6 +41,12 @@ void session_on_printed(void *context, size_t cost);
 
 /* dispatch.c */
 int session_receive(void *context, struct msg_reader *msg, struct error *error);
+
+/* verbose.c */
+void verbose_receive(struct session *session, struct family_job *job, struct msg_reader *msg);
+void verbose_return_credit(struct session *session);
+void verbose_show_all(struct session *session);
+void verbose_release(struct session *session);
 
 /* ending.c */
 void ending_prepare(struct session *session);

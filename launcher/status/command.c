@@ -2,12 +2,11 @@
  * their own. */
 #include <stdlib.h>
 
-#include "common/console_address.h"
 #include "common/number.h"
 #include "launcher/commands.h"
 #include "launcher/options/usage.h"
 #include "launcher/status/report.h"
-#include "launcher/text_file.h"
+#include "launcher/status/sockets.h"
 #include "launcher/tree/client.h"
 
 struct choices {
@@ -37,8 +36,9 @@ static int add_job(json_t *jobs, struct msg_reader *report, struct error *error)
     return job ? 0 : -1;
 }
 
-static int ask(struct inquiry *inquiry, struct tree_client *client, struct error *error)
+static int ask(void *context, struct tree_client *client, struct error *error)
 {
+    struct inquiry *inquiry = context;
     struct msg_reader report;
     if (client->socket < 0)
         return 0;
@@ -47,21 +47,6 @@ static int ask(struct inquiry *inquiry, struct tree_client *client, struct error
     while (msg_has_more(&report))
         if (add_job(inquiry->jobs, &report, error) < 0)
             return -1;
-    return 0;
-}
-
-/* A job that ends meanwhile is no fault, and one that cannot answer must not hide the others. */
-static int ask_if_status_socket(void *inquiry, char *line, struct error *error)
-{
-    const char *name = strstr(line, " @");
-    if (!name || !text_starts(name + 2, status_socket_prefix().text) || !strstr(line, " 00010000 "))
-        return 0;
-    struct tree_client client;
-    if ((tree_client_open_status_socket(&client, name + 2, error) < 0 ||
-         ask(inquiry, &client, error) < 0) &&
-        !client.has_gone)
-        fprintf(stderr, "pando: %s\n", error->text);
-    tree_client_close(&client);
     return 0;
 }
 
@@ -83,9 +68,7 @@ static int gather(struct inquiry *inquiry, const char *name, struct error *error
                      ? -1
                      : ask(inquiry, &client, error);
     tree_client_close(&client);
-    return result < 0 || name ? result
-                              : text_file_read("/proc/net/unix", "list of sockets",
-                                               ask_if_status_socket, inquiry, error);
+    return result < 0 || name ? result : status_sockets_visit(ask, inquiry, error);
 }
 
 static int show(const struct choices *choices, const char *job, struct error *error)

@@ -13,7 +13,7 @@
 struct choices {
     const char *name;
     bool json, as_tree, keep_going;
-    int64_t rounds;
+    int64_t rounds, verbosity;
     int signal;
 };
 
@@ -27,7 +27,8 @@ struct choices {
         "--json", NULL, OPTION_FLAG, AT(json), "print JSON" \
     }
 
-static int boot(const struct tree_options *options, bool keep_going, struct error *error)
+static int boot(const struct tree_options *options, const struct choices *choices,
+                struct error *error)
 {
     struct own_name machine;
     if (host_source_own_name(&machine, error) < 0)
@@ -36,7 +37,8 @@ static int boot(const struct tree_options *options, bool keep_going, struct erro
     char *origin = NULL;
     int result = host_source_read(&hosts, options, &origin, error) < 0
                      ? -1
-                     : tree_boot(options, &hosts, keep_going, error);
+                     : tree_boot(options, &hosts, choices->keep_going,
+                                 (enum log_level)choices->verbosity, error);
     host_list_release(&hosts);
     free(origin);
     return result;
@@ -46,6 +48,10 @@ int command_boot(char **words, struct error *error)
 {
     static const struct option table[] = {
         {"--keep-going", NULL, OPTION_FLAG, AT(keep_going), "come up without the hosts that fail"},
+        {"-v, --verbose", NULL, OPTION_LEVEL, AT(verbosity),
+         "show logins and links; twice, each dial too", NULL, LOG_STEP, LOG_DETAIL},
+        {"-vv", NULL, OPTION_LEVEL, AT(verbosity), "the same as -v -v", NULL, LOG_DETAIL,
+         LOG_DETAIL},
         {0}};
     struct choices choices = {0};
     struct tree_options tree = {0};
@@ -55,7 +61,7 @@ int command_boot(char **words, struct error *error)
                           {tree_options_group(&tree), {"Failures", table, &choices}}};
     int result = usage_parse(&usage, words, error);
     if (result == 0 && !usage.help)
-        result = boot(&tree, choices.keep_going, error);
+        result = boot(&tree, &choices, error);
     usage_release(&usage);
     return result;
 }
