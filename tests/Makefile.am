@@ -95,4 +95,9 @@ check-shapes:
 check-apps:
 	$(srcdir)/tests/apps/run
 
-EXTRA_DIST += tests/apps tests/chaos tests/fuzz/run tests/fuzz/seeds tests/installs tests/over-ofi tests/peers tests/programs tests/rigs tests/run tests/soak tests/system tests/wire-format
+# How many lines of pm, kvs and launcher the tests run.
+.PHONY: coverage
+coverage:
+	$(srcdir)/scripts/coverage
+
+EXTRA_DIST += tests/apps tests/chaos tests/coverage tests/fuzz/run tests/fuzz/seeds tests/installs tests/over-ofi tests/peers tests/programs tests/rigs tests/run tests/soak tests/system tests/wire-format

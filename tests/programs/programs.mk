@@ -9,13 +9,14 @@ CFLAGS := -O2 -g -Wall -Wextra -Wno-unused-parameter $(SANITIZERS)
 MPICC := mpicc.mpich
 # Built twice: mpi_NAME with MPICH, and bundled_NAME with `pando cc`.
 portable := point_to_point collectives traffic pattern all_collectives datatypes objects errors flow
+CHAPTERS ?= $(basename $(notdir $(wildcard $(top)/tests/programs/mpi/*.c)))
 chapter_headers := $(top)/tests/programs/check.h $(wildcard $(top)/tests/programs/mpi/*.h)
 flags_of = $(shell PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig pkg-config --cflags --libs $(1))
 pmi = $(call flags_of,pando-pmi)
 
 all: $(addprefix $(out)/,wireup wireup-wire pmi_client hello mpi_fault mpi_world wire.bash census.bash)
 all: $(foreach name,$(portable),$(out)/mpi_$(name) $(out)/bundled_$(name))
-all: $(patsubst $(top)/tests/programs/mpi/%.c,$(out)/bundled_%,$(wildcard $(top)/tests/programs/mpi/*.c))
+all: $(CHAPTERS:%=$(out)/bundled_%)
 all: $(out)/bundled_hello $(out)/bundled_fault $(out)/bundled_hang $(out)/pmi_keys $(out)/fortran_hello $(out)/ompi_fortran_hello $(out)/libhello.so $(out)/heap_gauge.so $(out)/mpich_finalize.so
 all: $(addprefix $(out)/,pmi2_client slurm_pmi2_client pmix_client mpi_dynamic ompi_dynamic ompi_fault ompi_world ompi_hello ompi_hang)
 all: $(out)/faulty_host.so $(out)/posing_fabric.so
