@@ -93,9 +93,11 @@ libpm_a_SOURCES = \
 	pm/pmix/event.h \
 	pm/process/backtrace.c pm/process/backtrace.h \
 	pm/process/clone.c pm/process/clone.h \
+	pm/process/descendants.c pm/process/descendants.h \
 	pm/process/descriptors.c pm/process/descriptors.h \
 	pm/process/inspect.c pm/process/inspect.h \
 	pm/process/keeper.c pm/process/keeper.h \
+	pm/process/mark.c pm/process/mark.h \
 	pm/process/program.c pm/process/program.h \
 	pm/process/scratch.c pm/process/scratch.h \
 	pm/process/spawner.c pm/process/spawner.h \
@@ -136,6 +138,7 @@ libpm_a_SOURCES = \
 	pm/services/spawn.c \
 	pm/services/stall.c pm/services/stall.h \
 	pm/services/stopwatch.c pm/services/stopwatch.h \
+	pm/services/strays.c pm/services/strays.h \
 	pm/services/survey.c pm/services/survey.h \
 	pm/services/table.c pm/services/table.h \
 	pm/services/tells.c \

@@ -162,8 +162,7 @@ int booted_receive(struct booted *booted, struct peer *from, struct msg_reader *
     return 0;
 }
 
-/* A process that left its rank's group cannot be traced to its job, so it goes when no job is left.
- */
+/* A process that has lost its job's mark goes when no job is left. */
 static void on_sweep(evutil_socket_t fd, short what, void *context)
 {
     struct booted *booted = context;

@@ -1,6 +1,5 @@
 #include "pm/process/keeper.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -9,28 +8,25 @@
 
 #include "common/basics.h"
 #include "pm/log/relay.h"
+#include "pm/process/descendants.h"
 #include "pm/process/inspect.h"
 #include "pm/process/scratch.h"
 #define KEEPER_NAME "pando-keeper"
 
 static unsigned kill_children(bool spares_keepers, const struct spawner *spared)
 {
-    DIR *processes = opendir("/proc");
-    if (!processes)
-        return 0;
     unsigned killed = 0;
-    pid_t self = getpid(), own_group = getpgrp();
-    for (struct dirent *entry; (entry = readdir(processes));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        struct process_facts facts = pid ? process_inspect(pid) : (struct process_facts){0};
-        if (facts.parent != self || (spares_keepers && text_is(facts.name, KEEPER_NAME)) ||
-            (spared && spawner_has_child(spared, pid)))
+    pid_t *children = spared ? process_orphans() : process_children(getpid());
+    for (const pid_t *pid = children; *pid; pid++) {
+        struct process_facts facts = process_inspect(*pid);
+        if ((spares_keepers && text_is(facts.name, KEEPER_NAME)) ||
+            (spared && spawner_has_child(spared, *pid)))
             continue;
-        if (facts.group != own_group)
+        if (facts.group != getpgrp())
             process_group_signal(facts.group, SIGKILL);
-        killed += kill(pid, SIGKILL) == 0;
+        killed += kill(*pid, SIGKILL) == 0;
     }
-    closedir(processes);
+    free(children);
     return killed;
 }
 

@@ -37,6 +37,7 @@ struct spawner {
     struct child *running;  /* by pid */
     int attempts_fd, signal_fd;
     struct event *attempts_ended, *children_exited;
+    uint64_t marks_made;
 
     pthread_t threads[MAX_THREADS];
     unsigned thread_count, thread_limit, spawning_count;
@@ -200,6 +201,11 @@ void spawner_destroy(struct spawner *spawner)
     fd_close(&spawner->attempts_fd);
     fd_close(&spawner->signal_fd);
     free(spawner);
+}
+
+struct mark spawner_make_mark(struct spawner *spawner)
+{
+    return mark_make(++spawner->marks_made);
 }
 
 /* Threads start when there is work for them, and then stay: a rank's PR_SET_PDEATHSIG is tied to

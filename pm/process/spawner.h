@@ -6,6 +6,7 @@
 
 #include "common/loop.h"
 #include "pm/process/clone.h"
+#include "pm/process/mark.h"
 
 struct spawner;
 struct child;
@@ -20,6 +21,9 @@ struct child_ops {
 struct spawner *spawner_create(struct event_base *loop, struct error *error);
 /* Every child must have ended, or be disowned. */
 void spawner_destroy(struct spawner *spawner);
+
+/* One that no other job of this daemon has had. */
+struct mark spawner_make_mark(struct spawner *spawner);
 
 /* Takes over the plan's descriptors, whether or not it succeeds. */
 struct child *spawner_start(struct spawner *spawner, const struct spawn_plan *plan,

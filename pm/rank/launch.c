@@ -8,13 +8,15 @@
 
 /* Ranks keep the daemon's locked-memory limit: a login node's is often too low for RDMA. */
 static int inherit_limits(struct spawn_setting *setting, const struct job_spec *spec,
-                          struct error *error)
+                          struct mark mark, struct error *error)
 {
     for (int resource = 0; resource < RLIM_NLIMITS; resource++) {
         struct rlimit limit;
         if (getrlimit(resource, &limit) < 0)
             return error_errno(error, "cannot read resource limit %d", resource);
         rlim_t wanted = MIN(spec->soft_limits[resource], limit.rlim_max);
+        if (resource == MARK_RESOURCE)
+            wanted = mark.span ? mark.value : limit.rlim_cur;
         if (resource == RLIMIT_MEMLOCK || wanted == limit.rlim_cur)
             continue;
         setting->limits[setting->limit_count].resource = resource;
@@ -71,12 +73,13 @@ static int add_libraries(struct environment *environment, const struct environme
     return 0;
 }
 
-struct launch *launch_create(const struct environment_source *source, struct error *error)
+struct launch *launch_create(const struct environment_source *source, struct mark mark,
+                             struct error *error)
 {
     const struct job_spec *spec = source->spec;
     const struct job_app *app = source->app;
     struct spawn_setting setting = {.directory = app->directory, .umask = spec->umask};
-    if (inherit_limits(&setting, spec, error) < 0)
+    if (inherit_limits(&setting, spec, mark, error) < 0)
         return NULL;
     struct launch *launch = mem_new(struct launch);
     launch->setting = setting;

@@ -5,6 +5,7 @@
 
 #include "common/wire/job_spec.h"
 #include "pm/process/clone.h"
+#include "pm/process/mark.h"
 #include "pm/rank/environment.h"
 
 struct launch {
@@ -14,7 +15,8 @@ struct launch {
 };
 
 /* The spec must outlive it. */
-struct launch *launch_create(const struct environment_source *source, struct error *error);
+struct launch *launch_create(const struct environment_source *source, struct mark mark,
+                             struct error *error);
 void launch_destroy(struct launch *launch);
 
 #endif

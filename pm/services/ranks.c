@@ -12,6 +12,7 @@
 #include "pm/services/output.h"
 #include "pm/services/pmi.h"
 #include "pm/services/pmix_link.h"
+#include "pm/services/strays.h"
 #include "pm/services/timing.h"
 #include "pm/services/verdict.h"
 
@@ -201,7 +202,7 @@ static struct launch *prepare_launch(const struct job *job, uint32_t app, struct
                                             orders->settings.starter == STARTER_SLURM && orders->id,
                                         .pmix = pmix_link_contact(job),
                                         .timing_path = stopwatch_path(timing_stopwatch(job))};
-    return launch_create(&source, error);
+    return launch_create(&source, strays_mark(job), error);
 }
 
 static int start(struct job *job, struct error *error)

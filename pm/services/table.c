@@ -27,6 +27,7 @@
     row(input_service)      \
     row(pids_service)       \
     row(stall_service)      \
+    row(strays_service)     \
     row(survey_service)     \
     row(ranks_service)
 /* clang-format on */

@@ -22,6 +22,7 @@ all: $(addprefix $(out)/,pmi2_client slurm_pmi2_client pmix_client mpi_dynamic o
 all: $(out)/faulty_host.so $(out)/posing_fabric.so
 all: $(addprefix $(out)/,mpi_mixed ompi_mixed standard_mixed standard_abi)
 all: $(addprefix $(out)/,adapter.so bundled_adapter_scenes on_two_devices)
+all: $(addprefix $(out)/,stray lacking.so)
 
 $(out):
 	mkdir -p $@
@@ -33,6 +34,8 @@ $(out)/spawn-floor: $(top)/bench/spawn-floor.c | $(out)
 	$(CC) -O2 -D_GNU_SOURCE -o $@ $<
 $(out)/pmi_%: $(top)/tests/programs/pmi_%.c $(top)/tests/programs/check.h | $(out)
 	$(CC) $(CFLAGS) -o $@ $< $(pmi)
+$(out)/stray: $(top)/tests/programs/stray.c $(top)/tests/programs/check.h | $(out)
+	$(CC) -O2 -o $@ $<
 $(out)/hello: $(top)/examples/hello.c | $(out)
 	$(MPICC) -O2 -o $@ $<
 $(out)/mpi_%: $(top)/tests/programs/mpi_%.c $(top)/tests/programs/check.h | $(out)
