@@ -101,6 +101,7 @@ libpm_a_SOURCES = \
 	pm/process/program.c pm/process/program.h \
 	pm/process/scratch.c pm/process/scratch.h \
 	pm/process/spawner.c pm/process/spawner.h \
+	pm/process/watch.c pm/process/watch.h \
 	pm/rank/environment.c pm/rank/environment.h \
 	pm/rank/feed.c pm/rank/feed.h \
 	pm/rank/host_binding.c pm/rank/host_binding.h \
@@ -117,7 +118,7 @@ libpm_a_SOURCES = \
 	pm/booted/roster.c pm/booted/roster.h \
 	pm/services/activity.c pm/services/activity.h \
 	pm/services/attributes.c \
-	pm/services/departure.c \
+	pm/services/departure.c pm/services/departure.h \
 	pm/services/lone_programs.c \
 	pm/services/input.c \
 	pm/services/job_fences.c \
@@ -146,6 +147,7 @@ libpm_a_SOURCES = \
 	pm/services/verbose.c \
 	pm/services/verdict.c pm/services/verdict.h \
 	pm/services/wireup.c pm/services/wireup.h \
+	pm/services/wrapped.c \
 	pm/tree/acceptor.c pm/tree/acceptor.h \
 	pm/tree/check_in.c pm/tree/check_in.h \
 	pm/tree/children.c pm/tree/start.c \

@@ -21,6 +21,8 @@ struct pmi_socket {
     struct event *readable, *writable;
     bool reading, at_end, failed, handling;
     uint64_t turns;
+    pid_t sender;
+    bool tracks_sender;
 
     char *input;
     size_t size, capacity;
@@ -66,6 +68,36 @@ static void handle_requests(struct pmi_socket *self)
     self->reading = wanted;
 }
 
+static ssize_t receive(struct pmi_socket *self)
+{
+    struct iovec room = {self->input + self->size, self->capacity - self->size};
+    if (!self->tracks_sender && pmi_engine_is_unfinished(self->engine))
+        return recv(self->fd, room.iov_base, room.iov_len, MSG_DONTWAIT);
+    struct ucred sender;
+    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof sender)];
+    struct msghdr message = {.msg_iov = &room,
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    ssize_t got = recvmsg(self->fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    struct cmsghdr *header = got > 0 ? CMSG_FIRSTHDR(&message) : NULL;
+    if (header && header->cmsg_type == SCM_CREDENTIALS) {
+        memcpy(&sender, CMSG_DATA(header), sizeof sender);
+        self->sender = sender.pid;
+    }
+    return got;
+}
+
+pid_t pmi_socket_sender(const struct pmi_socket *self)
+{
+    return self->sender;
+}
+
+void pmi_socket_track_sender(struct pmi_socket *self)
+{
+    self->tracks_sender = true;
+}
+
 static bool read_more(struct pmi_socket *self)
 {
     if (self->size == PMI2_MAX_MESSAGE)
@@ -74,8 +106,7 @@ static bool read_more(struct pmi_socket *self)
         self->capacity = PMI2_MAX_MESSAGE;
         self->input = mem_resize(self->input, self->capacity);
     }
-    ssize_t got =
-        recv(self->fd, self->input + self->size, self->capacity - self->size, MSG_DONTWAIT);
+    ssize_t got = receive(self);
     /* Whether the rank has left too early is judged when it exits. */
     self->at_end = got == 0 || (got < 0 && !loop_would_block());
     self->size += (size_t)MAX(got, 0);
@@ -161,6 +192,13 @@ void pmi_socket_reply(struct pmi_socket *self, struct bytes line, int passed_fd)
     } else if (self->size && !self->handling) {
         loop_soon(self->readable);
     }
+}
+
+int pmi_socket_prepare(int fd, struct error *error)
+{
+    if (setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) < 0)
+        return error_errno(error, "cannot set up a PMI socket");
+    return 0;
 }
 
 struct pmi_socket *pmi_socket_create(struct event_base *loop, int fd, struct pmi_engine *engine,

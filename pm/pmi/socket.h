@@ -11,6 +11,9 @@ struct pmi_socket;
 /* The rank broke the protocol, or its request failed. Nothing more is read from it. */
 typedef void pmi_socket_fault_fn(void *context, const char *fault);
 
+/* For the daemon's end, or a listener, before anything is sent: lets it know its senders. */
+int pmi_socket_prepare(int fd, struct error *error);
+
 /* Takes over the descriptor. */
 struct pmi_socket *pmi_socket_create(struct event_base *loop, int fd, struct pmi_engine *engine,
                                      pmi_socket_fault_fn *fault, void *context);
@@ -18,6 +21,10 @@ void pmi_socket_destroy(struct pmi_socket *self);
 
 /* `passed_fd` goes with the line, unless it is -1 or the line has to queue. */
 void pmi_socket_reply(struct pmi_socket *self, struct bytes line, int passed_fd);
+
+/* The process that sent the greeting, or 0. Once it is tracked, that of the latest request. */
+pid_t pmi_socket_sender(const struct pmi_socket *self);
+void pmi_socket_track_sender(struct pmi_socket *self);
 
 /* Handles what a rank wrote just before it ended. */
 void pmi_socket_drain(struct pmi_socket *self);

@@ -16,6 +16,7 @@ RECORD(server_setup)
 }
 
 enum client_event {
+    CLIENT_CONNECTED, /* the code is the inode of its socket */
     CLIENT_JOINED,
     CLIENT_FINALIZED,
     CLIENT_ABORTED,

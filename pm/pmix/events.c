@@ -1,5 +1,7 @@
 /* Upcalls that only tell the daemon something. The client waits until the daemon has noted it, so
  * the daemon never sees the client's exit first. */
+#include <arpa/inet.h>
+
 #include "pm/pmix/server.h"
 
 static void tell_daemon(struct request *request)
@@ -24,6 +26,20 @@ static pmix_status_t report(enum client_event event, const pmix_proc_t *proc, in
 void server_fail(const char *text)
 {
     report(SERVER_FAILED, NULL, 0, text, NULL, NULL);
+}
+
+/* No upcall says which process a client is. In its greeting, its rank follows its namespace. */
+void server_note_greeting(struct bytes greeting, uint32_t inode)
+{
+    pmix_proc_t proc;
+    PMIX_LOAD_PROCID(&proc, job_name_nspace(&server.job->name).text, 0);
+    size_t size = strlen(proc.nspace) + 1;
+    const char *nspace = memmem(greeting.data, greeting.size, proc.nspace, size);
+    if (!nspace || (size_t)(nspace - greeting.data) + size + sizeof proc.rank > greeting.size)
+        return;
+    memcpy(&proc.rank, nspace + size, sizeof proc.rank);
+    proc.rank = ntohl(proc.rank);
+    report(CLIENT_CONNECTED, &proc, (int)inode, NULL, NULL, NULL);
 }
 
 static pmix_status_t on_connected(const pmix_proc_t *proc, void *object, pmix_op_cbfunc_t callback,

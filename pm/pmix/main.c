@@ -59,6 +59,7 @@ static int find_library_port(int64_t *port, struct error *error)
 
 static int serve(struct bytes message, struct error *error)
 {
+    static const struct relay_ops relay_ops = {server_note_greeting, server_fail};
     struct job_spec job;
     char **hosts = NULL;
     uint32_t node = 0;
@@ -69,7 +70,7 @@ static int serve(struct bytes message, struct error *error)
         (hosts = host_range_list(job.hosts, &(size_t){0}, error)) &&
         start_library(hosts[node], error) == 0 && jobs_learn(message, error) &&
         (result = find_library_port(&port, error)) == 0)
-        server.relay = relay_create(server.loop, SPAWN_EXTRA_FD, (uint16_t)port, server_fail);
+        server.relay = relay_create(server.loop, SPAWN_EXTRA_FD, (uint16_t)port, &relay_ops);
     mem_free_strings(hosts);
     job_spec_release(&job);
     return result;

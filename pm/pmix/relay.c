@@ -10,7 +10,6 @@
 #include <netinet/tcp.h>
 #include <stdlib.h>
 
-#include "common/basics.h"
 #include "common/memory.h"
 
 enum { LONGEST_GREETING = 128 << 10 };
@@ -19,11 +18,11 @@ struct relay {
     struct event_base *loop;
     struct event *acceptable;
     uint16_t library_port;
-    relay_fault_fn *fault;
+    const struct relay_ops *ops;
 };
 
 /* 1 if the other end of a loopback connection is this user's, and 0 if not or if it is gone. */
-static int is_ours(int fd, struct error *error)
+static int is_ours(int fd, uint32_t *inode, struct error *error)
 {
     struct sockaddr_in near = {0}, far = {0};
     if (getsockname(fd, &near, &(socklen_t){sizeof near}) < 0 ||
@@ -42,7 +41,7 @@ static int is_ours(int fd, struct error *error)
     struct {
         struct nlmsghdr header;
         struct inet_diag_msg body;
-    } answer;
+    } answer = {0};
     int kernel = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG), result;
     if (kernel < 0 || send(kernel, &question, sizeof question, 0) < 0 ||
         recv(kernel, &answer, sizeof answer, 0) < 0)
@@ -51,6 +50,7 @@ static int is_ours(int fd, struct error *error)
         result = answer.header.nlmsg_type == SOCK_DIAG_BY_FAMILY &&
                  answer.body.idiag_state == TCP_ESTABLISHED && answer.body.idiag_uid == geteuid();
     fd_close(&kernel);
+    *inode = answer.body.idiag_inode;
     return result;
 }
 
@@ -60,7 +60,7 @@ int accept(int listener, __SOCKADDR_ARG address, socklen_t *size)
 {
     struct error unused;
     int fd = accept4(listener, address, size, SOCK_CLOEXEC);
-    if (fd < 0 || is_ours(fd, &unused) == 1)
+    if (fd < 0 || is_ours(fd, &(uint32_t){0}, &unused) == 1)
         return fd;
     fd_close(&fd);
     errno = ECONNABORTED;
@@ -93,12 +93,17 @@ static int call_library(const struct relay *relay, int client, int *fd, struct e
 static void fail(struct relay *relay, const char *why)
 {
     loop_pause(relay->acceptable);
-    relay->fault(why);
+    relay->ops->fault(why);
 }
 
 static void join(struct relay *relay, struct bufferevent *client)
 {
     struct error error;
+    struct evbuffer *input = bufferevent_get_input(client);
+    struct bytes greeting = {(char *)evbuffer_pullup(input, -1), evbuffer_get_length(input)};
+    uint32_t inode;
+    if (is_ours(bufferevent_getfd(client), &inode, &error) == 1)
+        relay->ops->greeted(greeting, inode);
     int fd;
     if (call_library(relay, bufferevent_getfd(client), &fd, &error) < 0) {
         fd_close(&fd);
@@ -140,7 +145,7 @@ static void on_acceptable(evutil_socket_t listener, short what, void *context)
     struct relay *relay = context;
     struct error error;
     int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    int verdict = fd >= 0 ? is_ours(fd, &error)
+    int verdict = fd >= 0 ? is_ours(fd, &(uint32_t){0}, &error)
                   : loop_would_block() || errno == ECONNABORTED
                       ? 0
                       : error_errno(&error, "cannot accept a client");
@@ -157,11 +162,11 @@ static void on_acceptable(evutil_socket_t listener, short what, void *context)
 }
 
 struct relay *relay_create(struct event_base *loop, int listener, uint16_t library_port,
-                           relay_fault_fn *fault)
+                           const struct relay_ops *ops)
 {
     struct relay *relay = mem_new(struct relay);
     *relay = (struct relay){loop, loop_watch(loop, listener, EV_READ, on_acceptable, relay),
-                            library_port, fault};
+                            library_port, ops};
     loop_resume(relay->acceptable);
     return relay;
 }

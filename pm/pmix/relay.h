@@ -4,13 +4,19 @@
 #ifndef PANDO_PM_PMIX_RELAY_H
 #define PANDO_PM_PMIX_RELAY_H
 
+#include "common/basics.h"
 #include "common/loop.h"
 
 struct relay;
-typedef void relay_fault_fn(const char *text);
+
+struct relay_ops {
+    /* Before the library hears of it. `inode` is that of the client's socket. */
+    void (*greeted)(struct bytes greeting, uint32_t inode);
+    void (*fault)(const char *text);
+};
 
 /* It lasts as long as the process. */
 struct relay *relay_create(struct event_base *loop, int listener, uint16_t library_port,
-                           relay_fault_fn *fault);
+                           const struct relay_ops *ops);
 
 #endif

@@ -88,6 +88,7 @@ void request_complete(struct request *request, pmix_status_t status);
 void events_offer(pmix_server_module_t *module);
 /* Ends the job. */
 void server_fail(const char *text);
+void server_note_greeting(struct bytes greeting, uint32_t inode);
 
 /* jobs.c */
 /* NULL unless the library has been told of that job. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "common/basics.h"
 #include "common/memory.h"
 #include "pm/process/inspect.h"
 
@@ -66,4 +67,34 @@ pid_t *process_orphans(void)
     if (waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT | __WNOTHREAD) < 0 && errno == ECHILD)
         return mem_new(pid_t);
     return process_children(getpid());
+}
+
+/* By the names of the links, for to follow one might touch a file system that has hung. */
+bool process_has_socket(pid_t pid, ino_t inode)
+{
+    char *path = mem_format("/proc/%d/fd", pid);
+    char *wanted = mem_format("socket:[%ju]", (uintmax_t)inode);
+    DIR *directory = opendir(path);
+    bool has_it = false;
+    for (struct dirent *entry; directory && !has_it && (entry = readdir(directory));) {
+        char target[sizeof "socket:[18446744073709551615]"] = "";
+        has_it = readlinkat(dirfd(directory), entry->d_name, target, sizeof target - 1) > 0 &&
+                 text_is(target, wanted);
+    }
+    if (directory)
+        closedir(directory);
+    free(wanted);
+    free(path);
+    return has_it;
+}
+
+pid_t process_find_socket(pid_t top, ino_t inode)
+{
+    if (process_has_socket(top, inode))
+        return top;
+    pid_t *children = process_children(top), found = 0;
+    for (const pid_t *child = children; *child && !found; child++)
+        found = process_find_socket(*child, inode);
+    free(children);
+    return found;
 }

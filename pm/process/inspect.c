@@ -25,7 +25,8 @@ struct kernel_line kernel_line_read(const char *format, ...)
 }
 
 /* The fields of /proc/PID/stat, as proc(5) numbers them. */
-enum { PARENT = 4, GROUP = 5, FLAGS = 9, EXIT_CODE = 52, FLAG_EXITING = 0x4 };
+enum { PARENT = 4, GROUP, SESSION, FLAGS = 9, THREADS = 20, STARTED = 22, EXIT_CODE = 52 };
+enum { FLAG_EXITING = 0x4, FLAG_ONLY_FORKED = 0x40 };
 
 struct process_facts process_inspect(pid_t pid)
 {
@@ -43,6 +44,10 @@ struct process_facts process_inspect(pid_t pid)
         numbers[i] = strtoll(field, &field, 10);
     facts.parent = (pid_t)numbers[PARENT];
     facts.group = (pid_t)numbers[GROUP];
+    facts.session = (pid_t)numbers[SESSION];
+    facts.started = numbers[STARTED];
+    facts.threads = (int)numbers[THREADS];
+    facts.has_executed = !(numbers[FLAGS] & FLAG_ONLY_FORKED);
     facts.is_exiting = numbers[FLAGS] & FLAG_EXITING;
     facts.exit_status = (int)numbers[EXIT_CODE];
     return facts;

@@ -15,8 +15,11 @@ struct kernel_line kernel_line_read(const char *format, ...) __attribute__((form
 
 struct process_facts {
     char state; /* 0 if it has gone */
-    pid_t parent, group;
+    pid_t parent, group, session;
     char name[16];
+    long long started; /* in clock ticks since boot */
+    int threads;
+    bool has_executed; /* since it was forked */
     /* True from before its descriptors close, which is long before it can be waited for. */
     bool is_exiting;
     int exit_status; /* then, as `wait` will give it */

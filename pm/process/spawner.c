@@ -286,3 +286,8 @@ pid_t child_pid(const struct child *child)
 {
     return child->pid;
 }
+
+pid_t child_cloned_pid(const struct child *child)
+{
+    return child->cloned_pid;
+}

@@ -34,6 +34,8 @@ void spawn_plan_close(struct spawn_plan *plan);
 
 /* 0 until it is spawned. */
 pid_t child_pid(const struct child *child);
+/* Known from before the child runs, which may be heard from before it counts as spawned. */
+pid_t child_cloned_pid(const struct child *child);
 
 /* Signals the child's process group, as soon as there is one. */
 void child_signal(struct child *child, int signal);

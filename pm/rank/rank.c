@@ -4,9 +4,9 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "common/memory.h"
-#include "pm/pmi/socket.h"
 #include "pm/rank/feed.h"
 
 enum {
@@ -29,6 +29,7 @@ struct rank {
     struct stream *streams[2];
     struct pmi_engine *engine;
     struct pmi_socket *pmi;
+    ino_t pmi_inode;
 
     pid_t group; /* from its exit until that is killed */
     struct event *linger;
@@ -114,16 +115,25 @@ static int make_pipe(int channel, int ours[], int theirs[], struct error *error)
     return loop_make_nonblocking(ours[channel], error);
 }
 
-static int make_channels(bool with_input, int ours[], int theirs[], struct error *error)
+static int make_socket(struct rank *rank, int ours[], int theirs[], struct error *error)
 {
     int pair[2];
+    struct stat file;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
         return error_errno(error, "cannot make a socket");
     ours[PMI] = pair[0];
     theirs[PMI] = pair[1];
+    if (fstat(theirs[PMI], &file) < 0)
+        return error_errno(error, "cannot examine a socket");
+    rank->pmi_inode = file.st_ino;
+    return pmi_socket_prepare(ours[PMI], error);
+}
+
+static int make_streams(const struct rank_plan *plan, int ours[], int theirs[], struct error *error)
+{
     if (make_pipe(OUTPUT, ours, theirs, error) < 0 || make_pipe(ERRORS, ours, theirs, error) < 0)
         return -1;
-    if (with_input)
+    if (plan->takes_input)
         return make_pipe(INPUT, ours, theirs, error);
     theirs[INPUT] = open("/dev/null", O_RDONLY | O_CLOEXEC);
     return theirs[INPUT] < 0 ? error_errno(error, "cannot open /dev/null") : 0;
@@ -156,7 +166,8 @@ struct rank *rank_start(const struct rank_plan *plan, const struct rank_ops *ops
     int ours[CHANNEL_COUNT] = {-1, -1, -1, -1};
     struct spawn_plan spawn = {
         &launch->program, rank->environment, {-1, -1, -1, -1}, &launch->setting, plan->binding};
-    if (make_channels(plan->takes_input, ours, spawn.fds, error) < 0)
+    if (make_socket(rank, ours, spawn.fds, error) < 0 ||
+        make_streams(plan, ours, spawn.fds, error) < 0)
         spawn_plan_close(&spawn);
     else
         rank->child = spawner_start(plan->spawner, &spawn, &child_ops, rank, error);
@@ -185,6 +196,21 @@ void rank_destroy(struct rank *rank)
 pid_t rank_pid(const struct rank *rank)
 {
     return rank->child ? child_pid(rank->child) : 0;
+}
+
+pid_t rank_own_pid(const struct rank *rank)
+{
+    return rank->child ? child_cloned_pid(rank->child) : 0;
+}
+
+struct pmi_socket *rank_pmi_socket(const struct rank *rank)
+{
+    return rank->pmi;
+}
+
+ino_t rank_pmi_inode(const struct rank *rank)
+{
+    return rank->pmi_inode;
 }
 
 void rank_signal(struct rank *rank, int signal)

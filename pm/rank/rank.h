@@ -3,7 +3,7 @@
 #ifndef PANDO_PM_RANK_RANK_H
 #define PANDO_PM_RANK_RANK_H
 
-#include "pm/pmi/engine.h"
+#include "pm/pmi/socket.h"
 #include "pm/process/spawner.h"
 #include "pm/rank/launch.h"
 #include "pm/rank/stream.h"
@@ -43,6 +43,12 @@ void rank_destroy(struct rank *rank);
 
 /* 0 unless its process runs. */
 pid_t rank_pid(const struct rank *rank);
+/* The same, but known as soon as the process can make a request. */
+pid_t rank_own_pid(const struct rank *rank);
+/* NULL once it has exited. */
+struct pmi_socket *rank_pmi_socket(const struct rank *rank);
+/* That of the PMI descriptor that it was started with. */
+ino_t rank_pmi_inode(const struct rank *rank);
 
 void rank_signal(struct rank *rank, int signal);
 /* Its group may stay until SIGKILL: a wrapper script dies before the program that saves its state.

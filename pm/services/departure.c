@@ -8,6 +8,8 @@
  * Programs of the bundled MPI wait for each other without a barrier. One that needs all ranks is
  * doomed by a rank that has run none of its generation, so a later exit is reported too if that
  * rank has run fewer programs. */
+#include "pm/services/departure.h"
+
 #include <stdlib.h>
 
 #include "common/memory.h"
@@ -15,8 +17,6 @@
 #include "pm/services/pmi.h"
 #include "pm/services/pmix_link.h"
 #include "pm/services/wireup.h"
-
-extern const struct job_service departure_service;
 
 struct departure {
     bool is_reported;
@@ -113,8 +113,10 @@ static int receive(struct job *job, int edge, struct msg_reader *msg, struct err
 }
 
 /* To have run the bundled MPI is no sign of having met the clients of PMIx. */
-static void report_exit(const struct member *member)
+void departure_report(const struct member *member)
 {
+    if (job_is_ending(member->job))
+        return;
     struct pmi_program program = pmi_service_program(member);
     uint32_t programs = program.generation + program.has_begun;
     bool had_joined = programs ? pmix_link_was_client(member) : member_has_joined(member);
@@ -129,8 +131,8 @@ static void on_rank_changed(struct member *member, enum rank_event event)
         check_program(member);
     if (event == RANK_JOINED || event == RANK_FENCED)
         check_barrier(member->job);
-    if (event == RANK_EXITED && !job_is_ending(member->job))
-        report_exit(member);
+    if (event == RANK_EXITED)
+        departure_report(member);
 }
 
 static void release(struct job *job)

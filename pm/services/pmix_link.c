@@ -34,6 +34,7 @@ struct pmix_link {
 
 struct client {
     bool is_joined, was_joined;
+    ino_t connection;
 };
 
 static struct pmix_link *state_of(const struct job *job)
@@ -63,6 +64,12 @@ bool pmix_link_was_client(const struct member *member)
     return client->was_joined;
 }
 
+ino_t pmix_link_connection(const struct member *member)
+{
+    const struct client *client = member_state(member, &pmix_link_service);
+    return client->connection;
+}
+
 static void fail(struct job *job, const char *why)
 {
     job_fail(job, EXIT_FAILURE, "the PMIx server on %s failed: %s", job_host(job), why);
@@ -83,10 +90,12 @@ static void note_event(struct member *member, enum client_event event, int code,
                 event == CLIENT_JOINED ? "init" : "finalize");
         counts->clients += (event == CLIENT_JOINED) - client->is_joined;
         counts->ever_joined += !client->was_joined;
-        *client = (struct client){event == CLIENT_JOINED, true};
+        *client = (struct client){event == CLIENT_JOINED, true, client->connection};
         if (event == CLIENT_JOINED && !pmi_engine_is_unfinished(pmi_service_engine(member)))
             pmi_engine_end_program(pmi_service_engine(member));
         member_announce(member, event == CLIENT_JOINED ? RANK_JOINED : RANK_FINALIZED);
+    } else if (event == CLIENT_CONNECTED) {
+        client->connection = (uint32_t)code;
     } else if (event == CLIENT_ABORTED) {
         pmi_service_abort(member, code, text);
     } else if (*text) {

@@ -17,6 +17,8 @@ const struct pmix_counts *pmix_link_counts(const struct job *job);
 const struct pmix_contact *pmix_link_contact(const struct job *job);
 bool pmix_link_is_client(const struct member *member);
 bool pmix_link_was_client(const struct member *member);
+/* The inode of its latest client's socket, or 0. */
+ino_t pmix_link_connection(const struct member *member);
 /* For a rank that has failed, which may have noticed the server's death before we could. */
 void pmix_link_fail_if_dying(struct job *job);
 

@@ -65,7 +65,9 @@ static void start_listening(struct job *job)
     struct pmi_address address = pmi_address_of(name, -1);
     free(name);
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd < 0 || bind(fd, &address.name, address.size) < 0 || listen(fd, SOMAXCONN) < 0) {
+    struct error unused;
+    if (fd < 0 || pmi_socket_prepare(fd, &unused) < 0 ||
+        bind(fd, &address.name, address.size) < 0 || listen(fd, SOMAXCONN) < 0) {
         fd_close(&fd);
         return;
     }

@@ -23,6 +23,7 @@
     row(pmix_link_service)  \
     row(departure_service)  \
     row(lone_service)       \
+    row(wrapped_service)    \
     row(own_mpi_service)    \
     row(input_service)      \
     row(pids_service)       \

@@ -62,3 +62,14 @@ void verdict_on_exit(const struct member *member, int status)
     else
         job_lose_rank(member->job, code ? code : EXIT_FAILURE, text.text);
 }
+
+void verdict_on_wrapped(const struct member *member, pid_t pid, const char *name)
+{
+    struct error text;
+    pmix_link_fail_if_dying(member->job);
+    error_format(&text,
+                 "rank %u on %s: its process %d (%s) ended without calling MPI_Finalize, behind a "
+                 "wrapper that ran on",
+                 member->rank, job_host(member->job), pid, error_excerpt(name).text);
+    job_lose_rank(member->job, EXIT_FAILURE, text.text);
+}

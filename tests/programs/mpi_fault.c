@@ -1,5 +1,6 @@
 /* The last rank ends in the way that argv[1] names, while the others wait for its message. */
 #include <mpi.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -13,6 +14,8 @@ int main(int argc, char **argv)
         return MPI_Recv(NULL, 0, MPI_INT, size - 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     if (strcmp(argv[1], "return") == 0)
         return 0;
+    if (strcmp(argv[1], "killed") == 0)
+        return raise(SIGKILL);
     for (int i = 0; i < 2000; i++)
         puts("last words");
     return fflush(stdout) || MPI_Abort(MPI_COMM_WORLD, 42);

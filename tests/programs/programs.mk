@@ -22,7 +22,7 @@ all: $(addprefix $(out)/,pmi2_client slurm_pmi2_client pmix_client mpi_dynamic o
 all: $(out)/faulty_host.so $(out)/posing_fabric.so
 all: $(addprefix $(out)/,mpi_mixed ompi_mixed standard_mixed standard_abi)
 all: $(addprefix $(out)/,adapter.so bundled_adapter_scenes on_two_devices)
-all: $(addprefix $(out)/,stray lacking.so)
+all: $(addprefix $(out)/,stray lacking.so pmi_quitter)
 
 $(out):
 	mkdir -p $@
