@@ -67,6 +67,7 @@ RECORD(job_spec)
     codec_u64(codec, &self->timed_since_ns);
     codec_flag(codec, &self->on_bundled_mpi);
     codec_flag(codec, &self->keep_going);
+    codec_flag(codec, &self->is_on_terminal);
     codec_flag(codec, &self->is_held);
     CODEC_NUMBER(codec, &self->verbosity, LOG_DETAIL);
     CODEC_NUMBER(codec, &self->protocols, JOB_ONLY_PMIX);

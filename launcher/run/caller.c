@@ -39,9 +39,10 @@ void caller_choose_variables(struct job_app *app, const struct environment_optio
     app->variables = join(&job->variables, &own->variables);
 }
 
-int caller_describe(struct job_spec *spec, struct error *error)
+int caller_describe(struct job_spec *spec, const struct run_options *options, struct error *error)
 {
     spec->environment = mem_copy_array((const char *const *)environ);
+    spec->is_on_terminal = !options->output_pattern && isatty(STDOUT_FILENO);
     spec->umask = umask(0);
     umask(spec->umask);
     for (int resource = 0; resource < RLIM_NLIMITS; resource++) {

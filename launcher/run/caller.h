@@ -13,8 +13,8 @@ int caller_export_settings(const struct run_options *options, bool is_all_local,
 void caller_choose_variables(struct job_app *app, const struct environment_options *job,
                              const struct environment_options *own);
 
-/* Fills in the environment, the umask and the limits. */
-int caller_describe(struct job_spec *spec, struct error *error);
+/* Fills in the environment, the umask, the limits, and whether output goes to a terminal. */
+int caller_describe(struct job_spec *spec, const struct run_options *options, struct error *error);
 
 /* `directory` made absolute, or the current one for NULL. To be freed. */
 char *caller_directory(const char *directory, struct error *error);

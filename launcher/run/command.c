@@ -93,7 +93,7 @@ static int describe_job(struct run *run, struct error *error)
         return -1;
     spec->placement = run->layout.placement;
     run->layout.placement = (struct placement){0};
-    if (caller_describe(spec, error) < 0)
+    if (caller_describe(spec, options, error) < 0)
         return -1;
 
     uint32_t *host_of_node = mem_array(spec->placement.node_count, sizeof *host_of_node);

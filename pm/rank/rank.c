@@ -8,6 +8,7 @@
 
 #include "common/memory.h"
 #include "pm/rank/feed.h"
+#include "pm/rank/pty.h"
 
 enum {
     LINGER_TICK_MS = 20,
@@ -105,10 +106,12 @@ static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int sta
 }
 
 /* Our end is non-blocking, and the rank's is not. */
-static int make_pipe(int channel, int ours[], int theirs[], struct error *error)
+static int make_pipe(const struct rank_plan *plan, int channel, int ours[], int theirs[],
+                     struct error *error)
 {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
+    bool is_pty = channel == OUTPUT && plan->wants_terminal && pty_open(ends);
+    if (!is_pty && pipe2(ends, O_CLOEXEC) < 0)
         return error_errno(error, "cannot make a pipe");
     ours[channel] = ends[channel == INPUT];
     theirs[channel] = ends[channel != INPUT];
@@ -131,10 +134,11 @@ static int make_socket(struct rank *rank, int ours[], int theirs[], struct error
 
 static int make_streams(const struct rank_plan *plan, int ours[], int theirs[], struct error *error)
 {
-    if (make_pipe(OUTPUT, ours, theirs, error) < 0 || make_pipe(ERRORS, ours, theirs, error) < 0)
+    if (make_pipe(plan, OUTPUT, ours, theirs, error) < 0 ||
+        make_pipe(plan, ERRORS, ours, theirs, error) < 0)
         return -1;
     if (plan->takes_input)
-        return make_pipe(INPUT, ours, theirs, error);
+        return make_pipe(plan, INPUT, ours, theirs, error);
     theirs[INPUT] = open("/dev/null", O_RDONLY | O_CLOEXEC);
     return theirs[INPUT] < 0 ? error_errno(error, "cannot open /dev/null") : 0;
 }

@@ -17,6 +17,7 @@ struct rank_plan {
     const struct launch *launch;
     uint32_t rank, local_index;
     bool takes_input;
+    bool wants_terminal;          /* for standard output */
     struct rank_binding *binding; /* may be NULL */
     struct pmi_engine *engine;
     struct stream_sink *sink;

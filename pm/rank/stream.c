@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "common/containers.h"
+#include "pm/rank/pty.h"
 
 enum {
     READ_SIZE = 64 << 10,
@@ -132,8 +133,14 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
         stream->ends_block = got % STDIO_BLOCK == 0;
         split_lines(stream, text, (size_t)got);
     }
-    if (stream->bytes_read < stream->last_byte && (got > 0 || (got < 0 && loop_would_block())))
+    bool is_cut_off = stream->last_byte != UINT64_MAX;
+    if (got < 0 && loop_would_block() && !is_cut_off)
         return;
+    if (got > 0 && stream->bytes_read < stream->last_byte) {
+        if (is_cut_off)
+            loop_soon(stream->readable); /* to find it empty */
+        return;
+    }
     pass_on_partial(stream);
     close_pipe(stream);
     stream->at_end(stream->context);
@@ -156,7 +163,10 @@ void stream_cut_off(struct stream *stream)
     int unread;
     if (stream_is_at_end(stream))
         return;
-    if (ioctl(stream->source.pipe, FIONREAD, &unread) < 0)
+    /* A pseudo-terminal counts only the first 4 KiB that it holds. */
+    if (isatty(stream->source.pipe))
+        unread = PTY_MOST_UNREAD;
+    else if (ioctl(stream->source.pipe, FIONREAD, &unread) < 0)
         unread = 0;
     stream->last_byte = stream->bytes_read + (uint64_t)unread;
     loop_soon(stream->readable);

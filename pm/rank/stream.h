@@ -1,5 +1,5 @@
-/* A rank's standard output or error, read from a pipe and passed on in whole lines. A line without
- * its end is passed on after a pause, so that a prompt appears. */
+/* A rank's standard output or error, read from a pipe or pseudo-terminal and passed on in whole
+ * lines. A line without its end is passed on after a pause, so that a prompt appears. */
 #ifndef PANDO_PM_RANK_STREAM_H
 #define PANDO_PM_RANK_STREAM_H
 
