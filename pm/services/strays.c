@@ -67,8 +67,10 @@ static bool stop(struct job *job)
     struct strays *strays = state_of(job);
     if (!strays->mark.span || !kill_strays(job) || ++strays->rounds >= MOST_ROUNDS)
         return true;
-    if (!strays->next_round)
+    if (!strays->next_round) {
+        job_log(job, LOG_STEP, LOG_OF_SIGNAL, "kills the processes that its ranks have left");
         strays->next_round = loop_timer(job_site(job)->loop, on_next_round, job);
+    }
     loop_after(strays->next_round, ROUND_MS);
     return false;
 }

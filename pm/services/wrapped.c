@@ -111,6 +111,8 @@ static void on_ended(void *context)
 {
     struct member *member = context;
     struct wrapped *wrapped = state_of(member);
+    job_log(member->job, LOG_STEP, LOG_OF_RANK, "rank %u: its process %d has ended unfinalized",
+            member->rank, process_watch_pid(wrapped->watch));
     wrapped->patience = loop_timer(job_site(member->job)->loop, on_patience_over, member);
     loop_after(wrapped->patience, WRAPPER_PATIENCE_MS);
 }
