@@ -63,7 +63,7 @@ libcommon_a_SOURCES = \
 COMMON_LIBS = libcommon.a libbase.la $(DEPENDENCY_LIBS)
 
 libkvs_a_SOURCES = \
-	kvs/fence.c kvs/fetch.c kvs/internal.h kvs/log.c kvs/post.c \
+	kvs/fence.c kvs/fetch.c kvs/internal.h kvs/log.c kvs/pairs.c kvs/post.c \
 	kvs/group_fence.c kvs/messages.h \
 	kvs/ring.c \
 	kvs/store.c kvs/store.h

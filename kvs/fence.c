@@ -3,17 +3,26 @@
  * none. A daemon then keeps those that it sent up, since ranks mostly read of their neighbours. */
 #include "kvs/internal.h"
 
-static int check_room(const struct kvs *kvs, size_t more, struct error *error)
+/* More than the addresses of most jobs, which then never pay for compacting. */
+enum { LEAST_GAIN = 16 << 20 };
+
+static int make_room(struct kvs *kvs, size_t more, struct error *error)
 {
+    struct kvs_fence *fence = &kvs->fence;
     uint32_t capacity = kvs->config.table->capacity;
-    if (kvs->fence.pairs.size + more > capacity)
+    if (fence->pairs.size > fence->compacted &&
+        fence->pairs.size + more > kvs_next_compaction(fence->compacted, LEAST_GAIN, capacity)) {
+        kvs_pairs_compact(&fence->pairs);
+        fence->compacted = MIN(fence->pairs.size, capacity);
+    }
+    if (fence->pairs.size + more > capacity)
         return error_set(error, "the job's key-value store is full at %u bytes", capacity);
     return 0;
 }
 
 int kvs_put(struct kvs *kvs, struct bytes key, struct bytes value, struct error *error)
 {
-    if (check_room(kvs, key.size + value.size, error) < 0)
+    if (make_room(kvs, key.size + value.size, error) < 0)
         return -1;
     kvs_pair_put(&kvs->fence.pairs, &(struct kvs_pair){key, value});
     return 0;
@@ -30,15 +39,12 @@ static void release(struct kvs *kvs, struct bytes message)
     kvs->ops->released(kvs->context);
 }
 
-/* A log that is not whole cannot tell where a pair belongs, so it only caches it. */
 static int apply_pairs(struct kvs *kvs, struct bytes pairs, bool *overwrote, struct error *error)
 {
-    bool whole = kvs_log_is_whole(kvs);
     struct msg_reader reader = msg_open_fields(pairs);
     while (msg_has_more(&reader)) {
         struct kvs_pair pair = kvs_pair_get(&reader);
-        if (whole ? kvs_log_apply(kvs, pair.key, pair.value, overwrote, error) < 0
-                  : !kvs_table_add(kvs->config.table, pair.key, &pair.value, KVS_UNLOGGED, error))
+        if (kvs_log_apply(kvs, pair.key, pair.value, overwrote, error) < 0)
             return -1;
     }
     return msg_end(&reader, error);
@@ -93,6 +99,7 @@ static int pass_on_if_all_in(struct kvs *kvs, struct error *error)
         return 0;
     kvs->fence.sent = kvs->fence.pairs;
     kvs->fence.pairs = (struct msg){0};
+    kvs->fence.compacted = 0;
     if (kvs->config.is_root)
         return complete_at_root(kvs, msg_bytes(&kvs->fence.sent), error);
     arrive_above(kvs, msg_bytes(&kvs->fence.sent));
@@ -115,7 +122,7 @@ int kvs_receive_arrive(struct kvs *kvs, struct msg_reader *msg, struct error *er
     struct kvs_arrival arrival = kvs_arrival_get(msg);
     if (msg->malformed || kvs->fence.branches_in == kvs->config.branches)
         return msg_refuse(msg, error);
-    if (check_room(kvs, arrival.pairs.size, error) < 0)
+    if (make_room(kvs, arrival.pairs.size, error) < 0)
         return -1;
     msg_put_fields(&kvs->fence.pairs, arrival.pairs);
     kvs->fence.branches_in += arrival.is_last;
@@ -135,6 +142,7 @@ int kvs_receive_release(struct kvs *kvs, struct msg_reader *msg, struct error *e
     kvs_table_expire_absences(kvs->config.table);
     if (overwrote && !(kvs_log_is_whole(kvs) && news.pairs.size))
         kvs_log_drop(kvs);
+    kvs_log_compact(kvs, 0);
     if (apply_pairs(kvs, news.pairs, &overwrote, error) < 0)
         return -1;
     if (length < kvs->log.held)

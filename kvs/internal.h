@@ -18,6 +18,7 @@ struct kvs_log {
 struct kvs_fence {
     struct msg pairs; /* put here or below since the last fence */
     struct msg sent;  /* those of the fence whose release is awaited */
+    size_t compacted; /* the size of `pairs` after that was last done */
     uint32_t clients_in, branches_in;
 };
 
@@ -69,7 +70,9 @@ void kvs_waiters_add(struct kvs_waiters *waiters, struct kvs_waiter waiter);
 
 /* log.c */
 bool kvs_log_is_whole(const struct kvs *kvs);
-/* Applies a put to a whole log. Sets `overwrote` if the key was there, and else leaves it. */
+/* These two move records, so all clients must be in the fence. The second applies a put, and sets
+ * `overwrote` if a whole log had another value for the key. */
+void kvs_log_compact(struct kvs *kvs, size_t more);
 int kvs_log_apply(struct kvs *kvs, struct bytes key, struct bytes value, bool *overwrote,
                   struct error *error);
 /* Adds the next record of the root's log to the prefix. */
@@ -77,6 +80,10 @@ int kvs_log_extend(struct kvs *kvs, struct bytes key, struct bytes value, struct
 void kvs_log_set_length(struct kvs *kvs, uint32_t length);
 /* Forgets every value. */
 void kvs_log_drop(struct kvs *kvs);
+
+/* pairs.c. Drops puts that later ones replace. If a key has had several values, two stay, so that
+ * the root still sees an overwrite. */
+void kvs_pairs_compact(struct msg *pairs);
 
 /* fence.c */
 int kvs_receive_arrive(struct kvs *kvs, struct msg_reader *msg, struct error *error);

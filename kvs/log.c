@@ -26,12 +26,32 @@ int kvs_log_extend(struct kvs *kvs, struct bytes key, struct bytes value, struct
     return 0;
 }
 
+void kvs_log_compact(struct kvs *kvs, size_t more)
+{
+    kvs_table_compact(kvs->config.table, more, kvs->log.records);
+}
+
+static bool has_value(const struct kvs_record *record, struct bytes value)
+{
+    return record->value_size == value.size &&
+           memcmp(kvs_record_value(record).data, value.data, value.size) == 0;
+}
+
 int kvs_log_apply(struct kvs *kvs, struct bytes key, struct bytes value, bool *overwrote,
                   struct error *error)
 {
+    kvs_log_compact(kvs, key.size + value.size);
     const struct kvs_record *record = kvs_table_find(kvs->config.table, key);
+    /* A log that is not whole cannot tell where a pair belongs, so it only caches it. */
+    if (!kvs_log_is_whole(kvs))
+        return (record && has_value(record, value)) ||
+                       kvs_table_add(kvs->config.table, key, &value, KVS_UNLOGGED, error)
+                   ? 0
+                   : -1;
     if (!record || record->position == KVS_UNLOGGED)
         return kvs_log_extend(kvs, key, value, error);
+    if (has_value(record, value))
+        return 0;
     *overwrote = true;
     record = kvs_table_add(kvs->config.table, key, &value, record->position, error);
     if (!record)

@@ -63,7 +63,7 @@ void kvs_destroy(struct kvs *kvs);
 int kvs_preset(struct kvs *kvs, struct bytes key, struct bytes value, struct error *error);
 
 int kvs_put(struct kvs *kvs, struct bytes key, struct bytes value, struct error *error);
-/* Each client calls this once a fence. */
+/* Each client calls this once a fence, and does not read the table until it is released. */
 int kvs_enter_fence(struct kvs *kvs, struct error *error);
 /* Like a fence, this takes all ranks. Each learns its position in a ring, and its neighbours'
  * values. */

@@ -1,8 +1,10 @@
 /* A hash table in one region of memory, written by a daemon and read by its ranks without a lock.
  * This header is the readers' side.
  *
- * The region only grows at its end. Records never change, an overwrite appends, and a full index is
- * replaced by a larger one, so a reader always finds a whole record. */
+ * The region grows at its end. Records never change, an overwrite appends, and a full index is
+ * replaced by a larger one, so a reader always finds a whole record. The daemon compacts the region
+ * only while all its ranks are in a fence, so nobody may read between entering one and its release.
+ * Those two messages also order the memory. */
 #ifndef PANDO_KVS_TABLE_H
 #define PANDO_KVS_TABLE_H
 
@@ -22,6 +24,10 @@ struct kvs_table {
     _Atomic uint32_t values_from;   /* values before this offset are stale */
     _Atomic uint32_t absences_from; /* and so are absences before this one */
     _Atomic uint32_t complete;      /* whether a key that is not here does not exist */
+
+    /* The rest is the writer's own, and no part of the layout. */
+    uint32_t compact_at;
+    bool has_garbage;
 };
 
 struct kvs_index {
@@ -42,7 +48,7 @@ struct kvs_record {
 
 enum kvs_presence { KVS_FOUND, KVS_ABSENT, KVS_UNKNOWN };
 
-/* A value that is found stays where it is, and is followed by a NUL. */
+/* A value that is found stays where it is until the next fence, and is followed by a NUL. */
 enum kvs_presence kvs_table_get(const struct kvs_table *table, struct bytes key,
                                 struct bytes *value);
 

@@ -14,6 +14,7 @@ static int add_to_own_table(struct pmi_client *client, const char *key, const ch
                             struct error *error)
 {
     struct bytes bytes = bytes_of(value ? value : "");
+    kvs_table_compact(client->table, strlen(key) + bytes.size, NULL);
     return kvs_table_add(client->table, bytes_of(key), value ? &bytes : NULL, KVS_UNLOGGED, error)
                ? 0
                : -1;

@@ -160,3 +160,11 @@ load common
         for i in $(seq 100); do ask "cmd=put key=$i value=$(printf %01000d 0)"; ask cmd=barrier_in; done'
     failed 1 ".*the job's key-value store is full at 65536 bytes"
 }
+
+@test "overwriting a value does not fill the store, at any threshold" {
+    ulimit -f 1024
+    for threshold in 0 10K 4M; do
+        launch -host a:2,b:2,c:2 --fanout 1 --kvs-threshold $threshold pmi_overwrite
+        printed
+    done
+}

@@ -33,12 +33,13 @@ static void plan_puts(struct model *model, uint32_t size, uint64_t *seed)
     for (uint32_t fence = 0; fence < FENCES; fence++) {
         static const uint32_t per_thousand[] = {0, 10, 500};
         uint32_t chance = per_thousand[roll(seed, 3)];
-        bool overwrites = roll(seed, 2);
+        bool overwrites = roll(seed, 3), changes_values = roll(seed, 4);
         for (uint32_t key = 0; key < KEYS; key++) {
             uint32_t old = model->map[fence][key];
             bool put = roll(seed, 1000) < chance && (!old || overwrites);
             model->putter[fence][key] = put ? 1 + roll(seed, size) : 0;
-            model->map[fence + 1][key] = put ? 1 + roll(seed, 1000000) : old;
+            bool changes = put && (!old || (changes_values && roll(seed, 4)));
+            model->map[fence + 1][key] = changes ? 1 + roll(seed, 1000000) : old;
         }
     }
 }
@@ -81,7 +82,8 @@ static bool act(struct model *model, struct rig *rig, uint32_t rank, uint64_t *s
 
 static void compare_with_a_map(uint32_t threshold, uint64_t seed)
 {
-    struct rig_shape shape = {.threshold = threshold, .table_size = TABLE};
+    /* Tables this small are compacted in many fences. */
+    struct rig_shape shape = {.threshold = threshold, .table_size = 48 << 10};
     shape.hosts = 1 + roll(&seed, 16);
     shape.fanout = 1 + roll(&seed, 4);
     shape.ranks_each = 1 + roll(&seed, 4);
@@ -126,6 +128,75 @@ TEST(it_matches_a_plain_map_when_the_modes_alternate)
 {
     for (uint64_t seed = 1; seed <= 300; seed++)
         compare_with_a_map(200, seed);
+}
+
+static void check_get(struct rig *rig, uint32_t rank, const char *key, const char *expected)
+{
+    rig_get(rig, rank, key);
+    rig_settle(rig);
+    assert_false(rig->ranks[rank].waiting);
+    assert_string_equal(rig->ranks[rank].value ? rig->ranks[rank].value : "absent", expected);
+}
+
+static struct rig *make_small_chain(uint32_t threshold)
+{
+    return rig_create((struct rig_shape){3, 1, 1, threshold, .table_size = 32 << 10}, 1);
+}
+
+/* Each step leaves some garbage, and all steps together many times what the tables hold. */
+static void overwrite_and_reread(uint32_t threshold, uint32_t reads, bool changes)
+{
+    struct rig *rig = make_small_chain(threshold);
+    for (uint32_t key = 0; key < 200; key++)
+        rig_put(rig, 1, numbered("k", key).text, numbered("v", key).text);
+    for (uint32_t step = 0; step < 2000; step++) {
+        struct text value = numbered("a rather long value ", changes ? step : 0);
+        rig_put(rig, step % 3, "step", value.text);
+        rig_fence(rig);
+        check_get(rig, 2, "step", value.text);
+        check_get(rig, 2, numbered("never put ", step % 1000).text, "absent");
+        for (uint32_t key = 0; key < reads; key++)
+            check_get(rig, 2, numbered("k", key).text, numbered("v", key).text);
+    }
+    rig_destroy(rig);
+}
+
+TEST(overwrites_rereads_and_absences_do_not_fill_the_tables)
+{
+    static const uint32_t thresholds[] = {0, 100, EAGER};
+    for (size_t i = 0; i < COUNT_OF(thresholds); i++) {
+        overwrite_and_reread(thresholds[i], 3, true);
+        overwrite_and_reread(thresholds[i], 30, true);
+        overwrite_and_reread(thresholds[i], 3, false);
+    }
+}
+
+TEST(putting_the_same_value_again_expires_nothing)
+{
+    struct rig *rig = make_small_chain(0);
+    for (int step = 0; step < 10; step++) {
+        rig_put(rig, 0, "same", "value");
+        rig_fence(rig);
+        check_get(rig, 2, "same", "value");
+    }
+    assert_int_equal(kvs_counters(rig->hosts[2].kvs).fetches, 1);
+    rig_destroy(rig);
+}
+
+/* The leaf's put loses, and is dropped on its way up. The leaf must still learn of that. */
+TEST(overwrites_before_one_fence_do_not_fill_the_store)
+{
+    struct rig *rig = make_small_chain(0);
+    rig_put(rig, 2, "contested", "loser");
+    rig_enter(rig, 2);
+    rig_settle(rig);
+    for (uint32_t i = 0; i < 10000; i++)
+        rig_put(rig, 1, "contested", "winner");
+    rig_enter(rig, 1);
+    rig_enter(rig, 0);
+    rig_settle(rig);
+    check_get(rig, 2, "contested", "winner");
+    rig_destroy(rig);
 }
 
 static struct rig *exchange_addresses(struct rig_shape shape)

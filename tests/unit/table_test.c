@@ -13,7 +13,7 @@ static struct kvs_table *make_table(uint32_t capacity)
 static void add(struct kvs_table *table, const char *key, const char *value)
 {
     struct bytes bytes = bytes_of(value ? value : "");
-    assert_non_null(kvs_table_add(table, bytes_of(key), value ? &bytes : NULL, 0, &error));
+    assert_non_null(kvs_table_add(table, bytes_of(key), value ? &bytes : NULL, KVS_UNLOGGED, &error));
 }
 
 static const char *get(const struct kvs_table *table, const char *key)
@@ -78,6 +78,24 @@ TEST(a_full_table_refuses_and_loses_nothing)
         sprintf(key, "%d", count);
         assert_string_equal(get(table, key), key);
     }
+    free(table);
+}
+
+TEST(compacting_keeps_live_values_that_nearly_fill_the_table)
+{
+    enum { KEYS = 100 };
+    struct kvs_table *table = make_table(8192);
+    char key[16], value[64];
+    for (int i = 0; i < 100 * KEYS; i++) {
+        size_t size = (size_t)(sprintf(key, "%d", i % KEYS) + sprintf(value, "%045d", i));
+        kvs_table_compact(table, size, NULL);
+        add(table, key, value);
+        int oldest = MAX(0, i - KEYS + 1);
+        sprintf(key, "%d", oldest % KEYS);
+        sprintf(value, "%045d", oldest);
+        assert_string_equal(get(table, key), value);
+    }
+    assert_true(table->used > 7400);
     free(table);
 }
 
