@@ -239,6 +239,7 @@ liblauncher_a_SOURCES = \
 	launcher/status/report.c launcher/status/report.h \
 	launcher/status/sockets.c launcher/status/sockets.h \
 	launcher/terminal/descriptor.c launcher/terminal/descriptor.h \
+	launcher/terminal/outlet.c launcher/terminal/outlet.h \
 	launcher/terminal/output_files.c launcher/terminal/output_files.h \
 	launcher/terminal/pattern.c launcher/terminal/pattern.h \
 	launcher/terminal/printer.c launcher/terminal/printer.h \

@@ -16,15 +16,7 @@ static void pass_output(struct session *session, const struct speaker *speaker, 
     const struct run_options *options = session->plan->options;
     const char *pattern =
         speaker->descriptor == STDOUT_FILENO ? options->output_pattern : options->error_pattern;
-    struct error error;
-    if (!pattern) {
-        printer_add(session->printer, speaker, text, cost);
-        return;
-    }
-    if (output_files_append(&session->files, pattern_expand(pattern, speaker).text, text, &error) <
-        0)
-        ending_cancel(session, EXIT_FAILURE, mem_string(error.text));
-    session_on_printed(session, cost);
+    printer_add(session->printer, pattern, speaker, text, cost);
 }
 
 static int receive_output(struct session *session, struct family_job *job, struct msg_reader *msg,

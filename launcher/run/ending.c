@@ -59,16 +59,13 @@ void ending_cancel(struct session *session, int status, char *verdict)
 }
 
 /* A reader that has left, as `head` does, ends the job as quietly as it would any program. */
-void ending_on_outlet_broke(void *context, int descriptor, int cause)
+void ending_on_outlet_broke(void *context, const struct error *error)
 {
     struct session *session = context;
-    if (cause == EPIPE)
+    if (error->code == EPIPE)
         ending_cancel(session, STATUS_SIGNAL_BASE + SIGPIPE, NULL);
     else
-        ending_cancel(session, EXIT_FAILURE,
-                      mem_format("cannot write to standard %s: %s",
-                                 descriptor == STDOUT_FILENO ? "output" : "error",
-                                 strerror(cause)));
+        ending_cancel(session, EXIT_FAILURE, mem_string(error->text));
 }
 
 static void on_patience_over(evutil_socket_t fd, short what, void *context)
@@ -100,11 +97,17 @@ void ending_interrupt(struct session *session, int signal)
                  mem_format("the job was ended by %s", error_signal_name(signal).text));
 }
 
+/* The time limit spares a pager on standard output, but no reader of an output file. */
+static bool is_spared_the_limit(const struct session *session)
+{
+    return session->done && !printer_awaits_files(session->printer);
+}
+
 void ending_enforce_limit(void *context)
 {
     struct session *session = context;
     uint64_t grace_ms = (uint64_t)session->plan->options->grace_ms;
-    if (session->done)
+    if (is_spared_the_limit(session))
         return;
     if (session->is_spared)
         session_signal_all(session, MSG_CANCEL, SIGTERM);
@@ -115,7 +118,7 @@ void ending_enforce_limit(void *context)
 static void on_time_is_up(evutil_socket_t fd, short what, void *context)
 {
     struct session *session = context;
-    if (session->ending || session->done) {
+    if (session->ending || is_spared_the_limit(session)) {
         ending_enforce_limit(session);
         return;
     }
@@ -123,7 +126,10 @@ static void on_time_is_up(evutil_socket_t fd, short what, void *context)
     ending_begin(session, STATUS_TIMED_OUT,
                  mem_format("the job was ended at its time limit of %g s",
                             (double)session->plan->options->timeout_ms / 1000));
-    watchdog_report_all(session->watchdog);
+    if (session->done)
+        on_patience_over(fd, what, session);
+    else
+        watchdog_report_all(session->watchdog);
 }
 
 void ending_prepare(struct session *session)

@@ -83,7 +83,7 @@ static void on_signalled(evutil_socket_t fd, short what, void *context)
 int session_run(const struct session_plan *plan, struct session_result *result, struct error *error)
 {
     static const struct link_ops link_ops = {session_receive, on_closed};
-    static const struct printer_ops printer_ops = {session_on_printed, ending_on_outlet_broke};
+    static const struct outlet_ops printer_ops = {session_on_printed, ending_on_outlet_broke};
     struct link_fds fds = {plan->socket, plan->socket};
     struct event_base *loop =
         loop_make_nonblocking(plan->socket, error) < 0 ? NULL : loop_create(true, error);
@@ -119,7 +119,6 @@ int session_run(const struct session_plan *plan, struct session_result *result, 
     loop_free(&session.signalled);
     ending_release(&session);
     verbose_release(&session);
-    output_files_release(&session.files);
     event_base_free(loop);
     return outcome;
 }

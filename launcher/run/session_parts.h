@@ -5,7 +5,6 @@
 #include "common/wire/link.h"
 #include "launcher/run/session.h"
 #include "launcher/run/watchdog.h"
-#include "launcher/terminal/output_files.h"
 #include "launcher/terminal/printer.h"
 #include "launcher/terminal/reader.h"
 
@@ -24,7 +23,6 @@ struct session {
     struct reader *reader;
     struct watchdog *watchdog;
     struct event *signalled, *verdict_due, *patience_over, *time_is_up;
-    struct output_files files;
     struct verbose verbose;
     uint64_t first_job;
 
@@ -56,7 +54,7 @@ void ending_begin(struct session *session, int status, char *verdict);
 void ending_cancel(struct session *session, int status, char *verdict);
 void ending_interrupt(struct session *session, int signal);
 void ending_enforce_limit(void *context);
-void ending_on_outlet_broke(void *context, int descriptor, int cause);
+void ending_on_outlet_broke(void *context, const struct error *error);
 void ending_leave_if_finished(struct session *session);
 void ending_release(struct session *session);
 

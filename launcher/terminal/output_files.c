@@ -1,38 +1,172 @@
 #include "launcher/terminal/output_files.h"
 
-#include <stdio.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "common/containers.h"
+#include "launcher/terminal/descriptor.h"
+
+enum { HINT_DELAY_MS = 2000 };
+
+struct inode {
+    uint64_t device, number;
+};
 
 struct output_file {
-    char *path;
+    struct inode inode;
+    struct outlet *outlet; /* NULL for a regular file */
     UT_hash_handle hh;
 };
 
-int output_files_append(struct output_files *files, const char *path, struct bytes text,
-                        struct error *error)
-{
+struct output_files {
+    const struct outlet_owner *owner;
     struct output_file *known;
-    HASH_FIND_STR(files->written, path, known);
-    FILE *file = fopen(path, known ? "ae" : "we");
-    if (!file)
-        return error_errno(error, "cannot open %s", path);
-    if (!known) {
-        known = mem_new(struct output_file);
-        known->path = mem_string(path);
-        HASH_ADD_KEYPTR(hh, files->written, known->path, strlen(path), known);
-    }
-    bool written = fwrite(text.data, 1, text.size, file) == text.size;
-    return fclose(file) == 0 && written ? 0 : error_errno(error, "cannot write to %s", path);
+    struct outlet *standard_error;
+    struct outlet **outlets; /* of pipes and devices */
+    size_t outlet_count;
+    struct event *hint; /* that a named pipe has no reader */
+};
+
+static struct output_file *find(const struct output_files *files, const struct stat *status)
+{
+    struct inode inode = {status->st_dev, status->st_ino};
+    struct output_file *file;
+    HASH_FIND(hh, files->known, &inode, sizeof inode, file);
+    return file;
 }
 
-void output_files_release(struct output_files *files)
+static struct output_file *remember(struct output_files *files, const struct stat *status,
+                                    struct outlet *outlet)
 {
-    while (files->written) {
-        struct output_file *file = files->written;
-        TABLE_REMOVE(files->written, file);
-        free(file->path);
+    struct output_file *file = mem_new(struct output_file);
+    *file = (struct output_file){{status->st_dev, status->st_ino}, outlet};
+    HASH_ADD(hh, files->known, inode, sizeof file->inode, file);
+    return file;
+}
+
+static void on_hint_due(evutil_socket_t fd, short what, void *context)
+{
+    struct output_files *files = context;
+    const char *path = NULL;
+    for (size_t i = 0; i < files->outlet_count && !path; i++)
+        path = outlet_unread_pipe(files->outlets[i]);
+    if (!path)
+        return;
+    char *line =
+        mem_format("pando: waiting for a reader of the pipe %s\n", error_one_line(path).text);
+    outlet_add_lines(files->standard_error, line);
+    free(line);
+    loop_free(&files->hint);
+}
+
+/* NULL for a regular file, or for a path that leads to nothing yet. */
+static struct outlet *outlet_for(struct output_files *files, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return NULL;
+    const struct output_file *file = find(files, &status);
+    if (file || S_ISREG(status.st_mode))
+        return file ? file->outlet : NULL;
+    struct outlet *outlet = outlet_open(files->owner, path);
+    files->outlets = mem_grow(files->outlets, files->outlet_count, sizeof(struct outlet *));
+    files->outlets[files->outlet_count++] = outlet;
+    if (files->hint && S_ISFIFO(status.st_mode))
+        loop_after(files->hint, HINT_DELAY_MS);
+    return remember(files, &status, outlet)->outlet;
+}
+
+static bool empty_if_new(struct output_files *files, int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status) < 0)
+        return false;
+    if (find(files, &status))
+        return true;
+    remember(files, &status, NULL);
+    return !status.st_size || ftruncate(fd, 0) == 0;
+}
+
+static bool write_all(int fd, struct bytes text)
+{
+    for (size_t done = 0; done < text.size;) {
+        ssize_t written = write(fd, text.data + done, text.size - done);
+        if (written < 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
+}
+
+static int append(struct output_files *files, const char *path, struct bytes text,
+                  struct error *error)
+{
+    int fd = descriptor_open_output(path, O_CREAT, error);
+    if (fd < 0)
+        return -1;
+    bool is_written = empty_if_new(files, fd) && write_all(fd, text);
+    /* NFS reports a full disk only now. */
+    return close(fd) == 0 && is_written ? 0 : error_errno(error, "cannot write to %s", path);
+}
+
+void output_files_add(struct output_files *files, const char *pattern,
+                      const struct speaker *speaker, struct bytes text, size_t cost)
+{
+    const struct outlet_owner *owner = files->owner;
+    char *path = pattern_expand(pattern, speaker);
+    struct outlet *outlet = outlet_for(files, path);
+    struct error error;
+    if (outlet) {
+        outlet_add(outlet, speaker, NULL, text, cost);
+    } else {
+        if (append(files, path, text, &error) < 0)
+            owner->ops->broke(owner->context, &error);
+        owner->ops->progressed(owner->context, cost);
+    }
+    free(path);
+}
+
+struct output_files *output_files_create(const struct outlet_owner *owner,
+                                         struct outlet *const standard[2])
+{
+    struct output_files *files = mem_new(struct output_files);
+    *files = (struct output_files){.owner = owner,
+                                   .standard_error = standard[1],
+                                   .hint = loop_timer(owner->loop, on_hint_due, files)};
+    for (int i = 0; i < 2; i++) {
+        struct stat status;
+        if (fstat(STDOUT_FILENO + i, &status) == 0 && !find(files, &status))
+            remember(files, &status, standard[i]);
+    }
+    return files;
+}
+
+void output_files_destroy(struct output_files *files)
+{
+    struct output_file *file = files->known, *next;
+    HASH_CLEAR(hh, files->known);
+    for (; file; file = next) {
+        next = file->hh.next;
         free(file);
     }
+    for (size_t i = 0; i < files->outlet_count; i++)
+        outlet_destroy(files->outlets[i]);
+    loop_free(&files->hint);
+    free(files->outlets);
+    free(files);
+}
+
+void output_files_flush(struct output_files *files)
+{
+    for (size_t i = 0; i < files->outlet_count; i++)
+        outlet_flush(files->outlets[i]);
+}
+
+bool output_files_are_idle(const struct output_files *files)
+{
+    for (size_t i = 0; i < files->outlet_count; i++)
+        if (!outlet_is_idle(files->outlets[i]))
+            return false;
+    return true;
 }

@@ -1,6 +1,7 @@
 #include "launcher/terminal/pattern.h"
 
 #include "common/basics.h"
+#include "common/memory.h"
 
 enum { LONGEST_PATTERN = 500 };
 
@@ -16,22 +17,21 @@ int pattern_check(const char *pattern, struct error *error)
     return 0;
 }
 
-struct phrase pattern_expand(const char *pattern, const struct speaker *speaker)
+char *pattern_expand(const char *pattern, const struct speaker *speaker)
 {
-    struct phrase text = {""};
-    for (const char *at = pattern; *at;) {
-        int plain = (int)strcspn(at, "%");
-        if (plain)
-            text = phrase_format("%s%.*s", text.text, plain, at);
-        else if (at[1] == 'r' || at[1] == 'g')
-            text = phrase_format("%s%u", text.text, at[1] == 'r' ? speaker->rank : speaker->spawn);
+    char *text;
+    size_t size;
+    FILE *out = mem_stream_open(&text, &size);
+    for (const char *at = pattern; *at; at++) {
+        if (*at != '%' || *++at == '%')
+            fputc(*at, out);
+        else if (*at == 'h')
+            fputs(speaker->host, out);
+        else if (*at == 's')
+            fputs(speaker->descriptor == STDOUT_FILENO ? "stdout" : "stderr", out);
         else
-            text = phrase_format("%s%s", text.text,
-                                 at[1] == 'h'                           ? speaker->host
-                                 : at[1] == '%'                         ? "%"
-                                 : speaker->descriptor == STDOUT_FILENO ? "stdout"
-                                                                        : "stderr");
-        at += plain ? plain : 2;
+            fprintf(out, "%u", *at == 'r' ? speaker->rank : speaker->spawn);
     }
+    mem_stream_close(out);
     return text;
 }

@@ -17,6 +17,7 @@ struct speaker {
 
 /* Accepts NULL. */
 int pattern_check(const char *pattern, struct error *error);
-struct phrase pattern_expand(const char *pattern, const struct speaker *speaker);
+/* The caller frees it. */
+char *pattern_expand(const char *pattern, const struct speaker *speaker);
 
 #endif

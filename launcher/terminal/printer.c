@@ -1,135 +1,33 @@
 #include "launcher/terminal/printer.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "common/memory.h"
-#include "launcher/terminal/descriptor.h"
-
-enum { WRITES_PER_TURN = 64 };
-
-#define NO_RANK UINT32_MAX
-
-struct outlet {
-    struct printer *printer;
-    int descriptor, reopened;
-    bool is_open, is_file, broken;
-    struct event *writable;
-    struct evbuffer *queue;
-    size_t cost; /* of what is queued */
-
-    /* Who has written the start of a line, and not yet its end. */
-    uint32_t line_rank;
-    int line_descriptor;
-};
+#include "launcher/terminal/output_files.h"
 
 struct printer {
-    const struct printer_ops *ops;
-    void *context;
+    struct outlet_owner owner;
     const char *label;
-    bool is_one_file;
-    struct outlet outlets[2];
+    struct outlet *outlets[2];  /* of standard output and error, which may be one */
+    struct output_files *files; /* NULL until one gets output */
 };
 
-static struct outlet *outlet_for(struct printer *printer, int descriptor)
+void printer_add(struct printer *printer, const char *file_pattern, const struct speaker *speaker,
+                 struct bytes text, size_t cost)
 {
-    struct outlet *outlet = &printer->outlets[descriptor == STDERR_FILENO && !printer->is_one_file];
-    if (!outlet->is_open)
-        outlet->reopened = descriptor_reopen(outlet->descriptor, O_WRONLY);
-    outlet->is_open = true;
-    if (evbuffer_get_length(outlet->queue) == 0)
-        loop_resume(outlet->writable);
-    return outlet;
-}
-
-/* A pipe takes this much whole or not at all. It ends with a line if there is one, so that other
- * writers to the same pipe cannot tear lines. */
-static ev_ssize_t atomic_size(struct evbuffer *text)
-{
-    size_t size = evbuffer_get_length(text);
-    if (size <= PIPE_BUF)
-        return (ev_ssize_t)size;
-    unsigned char *start = evbuffer_pullup(text, PIPE_BUF), *end = memrchr(start, '\n', PIPE_BUF);
-    return end ? end + 1 - start : PIPE_BUF;
-}
-
-static bool write_some(struct outlet *outlet)
-{
-    int fd = outlet->reopened >= 0 ? outlet->reopened : outlet->descriptor;
-    bool may_block = !outlet->is_file && outlet->reopened < 0;
-    if (outlet->broken || !evbuffer_get_length(outlet->queue) ||
-        (may_block && poll(&(struct pollfd){fd, POLLOUT, 0}, 1, 0) <= 0))
-        return false;
-    if (evbuffer_write_atmost(outlet->queue, fd,
-                              outlet->is_file ? -1 : atomic_size(outlet->queue)) >= 0)
-        return true;
-    outlet->broken = !loop_would_block();
-    if (outlet->broken)
-        outlet->printer->ops->broke(outlet->printer->context, outlet->descriptor, errno);
-    return false;
-}
-
-static void on_writable(evutil_socket_t fd, short what, void *context)
-{
-    struct outlet *outlet = context;
-    size_t before = evbuffer_get_length(outlet->queue);
-    for (int i = 0; i < WRITES_PER_TURN && write_some(outlet); i++)
-        continue;
-    if (outlet->broken)
-        evbuffer_drain(outlet->queue, SIZE_MAX);
-    size_t left = evbuffer_get_length(outlet->queue);
-    size_t paid = left ? outlet->cost * (before - MIN(left, before)) / before : outlet->cost;
-    outlet->cost -= paid;
-    if (!left)
-        loop_pause(outlet->writable);
-    outlet->printer->ops->progressed(outlet->printer->context, paid);
-}
-
-static void end_open_line(struct outlet *outlet)
-{
-    if (outlet->line_rank != NO_RANK)
-        evbuffer_add(outlet->queue, "\n", 1);
-    outlet->line_rank = NO_RANK;
-}
-
-static void add_labelled(struct outlet *outlet, const struct speaker *speaker, struct bytes text)
-{
-    struct phrase label = pattern_expand(outlet->printer->label, speaker);
-    if (outlet->line_rank != speaker->rank || outlet->line_descriptor != speaker->descriptor)
-        end_open_line(outlet);
-    bool continues = outlet->line_rank != NO_RANK;
-    for (const char *at = text.data, *limit = at + text.size; at < limit; continues = false) {
-        const char *end = memchr(at, '\n', (size_t)(limit - at));
-        end = end ? end + 1 : limit;
-        if (!continues)
-            evbuffer_add(outlet->queue, label.text, strlen(label.text));
-        evbuffer_add(outlet->queue, at, (size_t)(end - at));
-        at = end;
-    }
-}
-
-void printer_add(struct printer *printer, const struct speaker *speaker, struct bytes text,
-                 size_t cost)
-{
-    struct outlet *outlet = outlet_for(printer, speaker->descriptor);
-    if (printer->label)
-        add_labelled(outlet, speaker, text);
+    if (file_pattern && !printer->files)
+        printer->files = output_files_create(&printer->owner, printer->outlets);
+    if (file_pattern)
+        output_files_add(printer->files, file_pattern, speaker, text, cost);
     else
-        evbuffer_add(outlet->queue, text.data, text.size);
-    outlet->cost += cost;
-    outlet->line_rank = text.data[text.size - 1] == '\n' ? NO_RANK : speaker->rank;
-    outlet->line_descriptor = speaker->descriptor;
+        outlet_add(printer->outlets[speaker->descriptor == STDERR_FILENO], speaker, printer->label,
+                   text, cost);
 }
 
 void printer_show(struct printer *printer, const char *lines)
 {
-    struct outlet *outlet = outlet_for(printer, STDERR_FILENO);
-    end_open_line(outlet);
-    evbuffer_add(outlet->queue, lines, strlen(lines));
+    outlet_add_lines(printer->outlets[1], lines);
 }
 
 void printer_say(struct printer *printer, const char *message)
@@ -139,48 +37,52 @@ void printer_say(struct printer *printer, const char *message)
     free(line);
 }
 
+static bool streams_are_one_file(void)
+{
+    struct stat out, err;
+    return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
+           out.st_dev == err.st_dev && out.st_ino == err.st_ino;
+}
+
 struct printer *printer_create(struct event_base *loop, const char *label,
-                               const struct printer_ops *ops, void *context)
+                               const struct outlet_ops *ops, void *context)
 {
     struct printer *printer = mem_new(struct printer);
-    *printer = (struct printer){.ops = ops, .context = context, .label = label};
-    struct stat files[2] = {0};
-    for (int i = 0; i < 2; i++) {
-        struct outlet *outlet = &printer->outlets[i];
-        int fd = STDOUT_FILENO + i;
-        *outlet = (struct outlet){.printer = printer,
-                                  .descriptor = fd,
-                                  .reopened = -1,
-                                  .is_file = fstat(fd, &files[i]) == 0 && S_ISREG(files[i].st_mode),
-                                  .writable = loop_watch(loop, fd, EV_WRITE, on_writable, outlet),
-                                  .queue = evbuffer_new(),
-                                  .line_rank = NO_RANK};
-    }
-    printer->is_one_file = files[0].st_dev == files[1].st_dev && files[0].st_ino == files[1].st_ino;
+    *printer = (struct printer){{loop, ops, context}, label};
+    printer->outlets[0] = outlet_create_standard(&printer->owner, STDOUT_FILENO);
+    printer->outlets[1] = streams_are_one_file()
+                              ? printer->outlets[0]
+                              : outlet_create_standard(&printer->owner, STDERR_FILENO);
     return printer;
 }
 
 void printer_flush(struct printer *printer)
 {
-    for (int i = 0; i < 2; i++)
-        while (write_some(&printer->outlets[i]))
-            continue;
+    if (printer->files)
+        output_files_flush(printer->files);
+    outlet_flush(printer->outlets[0]);
+    outlet_flush(printer->outlets[1]);
 }
 
 void printer_destroy(struct printer *printer)
 {
     if (!printer)
         return;
-    for (struct outlet *outlet = printer->outlets; outlet < printer->outlets + 2; outlet++) {
-        loop_free(&outlet->writable);
-        evbuffer_free(outlet->queue);
-        fd_close(&outlet->reopened);
-    }
+    if (printer->files)
+        output_files_destroy(printer->files);
+    if (printer->outlets[1] != printer->outlets[0])
+        outlet_destroy(printer->outlets[1]);
+    outlet_destroy(printer->outlets[0]);
     free(printer);
+}
+
+bool printer_awaits_files(const struct printer *printer)
+{
+    return printer->files && !output_files_are_idle(printer->files);
 }
 
 bool printer_is_idle(const struct printer *printer)
 {
-    return !evbuffer_get_length(printer->outlets[0].queue) &&
-           !evbuffer_get_length(printer->outlets[1].queue);
+    return outlet_is_idle(printer->outlets[0]) && outlet_is_idle(printer->outlets[1]) &&
+           !printer_awaits_files(printer);
 }
