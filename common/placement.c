@@ -62,20 +62,62 @@ uint32_t placement_node_of(const struct placement *placement, uint32_t rank)
     return block->first_node + (offset - block->first_rank) / block->ranks_each;
 }
 
+/* Of the first pass. */
+static uint32_t first_rank_on(const struct placement_block *block, uint32_t node)
+{
+    return block->first_rank + (node - block->first_node) * block->ranks_each;
+}
+
+/* How many ranks the block gives the node, in all passes. */
+static uint32_t count_on(const struct placement *placement, const struct placement_block *block,
+                         uint32_t node)
+{
+    uint32_t last_pass = placement->size % placement->period;
+    return placement->size / placement->period * block->ranks_each +
+           MIN(block->ranks_each, last_pass - MIN(last_pass, first_rank_on(block, node)));
+}
+
+static bool has_node(const struct placement_block *block, uint32_t node)
+{
+    return node - block->first_node < block->nodes;
+}
+
+void placement_count(const struct placement *placement, uint32_t *counts)
+{
+    for (uint32_t i = 0; i < placement->block_count; i++) {
+        const struct placement_block *block = &placement->blocks[i];
+        for (uint32_t node = block->first_node; has_node(block, node); node++)
+            counts[node] += count_on(placement, block, node);
+    }
+}
+
+void placement_visit(const struct placement *placement, const bool *wanted, placement_run_fn *each,
+                     void *context)
+{
+    for (uint32_t i = 0; i < placement->block_count; i++) {
+        const struct placement_block *block = &placement->blocks[i];
+        for (uint32_t node = block->first_node; has_node(block, node); node++)
+            for (uint32_t first = first_rank_on(block, node);
+                 wanted[node] && first < placement->size; first += placement->period)
+                each(context, first, MIN(first + block->ranks_each, placement->size));
+    }
+}
+
 uint32_t placement_ranks_of(const struct placement *placement, uint32_t node, uint32_t *ranks)
 {
     uint32_t count = 0;
-    for (uint64_t pass = 0; pass < placement->size; pass += placement->period) {
+    for (uint32_t i = 0; !ranks && i < placement->block_count; i++)
+        if (has_node(&placement->blocks[i], node))
+            count += count_on(placement, &placement->blocks[i], node);
+    for (uint64_t pass = 0; ranks && pass < placement->size; pass += placement->period) {
         for (uint32_t i = 0; i < placement->block_count; i++) {
             const struct placement_block *block = &placement->blocks[i];
-            if (node < block->first_node || node - block->first_node >= block->nodes)
+            if (!has_node(block, node))
                 continue;
-            uint64_t first =
-                pass + block->first_rank + (uint64_t)(node - block->first_node) * block->ranks_each;
+            uint64_t first = pass + first_rank_on(block, node);
             uint64_t end = MIN(first + block->ranks_each, placement->size);
-            for (uint64_t rank = first; rank < end; rank++, count++)
-                if (ranks)
-                    ranks[count] = (uint32_t)rank;
+            for (uint64_t rank = first; rank < end; rank++)
+                ranks[count++] = (uint32_t)rank;
         }
     }
     return count;

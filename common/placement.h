@@ -35,6 +35,14 @@ uint32_t placement_node_of(const struct placement *placement, uint32_t rank);
 /* Counts a node's ranks and, unless `ranks` is NULL, lists them in ascending order. */
 uint32_t placement_ranks_of(const struct placement *placement, uint32_t node, uint32_t *ranks);
 
+/* Adds each node's number of ranks to its count. */
+void placement_count(const struct placement *placement, uint32_t *counts);
+
+/* Calls `each` for the runs of ranks on the nodes that are wanted, in no order. */
+typedef void placement_run_fn(void *context, uint32_t first, uint32_t end);
+void placement_visit(const struct placement *placement, const bool *wanted, placement_run_fn *each,
+                     void *context);
+
 enum placement_form {
     PLACEMENT_ONE_PASS,  /* the blocks once; the reader repeats them */
     PLACEMENT_EVERY_RANK /* the only form that every MPI library reads correctly */

@@ -120,8 +120,7 @@ static int place(struct layout *layout, const struct run_options *options, struc
 static int check_max_slots(const struct layout *layout, struct error *error)
 {
     uint32_t *counts = mem_array(layout->hosts.count, sizeof *counts);
-    for (uint32_t rank = 0; rank < layout->placement.size; rank++)
-        counts[placement_node_of(&layout->placement, rank)]++;
+    placement_count(&layout->placement, counts);
     int result = 0;
     for (uint32_t i = 0; i < layout->hosts.count && result == 0; i++) {
         const struct host *host = &layout->hosts.hosts[i];

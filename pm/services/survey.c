@@ -52,35 +52,49 @@ static void add_rank(struct survey *survey, struct condition condition, uint32_t
     findings_add(&survey->findings, &condition, (struct rank_run){rank, rank + 1});
 }
 
-static void add_node(struct survey *survey, uint32_t daemon, enum activity activity,
-                     const char *note)
+struct absentees {
+    struct survey *survey;
+    struct condition condition;
+    bool *nodes;
+};
+
+static void mark_node(struct absentees *absentees, uint32_t daemon, bool is_absent)
 {
-    const struct job_spec *spec = job_spec(survey->job);
     uint32_t node;
-    if (!daemon_runs_find(&spec->nodes, daemon, &node))
-        return;
-    uint32_t count = placement_ranks_of(&spec->placement, node, NULL),
-             *ranks = mem_array(count, sizeof *ranks);
-    placement_ranks_of(&spec->placement, node, ranks);
-    for (uint32_t i = 0; i < count; i++)
-        add_rank(survey, (struct condition){activity}, ranks[i], note);
-    free(ranks);
+    if (daemon_runs_find(&job_spec(absentees->survey->job)->nodes, daemon, &node))
+        absentees->nodes[node] = is_absent;
 }
 
+static void add_absent_run(void *context, uint32_t first, uint32_t end)
+{
+    struct absentees *absentees = context;
+    findings_add(&absentees->survey->findings, &absentees->condition,
+                 (struct rank_run){first, end});
+}
+
+/* The activity is that of the child's own ranks. Those behind it are unknown, unless all exited. */
 static void speak_for(struct survey *survey, const struct branch *branch, enum activity activity)
 {
+    const struct placement *placement = &job_spec(survey->job)->placement;
     const struct peer *peer = branch->peer;
-    bool is_child = peer->kind == PEER_CHILD;
-    bool has_ranks = is_child && daemon_runs_find(&branch->share, peer->first, &(uint32_t){0});
-    for (const struct daemon_run *run = branch->share.list;
-         run < branch->share.list + branch->share.count; run++) {
-        for (uint32_t id = run->first; id < run->first + run->count; id++) {
-            if (activity == ACTIVITY_EXITED || (is_child && id == peer->first))
-                add_node(survey, id, activity, "");
-            else
-                add_node(survey, id, ACTIVITY_BEHIND, has_ranks ? "" : peer->name);
-        }
+    bool has_ranks =
+        peer->kind == PEER_CHILD && daemon_runs_find(&branch->share, peer->first, &(uint32_t){0});
+    struct absentees absentees = {survey,
+                                  {activity, .note = ""},
+                                  mem_array(placement->node_count, sizeof(bool))};
+    if (has_ranks) {
+        mark_node(&absentees, peer->first, true);
+        placement_visit(placement, absentees.nodes, add_absent_run, &absentees);
     }
+    for (const struct daemon_run *run = branch->share.list;
+         run < branch->share.list + branch->share.count; run++)
+        for (uint32_t id = run->first; id < run->first + run->count; id++)
+            mark_node(&absentees, id, !has_ranks || id != peer->first);
+    if (activity != ACTIVITY_EXITED)
+        absentees.condition =
+            (struct condition){ACTIVITY_BEHIND, .note = has_ranks ? "" : peer->name};
+    placement_visit(placement, absentees.nodes, add_absent_run, &absentees);
+    free(absentees.nodes);
 }
 
 static void destroy(struct survey *survey)

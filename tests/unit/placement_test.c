@@ -27,6 +27,33 @@ TEST(it_reads_what_launchers_write)
     assert_nodes("(vector,[[0]x2,1]x2,3)", "0010013");
 }
 
+static void mark_run(void *marks, uint32_t first, uint32_t end)
+{
+    for (uint32_t rank = first; rank < end; rank++)
+        ((char *)marks)[rank]++;
+}
+
+TEST(counts_and_runs_agree_with_the_node_of_each_rank)
+{
+    static const bool wanted[4] = {true, false, true};
+    for (uint32_t size = 1; size < 50; size++) {
+        struct placement placement = parsed("(vector,(1,3,2),(0,1,5),(1,2,1))", size);
+        uint32_t expected[4] = {0}, counts[4] = {0};
+        char marks[64] = {0};
+        placement_visit(&placement, wanted, mark_run, marks);
+        for (uint32_t rank = 0; rank < sizeof marks; rank++) {
+            uint32_t node = placement_node_of(&placement, rank);
+            expected[node] += rank < size;
+            assert_int_equal(marks[rank], rank < size && wanted[node]);
+        }
+        placement_count(&placement, counts);
+        assert_memory_equal(counts, expected, sizeof counts);
+        for (uint32_t node = 0; node < 4; node++)
+            assert_int_equal(placement_ranks_of(&placement, node, NULL), expected[node]);
+        placement_release(&placement);
+    }
+}
+
 TEST(it_refuses_what_is_no_mapping)
 {
     static const char *const bad[] = {"",
