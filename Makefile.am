@@ -183,8 +183,8 @@ endif
 
 moduledir = $(pkglibexecdir)
 module_LTLIBRARIES = binding.la
-binding_la_SOURCES = binding/internal.h binding/policy.c binding/sets.c binding/topology.c \
-	common/memory.c
+binding_la_SOURCES = binding/description.c binding/internal.h binding/policy.c binding/sets.c \
+	binding/topology.c common/memory.c
 # Flags of its own give it its own copy of common/memory.c.
 binding_la_CFLAGS = $(AM_CFLAGS)
 binding_la_LIBADD = libbase.la $(HWLOC_LIBS)

@@ -43,4 +43,7 @@ int policy_plan(struct topology *topology, const struct bind_request *request,
                 struct ledger *ledger, struct rank_binding *bindings, uint32_t ranks,
                 struct error *error);
 
+/* description.c. Loads an XML file or a synthetic topology. */
+int description_load(hwloc_topology_t hwloc, const char *description, struct error *error);
+
 #endif

@@ -29,17 +29,13 @@ static int discover(struct topology *topology, const char *description, bool wit
     /* It would run on each CPU in turn. Other processors have no such component. */
     if (!description)
         (void)hwloc_topology_set_components(hwloc, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
-    bool is_file = description && access(description, F_OK) == 0;
-    if ((with_devices &&
-         hwloc_topology_set_io_types_filter(hwloc, HWLOC_TYPE_FILTER_KEEP_IMPORTANT) < 0) ||
-        (description && (is_file ? hwloc_topology_set_xml
-                                 : hwloc_topology_set_synthetic)(hwloc, description) < 0) ||
-        hwloc_topology_load(hwloc) < 0)
-        return description ? error_set(error,
-                                       "'%s' is neither an hwloc XML file nor a synthetic topology "
-                                       "such as 'package:2 core:4 pu:2'",
-                                       error_excerpt(description).text)
-                           : error_errno(error, "cannot read this host's topology");
+    if (with_devices &&
+        hwloc_topology_set_io_types_filter(hwloc, HWLOC_TYPE_FILTER_KEEP_IMPORTANT) < 0)
+        return error_errno(error, "cannot have hwloc look for devices");
+    if (description && description_load(hwloc, description, error) < 0)
+        return -1;
+    if (!description && hwloc_topology_load(hwloc) < 0)
+        return error_errno(error, "cannot read this host's topology");
     topology->allowed = set_copy(hwloc_topology_get_allowed_cpuset(hwloc));
     if (hwloc_topology_is_thissystem(hwloc) &&
         hwloc_get_cpubind(hwloc, topology->allowed, HWLOC_CPUBIND_THREAD) < 0)

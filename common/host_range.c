@@ -47,7 +47,7 @@ static int read_span(const char **at, struct span *span, struct error *error)
     return 0;
 }
 
-static int check_size(const char *pattern, struct error *error)
+int host_range_count(const char *pattern, struct error *error)
 {
     double names = 1;
     for (const char *at = strchr(pattern, '['); at; at = strchr(at, '[')) {
@@ -62,7 +62,7 @@ static int check_size(const char *pattern, struct error *error)
     if (names > PLACEMENT_MAX_NODES)
         return error_set(error, "the range names more than the limit of %d hosts",
                          PLACEMENT_MAX_NODES);
-    return 0;
+    return (int)names;
 }
 
 /* The depth is bounded, because each level adds to a name of bounded length. */
@@ -95,7 +95,7 @@ static int expand(struct expansion *expansion, size_t used, const char *at, stru
 int host_range_expand(const char *pattern, host_range_fn *each, void *context, struct error *error)
 {
     struct expansion expansion = {.each = each, .context = context};
-    return check_size(pattern, error) < 0 ? -1 : expand(&expansion, 0, pattern, error);
+    return host_range_count(pattern, error) < 0 ? -1 : expand(&expansion, 0, pattern, error);
 }
 
 char *host_range_next(char **list)

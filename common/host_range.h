@@ -22,4 +22,7 @@ char **host_range_list(const char *list, size_t *count, struct error *error);
  * after a range. */
 char *host_range_compress(const char *const *names, size_t count, bool for_slurm);
 
+/* How many names a pattern has, without making them. */
+int host_range_count(const char *pattern, struct error *error);
+
 #endif

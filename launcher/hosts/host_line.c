@@ -152,9 +152,33 @@ static int add_host(struct host_list *list, char *name, struct host_entry entry,
     return host_range_expand(name, add_name, &(struct addition){list, entry}, error);
 }
 
+static int check_entry_count(uint64_t entries, struct error *error)
+{
+    if (entries > HOST_MAX_MENTIONS)
+        return error_set(error, "there are more than the limit of %d entries", HOST_MAX_MENTIONS);
+    return 0;
+}
+
+/* Other faults are found when the ranges are expanded. */
+static uint64_t count_entries(const char *hosts)
+{
+    struct error unused;
+    uint64_t entries = 0;
+    char *copy = mem_string(hosts);
+    for (char *rest = copy; *rest;) {
+        const char *pattern = host_range_next(&rest);
+        int names = *pattern ? host_range_count(pattern, &unused) : 0;
+        entries += (uint64_t)MAX(names, 0);
+    }
+    free(copy);
+    return entries;
+}
+
 static int add_hosts(struct host_list *list, char *hosts, struct host_entry entry,
                      struct error *error)
 {
+    if (check_entry_count(list->mentions + count_entries(hosts), error) < 0)
+        return -1;
     while (*hosts) {
         char *pattern = host_range_next(&hosts);
         if (*pattern && add_host(list, pattern, entry, error) < 0)
@@ -221,8 +245,19 @@ static void drop_idle_blanks(char *line)
     *kept = '\0';
 }
 
+/* An entry has two words at most, where a line has several. */
+static int check_word_count(const char *line, struct error *error)
+{
+    size_t count = 0;
+    for (const char *at = line; *at; at++)
+        count += !isblank((unsigned char)*at) && (at == line || isblank((unsigned char)at[-1]));
+    return check_entry_count((count + 1) / 2, error);
+}
+
 int host_line_parse(struct host_list *list, const char *line, struct error *error)
 {
+    if (check_word_count(line, error) < 0)
+        return -1;
     char *text = mem_string(line), *rest = text, **words = NULL;
     size_t count = 0;
     drop_idle_blanks(text);

@@ -1,17 +1,22 @@
 #include "launcher/options/config_file.h"
 
+#include <stdlib.h>
+
 #include "common/memory.h"
 #include "launcher/text_file.h"
 
+enum { MAX_WORDS = 1 << 21 };
+
+/* In one text until all are counted, since a string for each costs twenty times as much. */
 struct words {
-    char **list;
+    FILE *text;
     size_t count;
 };
 
-static void add(struct words *words, char *word)
+static void end_word(struct words *words)
 {
-    words->list = mem_grow(words->list, words->count, sizeof word);
-    words->list[words->count++] = word;
+    fputc('\0', words->text);
+    words->count++;
 }
 
 /* Quotes join words, and nothing is expanded. Returns what follows the word, or NULL. */
@@ -24,7 +29,8 @@ static char *take_word(struct words *words, char *at)
         else
             *end++ = *at;
     }
-    add(words, mem_copy(word, (size_t)(end - word)));
+    fwrite(word, 1, (size_t)(end - word), words->text);
+    end_word(words);
     return quote ? NULL : at;
 }
 
@@ -32,22 +38,32 @@ static int take_line(void *context, char *line, struct error *error)
 {
     struct words *words = context;
     for (bool first = true; *(line += strspn(line, " \t")) && *line != '#'; first = false) {
-        if (first && words->count)
-            add(words, mem_string(":"));
+        if (first && words->count) {
+            fputc(':', words->text);
+            end_word(words);
+        }
         line = take_word(words, line);
         if (!line)
             return error_set(error, "a quote is not closed");
+        if (words->count > MAX_WORDS)
+            return error_set(error, "there are more than the limit of %d words", MAX_WORDS);
     }
     return 0;
 }
 
 char **config_file_read(const char *path, struct error *error)
 {
-    struct words words = {0};
+    char *text, **list = NULL;
+    size_t size;
+    struct words words = {mem_stream_open(&text, &size)};
     int result = text_file_read(path, "config file", take_line, &words, error);
-    add(&words, NULL);
-    if (result == 0)
-        return words.list;
-    mem_free_strings(words.list);
-    return NULL;
+    mem_stream_close(words.text);
+    if (result == 0) {
+        list = mem_array(words.count + 1, sizeof *list);
+        const char *word = text;
+        for (size_t i = 0; i < words.count; i++, word += strlen(word) + 1)
+            list[i] = mem_string(word);
+    }
+    free(text);
+    return list;
 }

@@ -66,16 +66,37 @@ static int fill_slots(struct layout *layout, const struct host_list *list, uint3
     return 0;
 }
 
+static int check_total(uint64_t ranks, struct error *error)
+{
+    if (ranks > PLACEMENT_MAX_RANKS)
+        return error_set(error, "the job has more than the limit of %d ranks", PLACEMENT_MAX_RANKS);
+    return 0;
+}
+
 static int count_ranks(struct layout *layout, const struct run_options *options, size_t segment,
                        const struct host_list *list, struct error *error)
 {
     uint64_t ranks = (uint64_t)options->segments[segment].ranks;
     if (!ranks)
         ranks = options->segment_count > 1 && list == &layout->hosts ? 1 : slots_of(list, layout);
-    if (ranks > PLACEMENT_MAX_RANKS - layout->placement.size)
-        return error_set(error, "the job has more than the limit of %d ranks", PLACEMENT_MAX_RANKS);
+    if (check_total(layout->placement.size + ranks, error) < 0)
+        return -1;
     layout->segment_ranks[segment] = (uint32_t)ranks;
     layout->placement.size += (uint32_t)ranks;
+    return 0;
+}
+
+/* Each pass over a program's own hosts adds them to the job's list again. */
+static int check_entries(const struct layout *layout, const struct host_list *own, uint32_t each,
+                         struct error *error)
+{
+    uint64_t ranks = layout->placement.size - layout->placement.period;
+    uint64_t passes = ranks / (each ? (uint64_t)each * own->count : own->slots);
+    if (layout->hosts.mentions + passes * (each ? own->count : own->run_count) > HOST_MAX_MENTIONS)
+        return error_set(error,
+                         "the ranks would take their hosts more than the limit of %d times; "
+                         "give the hosts more slots",
+                         HOST_MAX_MENTIONS);
     return 0;
 }
 
@@ -91,6 +112,8 @@ static int place_on_own_hosts(struct layout *layout, const struct run_options *o
         result = own.count
                      ? count_ranks(layout, options, index, &own, error)
                      : error_set(error, "give -host for every program, or only before the first");
+    if (result == 0)
+        result = check_entries(layout, &own, turn_of(layout, options), error);
     while (result == 0 && layout->placement.period < layout->placement.size)
         result = fill_slots(layout, &own, turn_of(layout, options), layout->placement.size, error);
     host_list_release(&own);
@@ -99,6 +122,11 @@ static int place_on_own_hosts(struct layout *layout, const struct run_options *o
 
 static int place(struct layout *layout, const struct run_options *options, struct error *error)
 {
+    uint64_t given = 0;
+    for (size_t i = 0; i < options->segment_count; i++)
+        given += (uint64_t)options->segments[i].ranks;
+    if (check_total(given, error) < 0)
+        return -1;
     layout->slots = (uint32_t)MIN(slots_of(&layout->hosts, layout), PLACEMENT_MAX_RANKS);
     layout->segment_ranks = mem_array(options->segment_count, sizeof *layout->segment_ranks);
     bool have_own_hosts = options->segments[0].end_host < options->tree.hosts.count;

@@ -5,6 +5,8 @@
 #include "binding/binder.h"
 #include "common/memory.h"
 
+enum { MAX_RANKS_A_HOST = 1 << 16 };
+
 struct idle_ledger {
     struct ledger ledger;
     bool claimed[MASK_BITS];
@@ -51,8 +53,11 @@ static int print_host(const struct layout *layout, uint32_t node, const struct b
                       struct error *error)
 {
     const char *host = layout->hosts.hosts[node].name;
-    uint32_t count = placement_ranks_of(&layout->placement, node, NULL),
-             *ranks = mem_array(count, sizeof *ranks);
+    uint32_t count = placement_ranks_of(&layout->placement, node, NULL);
+    if (count > MAX_RANKS_A_HOST)
+        return error_set(error, "%s has %u ranks, and the limit for a preview of binding is %d",
+                         host, count, MAX_RANKS_A_HOST);
+    uint32_t *ranks = mem_array(count, sizeof *ranks);
     placement_ranks_of(&layout->placement, node, ranks);
     struct rank_binding *bindings = mem_array(count, sizeof *bindings);
     struct idle_ledger idle = {{is_claimed, claim, release_all}};

@@ -4,6 +4,10 @@
 
 #include "common/memory.h"
 
+/* Ranks go round the slots one at a time. Where that would take more rounds than this, a slot gets
+ * several at once, so that a huge spawn has a small placement. */
+enum { PLAIN_ROUNDS = 64 };
+
 struct spawn_placement spawn_placement_make(const struct family *family)
 {
     uint32_t hosts = family->layout->hosts.count;
@@ -28,12 +32,17 @@ void spawn_placement_release(struct spawn_placement *where)
     placement_release(&where->placement);
 }
 
+static uint32_t slots_on(const struct layout *layout, uint32_t host)
+{
+    return layout->ranks_per_host ? layout->ranks_per_host : layout->hosts.hosts[host].slots;
+}
+
 /* How many more ranks the host takes, when each slot may be used so many times. */
 static uint32_t room_on(const struct spawn_placement *where, uint32_t index, uint64_t uses)
 {
     const struct layout *layout = where->family->layout;
     const struct host *host = &layout->hosts.hosts[index];
-    uint64_t most = uses * (layout->ranks_per_host ? layout->ranks_per_host : host->slots);
+    uint64_t most = uses * slots_on(layout, index);
     most = MIN(most, host->max_slots ? host->max_slots : UINT32_MAX);
     if (where->family->daemon_of_host[index] == NO_DAEMON)
         return 0;
@@ -51,19 +60,34 @@ static int place(struct spawn_placement *where, uint32_t host, uint32_t ranks, s
     return placement_append(placement, where->node_of_host[host] - 1, 1, ranks, error);
 }
 
+static uint32_t ranks_left(const struct spawn_placement *where)
+{
+    return where->placement.size - where->placement.period;
+}
+
+static uint64_t ranks_a_slot(const struct spawn_placement *where, uint64_t slots)
+{
+    return 1 + (ranks_left(where) - 1) / (PLAIN_ROUNDS * slots);
+}
+
 static int place_anywhere(struct spawn_placement *where, struct error *error)
 {
-    const struct placement *placement = &where->placement;
-    for (uint64_t uses = 1; placement->period < placement->size; uses++) {
-        bool any_has_room = false;
-        for (uint32_t host = 0; host < where->family->layout->hosts.count; host++) {
-            uint32_t ranks = MIN(room_on(where, host, uses), placement->size - placement->period);
-            any_has_room |= room_on(where, host, UINT32_MAX) > 0;
+    const struct layout *layout = where->family->layout;
+    for (uint64_t uses = 0; ranks_left(where);) {
+        uint64_t room = 0, slots = 0;
+        for (uint32_t host = 0; host < layout->hosts.count; host++) {
+            uint32_t own_room = room_on(where, host, UINT32_MAX);
+            room += own_room;
+            slots += own_room ? slots_on(layout, host) : 0;
+        }
+        if (room < ranks_left(where) || !slots)
+            return error_set(error, "every host is at its max-slots");
+        uses += ranks_a_slot(where, slots);
+        for (uint32_t host = 0; host < layout->hosts.count; host++) {
+            uint32_t ranks = MIN(room_on(where, host, uses), ranks_left(where));
             if (ranks && place(where, host, ranks, error) < 0)
                 return -1;
         }
-        if (!any_has_room)
-            return error_set(error, "every host is at its max-slots");
     }
     return 0;
 }
@@ -71,10 +95,11 @@ static int place_anywhere(struct spawn_placement *where, struct error *error)
 static int place_as_wanted(struct spawn_placement *where, const struct host_list *wanted,
                            struct error *error)
 {
-    const struct placement *placement = &where->placement;
-    for (uint32_t i = 0; placement->period < placement->size; i = (i + 1) % wanted->run_count) {
+    uint64_t each = 1;
+    for (uint32_t i = 0; ranks_left(where); i = (i + 1) % wanted->run_count) {
+        each = i ? each : ranks_a_slot(where, wanted->slots);
         const char *name = wanted->hosts[wanted->runs[i].host].name;
-        uint32_t host, ranks = MIN(wanted->runs[i].slots, placement->size - placement->period);
+        uint32_t host, ranks = (uint32_t)MIN(each * wanted->runs[i].slots, ranks_left(where));
         if (!host_list_find(&where->family->layout->hosts, name, &host) ||
             where->family->daemon_of_host[host] == NO_DAEMON)
             return error_set(error, "%s is not among the job's hosts; list it at launch", name);

@@ -275,7 +275,6 @@ static void start(struct job *job)
     job_log(job, LOG_STEP, LOG_OF_JOB, "arrives, with %u of its %u ranks for this host: %s%s",
             job->share.count, job->spec.placement.size, job->spec.apps[0].argv[0],
             job->spec.app_count > 1 ? " and other programs" : "");
-    job_review(job);
     if (route_build(job->route, job->message, &error) < 0) {
         job_fail(job, EXIT_FAILURE, "%s", error.text);
         return;
@@ -309,11 +308,16 @@ struct job *job_create(const struct job_site *site, struct peer *upstream,
     while (site->services[job->service_count])
         job->service_count++;
     job->route = route_create(site, &job->spec, upstream);
-    job->share = share_make(job, &job->spec, site->orders->id);
+    struct error refusal;
+    bool fits = share_make(&job->share, job, &refusal) == 0;
     job->events = mem_array(job->share.count, sizeof *job->events);
     job->states = states_create(site->services, job->share.count);
     job->review = loop_timer(site->loop, on_review, job);
-    start(job);
+    job_review(job);
+    if (fits)
+        start(job);
+    else
+        job_fail(job, EXIT_FAILURE, "on %s: %s", job_host(job), refusal.text);
     return job;
 }
 

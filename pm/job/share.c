@@ -3,15 +3,24 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "pm/process/descriptors.h"
 
-struct job_share share_make(struct job *job, const struct job_spec *spec, uint32_t daemon)
+/* Fewer ranks cost little memory, and the service that starts them checks exactly. */
+enum { MANY_RANKS = 4096, LEAST_DESCRIPTORS_A_RANK = 3 };
+
+int share_make(struct job_share *made, struct job *job, struct error *error)
 {
-    struct job_share share = {0};
-    /* While the tree heals, a job may pass through a daemon whose ranks it reaches another way. */
-    if (!daemon_runs_find(&spec->share, daemon, &(uint32_t){0}) ||
-        !daemon_runs_find(&spec->nodes, daemon, &share.node))
-        return share;
+    const struct job_spec *spec = job_spec(job);
+    const struct orders *orders = job_site(job)->orders;
+    struct job_share share = *made = (struct job_share){0};
+    /* While the tree mends, a job may pass through a daemon whose ranks it reaches another way. */
+    if (!daemon_runs_find(&spec->share, orders->id, &(uint32_t){0}) ||
+        !daemon_runs_find(&spec->nodes, orders->id, &share.node))
+        return 0;
     share.count = placement_ranks_of(&spec->placement, share.node, NULL);
+    if (share.count > MANY_RANKS &&
+        descriptors_reserve(orders, (uint64_t)share.count * LEAST_DESCRIPTORS_A_RANK, error) < 0)
+        return error_prefix(error, "cannot start %u ranks", share.count);
     share.ranks = mem_array(share.count, sizeof *share.ranks);
     share.members = mem_array(share.count, sizeof *share.members);
     placement_ranks_of(&spec->placement, share.node, share.ranks);
@@ -21,7 +30,8 @@ struct job_share share_make(struct job *job, const struct job_spec *spec, uint32
         memcpy(&share.members[i], &(struct member){job, i, share.ranks[i], app},
                sizeof *share.members);
     }
-    return share;
+    *made = share;
+    return 0;
 }
 
 void share_release(struct job_share *share)

@@ -4,7 +4,8 @@
 
 #include "pm/job/service.h"
 
-struct job_share share_make(struct job *job, const struct job_spec *spec, uint32_t daemon);
+/* Fails, and leaves an empty share, if there are far more ranks than this host can start. */
+int share_make(struct job_share *made, struct job *job, struct error *error);
 void share_release(struct job_share *share);
 /* NULL if the rank is not local. */
 struct member *share_find(const struct job_share *share, uint64_t rank);

@@ -35,7 +35,7 @@ idle      1  -"
     launch -f . true
     failed 1 'cannot read the host file .: Is a directory'
     launch -f /dev/zero true
-    failed 1 '/dev/zero is larger than the limit of 64 MiB'
+    failed 1 '/dev/zero has NUL bytes'
     launch -host 'n[1-999999999]' true
     failed 1 '-host .*more than the limit of 131072 hosts'
     launch -host b -f <(echo a) true
