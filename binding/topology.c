@@ -9,15 +9,22 @@ const struct binder pando_binder = {topology_load, topology_unload, topology_cou
                                     topology_draw};
 
 /* Loading hwloc's plugins takes tens of milliseconds, and Linux tells us all that we use. The
- * variable is read once, by the first topology, and is put back so that logins do not inherit it.
- */
+ * variable is read once, by the first topology. It is set in a copy of the environment, because
+ * other threads may be starting processes with the real one. */
 static int initialize(hwloc_topology_t *hwloc)
 {
-    bool is_ours = !getenv("HWLOC_PLUGINS_PATH");
-    if (is_ours && setenv("HWLOC_PLUGINS_PATH", "", true) < 0)
-        return -1;
+    char **real = environ;
+    size_t count = 0;
+    while (real[count])
+        count++;
+    char **copy = mem_array(count + 2, sizeof *copy);
+    memcpy(copy, real, count * sizeof *copy);
+    copy[count] = (char *)"HWLOC_PLUGINS_PATH="; /* the user's own comes first */
+    environ = copy;
     int result = hwloc_topology_init(hwloc);
-    return is_ours && unsetenv("HWLOC_PLUGINS_PATH") < 0 ? -1 : result;
+    environ = real;
+    free(copy);
+    return result;
 }
 
 static int discover(struct topology *topology, const char *description, bool with_devices,
