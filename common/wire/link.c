@@ -17,6 +17,8 @@ enum {
     BEATS_PER_TIMEOUT = 5,
 };
 
+_Static_assert(LINK_MAX_MESSAGE + TAG_SIZE == PROTOCOL_MAX_FRAME, "a sealed message fits a frame");
+
 struct link {
     struct link_fds fds;
     const struct link_ops *ops;
@@ -38,6 +40,7 @@ struct link {
      */
     unsigned silent_ticks;
 
+    size_t oversize; /* of a message that could not be sent */
     bool closed, unwritable, dispatching, destroyed;
 };
 
@@ -111,8 +114,13 @@ static void add_sealed_frame(struct link *link, struct bytes message)
 
 void link_send(struct link *link, struct bytes message)
 {
-    if (link->closed || link->unwritable)
+    if (link->closed || link->unwritable || link->oversize)
         return;
+    if (message.size > LINK_MAX_MESSAGE) {
+        link->oversize = message.size;
+        loop_soon(link->beat);
+        return;
+    }
     if (evbuffer_get_length(link->output) == 0)
         loop_soon(link->writable);
     if (link->sealed)
@@ -234,8 +242,14 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
 static void on_beat(evutil_socket_t fd, short what, void *context)
 {
     struct link *link = context;
+    struct error error;
+    if (link->oversize) {
+        error_format(&error, "a message has %zu bytes, and the limit is %d", link->oversize,
+                     LINK_MAX_MESSAGE);
+        report_closed(link, error.text);
+        return;
+    }
     if ((link->roles & LINK_EXPECT_BEATS) && ++link->silent_ticks > BEATS_PER_TIMEOUT) {
-        struct error error;
         error_format(&error, "nothing was heard for %g s", link->timeout_ms / 1000.0);
         report_closed(link, error.text);
         return;

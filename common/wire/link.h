@@ -28,6 +28,9 @@ struct link_ops {
     void (*closed)(void *context, const char *why);
 };
 
+/* A frame also holds a seal. A larger message closes the link, as the other end would. */
+enum { LINK_MAX_MESSAGE = PROTOCOL_MAX_FRAME - 16 };
+
 struct link;
 
 /* Takes over the descriptors. `keys` is NULL on a Unix socket. The process must not die of

@@ -65,6 +65,9 @@ static int receive_type(struct tree_client *client, enum msg_type type, struct m
     do {
         if (tree_client_receive(client, msg, error) < 0)
             return -1;
+        if (msg->type == MSG_REPORT_TOO_LARGE)
+            return error_set(error, "the answer of the tree '%s' exceeds the limit of %d MiB",
+                             client->name, PROTOCOL_MAX_FRAME >> 20);
     } while (msg->type != type);
     return 0;
 }

@@ -141,7 +141,8 @@ static void on_reported(void *context, const struct query *query)
 bool booted_handles(const struct peer *from, enum msg_type type)
 {
     return (from->kind == PEER_CONSOLE && !from->is_greeted) || type == MSG_HOST_STATE ||
-           type == MSG_KEEP || type == MSG_QUERY || type == MSG_REPORT;
+           type == MSG_KEEP || type == MSG_QUERY || type == MSG_REPORT ||
+           type == MSG_REPORT_TOO_LARGE;
 }
 
 int booted_receive(struct booted *booted, struct peer *from, struct msg_reader *msg,

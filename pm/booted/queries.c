@@ -13,7 +13,7 @@ struct pending {
     struct query query;
     struct peer *asker, **awaited;
     uint32_t awaited_count;
-    bool has_own_answer;
+    bool has_own_answer, is_too_large;
     struct msg report;
     struct event *step, *deadline;
     struct pending *prev, *next;
@@ -57,6 +57,10 @@ static void on_step(evutil_socket_t fd, short what, void *context)
         loop_after(pending->step, ASK_AGAIN_MS);
     if (!pending->has_own_answer || pending->awaited_count)
         return;
+    if (pending->is_too_large || pending->report.size > LINK_MAX_MESSAGE) {
+        msg_release(&pending->report);
+        pending->report = msg_begin(MSG_REPORT_TOO_LARGE, pending->query.id);
+    }
     peer_post(pending->asker, &pending->report);
     DL_DELETE(queries->pending, pending);
     queries->ops->reported(queries->context, &pending->query);
@@ -145,7 +149,10 @@ int queries_receive(struct queries *queries, struct peer *from, struct msg_reade
         struct msg nothing = msg_begin(MSG_REPORT, msg->job);
         peer_post(from, &nothing);
     } else if (pending && stop_awaiting(pending, from)) {
-        msg_put_fields(&pending->report, msg_rest(msg));
+        pending->is_too_large |= msg->type == MSG_REPORT_TOO_LARGE ||
+                                 pending->report.size + msg_rest(msg).size > LINK_MAX_MESSAGE;
+        if (!pending->is_too_large)
+            msg_put_fields(&pending->report, msg_rest(msg));
     }
     return 0;
 }

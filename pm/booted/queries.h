@@ -20,7 +20,7 @@ struct queries *queries_create(struct event_base *loop, struct tree *tree,
                                const struct queries_ops *ops, void *context);
 void queries_destroy(struct queries *queries);
 
-/* MSG_QUERY and MSG_REPORT. */
+/* MSG_QUERY, MSG_REPORT and MSG_REPORT_TOO_LARGE. */
 int queries_receive(struct queries *queries, struct peer *from, struct msg_reader *msg,
                     struct error *error);
 void queries_peer_lost(struct queries *queries, struct peer *peer);

@@ -64,3 +64,19 @@ launch_within() {
     launch_within 70 -f words true
     failed 1 'words:1: there are more than the limit of 4194304 entries'
 }
+
+@test "a listing that fits no message is refused, and the tree and its job go on" {
+    capture pando boot --launcher local -host a,b,c --fanout 1 </dev/null
+    { printf -- '-n 3 --alias '; head -c 23000000 /dev/zero | tr '\0' x; } >config
+    echo ' sh -c "echo up; until [ -e go ]; do sleep 0.05; done"' >>config
+    TEST_MARK=$SCRATCH pando run -configfile config </dev/null >job 3>&- &
+    launcher=$!
+    eventually has_lines 3 job
+    capture pando jobs
+    failed 1 "the answer of the tree 'default' exceeds the limit of 64 MiB"
+    touch go
+    finish
+    same "$status" 0
+    capture pando halt
+    eventually nothing_is_left
+}

@@ -166,6 +166,17 @@ TEST(a_replayed_or_reflected_frame_closes_the_link)
     close_pair(pair);
 }
 
+TEST(an_oversized_message_is_refused_by_its_sender)
+{
+    struct pair *pair = shake_hands(open_pair());
+    struct bytes message = {mem_array(LINK_MAX_MESSAGE + 1, 1), LINK_MAX_MESSAGE + 1};
+    link_send(pair->parent.link, message);
+    assert_int_equal(take(pair, &pair->parent).size, 0);
+    assert_contains(pair->parent.fault.text, "a message has 67108849 bytes");
+    free((char *)message.data);
+    close_pair(pair);
+}
+
 TEST(an_oversized_or_undersized_frame_is_refused_at_once)
 {
     struct pair *pair = shake_hands(open_pair());
