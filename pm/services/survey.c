@@ -79,9 +79,8 @@ static void speak_for(struct survey *survey, const struct branch *branch, enum a
     const struct peer *peer = branch->peer;
     bool has_ranks =
         peer->kind == PEER_CHILD && daemon_runs_find(&branch->share, peer->first, &(uint32_t){0});
-    struct absentees absentees = {survey,
-                                  {activity, .note = ""},
-                                  mem_array(placement->node_count, sizeof(bool))};
+    struct absentees absentees = {
+        survey, {activity, .note = ""}, mem_array(placement->node_count, sizeof(bool))};
     if (has_ranks) {
         mark_node(&absentees, peer->first, true);
         placement_visit(placement, absentees.nodes, add_absent_run, &absentees);

@@ -1,5 +1,5 @@
-/* One end of a byte stream that travels in messages. It queues whatever it is given: what it carries
- * is a link, on which credit bounds the ranks' output and input. */
+/* One end of a byte stream that travels in messages. It queues whatever it is given: what it
+ * carries is a link, on which credit bounds the ranks' output and input. */
 #ifndef PANDO_PM_TREE_TUNNEL_H
 #define PANDO_PM_TREE_TUNNEL_H
 

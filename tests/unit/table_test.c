@@ -13,7 +13,8 @@ static struct kvs_table *make_table(uint32_t capacity)
 static void add(struct kvs_table *table, const char *key, const char *value)
 {
     struct bytes bytes = bytes_of(value ? value : "");
-    assert_non_null(kvs_table_add(table, bytes_of(key), value ? &bytes : NULL, KVS_UNLOGGED, &error));
+    assert_non_null(
+        kvs_table_add(table, bytes_of(key), value ? &bytes : NULL, KVS_UNLOGGED, &error));
 }
 
 static const char *get(const struct kvs_table *table, const char *key)
