@@ -64,6 +64,23 @@ struct phrase phrase_format(const char *format, ...)
     return phrase;
 }
 
+/* A terminal also obeys the codes 0x80 to 0x9f, as UTF-8 characters or as stray bytes. */
+static void replace_c1_controls(char *text)
+{
+    unsigned owed = 0; /* further bytes of a UTF-8 character */
+    for (unsigned char *at = (unsigned char *)text; *at; at++) {
+        bool is_c1 = *at >= 0x80 && *at < 0xa0;
+        if (is_c1 && owed && at[-1] == 0xc2)
+            at[-1] = *at = '?';
+        else if (is_c1 && !owed)
+            *at = '?';
+        owed = *at > 0xf4                          ? 0
+               : *at >= 0xc2                       ? 1U + (*at >= 0xe0) + (*at >= 0xf0)
+               : *at >= 0x80 && *at < 0xc0 && owed ? owed - 1
+                                                   : 0;
+    }
+}
+
 struct excerpt error_excerpt(const char *text)
 {
     struct excerpt excerpt = {""};
@@ -74,6 +91,7 @@ struct excerpt error_excerpt(const char *text)
     }
     if (text[length])
         memcpy(excerpt.text + length, "...", sizeof "...");
+    replace_c1_controls(excerpt.text);
     return excerpt;
 }
 
@@ -89,6 +107,7 @@ struct phrase error_one_line(const char *text)
             line.text[used++] = *text;
         gap = blank;
     }
+    replace_c1_controls(line.text);
     return line;
 }
 

@@ -156,16 +156,6 @@ json_t *results_describe(const struct roster *roster, struct msg_reader *report,
     return document;
 }
 
-/* A terminal also obeys U+0080 to U+009F. */
-static struct phrase harmless(const char *utf8)
-{
-    struct phrase line = error_one_line(utf8);
-    for (char *at = line.text; (at = strchr(at, '\xc2')) && at[1]; at++)
-        if ((unsigned char)at[1] < 0xa0)
-            at[0] = at[1] = '?';
-    return line;
-}
-
 void results_print(const json_t *document)
 {
     const json_t *rows = json_object_get(document, "results");
@@ -175,8 +165,9 @@ void results_print(const json_t *document)
         const json_t *row = json_array_get(rows, i);
         const char *remedy = document_text(row, "remedy");
         printf("%-3s  %-13s  %-*s  %s\n", *remedy ? "***" : "ok", document_text(row, "check"),
-               width, document_text(row, "hosts"), harmless(document_text(row, "result")).text);
+               width, document_text(row, "hosts"),
+               error_one_line(document_text(row, "result")).text);
         if (*remedy)
-            printf("     remedy: %s\n", harmless(remedy).text);
+            printf("     remedy: %s\n", error_one_line(remedy).text);
     }
 }

@@ -203,3 +203,11 @@ TEST(damaged_messages_are_decoded_or_refused_with_a_reason)
     msg_release(&samples[0]);
     msg_release(&samples[1]);
 }
+
+TEST(foreign_text_keeps_its_letters_and_loses_every_control)
+{
+    const char *text = "\033[2J \xc2\x9b \x9b \xc3\x9b\x9b \xe2\x80\x94 \xf0\x9f\x8c\xb2";
+    assert_string_equal(error_excerpt(text).text,
+                        "?[2J ?? ? \xc3\x9b? \xe2\x80\x94 \xf0\x9f\x8c\xb2");
+    assert_string_equal(error_one_line(text).text, error_excerpt(text).text + 1);
+}
