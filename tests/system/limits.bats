@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Input past a limit is refused before memory is spent on it.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2034,SC2154
 load common
 
 # Runs `pando run` with so many MiB of address space, in which the work itself would not fit.
@@ -79,4 +79,10 @@ launch_within() {
     same "$status" 0
     capture pando halt
     eventually nothing_is_left
+}
+
+@test "a placement too long for a rank's greeting still starts the bundled MPI" {
+    launch -host "$(printf 'a,b:2,%.0s' {1..12})" --on-demand-threshold 0 bundled_hello
+    same "$status $(<err)" '0 '
+    grep -q '^ok 36 ' out
 }
