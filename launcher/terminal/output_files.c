@@ -10,7 +10,7 @@
 enum { HINT_DELAY_MS = 2000 };
 
 struct inode {
-    uint64_t device, number;
+    unsigned char bytes[sizeof(dev_t) + sizeof(ino_t)];
 };
 
 struct output_file {
@@ -28,9 +28,17 @@ struct output_files {
     struct event *hint; /* that a named pipe has no reader */
 };
 
+static struct inode inode_of(const struct stat *status)
+{
+    struct inode inode;
+    memcpy(inode.bytes, &status->st_dev, sizeof(dev_t));
+    memcpy(inode.bytes + sizeof(dev_t), &status->st_ino, sizeof(ino_t));
+    return inode;
+}
+
 static struct output_file *find(const struct output_files *files, const struct stat *status)
 {
-    struct inode inode = {status->st_dev, status->st_ino};
+    struct inode inode = inode_of(status);
     struct output_file *file;
     HASH_FIND(hh, files->known, &inode, sizeof inode, file);
     return file;
@@ -40,7 +48,7 @@ static struct output_file *remember(struct output_files *files, const struct sta
                                     struct outlet *outlet)
 {
     struct output_file *file = mem_new(struct output_file);
-    *file = (struct output_file){{status->st_dev, status->st_ino}, outlet};
+    *file = (struct output_file){inode_of(status), outlet};
     HASH_ADD(hh, files->known, inode, sizeof file->inode, file);
     return file;
 }
