@@ -27,6 +27,7 @@ RECORD(contact)
     codec_u32(codec, &self->id);
     CODEC_NUMBER(codec, &self->port, UINT16_MAX);
     codec_texts(codec, &self->addresses);
+    codec_text(codec, &self->name);
 }
 
 RECORD(orders_host)

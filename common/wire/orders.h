@@ -35,6 +35,7 @@ struct contact {
     uint32_t id;
     uint16_t port;
     const char **addresses; /* numeric, NULL-terminated */
+    const char *name;       /* of its host */
 };
 
 struct orders {

@@ -177,5 +177,5 @@ void listener_destroy(struct listener *listener)
 struct contact listener_contact(const struct listener *listener)
 {
     return (struct contact){listener->orders->id, listener->port,
-                            (const char **)listener->addresses};
+                            (const char **)listener->addresses, listener->orders->hosts[0].name};
 }

@@ -15,6 +15,7 @@ static void on_dialed(void *context, struct handshake *handshake, const char *fa
     tree->dialer = NULL;
     if (!fault) {
         tree->has_had_parent = true;
+        tree->parent->name = tree->orders->ancestors[tree->ancestor].name;
         tree_link_peer(tree->parent, handshake);
     } else if (tree->heals && ++tree->ancestor < tree->orders->ancestor_count) {
         dial_ancestor(tree);

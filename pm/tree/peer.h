@@ -11,7 +11,7 @@ enum peer_kind { PEER_PARENT, PEER_CHILD, PEER_CONSOLE };
 struct peer {
     enum peer_kind kind;
     uint32_t first, end; /* the ids in a child's subtree, its own first */
-    const char *name;    /* of a child's host */
+    const char *name;    /* of a daemon's host; a parent has it once it is linked */
     struct link *link;
     char *loss; /* once it is lost: a sentence for the user */
     struct held_message *backlog;
