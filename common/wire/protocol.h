@@ -8,7 +8,7 @@
 #define PANDO_COMMON_WIRE_PROTOCOL_H
 
 enum {
-    PROTOCOL_VERSION = 12,
+    PROTOCOL_VERSION = 13,
     PROTOCOL_MAX_TYPE = 127,
     PROTOCOL_MAX_FRAME = 64 << 20,
     /* Bytes of MSG_OUTPUT that may be unacknowledged on one edge of one job. */
@@ -33,6 +33,7 @@ enum msg_type {
     MSG_START = 9,        /* to the root: start_request, for such a daemon */
     MSG_PROXY_LOGIN = 10, /* between the root and a parent that it logs in for: proxy_note */
     MSG_REPORT_TOO_LARGE = 11, /* in place of a report that would not fit a frame */
+    MSG_RELINKED = 12,         /* to a parent that adopts the sender: the link's serial number */
 
     /* The log. See log_event.h. The first three have the query's id in their heading. */
     MSG_LOG_QUERY = 20,   /* log_query */

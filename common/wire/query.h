@@ -54,6 +54,7 @@ struct host_record {
     uint32_t id, parent;
     enum host_state state;
     const char *reason; /* why it is down */
+    uint32_t serial;    /* of its link to that parent: see struct peer */
     /* Only in the roster. */
     const char *name;
     uint32_t slots, max_slots, position;
@@ -65,6 +66,7 @@ RECORD(host_record)
     codec_u32(codec, &self->parent);
     CODEC_NUMBER(codec, &self->state, HOST_STATE_COUNT - 1);
     codec_text(codec, &self->reason);
+    codec_u32(codec, &self->serial);
     codec_text(codec, &self->name);
     codec_u32(codec, &self->slots);
     codec_u32(codec, &self->max_slots);

@@ -33,36 +33,36 @@ static void pass_state_on(struct booted *booted, const struct host_record *recor
 {
     struct msg msg = msg_begin(MSG_HOST_STATE, 0);
     host_record_put(&msg, record);
-    if (booted->roster)
-        roster_update(booted->roster, record);
-    if (booted->roster && record->state != HOST_UP)
+    if (booted->roster && roster_update(booted->roster, record) && record->state != HOST_UP)
         name_service_forget_daemon(router_names(booted->site->router), record->id);
     peer_post(booted->roster ? booted->owner : tree_parent(booted->site->tree), &msg);
 }
 
-static void report_state(struct booted *booted, uint32_t id, enum host_state state,
-                         const char *reason)
+static void report_child(struct booted *booted, const struct peer *child)
 {
-    uint32_t parent = state == HOST_RETIRED ? 0 : booted->site->orders->id;
-    pass_state_on(booted, &(struct host_record){id, parent, state, reason, ""});
+    pass_state_on(booted, &(struct host_record){child->first, booted->site->orders->id,
+                                                child->loss ? HOST_DOWN : HOST_UP, child->loss,
+                                                child->serial});
 }
 
 void booted_note_linked(struct booted *booted, const struct peer *child)
 {
-    report_state(booted, child->first, HOST_UP, "");
+    report_child(booted, child);
 }
 
 void booted_note_lost(struct booted *booted, struct peer *peer)
 {
     queries_peer_lost(booted->queries, peer);
     if (peer->kind == PEER_CHILD)
-        report_state(booted, peer->first, HOST_DOWN, peer->loss);
+        report_child(booted, peer);
 }
 
 /* Its first report may have been lost with a daemon on the way. */
 void booted_note_unreachable(struct booted *booted, uint32_t id)
 {
-    report_state(booted, id, HOST_DOWN, "a job could not reach it");
+    for (const struct peer *peer = tree_peers(booted->site->tree); peer; peer = peer->next)
+        if (peer->kind == PEER_CHILD && peer->first == id && peer->loss)
+            report_child(booted, peer);
 }
 
 static void write_status(const struct booted *booted, struct msg *records)
@@ -99,7 +99,7 @@ static void prepare_to_leave(struct booted *booted, const struct query *query)
     for (struct job_entry *entry = booted->jobs->entries; entry; entry = job_entry_next(entry))
         job_foretell_end(entry->job, why);
     if (query->kind == QUERY_RETIRE)
-        report_state(booted, orders->id, HOST_RETIRED, why);
+        pass_state_on(booted, &(struct host_record){orders->id, 0, HOST_RETIRED, why});
     free(why);
 }
 

@@ -8,7 +8,7 @@
 
 struct entry {
     enum host_state state;
-    uint32_t parent;
+    uint32_t parent, serial;
     char *reason;
 };
 
@@ -37,19 +37,33 @@ void roster_destroy(struct roster *roster)
     free(roster);
 }
 
-void roster_update(struct roster *roster, const struct host_record *report)
+static bool is_news(const struct entry *entry, const struct host_record *report)
+{
+    if (entry->state == HOST_RETIRED)
+        return false;
+    if (entry->state == HOST_STARTING || report->state == HOST_RETIRED)
+        return true;
+    if (report->serial != entry->serial)
+        return report->serial > entry->serial;
+    /* Two parents may have started a host in turn, and each link is then its daemon's first. */
+    if (report->parent != entry->parent)
+        return report->state == HOST_UP;
+    return entry->state == HOST_UP && report->state == HOST_DOWN;
+}
+
+bool roster_update(struct roster *roster, const struct host_record *report)
 {
     if (report->id >= roster->orders->host_count || report->parent >= report->id)
-        return;
+        return false;
     struct entry *entry = &roster->entries[report->id];
-    bool is_outdated = report->state == HOST_DOWN && entry->state != HOST_STARTING &&
-                       (entry->state != HOST_UP || entry->parent != report->parent);
-    if (entry->state == HOST_RETIRED || is_outdated)
-        return;
+    if (!is_news(entry, report))
+        return false;
     if (entry->state == HOST_UP && report->state != HOST_UP)
         roster->healing_until_ns = clock_ns() + HEALING_NS;
     free(entry->reason);
-    *entry = (struct entry){report->state, report->parent, mem_string(report->reason)};
+    *entry = (struct entry){report->state, report->parent, report->serial,
+                            mem_string(report->reason ? report->reason : "")};
+    return true;
 }
 
 bool roster_is_healing(const struct roster *roster)
@@ -72,9 +86,14 @@ void roster_write(struct roster *roster, bool admits_job, struct msg *report)
     for (uint32_t id = 0; id < orders->host_count; id++) {
         const struct entry *entry = &roster->entries[id];
         const struct orders_host *host = &orders->hosts[id];
-        struct host_record record = {
-            id,         entry->parent, entry->state,    entry->reason ? entry->reason : "",
-            host->name, host->slots,   host->max_slots, host->position};
+        struct host_record record = {.id = id,
+                                     .parent = entry->parent,
+                                     .state = entry->state,
+                                     .reason = entry->reason,
+                                     .name = host->name,
+                                     .slots = host->slots,
+                                     .max_slots = host->max_slots,
+                                     .position = host->position};
         reachable[id] = entry->state == HOST_UP && (id == 0 || reachable[entry->parent]);
         if (entry->state == HOST_UP && !reachable[id]) {
             record.state = HOST_DOWN;

@@ -12,8 +12,9 @@ struct roster;
 struct roster *roster_create(const struct orders *orders);
 void roster_destroy(struct roster *roster);
 
-/* A report that a host is down counts only if it comes from the parent that the host last had. */
-void roster_update(struct roster *roster, const struct host_record *report);
+/* Reports on one host come by different ways, and a stall can delay one. So a report counts only if
+ * it is on the host's latest link. Returns whether it did. */
+bool roster_update(struct roster *roster, const struct host_record *report);
 
 /* Whether hosts that have just lost their parent may still turn up elsewhere. */
 bool roster_is_healing(const struct roster *roster);

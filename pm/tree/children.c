@@ -57,15 +57,26 @@ static void on_proved(void *context, struct handshake *handshake)
     struct tree *tree = context;
     uint32_t end, first = handshake_peer_range(handshake, &end);
     struct peer *child = children_find(tree, first);
-    if (!child || !child_is_awaited(child))
+    bool is_awaited = child && child_is_awaited(child);
+    if (!is_awaited)
         child = adopt(tree, child, first, end);
     if (!child)
         return;
     loop_free(&child->deadline);
     start_tell_root(child, PROXY_LINKED, bytes_of(""));
     tree_link_peer(child, handshake);
-    tree->ops->child_linked(tree->context, child);
+    if (is_awaited)
+        tree->ops->child_linked(tree->context, child);
     loop_soon(tree->grow);
+}
+
+int children_receive_serial(struct peer *child, struct msg_reader *msg, struct error *error)
+{
+    child->serial = msg_get_u32(msg);
+    if (msg_end(msg, error) < 0)
+        return -1;
+    child->tree->ops->child_linked(child->tree->context, child);
+    return 0;
 }
 
 static int open_port(struct tree *tree, struct error *error)

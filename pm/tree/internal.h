@@ -22,6 +22,7 @@ struct tree {
     struct dialer *dialer;
     uint32_t ancestor; /* the one being dialled */
     bool has_had_parent;
+    uint32_t relinks;
 
     struct listener *listener; /* while a child is awaited, or the tree heals */
     struct event *grow, *halt_deadline;
@@ -83,6 +84,7 @@ static inline bool child_is_awaited(const struct peer *peer)
 /* children.c */
 void children_begin(struct tree *tree);
 struct peer *children_find(const struct tree *tree, uint32_t id);
+int children_receive_serial(struct peer *child, struct msg_reader *msg, struct error *error);
 void children_note_loss(struct peer *child);
 void children_halt(struct tree *tree, uint32_t patience_ms);
 void children_release(struct tree *tree);

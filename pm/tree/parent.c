@@ -8,12 +8,26 @@ enum { REJOIN_MS = 3000 };
 
 static void dial_ancestor(struct tree *tree);
 
+static bool is_first_dial(const struct tree *tree)
+{
+    return !tree->has_had_parent && tree->ancestor == 0;
+}
+
+static void send_serial(struct tree *tree)
+{
+    struct msg msg = msg_begin(MSG_RELINKED, 0);
+    msg_put_number(&msg, ++tree->relinks);
+    peer_post(tree->parent, &msg);
+}
+
 static void on_dialed(void *context, struct handshake *handshake, const char *fault)
 {
     struct tree *tree = context;
     struct dialer *dialer = tree->dialer;
     tree->dialer = NULL;
     if (!fault) {
+        if (!is_first_dial(tree))
+            send_serial(tree);
         tree->has_had_parent = true;
         tree->parent->name = tree->orders->ancestors[tree->ancestor].name;
         tree_link_peer(tree->parent, handshake);
@@ -29,7 +43,7 @@ static void on_dialed(void *context, struct handshake *handshake, const char *fa
 static void dial_ancestor(struct tree *tree)
 {
     uint32_t timeout_ms = tree->orders->settings.timeout_ms;
-    bool is_first = !tree->has_had_parent && tree->ancestor == 0;
+    bool is_first = is_first_dial(tree);
     struct dial_plan plan = {.target = &tree->orders->ancestors[tree->ancestor],
                              .may_use_login = is_first,
                              .timeout_ms = is_first ? timeout_ms : MIN(timeout_ms, REJOIN_MS),

@@ -16,6 +16,7 @@ struct peer {
     char *loss; /* once it is lost: a sentence for the user */
     struct held_message *backlog;
     bool was_linked;
+    uint32_t serial; /* a child counts its links, from 0 for that which its login led to */
     uint64_t linked_ns;
     bool is_dormant;  /* a child that is not started until tree_wake */
     bool is_proxied;  /* a child that the root logs in to */

@@ -13,6 +13,7 @@
 struct tree_ops {
     /* Failing loses the peer. */
     int (*received)(void *context, struct peer *peer, struct msg_reader *msg, struct error *error);
+    /* Its serial number is known by now. */
     void (*child_linked)(void *context, struct peer *child);
     /* From now on the peer drops what is sent to it. It lasts for as long as someone holds it. */
     void (*lost)(void *context, struct peer *peer);
