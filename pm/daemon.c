@@ -70,13 +70,6 @@ static void on_job_ended(void *context, struct job *job)
     exit_if_done(daemon);
 }
 
-static void on_unreachable(void *context, uint32_t id)
-{
-    struct daemon *daemon = context;
-    if (daemon->booted)
-        booted_note_unreachable(daemon->booted, id);
-}
-
 static int on_received(void *context, struct peer *peer, struct msg_reader *msg,
                        struct error *error)
 {
@@ -110,6 +103,13 @@ static void on_lost(void *context, struct peer *peer)
         booted_note_lost(daemon->booted, peer);
     if (peer == daemon->owner && !(daemon->booted && booted_is_kept(daemon->booted)))
         halt(daemon, SIGTERM);
+}
+
+static void on_uplink_lost(void *context, const char *why)
+{
+    struct daemon *daemon = context;
+    if (daemon->booted)
+        booted_report_again(daemon->booted);
 }
 
 static void on_cut_off(void *context, const char *why)
@@ -200,8 +200,8 @@ static int link_to_owner(struct daemon *daemon, struct error *error)
 
 static int serve(struct daemon *daemon, int lifeline, struct error *error)
 {
-    static const struct tree_ops tree_ops = {on_received, on_child_linked, on_lost, on_cut_off,
-                                             exit_if_done};
+    static const struct tree_ops tree_ops = {on_received,    on_child_linked, on_lost,
+                                             on_uplink_lost, on_cut_off,      exit_if_done};
     struct job_site *site = &daemon->site;
     if (descriptors_reserve(site->orders, 0, error) < 0)
         return error_prefix(error, "cannot run a daemon with a fan-out of %u",
@@ -234,7 +234,6 @@ int daemon_run(const struct orders *orders, struct log *log, int lifeline, struc
                                      .topology = &daemon.topology,
                                      .services = job_services,
                                      .job_ended = on_job_ended,
-                                     .unreachable = on_unreachable,
                                      .context = &daemon},
                             .log_queries = {&daemon.site, &daemon.jobs},
                             .signal_fd = -1,

@@ -57,11 +57,10 @@ void booted_note_lost(struct booted *booted, struct peer *peer)
         report_child(booted, peer);
 }
 
-/* Its first report may have been lost with a daemon on the way. */
-void booted_note_unreachable(struct booted *booted, uint32_t id)
+void booted_report_again(struct booted *booted)
 {
     for (const struct peer *peer = tree_peers(booted->site->tree); peer; peer = peer->next)
-        if (peer->kind == PEER_CHILD && peer->first == id && peer->loss)
+        if (peer->kind == PEER_CHILD && (peer->link || peer->loss))
             report_child(booted, peer);
 }
 

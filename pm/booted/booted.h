@@ -25,7 +25,8 @@ int booted_receive(struct booted *booted, struct peer *from, struct msg_reader *
 
 void booted_note_linked(struct booted *booted, const struct peer *child);
 void booted_note_lost(struct booted *booted, struct peer *peer);
-void booted_note_unreachable(struct booted *booted, uint32_t id);
+/* For when its reports on its children may have been lost. */
+void booted_report_again(struct booted *booted);
 void booted_note_job_ended(struct booted *booted);
 
 /* Whether the owner has said that the boot succeeded. */

@@ -65,7 +65,6 @@ static int share_out(struct route *route, struct daemon_run run, struct error *e
         struct peer *peer = tree_toward(site->tree, id, &end);
         if (!peer || peer == route->upstream || peer->loss) {
             const char *loss = tree_loss_toward(site->tree, id);
-            site->unreachable(site->context, id);
             return loss ? error_set(error, "%s", loss)
                         : error_set(error,
                                     "%s cannot reach one of the job's hosts; see 'pando nodes'",

@@ -19,8 +19,6 @@ struct job_site {
     const struct job_service *const *services; /* NULL-terminated */
     /* Nobody awaits the job, and none of its processes is left. The callee destroys it. */
     void (*job_ended)(void *context, struct job *job);
-    /* A job could not be passed on toward this daemon. */
-    void (*unreachable)(void *context, uint32_t id);
     void *context;
 };
 

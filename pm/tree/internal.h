@@ -42,6 +42,7 @@ void tree_lose(struct peer *peer, char *loss);
 /* parent.c */
 void parent_seek(struct tree *tree);
 void parent_note_loss(struct peer *parent);
+int parent_receive_loss(struct tree *tree, struct msg_reader *msg, struct error *error);
 
 /* proxy_logins.c. Steps before PROXY_ENDED go to the root, and the others to the parent. */
 enum proxy_step {

@@ -59,6 +59,26 @@ void parent_seek(struct tree *tree)
     dial_ancestor(tree);
 }
 
+static void spread_loss(struct tree *tree, const char *why)
+{
+    struct msg msg = msg_begin(MSG_UPLINK_LOST, 0);
+    msg_put_text(&msg, why);
+    for (struct peer *peer = tree->peers; peer; peer = peer->next)
+        if (peer->kind == PEER_CHILD && peer->link)
+            peer_send(peer, msg_bytes(&msg));
+    msg_release(&msg);
+    tree->ops->uplink_lost(tree->context, why);
+}
+
+int parent_receive_loss(struct tree *tree, struct msg_reader *msg, struct error *error)
+{
+    const char *why = msg_get_text(msg);
+    if (msg_end(msg, error) < 0)
+        return -1;
+    spread_loss(tree, why);
+    return 0;
+}
+
 void parent_note_loss(struct peer *parent)
 {
     struct tree *tree = parent->tree;
@@ -66,6 +86,7 @@ void parent_note_loss(struct peer *parent)
         tree->ops->cut_off(tree->context, parent->loss);
         return;
     }
-    tree_remove_peer(parent);
     parent_seek(tree);
+    spread_loss(tree, parent->loss);
+    tree_remove_peer(parent);
 }

@@ -46,6 +46,8 @@ static int on_received(void *context, struct msg_reader *msg, struct error *erro
         return msg_end(msg, error);
     if (msg->type == MSG_RELINKED && peer->kind == PEER_CHILD)
         return children_receive_serial(peer, msg, error);
+    if (msg->type == MSG_UPLINK_LOST && peer->kind == PEER_PARENT)
+        return parent_receive_loss(peer->tree, msg, error);
     if (msg->type == MSG_START)
         return start_receive(peer->tree, msg, error);
     if (msg->type == MSG_PROXY_LOGIN)

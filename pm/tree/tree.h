@@ -17,6 +17,9 @@ struct tree_ops {
     void (*child_linked)(void *context, struct peer *child);
     /* From now on the peer drops what is sent to it. It lasts for as long as someone holds it. */
     void (*lost)(void *context, struct peer *peer);
+    /* This daemon or an ancestor has lost its parent, and seeks another. What was on its way to or
+     * from the root may be lost. What is sent from now on waits for the new link. */
+    void (*uplink_lost)(void *context, const char *why);
     /* No ancestor is left to turn to, or Slurm has ended a booted root's daemons. */
     void (*cut_off)(void *context, const char *why);
     /* A login has ended, which may have made tree_is_quiet true. */
