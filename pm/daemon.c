@@ -108,6 +108,8 @@ static void on_lost(void *context, struct peer *peer)
 static void on_uplink_lost(void *context, const char *why)
 {
     struct daemon *daemon = context;
+    for (struct job_entry *entry = daemon->jobs.entries; entry; entry = job_entry_next(entry))
+        job_uplink_lost(entry->job, why);
     if (daemon->booted)
         booted_report_again(daemon->booted);
 }

@@ -268,6 +268,11 @@ void job_peer_lost(struct job *job, struct peer *peer)
     }
 }
 
+void job_uplink_lost(struct job *job, const char *why)
+{
+    CALL_SERVICES(job, uplink_lost, job, why);
+}
+
 static void start(struct job *job)
 {
     struct error error;

@@ -16,6 +16,7 @@ int job_receive(struct job *job, struct peer *from, struct msg_reader *msg, stru
 bool job_receive_mail(struct job *job, const struct mail *mail);
 
 void job_peer_lost(struct job *job, struct peer *peer);
+void job_uplink_lost(struct job *job, const char *why);
 
 /* Ends the job here and below without reporting. SIGKILL follows after the grace period. */
 void job_abandon(struct job *job, int signal);

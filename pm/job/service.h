@@ -46,6 +46,8 @@ struct job_service {
     /* False if it is not for this service. Mail that none takes is refused. */
     bool (*take_mail)(struct job *job, const struct mail *mail);
     void (*branch_lost)(struct job *job, uint32_t branch);
+    /* Mail to or from the tree's root may have been lost, though the job's route is whole. */
+    void (*uplink_lost)(struct job *job, const char *why);
     void (*signal)(struct job *job, int signal);
     /* The job is to end early. This may come again. */
     void (*cancel)(struct job *job, int signal);

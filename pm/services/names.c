@@ -1,15 +1,19 @@
 #include "pm/services/names.h"
 
+#include <stdlib.h>
+
 #include "pm/services/pmi.h"
 
 struct names {
     bool are_used;
+    uint32_t unanswered;
 };
 
 void names_send(struct job *job, uint64_t box, struct mail mail)
 {
     struct names *names = job_state(job, &names_service);
     names->are_used = true;
+    names->unanswered++;
     job_send_mail(job, box, mail);
 }
 
@@ -24,10 +28,23 @@ static void on_name(void *context, enum mail_kind action, const char *service, c
 
 static bool take_answer(struct job *job, const struct mail *mail)
 {
-    struct member *asker = mail->from.job ? NULL : pmi_service_addressee(job, mail);
+    struct names *names = job_state(job, &names_service);
+    if (mail->from.job)
+        return false;
+    names->unanswered--;
+    struct member *asker = pmi_service_addressee(job, mail);
     if (asker)
         pmi_engine_answer(pmi_service_engine(asker), mail->kind == MAIL_REPLY ? &mail->body : NULL);
-    return asker;
+    return mail->to.box < MAIL_BOX_PMIX;
+}
+
+/* To ask again might publish twice, or take a second value that is for one reader. */
+static void on_uplink_lost(struct job *job, const char *why)
+{
+    const struct names *names = job_state(job, &names_service);
+    if (names->unanswered)
+        job_fail(job, EXIT_FAILURE, "%s; a rank on %s was waiting for the name service beyond it",
+                 why, job_host(job));
 }
 
 static int start(struct job *job, struct error *error)
@@ -48,6 +65,7 @@ const struct job_service names_service = {
     .state_size = sizeof(struct names),
     .start = start,
     .take_mail = take_answer,
+    .uplink_lost = on_uplink_lost,
     .abandon = withdraw,
     .release = withdraw, /* a rank may publish in its grace period */
 };
