@@ -110,6 +110,7 @@ static void on_uplink_lost(void *context, const char *why)
     struct daemon *daemon = context;
     for (struct job_entry *entry = daemon->jobs.entries; entry; entry = job_entry_next(entry))
         job_uplink_lost(entry->job, why);
+    router_uplink_lost(daemon->site.router);
     if (daemon->booted)
         booted_report_again(daemon->booted);
 }

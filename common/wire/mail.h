@@ -14,7 +14,7 @@ enum mail_kind {
     MAIL_PUBLISH = 2,
     MAIL_LOOKUP = 3,
     MAIL_UNPUBLISH = 4,
-    MAIL_FORGET = 5, /* the sender's job has ended; no reply */
+    MAIL_FORGET = 5, /* the sender's job has ended */
 
     MAIL_SPAWN = 6,    /* to a launcher, with spawn items; the reply has the new job's MSG_JOB */
     MAIL_DESCRIBE = 7, /* to a job; the reply has its MSG_JOB */

@@ -153,6 +153,7 @@ void name_service_receive(struct name_service *names, const struct mail *mail)
     struct error unused;
     if (mail->kind == MAIL_FORGET) {
         forget(names, &mail->from);
+        names->send(names->context, &(struct mail){MAIL_REPLY, mail->from});
         return;
     }
     bool agrees = name_request_decode(&request, mail->body, &unused) == 0;

@@ -2,7 +2,13 @@
 
 #include <stdlib.h>
 
-#include "common/memory.h"
+#include "common/containers.h"
+
+/* A job of this daemon's whose end the name service has yet to confirm. */
+struct withdrawal {
+    uint64_t job;
+    struct withdrawal *prev, *next;
+};
 
 struct router {
     struct tree *tree;
@@ -10,7 +16,49 @@ struct router {
     router_deliver_fn *deliver_to_job;
     void *context;
     struct name_service *names;
+    struct withdrawal *withdrawals;
 };
+
+static void send_withdrawal(struct router *router, uint64_t job)
+{
+    router_send(router, &(struct mail){MAIL_FORGET, .from = {router->daemon, job, MAIL_BOX_JOB}});
+}
+
+void router_withdraw_names(struct router *router, uint64_t job)
+{
+    /* At the root, nothing can be lost. */
+    if (!router->names) {
+        struct withdrawal *withdrawal = mem_new(struct withdrawal);
+        withdrawal->job = job;
+        DL_APPEND(router->withdrawals, withdrawal);
+    }
+    send_withdrawal(router, job);
+}
+
+void router_uplink_lost(struct router *router)
+{
+    for (const struct withdrawal *each = router->withdrawals; each; each = each->next)
+        send_withdrawal(router, each->job);
+}
+
+static void drop_withdrawal(struct router *router, struct withdrawal *withdrawal)
+{
+    CHAIN_REMOVE(router->withdrawals, withdrawal);
+    free(withdrawal);
+}
+
+/* A request that a stall has held up can publish a name after its job has withdrawn them all. */
+static void take_name_service_reply(struct router *router, const struct mail *reply)
+{
+    struct withdrawal *withdrawal;
+    if (reply->to.box == MAIL_BOX_JOB) {
+        DL_SEARCH_SCALAR(router->withdrawals, withdrawal, job, reply->to.job);
+        if (withdrawal)
+            drop_withdrawal(router, withdrawal);
+    } else if (!router->deliver_to_job(router->context, reply) && !router->names) {
+        router_withdraw_names(router, reply->to.job);
+    }
+}
 
 /* Mail never goes back the way it came, which it would for a daemon that is lost. */
 static bool forward(struct router *router, const struct peer *from, const struct mail *mail)
@@ -25,6 +73,10 @@ static bool forward(struct router *router, const struct peer *from, const struct
     }
     if (!mail->to.job && router->names && !mail_is_answer(mail)) {
         name_service_receive(router->names, mail);
+        return true;
+    }
+    if (!mail->from.job && mail->kind == MAIL_REPLY) {
+        take_name_service_reply(router, mail);
         return true;
     }
     return router->deliver_to_job(router->context, mail);
@@ -73,8 +125,11 @@ struct router *router_create(struct event_base *loop, struct tree *tree, uint32_
 
 void router_destroy(struct router *router)
 {
-    if (router)
-        name_service_destroy(router->names);
+    if (!router)
+        return;
+    name_service_destroy(router->names);
+    while (router->withdrawals)
+        drop_withdrawal(router, router->withdrawals);
     free(router);
 }
 

@@ -18,6 +18,10 @@ struct name_service *router_names(const struct router *router);
 
 /* An answer may come before this returns. */
 void router_send(struct router *router, const struct mail *mail);
+/* For a job that has ended. The request is made again after each loss, until it is confirmed. */
+void router_withdraw_names(struct router *router, uint64_t job);
+void router_uplink_lost(struct router *router);
+
 int router_receive(struct router *router, const struct peer *from, struct msg_reader *msg,
                    struct error *error);
 

@@ -57,7 +57,7 @@ static void withdraw(struct job *job)
 {
     struct names *names = job_state(job, &names_service);
     if (names->are_used)
-        job_send_mail(job, MAIL_BOX_JOB, (struct mail){MAIL_FORGET});
+        router_withdraw_names(job_site(job)->router, job_spec(job)->id);
     names->are_used = false;
 }
 
