@@ -102,12 +102,21 @@ static void prepare_to_leave(struct booted *booted, const struct query *query)
     free(why);
 }
 
+/* Nobody reports a host that was lost together with its parent. */
+static void forget_names_of_lost_hosts(struct booted *booted)
+{
+    for (uint32_t id = 1; id < booted->site->orders->host_count; id++)
+        if (!roster_is_up(booted->roster, id))
+            name_service_forget_daemon(router_names(booted->site->router), id);
+}
+
 static bool answer(void *context, const struct query *query, struct msg *records)
 {
     struct booted *booted = context;
     if ((query->kind == QUERY_ROSTER || query->kind == QUERY_ADMIT) && booted->roster) {
         if (roster_is_healing(booted->roster))
             return false;
+        forget_names_of_lost_hosts(booted);
         roster_write(booted->roster, query->kind == QUERY_ADMIT, records);
     } else if (query->kind == QUERY_SURVEY) {
         return survey_answer(booted->jobs, query, records);

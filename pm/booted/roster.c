@@ -77,10 +77,16 @@ bool roster_is_healing(const struct roster *roster)
     return false;
 }
 
+bool roster_is_up(const struct roster *roster, uint32_t id)
+{
+    while (id && roster->entries[id].state == HOST_UP)
+        id = roster->entries[id].parent;
+    return id == 0;
+}
+
 void roster_write(struct roster *roster, bool admits_job, struct msg *report)
 {
     const struct orders *orders = roster->orders;
-    bool *reachable = mem_array(orders->host_count, sizeof *reachable);
     uint32_t job_number = admits_job ? ++roster->jobs_admitted : 0;
     roster_heading_put(report, &(struct roster_heading){orders->settings.starter, job_number});
     for (uint32_t id = 0; id < orders->host_count; id++) {
@@ -94,12 +100,10 @@ void roster_write(struct roster *roster, bool admits_job, struct msg *report)
                                      .slots = host->slots,
                                      .max_slots = host->max_slots,
                                      .position = host->position};
-        reachable[id] = entry->state == HOST_UP && (id == 0 || reachable[entry->parent]);
-        if (entry->state == HOST_UP && !reachable[id]) {
+        if (entry->state == HOST_UP && !roster_is_up(roster, id)) {
             record.state = HOST_DOWN;
             record.reason = "it lost its parent, and has not attached to another";
         }
         host_record_put(report, &record);
     }
-    free(reachable);
 }

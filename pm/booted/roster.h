@@ -16,6 +16,8 @@ void roster_destroy(struct roster *roster);
  * it is on the host's latest link. Returns whether it did. */
 bool roster_update(struct roster *roster, const struct host_record *report);
 
+bool roster_is_up(const struct roster *roster, uint32_t id);
+
 /* Whether hosts that have just lost their parent may still turn up elsewhere. */
 bool roster_is_healing(const struct roster *roster);
 
