@@ -31,11 +31,14 @@ static void on_dialed(void *context, struct handshake *handshake, const char *fa
         tree->has_had_parent = true;
         tree->parent->name = tree->orders->ancestors[tree->ancestor].name;
         tree_link_peer(tree->parent, handshake);
-    } else if (tree->heals && ++tree->ancestor < tree->orders->ancestor_count) {
+    } else if (tree->heals && tree->ancestor + 1 < tree->orders->ancestor_count) {
+        tree->ancestor++;
         dial_ancestor(tree);
     } else {
+        const char *last = tree->orders->ancestors[tree->ancestor].name;
         tree->heals = false;
-        tree_lose(tree->parent, mem_string(fault));
+        tree_lose(tree->parent, tree->has_had_parent ? mem_format("lost %s: %s", last, fault)
+                                                     : mem_string(fault));
     }
     dialer_destroy(dialer);
 }
