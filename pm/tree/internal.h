@@ -20,7 +20,9 @@ struct tree {
 
     struct peer *parent;
     struct dialer *dialer;
-    uint32_t ancestor; /* the one being dialled */
+    uint32_t ancestor;   /* the one being dialled */
+    struct event *pulse; /* while it dials again */
+    uint64_t pulse_ns;
     bool has_had_parent;
     uint32_t relinks;
 
@@ -41,6 +43,7 @@ void tree_lose(struct peer *peer, char *loss);
 
 /* parent.c */
 void parent_seek(struct tree *tree);
+void parent_stop_seeking(struct tree *tree);
 void parent_note_loss(struct peer *parent);
 int parent_receive_loss(struct tree *tree, struct msg_reader *msg, struct error *error);
 

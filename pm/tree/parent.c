@@ -1,10 +1,13 @@
 /* The link upward. After a loss, a tree that heals tries the same parent first, since it may only
- * have stalled, and then each ancestor in turn. One at a time, so that at most one takes us. */
+ * have stalled, and then each ancestor in turn. One at a time, so that at most one takes us.
+ * An ancestor gets another try if it was this daemon that stalled. */
 #include "common/memory.h"
 #include "pm/tree/dialer.h"
 #include "pm/tree/internal.h"
 
 enum { REJOIN_MS = 3000 };
+/* A pulse that comes this late shows that the daemon itself has stalled. */
+enum { PULSE_MS = 250, STALL_MS = 1000 };
 
 static void dial_ancestor(struct tree *tree);
 
@@ -20,17 +23,35 @@ static void send_serial(struct tree *tree)
     peer_post(tree->parent, &msg);
 }
 
+static bool has_stalled_in_dial(const struct tree *tree)
+{
+    return tree->pulse && (clock_ns() - tree->pulse_ns) / 1000000 >= STALL_MS;
+}
+
+static void on_pulse(evutil_socket_t fd, short what, void *context)
+{
+    struct tree *tree = context;
+    if (has_stalled_in_dial(tree))
+        return;
+    tree->pulse_ns = clock_ns();
+    loop_after(tree->pulse, PULSE_MS);
+}
+
 static void on_dialed(void *context, struct handshake *handshake, const char *fault)
 {
     struct tree *tree = context;
     struct dialer *dialer = tree->dialer;
+    bool has_stalled = has_stalled_in_dial(tree);
     tree->dialer = NULL;
+    loop_free(&tree->pulse);
     if (!fault) {
         if (!is_first_dial(tree))
             send_serial(tree);
         tree->has_had_parent = true;
         tree->parent->name = tree->orders->ancestors[tree->ancestor].name;
         tree_link_peer(tree->parent, handshake);
+    } else if (tree->heals && has_stalled) {
+        dial_ancestor(tree);
     } else if (tree->heals && tree->ancestor + 1 < tree->orders->ancestor_count) {
         tree->ancestor++;
         dial_ancestor(tree);
@@ -53,6 +74,18 @@ static void dial_ancestor(struct tree *tree)
                              .log = tree->log,
                              .speaker = is_first ? tree->orders->hosts[0].name : NULL};
     tree->dialer = dialer_start(tree->loop, tree->orders, &plan, on_dialed, tree);
+    if (is_first)
+        return;
+    tree->pulse = loop_timer(tree->loop, on_pulse, tree);
+    tree->pulse_ns = clock_ns();
+    loop_after(tree->pulse, PULSE_MS);
+}
+
+void parent_stop_seeking(struct tree *tree)
+{
+    dialer_destroy(tree->dialer);
+    tree->dialer = NULL;
+    loop_free(&tree->pulse);
 }
 
 void parent_seek(struct tree *tree)

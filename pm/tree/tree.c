@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "common/containers.h"
-#include "pm/tree/dialer.h"
 #include "pm/tree/internal.h"
 #include "pm/tree/login.h"
 
@@ -109,7 +108,7 @@ void tree_destroy(struct tree *tree)
 {
     if (!tree)
         return;
-    dialer_destroy(tree->dialer);
+    parent_stop_seeking(tree);
     children_release(tree);
     struct peer *peer, *next;
     DL_FOREACH_SAFE (tree->peers, peer, next) {
@@ -167,8 +166,7 @@ void tree_stop_healing(struct tree *tree)
 void tree_halt(struct tree *tree, uint32_t patience_ms)
 {
     tree->heals = false;
-    dialer_destroy(tree->dialer);
-    tree->dialer = NULL;
+    parent_stop_seeking(tree);
     children_halt(tree, patience_ms);
     struct peer *peer;
     DL_FOREACH (tree->peers, peer) {
