@@ -70,7 +70,29 @@ tests_fuzz_pmi2_CPPFLAGS = $(AM_CPPFLAGS) -DWITH_PMI2
 fuzzers:
 	$(MAKE) LDFLAGS=-fsanitize=fuzzer $(FUZZERS)
 
-EXTRA_PROGRAMS = $(FUZZERS) bench/simulate
+# The tree in memory. Its loop.c replaces the library's, and the linker swaps in what it has WRAPPED.
+tests_sim_sim_SOURCES = \
+	tests/sim/checks.c tests/sim/checks.h \
+	tests/sim/faults.c tests/sim/faults.h \
+	tests/sim/history.h \
+	tests/sim/hosts.c tests/sim/hosts.h \
+	tests/sim/launchers.c tests/sim/launchers.h \
+	tests/sim/loop.c \
+	tests/sim/main.c \
+	tests/sim/network.c tests/sim/network.h \
+	tests/sim/ranks.c \
+	tests/sim/scenario.c tests/sim/scenario.h \
+	tests/sim/story.c tests/sim/story.h \
+	tests/sim/syscalls.c \
+	tests/sim/world.c tests/sim/world.h
+sim_wraps = sed -n 's/^WRAPPED.[^,]*, \([a-z0-9_]*\),.*/-Wl,--wrap=\1/p' $(srcdir)/tests/sim/*.c
+tests_sim_sim_LDFLAGS = $(AM_LDFLAGS) $(shell $(sim_wraps))
+tests_sim_sim_LDADD = $(pandod_LDADD)
+.PHONY: check-sim
+check-sim: tests/sim/sim
+	tests/sim/sim 10000
+
+EXTRA_PROGRAMS = $(FUZZERS) bench/simulate tests/sim/sim
 bench_simulate_SOURCES = bench/simulate.c bench/model.c bench/model.h
 bench_simulate_LDADD = libkvs.a $(COMMON_LIBS)
 

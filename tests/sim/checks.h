@@ -1,0 +1,23 @@
+/* The oracle. It works out what may have happened from the faults that were injected. */
+#ifndef PANDO_TESTS_SIM_CHECKS_H
+#define PANDO_TESTS_SIM_CHECKS_H
+
+#include "tests/sim/history.h"
+
+enum outcome {
+    OUTCOME_SUCCESS,
+    OUTCOME_RANK_FAILED,
+    OUTCOME_HOST_LOST,
+    OUTCOME_USER_ENDED,
+    OUTCOME_NOT_STARTED,
+    OUTCOME_COUNT
+};
+
+/* For a job that has ended. */
+enum outcome check_job(const struct job_history *job);
+/* When all jobs have ended, and the tree has had time to heal. */
+void check_calm_tree(void);
+/* When the tree has had time to halt. */
+void check_nothing_runs(void);
+
+#endif

@@ -1,0 +1,62 @@
+#include "tests/sim/faults.h"
+
+#include "tests/sim/hosts.h"
+#include "tests/sim/launchers.h"
+
+/* A loss is noticed within six heartbeats. Each fault may then cost an orphan one silent ancestor,
+ * and a job's start may wait for the roster. */
+enum { REJOIN_MS = 3000, HEALING_MS = HOST_TIMEOUT_MS * 6 / 5 + MOST_FAULTS * REJOIN_MS + 2000 };
+
+/* The parent's two greetings. */
+enum { HANDSHAKE_BYTES = 2 * 84 };
+
+/* What is on its way is lost. Each end hears of that in its own time, and the parent perhaps only
+ * from the child's return. */
+static void reset(struct end *uplink)
+{
+    struct end *first = random_one_in(2) ? uplink : uplink->peer;
+    if (random_one_in(3))
+        end_deafen(first->peer);
+    end_hold(first->peer, world.now + random_below(2) * MS);
+    end_close(first);
+}
+
+static void hit_link(struct end *uplink, const struct fault *fault)
+{
+    if (fault->kind == FAULT_RESET) {
+        reset(uplink);
+    } else if (fault->kind == FAULT_SILENCE) {
+        end_deafen(uplink);
+        end_deafen(uplink->peer);
+    } else {
+        end_hold(random_one_in(2) ? uplink : uplink->peer, world.now + fault->duration_ms * MS);
+    }
+}
+
+void fault_inject(const struct fault *fault)
+{
+    enum fault_kind kind = fault->kind;
+    uint64_t until = world.now + fault->duration_ms * MS;
+    struct harm harm = {kind, fault->target, fault->target, world.now, until + HEALING_MS * MS};
+    TRACE("%s of %s%u, for %u ms", fault_name(kind), kind >= FAULT_SIGNAL ? "job " : "h",
+          fault->target, fault->duration_ms);
+    if (kind >= FAULT_SIGNAL) {
+        launchers_disturb(&history.jobs[fault->target], kind);
+    } else if (kind == FAULT_CRASH || kind == FAULT_POWER_OFF) {
+        hosts_kill(fault->target, kind == FAULT_POWER_OFF);
+    } else if (kind == FAULT_LONG_STALL || kind == FAULT_SHORT_STALL) {
+        hosts_stall(fault->target, until);
+    } else {
+        struct end *uplink = hosts_uplink(fault->target);
+        if (!uplink)
+            return;
+        harm.parent = hosts_owner(uplink->peer);
+        harm.is_in_handshake = uplink->bytes_read < HANDSHAKE_BYTES;
+        hit_link(uplink, fault);
+    }
+    /* Without a root, the tree gives up one level at a time. */
+    if (!harm.host)
+        harm.until += history.scenario.host_count * (REJOIN_MS * MS);
+    if (fault_is_harmful(kind))
+        history.harms[history.harm_count++] = harm;
+}

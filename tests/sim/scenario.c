@@ -1,0 +1,146 @@
+#include "tests/sim/scenario.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "pm/tree/shape.h"
+
+#define ONE_OF(...) \
+    ((const uint32_t[]){__VA_ARGS__})[random_below(COUNT_OF(((const uint32_t[]){__VA_ARGS__})))]
+
+/* While a tree heals, an ancestor has only three seconds to answer. */
+enum { MOST_DELAY_IN_HEALING_MS = 2400 };
+/* About the events that a job's life takes for each of its ranks. */
+enum { STEPS_PER_RANK = 50 };
+
+const char *fault_name(enum fault_kind kind)
+{
+    static const char *const names[FAULT_KIND_COUNT] = {
+        "crash", "power-off", "long stall", "reset",      "silence",    "short stall",
+        "delay", "signal",    "cancel",     "pando kill", "caller gone"};
+    return names[kind];
+}
+
+host_set scenario_ancestors(const struct scenario *scenario, uint32_t host)
+{
+    uint32_t awake = scenario->host_count - scenario->dormant_count;
+    struct daemon_run below = {1, awake - 1};
+    host_set ancestors = host ? HOST(0) : 0;
+    for (uint32_t i = 0; host && host < awake;) {
+        struct daemon_run subtree = shape_subtree(below, scenario->fanout, i++);
+        /* The next host of a run stands in for one that does not start. */
+        while (scenario->is_booted && subtree.count > 1 && subtree.first != host &&
+               scenario->flaws[subtree.first] == FLAW_DOWN)
+            subtree = (struct daemon_run){subtree.first + 1, subtree.count - 1};
+        if (subtree.first == host)
+            break;
+        if (host < subtree.first + subtree.count) {
+            ancestors |= HOST(subtree.first);
+            below = (struct daemon_run){subtree.first + 1, subtree.count - 1};
+            i = 0;
+        }
+    }
+    return ancestors;
+}
+
+static void draw_tree(struct scenario *scenario)
+{
+    scenario->is_booted = !random_one_in(4);
+    scenario->host_count = random_between(2, MOST_HOSTS);
+    scenario->fanout = ONE_OF(1, 2, 2, 2, 3, 4, 16);
+    scenario->jitter = ONE_OF(0, 200, 200, 5000);
+    if (!scenario->is_booted && random_one_in(4))
+        scenario->dormant_count = random_below(scenario->host_count / 2);
+    for (uint32_t flaws = ONE_OF(0, 0, 0, 1, 2); flaws; flaws--) {
+        /* A link over a login is never replaced, so a tree that is to heal has none. */
+        enum host_flaw flaw =
+            random_between(FLAW_DOWN, scenario->is_booted ? FLAW_ROOT_ONLY : FLAW_FIREWALLED);
+        scenario->flaws[random_between(1, scenario->host_count - 1)] = flaw;
+    }
+}
+
+/* Initializers have no order, so each draw is a statement. */
+static struct job_plan draw_job(const struct scenario *scenario)
+{
+    struct job_plan job = {.hosts = HOST(scenario->host_count - scenario->dormant_count) - 1};
+    if (scenario->is_booted) {
+        uint32_t some = random_below(scenario->host_count);
+        job.caller = random_one_in(3) ? 0 : random_below(scenario->host_count);
+        host_set any = random_below(UINT32_MAX);
+        job.hosts &= ONE_OF(UINT32_MAX, any, 7U << some, 0) | HOST(some);
+        job.start_ms = ONE_OF(0, 0, 0, 1, 3000, HOST_TIMEOUT_MS, HOST_TIMEOUT_MS + 2000);
+    } else if (job.hosts > 1 && random_one_in(2)) {
+        job.hosts &= ~HOST(0);
+    }
+    job.ranks_each = random_between(1, MOST_RANKS_EACH);
+    job.compute_ms = ONE_OF(0, 0, 1, 2000, 15000);
+    job.kvs_threshold = ONE_OF(0, 1 << 20);
+    job.uses_names = random_one_in(2);
+    job.ignores_term = random_one_in(4);
+    job.lines = random_below(4);
+    job.line_size = 32;
+    if (random_one_in(100)) { /* more than the credit of an edge */
+        job.lines = 10;
+        job.line_size = 16 << 10;
+    }
+    if (random_one_in(6)) {
+        job.failing_step = random_between(STEP_PUT, STEP_FINALIZE);
+        job.failing_rank = random_below(MOST_RANKS);
+        job.failing_status = (int)ONE_OF(W_EXITCODE(7, 0), SIGSEGV, 0);
+    }
+    return job;
+}
+
+static struct fault draw_fault(const struct scenario *scenario, bool may_harm)
+{
+    const struct job_plan *job = &scenario->jobs[random_below(scenario->job_count)];
+    uint32_t ranks = (uint32_t)__builtin_popcount(job->hosts) * job->ranks_each;
+    struct fault fault = {0};
+    fault.kind = may_harm && !random_one_in(4)
+                     ? random_below(FAULT_SHORT_STALL)
+                     : random_between(FAULT_SHORT_STALL, FAULT_KIND_COUNT - 1);
+    if (fault.kind >= FAULT_SIGNAL)
+        fault.target = (uint32_t)(job - scenario->jobs);
+    else if (!random_one_in(20))
+        fault.target = random_between(1, scenario->host_count - 1);
+    if (fault.kind == FAULT_LONG_STALL)
+        fault.duration_ms = random_between(HOST_TIMEOUT_MS - 2000, 3 * HOST_TIMEOUT_MS);
+    else if (fault.kind == FAULT_SHORT_STALL || fault.kind == FAULT_DELAY)
+        fault.duration_ms = random_between(
+            1, (may_harm ? MOST_DELAY_IN_HEALING_MS : MOST_DELAY_MS) / scenario->fault_count);
+    /* Two of these are when the fault before is noticed. */
+    fault.pause_ms = ONE_OF(0, 0, 0, 0, 1999, HOST_TIMEOUT_MS - 1, HOST_TIMEOUT_MS + 1999);
+    fault.steps = random_below(random_one_in(3) ? STEPS_PER_RANK : (ranks + 1) * STEPS_PER_RANK);
+    return fault;
+}
+
+/* Faults that meet are the hard ones, so each is moved to the parent of the one before. */
+static void gather_faults(struct scenario *scenario)
+{
+    host_set above = 0;
+    for (struct fault *fault = scenario->faults; fault < scenario->faults + scenario->fault_count;
+         fault++) {
+        if (fault->kind >= FAULT_SIGNAL)
+            continue;
+        if (above > HOST(0))
+            fault->target = 31 - (uint32_t)__builtin_clz(above);
+        above = scenario_ancestors(scenario, fault->target);
+    }
+}
+
+struct scenario scenario_draw(void)
+{
+    struct scenario scenario = {0};
+    draw_tree(&scenario);
+    scenario.job_count = scenario.is_booted ? random_between(1, MOST_JOBS) : 1;
+    for (uint32_t i = 0; i < scenario.job_count; i++)
+        scenario.jobs[i] = draw_job(&scenario);
+
+    bool may_harm = !random_one_in(4);
+    scenario.fault_count = random_between(!random_one_in(4), MOST_FAULTS);
+    for (uint32_t i = 0; i < scenario.fault_count; i++)
+        scenario.faults[i] = draw_fault(&scenario, may_harm);
+    if (random_one_in(3))
+        gather_faults(&scenario);
+    return scenario;
+}

@@ -1,0 +1,102 @@
+/* What a seed decides beforehand: the tree, the jobs, and what befalls them. */
+#ifndef PANDO_TESTS_SIM_SCENARIO_H
+#define PANDO_TESTS_SIM_SCENARIO_H
+
+#include "tests/sim/world.h"
+
+enum { MOST_HOSTS = 14, MOST_RANKS_EACH = 2, MOST_RANKS = MOST_HOSTS * MOST_RANKS_EACH };
+enum { MOST_JOBS = 4, MOST_FAULTS = 4 };
+enum { HOST_TIMEOUT_MS = 10000, GRACE_MS = 1000 };
+/* All harmless stalls and delays of one scenario add up to no more. */
+enum { MOST_DELAY_MS = 7000 };
+
+/* A bit for each daemon's id. Host N is named hN. */
+typedef uint32_t host_set;
+#define HOST(id) ((host_set)1 << (id))
+
+/* A rank's life, in order. */
+enum rank_step {
+    STEP_SPAWN,
+    STEP_INIT,
+    STEP_PUT,
+    STEP_PUBLISH,
+    STEP_FENCE,
+    STEP_GET,
+    STEP_TELL, /* its next rank a word, by mail, and wait for its own */
+    STEP_PRINT,
+    STEP_COMPUTE,
+    STEP_LOOKUP,
+    STEP_LOOKUP_STALE, /* of a name whose job has ended */
+    STEP_LAST_FENCE,
+    STEP_TELL_EXITED, /* rank 0 waits until rank 1 has gone, and has a word to it refused */
+    STEP_FINALIZE,
+    STEP_EXIT
+};
+
+struct job_plan {
+    uint32_t caller;
+    host_set hosts; /* of which it gets those that are up */
+    uint32_t ranks_each, start_ms, compute_ms;
+    uint32_t lines, line_size, kvs_threshold;
+    bool uses_names, ignores_term;
+    bool is_audit; /* it runs when all is calm again */
+
+    enum rank_step failing_step; /* STEP_SPAWN if no rank fails */
+    uint32_t failing_rank;       /* modulo the job's size */
+    int failing_status;          /* as from waitpid */
+};
+
+enum fault_kind {
+    /* These do harm. The first three befall a host, and the others its link to its parent. */
+    FAULT_CRASH,
+    FAULT_POWER_OFF,
+    FAULT_LONG_STALL,
+    FAULT_RESET,
+    FAULT_SILENCE,
+    /* These must do none. */
+    FAULT_SHORT_STALL,
+    FAULT_DELAY,
+    /* What a user does to a job. */
+    FAULT_SIGNAL,
+    FAULT_CANCEL,
+    FAULT_KILL_COMMAND,
+    FAULT_CALLER_GONE,
+    FAULT_KIND_COUNT
+};
+
+struct fault {
+    enum fault_kind kind;
+    uint32_t target; /* a host or a job */
+    uint32_t duration_ms;
+    /* It comes so long after the one before, and then so many events later. */
+    uint32_t pause_ms, steps;
+};
+
+enum host_flaw {
+    FLAW_NONE,
+    FLAW_DOWN,       /* it refuses every login */
+    FLAW_ROOT_ONLY,  /* only the root can log in to it */
+    FLAW_FIREWALLED, /* its link has to run over its login */
+};
+
+struct scenario {
+    uint32_t host_count, dormant_count, fanout, jitter;
+    bool is_booted;
+    enum host_flaw flaws[MOST_HOSTS];
+    struct job_plan jobs[MOST_JOBS];
+    struct fault faults[MOST_FAULTS];
+    uint32_t job_count, fault_count;
+};
+
+struct scenario scenario_draw(void);
+const char *fault_name(enum fault_kind kind);
+
+static inline bool fault_is_harmful(enum fault_kind kind)
+{
+    return kind < FAULT_SHORT_STALL;
+}
+
+/* In the tree as it is first built. */
+host_set scenario_ancestors(const struct scenario *scenario, uint32_t host);
+
+#endif

@@ -1,0 +1,10 @@
+/* One seed's run: boot, jobs and faults, calm, audits, and the halt. */
+#ifndef PANDO_TESTS_SIM_STORY_H
+#define PANDO_TESTS_SIM_STORY_H
+
+#include "tests/sim/checks.h"
+
+/* Counts how its jobs end. A failed check ends the process. */
+void story_run(uint64_t seed, bool is_traced, uint64_t outcomes[OUTCOME_COUNT]);
+
+#endif
