@@ -125,11 +125,13 @@ void relay_report_crash(const struct log *log, const struct orders *own, int wai
                             WCOREDUMP(wait_status) ? " (core dumped)" : "");
     else
         how = phrase_format("crashed with status %d", WEXITSTATUS(wait_status));
-    how = phrase_format("the daemon %s; these were its last events", how.text);
+    /* By now others have logged the loss, which must not come before its cause. */
+    how = phrase_format("the daemon %s, %.3f s after these, its last events", how.text,
+                        (double)(log_now(log) - log_latest(log)) / 1e9);
     struct msg last = last_events(log);
     log_event_put(&last, &(struct log_event){LOG_STEP, LOG_OF_CRASH, .has_crashed = true,
-                                             .time_ns = log_now(log), .host = own->hosts[0].name,
-                                             .text = how.text});
+                                             .time_ns = log_latest(log) + 1,
+                                             .host = own->hosts[0].name, .text = how.text});
     leave_file(own, msg_bytes(&last));
     struct log_events events = log_events_sorted(msg_bytes(&last));
     for (size_t i = 0; i < events.count; i++)

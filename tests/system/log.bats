@@ -141,8 +141,8 @@ END
     in_order all '^\(\d+ older events are left out' 'logs in to a' 'logs in to b' 'rank 1, PMI: get, 4936 more times'
     end_job
     in_order err 'events came too fast' 'is done on all hosts'
-    # Each host has made 120,000 events, of 6 MB.
-    (($(wc -c <err) < 1500000))
+    # Of 240,000 events, the two rings and the credit of three edges hold about 12,000.
+    (($(wc -l <err) < 14000))
 }
 
 @test "no value, argument or escape gets into the log" {
@@ -190,6 +190,8 @@ END
     in_order err '^pando: lost b' ' b job 1: arrives' ' b: the daemon was killed by SIGKILL'
     pando log --name default b >later
     in_order later ' b job 1: arrives' 'killed by SIGKILL'
+    pando log --name default >later
+    in_order later ' b: the daemon was killed' ' a: lost b'
     begin -host a sh -c 'echo; echo; exec sleep 600'
     eventually has_lines 2 out
     kill -KILL "$root"
