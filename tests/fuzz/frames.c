@@ -23,6 +23,17 @@ static void decode_job(struct msg_reader msg)
     job_spec_release(&spec);
 }
 
+static void decode_events(struct bytes encoded)
+{
+    struct log_events events = log_events_sorted(encoded);
+    for (size_t i = 0; i < events.count; i++) {
+        struct log_line line = log_event_format(&events.list[i], true);
+        for (const char *at = line.text; at[1]; at++)
+            require(*at >= ' ' && *at <= '~');
+    }
+    free(events.list);
+}
+
 static int decode(void *context, struct msg_reader *msg, struct error *unused)
 {
     struct error error = {""};
@@ -44,6 +55,8 @@ static int decode(void *context, struct msg_reader *msg, struct error *unused)
         succeeded(kvs_group_fence_decode(&(struct kvs_group_fence){0}, msg, &error), &error);
     else if (msg->type == MSG_DONE && succeeded(timings_get(&timings, msg, &error), &error))
         timings_put(&again, &timings);
+    else if (msg->type == MSG_LOG)
+        decode_events(msg_rest(msg));
     else if (msg->type == MSG_QUERY)
         require(query_get(msg).kind < QUERY_KIND_COUNT);
     else if (msg->type == MSG_HOST_STATE)
