@@ -36,7 +36,7 @@ END
 
 @test "commands, options and their values are completed, but not a program's own arguments" {
     mkdir work && touch worse
-    same "$(offers 'pando st')" status
+    same "$(offers 'pando st') $(offers 'pando l') $(offers 'pando log --s')" 'status log --steps'
     same "$(offers 'pando run -host a:2 -env A B --timi')" '--timing --timing-json'
     same "$(offers 'pando run --launcher s')" 'slurm ssh'
     same "$(offers 'pando run -wdir wor')" work
