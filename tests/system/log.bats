@@ -39,6 +39,7 @@ TALK='. $WIRE; pmi_init; ask "cmd=put key=k$PMI_RANK value=TELLTALE"; ask cmd=ba
         ' b job \d+: arrives, with 1 of its 2 ranks' ' b job .* has called MPI_Init' ' b job .*: is done$' 'is done on all hosts'
     local spelling
     for spelling in -vv '-v -v' --verbose=2; do
+        # shellcheck disable=SC2086 # it may be two words
         launch -host a,b $spelling bash -c "$TALK; ask cmd=finalize"
         in_order err ' b job .*rank 1, PMI: put k1$' ' a job .*rank 0, PMI: leaves the barrier' 'PMI: get none' 'finds nothing'
     done
@@ -110,7 +111,8 @@ END
 @test "a stalled host is named, and does not hold up the others' events" {
     begin -host a,b,c,d --fanout 2 sh -c 'echo; exec sleep 600'
     eventually has_lines 4 out
-    local stalled=$(daemon_of --job "$launcher" c)
+    local stalled
+    stalled=$(daemon_of --job "$launcher" c)
     kill -STOP "$stalled"
     pando log --job "$launcher" >all
     kill -CONT "$stalled"
@@ -182,7 +184,8 @@ END
 
 @test "a crash in a booted tree reaches the job's user, and pando log later, also that of the root" {
     boot -host a,b --fanout 1
-    local root=$(daemon_of --name default | head -n 1)
+    local root
+    root=$(daemon_of --name default | head -n 1)
     begin -host b sh -c 'echo; exec sleep 600'
     eventually has_lines 1 out
     kill -KILL "$(daemon_of --name default b)"
