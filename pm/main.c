@@ -61,6 +61,9 @@ static int run_under_keeper(const struct orders *orders, struct log *log, struct
     /* So that one signal to a process group cannot take both the daemon and its keeper. */
     if (setpgid(0, 0) < 0)
         return error_errno(error, "cannot make a process group");
+    /* A daemon that stays has its full size from the start, and its jobs meet no fresh page. */
+    if (is_booted)
+        log_reserve(log);
     int result = daemon_run(orders, log, lifeline, error);
     log_close(log);
     keeper_sweep(spares_keepers);

@@ -59,6 +59,11 @@ void log_destroy(struct log *log)
     free(log);
 }
 
+void log_reserve(struct log *log)
+{
+    memset(log->shared->rings, 0, sizeof log->shared->rings);
+}
+
 uint64_t log_now(const struct log *log)
 {
     uint64_t now = clock_ns() + log->shared->clock_offset_ns;

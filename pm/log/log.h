@@ -19,6 +19,8 @@ struct log;
 /* The host's name must outlive the log. */
 struct log *log_create(const char *host, struct error *error);
 void log_destroy(struct log *log);
+/* Takes the rings' memory now, and not as they fill. The log must be empty. */
+void log_reserve(struct log *log);
 
 /* Adds an event of the tree. As a value may follow a `=`, the text is cut there. */
 void log_add(struct log *log, enum log_level level, enum log_topic topic, const char *format, ...)

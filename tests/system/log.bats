@@ -67,17 +67,17 @@ TALK='. $WIRE; pmi_init; ask "cmd=put key=k$PMI_RANK value=TELLTALE"; ask cmd=ba
     in_order err 'logs in to a' ' b: logs in to c' ' c: daemon 3 ' ' b: c has linked'
     same "$(grep -c 'c has linked' err)" 1
     begin -host c -a other sleep 600
-    eventually pando log --job other c
+    eventually pando log --name default --job other c
     mv err other.err
     capture pando run -vv -host b true
     same "$(grep -Ec ' job 2: ' err) $(<other.err)" "$(wc -l <err) "
     grep -q ' b job 2: is done' err
-    pando log --job 2 >ended
+    pando log --name default --job 2 >ended
     same "$(grep -vc ' job 2: ' ended)" 0
-    pando log --steps >all
+    pando log --name default --steps >all
     in_order all 'logs in to a' ' c job 1: arrives' ' b job 2: is done'
     same "$(grep -c 'is process' all)" 4
-    capture pando log nowhere
+    capture pando log --name default nowhere
     failed 1 'there are no events from nowhere'
     end_job
     halt
