@@ -22,10 +22,12 @@ static void fetch(struct request *request);
 static void on_described(struct request *request, const struct mail *answer)
 {
     struct error unused;
-    if (answer->kind == MAIL_REPLY && jobs_learn(answer->body, &unused))
-        fetch(request);
-    else
+    if (answer->kind != MAIL_REPLY || !jobs_learn(answer->body, &unused)) {
         request_complete_with_data(request, PMIX_ERR_NOT_FOUND, bytes_of(""));
+        return;
+    }
+    requests_begin_fresh(); /* so that begin_fetch sees a repeat while this one is open */
+    fetch(request);
 }
 
 /* What is known of a job as a whole, the library has from jobs_learn. */
@@ -43,10 +45,23 @@ static void fetch(struct request *request)
     }
 }
 
+/* When the library learns of a job, it repeats what it has asked about it. But it frees a question
+ * at the first answer, so there must be only one. */
+static void begin_fetch(struct request *request)
+{
+    const struct request *first = server.open;
+    while (first->begin != begin_fetch || first->callback_data != request->callback_data)
+        first = first->hh.next;
+    if (first == request)
+        fetch(request);
+    else
+        request_end(request);
+}
+
 static pmix_status_t on_direct_modex(const pmix_proc_t *proc, const pmix_info_t info[],
                                      size_t count, pmix_modex_cbfunc_t callback, void *data)
 {
-    struct request *request = request_make(fetch, proc, data);
+    struct request *request = request_make(begin_fetch, proc, data);
     request->callback.modex = callback;
     return request_submit(request);
 }

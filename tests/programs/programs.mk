@@ -18,7 +18,7 @@ all: $(addprefix $(out)/,wireup wireup-wire pmi_client hello mpi_fault mpi_world
 all: $(foreach name,$(portable),$(out)/mpi_$(name) $(out)/bundled_$(name))
 all: $(CHAPTERS:%=$(out)/bundled_%)
 all: $(out)/bundled_hello $(out)/bundled_fault $(out)/bundled_hang $(out)/pmi_keys $(out)/pmi_overwrite $(out)/fortran_hello $(out)/ompi_fortran_hello $(out)/libhello.so $(out)/heap_gauge.so $(out)/mpich_finalize.so
-all: $(addprefix $(out)/,pmi2_client slurm_pmi2_client pmix_client mpi_dynamic ompi_dynamic ompi_fault ompi_world ompi_hello ompi_hang)
+all: $(addprefix $(out)/,pmi2_client slurm_pmi2_client pmix_client pmix_requests mpi_dynamic ompi_dynamic ompi_fault ompi_world ompi_hello ompi_hang)
 all: $(out)/faulty_host.so $(out)/posing_fabric.so
 all: $(addprefix $(out)/,mpi_mixed ompi_mixed standard_mixed standard_abi)
 all: $(addprefix $(out)/,adapter.so bundled_adapter_scenes on_two_devices)
@@ -62,7 +62,7 @@ $(out)/pmi2_client: $(top)/tests/programs/pmi2_client.c | $(out)
 	$(CC) $(CFLAGS) -o $@ $< $(call flags_of,pando-pmi2)
 $(out)/slurm_pmi2_client: $(top)/tests/programs/pmi2_client.c | $(out)
 	$(CC) -O2 -I/usr/include/slurm -o $@ $< -lpmi2
-$(out)/pmix_client: $(top)/tests/programs/pmix_client.c | $(out)
+$(out)/pmix_%: $(top)/tests/programs/pmix_%.c | $(out)
 	$(CC) -O2 -D_GNU_SOURCE -o $@ $< $(call flags_of,pmix)
 $(out)/%.so: $(top)/tests/programs/%.c | $(out)
 	$(CC) -O2 -D_GNU_SOURCE -shared -fPIC -o $@ $<

@@ -40,6 +40,46 @@ in_real_cluster() {
     printed 'ok 7'
 }
 
+@test "what a client logs comes out as its output and its errors" {
+    launch -host a,b -l pmix_requests log
+    same "$status $(sort out | xargs) / $(sort err | xargs)" '0 [0] news [1] news / [0] trouble [1] trouble'
+}
+
+@test "a name is published once, and one that is not there is not found" {
+    launch -host a,b pmix_requests names
+    printed ok ok
+}
+
+@test "ranks connect and disconnect, but not with a job that is not there" {
+    launch -host a,b pmix_requests connect
+    printed ok ok
+}
+
+@test "a rank reads what a job that it has never met has put" {
+    capture pando boot --launcher local -host a,b
+    OUT=owner begin -host a pmix_requests own
+    eventually has_lines 1 owner
+    launch -host b pmix_requests get "$(<owner)"
+    printed 42
+    end_job
+    pando ping -c 1
+    launch -host b pmix_requests get "$(<owner)"
+    printed none
+    pando halt
+    eventually nothing_is_left
+}
+
+@test "a server that is not installed, or cannot run, is named" {
+    mkdir copy && cp -r "$STAGE/bin" "$STAGE/libexec" copy
+    local server=copy/libexec/pando/pando-pmix
+    chmod -x $server
+    capture copy/bin/pando run --launcher local -host a pmix_client
+    grep -q '^pando: .*pando-pmix: Permission denied' err
+    rm $server
+    capture copy/bin/pando run --launcher local -host a pmix_client
+    same "$status $(grep -c '^pando: no PMIx client can be served on a: .*build Pando with OpenPMIx' err)" '1 1'
+}
+
 @test "a job that does not use PMIx starts no server" {
     ASAN_OPTIONS=detect_leaks=0 capture strace -f -o trace -e trace=execve pando run -n 2 wireup all
     same "$(<out) $(grep -c pando-pmix trace)" 'ok 2 0'

@@ -1,0 +1,89 @@
+/* Requests of PMIx that Debian's Open MPI does not make, or never sees refused. The first argument
+ * chooses among them. */
+#include <pmix.h>
+#include <unistd.h>
+
+#include "check.h"
+
+static pmix_proc_t self;
+
+static pmix_info_t text_item(const char *key, const char *text)
+{
+    pmix_info_t item = {0};
+    PMIX_INFO_LOAD(&item, key, text, PMIX_STRING);
+    return item;
+}
+
+static void log_lines(void)
+{
+    pmix_info_t lines[] = {text_item(PMIX_LOG_STDOUT, "news\n"),
+                           text_item(PMIX_LOG_STDERR, "trouble\n")};
+    CHECK(PMIx_Log(lines, 2, NULL, 0) == PMIX_SUCCESS);
+}
+
+static pmix_status_t publish(const char *value)
+{
+    pmix_info_t name = text_item("service", value);
+    return PMIx_Publish(&name, 1);
+}
+
+static void use_names(void)
+{
+    pmix_pdata_t found = {.key = "service"};
+    CHECK(self.rank != 0 || publish("first") == PMIX_SUCCESS);
+    CHECK(PMIx_Fence(NULL, 0, NULL, 0) == PMIX_SUCCESS);
+    CHECK(publish("second") == PMIX_ERR_DUPLICATE_KEY);
+    CHECK(PMIx_Lookup(&found, 1, NULL, 0) == PMIX_SUCCESS);
+    CHECK(found.proc.rank == 0 && strcmp(found.value.data.string, "first") == 0);
+    CHECK(PMIx_Fence(NULL, 0, NULL, 0) == PMIX_SUCCESS);
+    CHECK(self.rank != 0 || PMIx_Unpublish((char *[]){"service", NULL}, NULL, 0) == PMIX_SUCCESS);
+    CHECK(PMIx_Fence(NULL, 0, NULL, 0) == PMIX_SUCCESS);
+    CHECK(PMIx_Lookup(&(pmix_pdata_t){.key = "service"}, 1, NULL, 0) == PMIX_ERR_NOT_FOUND);
+    puts("ok");
+}
+
+static void connect_and_disconnect(void)
+{
+    pmix_proc_t jobs[] = {self, {"absent", PMIX_RANK_WILDCARD}};
+    jobs[0].rank = PMIX_RANK_WILDCARD;
+    CHECK(PMIx_Connect(jobs, 1, NULL, 0) == PMIX_SUCCESS);
+    CHECK(PMIx_Disconnect(jobs, 1, NULL, 0) == PMIX_SUCCESS);
+    CHECK(PMIx_Connect(jobs, 2, NULL, 0) == PMIX_ERR_NOT_FOUND);
+    puts("ok");
+}
+
+static void own_a_value(void)
+{
+    pmix_value_t answer = {PMIX_UINT32, {.uint32 = 42}};
+    CHECK(PMIx_Put(PMIX_GLOBAL, "answer", &answer) == PMIX_SUCCESS);
+    CHECK(PMIx_Commit() == PMIX_SUCCESS);
+    CHECK(puts(self.nspace) >= 0 && fflush(stdout) == 0);
+    pause();
+}
+
+static void get_from(const char *job)
+{
+    pmix_proc_t owner = {0};
+    pmix_value_t *value;
+    PMIX_LOAD_PROCID(&owner, job, 0);
+    if (PMIx_Get(&owner, "answer", NULL, 0, &value) == PMIX_SUCCESS)
+        printf("%u\n", value->data.uint32);
+    else
+        puts("none");
+}
+
+int main(int argc, char **argv)
+{
+    CHECK(argc > 1 && PMIx_Init(&self, NULL, 0) == PMIX_SUCCESS);
+    if (strcmp(argv[1], "log") == 0)
+        log_lines();
+    else if (strcmp(argv[1], "names") == 0)
+        use_names();
+    else if (strcmp(argv[1], "connect") == 0)
+        connect_and_disconnect();
+    else if (strcmp(argv[1], "own") == 0)
+        own_a_value();
+    else
+        get_from(argv[2]);
+    return PMIx_Finalize(NULL, 0) != PMIX_SUCCESS;
+}
