@@ -91,6 +91,18 @@ pictures() {
     same "$(pictures -n 5 --bind-to core --oversubscribe | cut -d ' ' -f 5)" '[BB/..][../..]'
 }
 
+@test "Open MPI's modifiers, Hydra's counts and its variable are followed" {
+    same "$(pictures -n 5 --bind-to core:overload-allowed | cut -d ' ' -f 5)" '[BB/..][../..]'
+    same "$(pictures -n 2 --bind-to core:2)" '[BB/BB][../..] [../..][BB/BB]'
+    same "$(HYDRA_BINDING=hwthread pictures -n 2)" '[B./..][../..] [.B/..][../..]'
+}
+
+@test "a kernel that refuses to bind ends the job, which says how to do without" {
+    ASAN_OPTIONS=detect_leaks=0 capture strace -f -o trace -e inject=sched_setaffinity:error=EPERM \
+        pando run --launcher local -host a --bind-to core --oversubscribe true
+    failed 1 'the kernel on a refuses to bind rank 0 .*: Operation not permitted; --bind-to none'
+}
+
 @test "ranks can be mapped by device, and kept to one kind of core" {
     export TOPOLOGY=$TOP/tests/programs/hybrid.xml
     same "$(pictures -n 2 --map-by gpu)" '[./.][B/.] [./.][./B]'

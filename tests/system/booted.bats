@@ -113,6 +113,33 @@ begin_sleeping() {
     halt
 }
 
+@test "kill takes a signal's number, and no alias that two jobs have" {
+    boot -host a
+    begin_sleeping 1 -a twin
+    local first=$launcher
+    begin_sleeping 1 -a twin
+    capture pando kill twin
+    failed 1 "2 jobs have the alias 'twin'; give a number"
+    pando kill -9 2
+    finish
+    same "$status $(query jobs '[j["job"] for j in d["jobs"]]')" '137 [1]'
+    launcher=$first end_job
+    halt
+}
+
+@test "nodes lists a host that is down with its reason, and halt does not take it" {
+    boot -host a:2,b:3
+    kill -KILL "$(daemon_of b)"
+    eventually states_are "a:$HERE b:down"
+    capture pando nodes
+    same "$status $(tail -n +2 out | awk '{ print $1, $2, $3, $4 }')" "0 $HERE up 0 0
+a up 2 0
+b down 3 lost"
+    capture pando halt b
+    failed 1 "no host b is up in the tree 'default'"
+    halt
+}
+
 @test "when a leaf dies, its jobs fail and name it, and others go on" {
     boot -host a,b
     mkfifo gate

@@ -94,6 +94,39 @@ END
     same "$(grep -c '^pando: cannot start a daemon on nowhere: ssh: Could not resolve' err)" 2
 }
 
+@test "status does not wait for a stopped daemon to be given up" {
+    in_cluster --quick-login --hosts 2 <<'END'
+pando boot -host n1,n2 --host-timeout 3600
+pando run sh -c 'echo $PPID >daemon.$PMI_RANK; echo >>up; exec sleep 600' 2>/dev/null &
+eventually has_lines 2 up
+on n2 kill -STOP "$(<daemon.1)"
+pando status 1
+END
+    same "$status $(grep -c 'host does not answer .* 1 on n2$' out)" '0 1'
+}
+
+@test "a boot ends when a daemon dies with logins still to make" {
+    printf '%s\n' '#!/bin/sh' '[ "$(uname -n)" != n1 ] || exec kill -KILL $PPID' 'exec ssh "$@"' >login
+    chmod +x login
+    in_cluster --quick-login --hosts 2 <<'END'
+pando boot -host n1,n2 --fanout 1 --host-timeout 2 --launcher-exec "$PWD/login" || status=$?
+eventually none_runs 'pandod|pando-keeper'
+exit $status
+END
+    same "$status $(grep -c 'on n2: the daemon that was to start it is lost' err)" '1 1'
+    grep -q '^pando: the tree is halted, as 2 of its hosts failed' err
+}
+
+@test "mpdboot --chkuponly tries every host, and leaves the tree that runs alone" {
+    printf 'n1\n' >good && printf 'n1\nnowhere\n' >bad
+    in_cluster --quick-login --hosts 1 <<'END'
+PATH=$MPD:$PATH
+mpdboot; mpdboot --chkuponly -f good; mpdboot --chkuponly -f bad || echo "status $?"
+mpdtrace; mpdallexit; ls /dev/shm
+END
+    same "$status $(xargs <out) $(grep -c 'cannot start a daemon on nowhere' err)" '0 status 1 head 1'
+}
+
 @test "the tree heals round a host that crashes" {
     in_cluster --hosts 3 <<'END'
 pando boot -f "$CLUSTER/hostfile" --fanout 1 --host-timeout 4

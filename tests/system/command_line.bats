@@ -55,6 +55,73 @@ idle      1  -"
     failed 1 "'-n' is no command"
 }
 
+# Each line of standard input has the options of a job, a bar, and the message that they get.
+each_is_refused() {
+    local line options
+    while read -r line; do
+        read -ra options <<<"${line%% | *}"
+        launch "${options[@]}" touch started
+        failed 1 "${line#* | }"
+    done
+    [[ ! -e started ]]
+}
+
+@test "options that contradict each other get one message" {
+    echo a >hosts && echo true >config
+    each_is_refused <<'END'
+-f hosts -f hosts | give one host file, not 2
+-configfile config | give programs on the command line or in -configfile, not both
+--name default --private | give --name or --private, not both
+--topology pu:2 | --topology is for --dry-run
+-a 12 | an alias must not be a number
+END
+    launch -host 'me@a user=you' true
+    failed 1 '-host.*two users are given'
+    launch -host 'a port=1' -host 'a port=2' true
+    failed 1 '-host.*a is given with two ports, 1 and 2'
+}
+
+@test "a bad word of binding is named, with those that would do" {
+    each_is_refused <<'END'
+--bind-to gpu | --bind-to: expected none, .* or user:CPUS, not 'gpu'
+--bind-to numa:2 | --bind-to: a count follows only core or hwthread
+--bind-to core:span | --bind-to: expected PE=N or OVERSUBSCRIBE after the object, not 'span'
+--map-by board | --map-by: expected slot, .* or nic, not 'board'
+--map-by ppr:2 | --map-by: expected slot, .* or nic, not ''
+--map-by ppr:core | --map-by: ppr: expected a whole number .*, not 'core'
+--map-by core:PE=0 | --map-by: expected a whole number from 1
+END
+    HYDRA_BINDING=board launch true
+    failed 1 "HYDRA_BINDING: expected none, .*, not 'board'"
+}
+
+@test "--help lists the commands, and each of them and of the aliases has its own" {
+    local command commands
+    commands=$(pando --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p')
+    same "$(sort <<<"$commands")" "$(cd "$STAGE/share/man/man1" && printf '%s\n' pando-*.1 | sed 's/^pando-//; s/\.1$//' | sort)"
+    for command in $commands; do
+        capture pando "$command" --help
+        same "$status $(<err) $(head -n 1 out | cut -d ' ' -f 1-3)" "0  Usage: pando $command"
+    done
+    for command in "$STAGE"/lib/pando/bin/{mpd*,mpirun_rsh}; do
+        capture "$command" --help
+        same "$status $(<err) $(head -n 1 out | cut -d ' ' -f 1-2)" "0  Usage: ${command##*/}"
+    done
+    capture sh -c 'pando --help >/dev/full'
+    failed 1 'cannot write to standard output: No space left on device'
+}
+
+@test "a command with too few or too many words shows its usage" {
+    capture pando kill
+    failed 1 'usage: pando kill '
+    capture pando halt a b
+    failed 1 "unexpected 'b'; usage: pando halt "
+    capture "$STAGE/lib/pando/bin/mpirun_rsh" -np 2 a ./app
+    failed 1 'without -hostfile, -np 2 needs as many hosts before the program'
+    capture pando bench --csv same --svg same
+    failed 1 '--csv and --svg name the same file'
+}
+
 @test "the manual lists exactly the options that --help-all does, and --help fits two screens" {
     capture pando run --help
     (($(wc -l <out) <= 48))

@@ -36,6 +36,18 @@ END
     failed 1 'cannot start a daemon on nowhere: ssh: Could not resolve hostname nowhere'
 }
 
+@test "a login that hangs when the launch host makes it is given up" {
+    printf '%s\n' '#!/bin/sh' '[ "$(uname -n)" = head ] || { echo Permission denied >&2; exit 255; }' \
+        'case $1 in n2) echo Touch your key >&2; exec sleep 600 ;; esac; exec ssh "$@"' >login
+    chmod +x login
+    in_cluster --quick-login --hosts 2 <<'END'
+pando run -host n1,n2 --fanout 1 --host-timeout 2 --launcher-exec "$PWD/login" true || status=$?
+eventually none_runs 'pandod|pando-keeper|login'
+exit $status
+END
+    failed 1 'cannot start a daemon on n2.*Touch your key'
+}
+
 @test "logins that sshd drops beyond MaxStartups are tried again" {
     in_cluster --hosts 1 <<'END'
 on n1 /usr/sbin/sshd -f "$CLUSTER/sshd_config" -p 2222 -o MaxStartups=2 -E "$PWD/sshd.log"
@@ -88,6 +100,21 @@ END
     same "$(head -n 13 out | grep -c '^\*\*\*') $(grep -c '^\*\*\*' out)" '6 6'
     grep -Eq '^ok +login +n\[3-4\] +works, but only from the launch host' out
     grep -Eq '^ok +link +n\[3-4\] +over ssh' out
+}
+
+@test "check reads the state of RDMA ports, and wants locked memory for them" {
+    in_cluster --quick-login --hosts 2 <<'END'
+port() { on "$1" sh -c "mkdir -p /sys/class/infiniband/$2 && echo '$3' >/sys/class/infiniband/$2/state"; }
+for host in n1 n2; do on $host mount -t tmpfs none /sys/class; port $host mlx5_0/ports/1 '1: DOWN'; done
+port n2 mlx5_0/ports/2 '4: ACTIVE'
+printf '%s\n' '#!/bin/sh' 'host=$1; shift; exec ssh "$host" "ulimit -l 64; $*"' >login
+chmod +x login
+pando check -host n1,n2 --launcher-exec "$PWD/login"
+END
+    same "$status $(<err)" '1 '
+    grep -A 1 -E '^\*\*\* .* n1 +mlx5_0 port 1 DOWN$' out | grep -q 'remedy: check the cable'
+    grep -Eq '^ok .* n2 +mlx5_0 port 1 DOWN, mlx5_0 port 2 ACTIVE$' out
+    grep -A 1 -E '^\*\*\* .* n\[1-2\] +64 KiB$' out | grep -q 'remedy: RDMA needs more'
 }
 
 @test "check prints JSON, and mpdcheck is the same with MPD's options" {

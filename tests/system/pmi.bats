@@ -155,6 +155,14 @@ load common
     failed 1 'rank 0 on a made a bad PMI request: a line is longer than the limit'
 }
 
+@test "a put into another job's space is refused, and a key that is posted twice fails the job" {
+    launch bash -c '. "$WIRE"; ask "cmd=put kvsname=other key=k value=v"; echo "$reply"
+        ask cmd=barrier_in; ask "cmd=get key=k"; echo "$reply"'
+    printed 'cmd=put_result rc=-1 msg=unknown_kvsname' 'cmd=get_result rc=-1 msg=not_found'
+    launch bash -c 'printf "cmd=pando_post key=k value=%s\n" 1 2 >&"$PMI_FD"; sleep 600'
+    failed 1 ".*the key 'k' was posted twice"
+}
+
 @test "a full store fails the job, and says so" {
     capture bash -c 'ulimit -f 64; exec pando run bash -c "$0"' '. "$WIRE"; pmi_init
         for i in $(seq 100); do ask "cmd=put key=$i value=$(printf %01000d 0)"; ask cmd=barrier_in; done'

@@ -40,6 +40,18 @@ END
     end_job
 }
 
+@test "a rank that waits for a value is told apart, and a spawned job has a heading of its own" {
+    begin -host a:2,b -n 2 bash -c '. $WIRE; ((PMI_RANK)) || spawn 1 -- sh -c "echo up; exec sleep 600"
+        ((PMI_RANK)) || exec sleep 600
+        printf "%-6d%s" 41 "cmd=info-getnodeattr;key=never;wait=TRUE;" >request
+        ask "cmd=init pmi_version=2 pmi_subversion=0"; cat request >&"$PMI_FD"; exec sleep 600'
+    eventually has_lines 1 out
+    awaits_value() { pando status "$launcher" >table && grep -q 'waiting for a value or name .* 1 on a$' table; }
+    eventually awaits_value
+    grep -q "^job $launcher, spawn 1, on 1 host for .*: sh -c echo up" table
+    end_job
+}
+
 @test "a rank of the bundled MPI shows the call that it waits in, even while it is stopped" {
     pando cc -o waits "$TOP/tests/programs/mpi_waits.c"
     local threshold single='0 a running - S;1 a running MPI_Ssend S;2 a running MPI_Mprobe S;3 b running MPI_Wait S'
