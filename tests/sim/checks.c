@@ -77,14 +77,22 @@ static host_set may_have_exited(uint64_t by)
     return root_was_hit(by) ? UINT32_MAX : dead() | turned_away();
 }
 
-/* The second: a host has passed over two or more ancestors that stalled. A job from below the
- * upper of those may fail to reach it. */
-static bool may_miss_a_host(const struct job_history *job)
+static bool are_any_within(host_set hosts, host_set subtrees)
 {
-    FOR_EACH_HOST (host, job->hosts) {
-        host_set stalled = ancestors(host) & hit_by(FAULT_LONG_STALL);
-        if (__builtin_popcount(stalled) >= 2 &&
-            stalled & (ancestors(job->plan.caller) | HOST(job->plan.caller)))
+    FOR_EACH_HOST (host, hosts)
+        if ((ancestors(host) | HOST(host)) & subtrees)
+            return true;
+    return false;
+}
+
+/* The second: two or more of a host's ancestors have stalled, and it has left its parent. The
+ * ranges of ids may then no longer lead to it, or to those below it. */
+bool check_may_miss_a_host(const struct job_history *job)
+{
+    FOR_EACH_HOST (host, UINT32_MAX) {
+        bool has_moved = __builtin_popcount(hosts_neighbours(host) & ancestors(host)) >= 2;
+        if (has_moved && __builtin_popcount(ancestors(host) & hit_by(FAULT_LONG_STALL)) >= 2 &&
+            are_any_within(job->hosts | HOST(job->plan.caller), HOST(host)))
             return true;
     }
     return false;
@@ -173,7 +181,7 @@ static enum outcome check_failure(const struct job_history *job)
     EXPECT(job->status == EXIT_FAILURE &&
                (names_host(text, "lost h", hosts) ||
                 names_host(text, "cannot start a daemon on h", hosts) || blames_healing(job) ||
-                (may_miss_a_host(job) && is_unreached)),
+                (check_may_miss_a_host(job) && is_unreached)),
            "job %u fails with a cause that no fault explains: %s", job->index, text);
     return OUTCOME_HOST_LOST;
 }

@@ -91,7 +91,7 @@ static struct job_plan draw_job(const struct scenario *scenario)
     return job;
 }
 
-static struct fault draw_fault(const struct scenario *scenario, bool may_harm)
+static struct fault draw_fault(const struct scenario *scenario, bool may_harm, bool only_stalls)
 {
     const struct job_plan *job = &scenario->jobs[random_below(scenario->job_count)];
     uint32_t ranks = (uint32_t)__builtin_popcount(job->hosts) * job->ranks_each;
@@ -99,6 +99,8 @@ static struct fault draw_fault(const struct scenario *scenario, bool may_harm)
     fault.kind = may_harm && !random_one_in(4)
                      ? random_below(FAULT_SHORT_STALL)
                      : random_between(FAULT_SHORT_STALL, FAULT_KIND_COUNT - 1);
+    if (only_stalls && fault_is_harmful(fault.kind))
+        fault.kind = FAULT_LONG_STALL;
     if (fault.kind >= FAULT_SIGNAL)
         fault.target = (uint32_t)(job - scenario->jobs);
     else if (!random_one_in(20))
@@ -137,10 +139,11 @@ struct scenario scenario_draw(void)
         scenario.jobs[i] = draw_job(&scenario);
 
     bool may_harm = !random_one_in(4);
+    bool only_stalls = random_one_in(5);
     scenario.fault_count = random_between(!random_one_in(4), MOST_FAULTS);
     for (uint32_t i = 0; i < scenario.fault_count; i++)
-        scenario.faults[i] = draw_fault(&scenario, may_harm);
-    if (random_one_in(3))
+        scenario.faults[i] = draw_fault(&scenario, may_harm, only_stalls);
+    if (only_stalls || random_one_in(3))
         gather_faults(&scenario);
     return scenario;
 }

@@ -103,6 +103,18 @@ static uint64_t advance(struct story *story)
     }
 }
 
+static void end_hanging_jobs(struct story *story)
+{
+    for (struct job_history *job = history.jobs; job < history.jobs + history.job_count; job++) {
+        if (job->end)
+            continue;
+        EXPECT(!job->cancelled_at && check_may_miss_a_host(job), "job %u hangs", job->index);
+        launchers_disturb(job, FAULT_CANCEL);
+        story->deadline = world.now + PATIENCE;
+    }
+    EXPECT(world.now <= story->deadline, "a command hangs");
+}
+
 static void on_poll(evutil_socket_t fd, short what, void *context)
 {
     struct story *story = context;
@@ -112,9 +124,8 @@ static void on_poll(evutil_socket_t fd, short what, void *context)
         next = advance(story);
         story->deadline = next + PATIENCE;
     }
-    for (uint32_t i = 0; i < history.job_count && world.now > story->deadline; i++)
-        EXPECT(history.jobs[i].end, "job %u hangs", i);
-    EXPECT(world.now <= story->deadline, "a command hangs");
+    if (world.now > story->deadline)
+        end_hanging_jobs(story);
     world_schedule(story->poll, next + POLL_MS * MS);
 }
 
