@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "common/basics.h"
-#include "common/memory.h"
+#include "common/containers.h"
 #include "common/placement.h"
 
 enum { MAX_DIGITS = 18 };
@@ -199,4 +199,21 @@ char *host_range_compress(const char *const *names, size_t count, bool for_slurm
     }
     mem_stream_close(out);
     return text;
+}
+
+/* Of an IPv4 address, or of a name up to its domain. IPv6 has too many spellings to tell apart. */
+uint32_t host_name_digest(const char *name)
+{
+    char stem[HOST_MAX_NAME] = "";
+    bool is_ipv4 = !name[strspn(name, "0123456789.")];
+    size_t length = 0;
+    for (const char *at = strchr(name, ':') ? "" : name; *at && length < sizeof stem; at++) {
+        if (*at != '.')
+            stem[length++] = (char)tolower((unsigned char)*at);
+        else if (!is_ipv4)
+            break;
+    }
+    uint32_t digest;
+    HASH_VALUE(stem, length, digest);
+    return digest;
 }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "common/error.h"
 
@@ -24,5 +25,8 @@ char *host_range_compress(const char *const *names, size_t count, bool for_slurm
 
 /* How many names a pattern has, without making them. */
 int host_range_count(const char *pattern, struct error *error);
+
+/* Equal for all spellings of a host's name, and seldom for two hosts. */
+uint32_t host_name_digest(const char *name);
 
 #endif

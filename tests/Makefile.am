@@ -10,6 +10,7 @@ check_PROGRAMS = \
 	tests/unit/datatype_test \
 	tests/unit/hosts_test \
 	tests/unit/retransmit_test \
+	tests/unit/roster_test \
 	tests/unit/inbox_test \
 	tests/unit/link_test \
 	tests/unit/log_test \

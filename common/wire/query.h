@@ -10,7 +10,7 @@
 
 enum query_kind {
     /* These two go only to the root. The report is a roster_heading, and a host_record for each
-     * daemon id. */
+     * daemon id, or for those that the query asks for. */
     QUERY_ROSTER,
     QUERY_ADMIT,
     QUERY_PING,   /* each daemon answers with its id */
@@ -32,6 +32,10 @@ struct query {
     bool with_stacks;
     /* NULL is sent as empty. The last four describe the job to check for. */
     const char *alias, *directory, *program, *search, *version;
+    /* With either of these, a roster has only daemon `subject`, the hosts whose names have one of
+     * the digests, and the first hosts that are up, until they have so many slots. */
+    struct bytes name_digests;
+    uint32_t slots;
     uint64_t id; /* travels in the message's heading */
 };
 
@@ -46,6 +50,8 @@ RECORD(query)
     codec_text(codec, &self->program);
     codec_text(codec, &self->search);
     codec_text(codec, &self->version);
+    codec_bytes(codec, &self->name_digests);
+    codec_u32(codec, &self->slots);
 }
 
 enum host_state { HOST_STARTING, HOST_UP, HOST_DOWN, HOST_RETIRED, HOST_STATE_COUNT };
@@ -136,13 +142,16 @@ RECORD(check_record)
 /* Opens the report on QUERY_ROSTER and QUERY_ADMIT. */
 struct roster_heading {
     enum starter starter;
-    uint32_t job_number; /* for the new job, or 0 */
+    uint32_t job_number;        /* for the new job, or 0 */
+    uint32_t host_count, slots; /* of the whole tree, and of all its hosts that are up */
 };
 
 RECORD(roster_heading)
 {
     CODEC_NUMBER(codec, &self->starter, STARTER_LOCAL);
     codec_u32(codec, &self->job_number);
+    codec_u32(codec, &self->host_count);
+    codec_u32(codec, &self->slots);
 }
 
 struct survey_record {

@@ -56,7 +56,7 @@ static int examine(void *context, struct tree_client *client, struct error *erro
     struct check *check = context;
     struct roster roster;
     struct msg_reader report;
-    if (roster_fetch(&roster, client, false, error) == 0 &&
+    if (roster_fetch(&roster, client, error) == 0 &&
         tree_client_ask(client, check->query, &report, error) == 0)
         describe(check, &roster, &report, error);
     roster_release(&roster);
@@ -83,10 +83,8 @@ static int check_hosts_of_job(struct check *check, const struct run_options *job
 {
     struct tree_choice choice;
     int result = -1;
-    if (tree_choice_find(&choice, job, error) == 0 &&
-        layout_make(layout, job, choice.is_booted ? &choice.roster : NULL, check->machine.text,
-                    error) == 0 &&
-        tree_choice_settle(&choice, job, layout, error) == 0) {
+    if (tree_choice_make(&choice, job, layout, check->machine.text, error) == 0 &&
+        tree_choice_add_other_hosts(&choice, layout, error) == 0) {
         check->hosts = &layout->hosts;
         check->is_booted = choice.is_booted;
         result = choice.is_booted ? examine(check, &choice.client, error)

@@ -61,7 +61,7 @@ static int trace(struct tree_client *client, const struct usage *usage,
                  const struct choices *choices, struct error *error)
 {
     struct roster roster;
-    int result = roster_fetch(&roster, client, false, error);
+    int result = roster_fetch(&roster, client, error);
     for (uint32_t i = 0; result == 0 && i < roster.count; i++) {
         const struct host_record *host = &roster.hosts[(client->daemon + i) % roster.count];
         bool is_numeric = !host->name[strspn(host->name, "0123456789.")];

@@ -99,7 +99,7 @@ static int describe_job(struct run *run, struct error *error)
     uint32_t *host_of_node = mem_array(spec->placement.node_count, sizeof *host_of_node);
     for (uint32_t node = 0; node < spec->placement.node_count; node++)
         host_of_node[node] = node;
-    run->family = (struct family){&run->layout, run->choice.daemon_of_host};
+    run->family = (struct family){&run->layout, &run->choice};
     return family_add(&run->family, spec, host_of_node, error) ? 0 : -1;
 }
 
@@ -162,13 +162,9 @@ static int run_job(struct run *run, struct error *error)
 
 static int lay_out(struct run *run, struct error *error)
 {
-    const struct run_options *options = run->options;
-    if (host_source_own_name(&run->machine, error) < 0 ||
-        tree_choice_find(&run->choice, options, error) < 0 ||
-        layout_make(&run->layout, options, run->choice.is_booted ? &run->choice.roster : NULL,
-                    run->machine.text, error) < 0)
+    if (host_source_own_name(&run->machine, error) < 0)
         return -1;
-    return tree_choice_settle(&run->choice, options, &run->layout, error);
+    return tree_choice_make(&run->choice, run->options, &run->layout, run->machine.text, error);
 }
 
 static int preview(struct run *run, struct error *error)

@@ -12,7 +12,7 @@ static struct msg encode(const struct family *family, struct job_spec *spec,
     for (uint32_t node = 0; node < nodes; node++) {
         names[node] = family->layout->hosts.hosts[host_of_node[node]].name;
         daemon_runs_add(&spec->nodes,
-                        (struct daemon_run){family->daemon_of_host[host_of_node[node]], 1});
+                        (struct daemon_run){family->choice->daemon_of_host[host_of_node[node]], 1});
     }
     char *hosts = host_range_compress(names, nodes, false);
     spec->id = job_name_id(&spec->name);

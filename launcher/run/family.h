@@ -16,8 +16,8 @@ struct family_job {
 };
 
 struct family {
-    const struct layout *layout;
-    const uint32_t *daemon_of_host; /* or NO_DAEMON */
+    struct layout *layout;
+    struct tree_choice *choice;
     struct family_job *jobs;
     uint32_t spawns;
 };

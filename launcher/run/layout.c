@@ -11,7 +11,7 @@
 static int gather_hosts(struct layout *layout, const struct tree_options *options,
                         const struct roster *roster, struct error *error)
 {
-    if (!roster || host_source_is_given(options))
+    if (!roster)
         return host_source_read(&layout->hosts, options, &layout->origin, error);
     layout->origin = mem_string("the booted tree");
     return roster_list_usable(roster, &layout->hosts, error);
@@ -158,6 +158,19 @@ static int check_max_slots(const struct layout *layout, struct error *error)
     }
     free(counts);
     return result;
+}
+
+uint32_t layout_slots_needed(const struct run_options *options)
+{
+    const struct bind_options *binding = &options->binding;
+    bool is_plain = !options->ranks_per_host && !binding->ranks_per_node && !binding->by_node &&
+                    !binding->request.ranks_per_object;
+    uint64_t ranks = 0;
+    for (size_t i = 0; i < options->segment_count; i++) {
+        is_plain &= options->segments[i].ranks > 0;
+        ranks += (uint64_t)options->segments[i].ranks;
+    }
+    return is_plain ? (uint32_t)MIN(ranks, UINT32_MAX) : 0;
 }
 
 int layout_make(struct layout *layout, const struct run_options *options,

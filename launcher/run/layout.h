@@ -20,8 +20,12 @@ struct layout {
     uint32_t *segment_ranks;
 };
 
-/* Release the layout whether or not this succeeds. `own_name` must outlive it. If the options name
- * no host, a booted tree's roster does. */
+/* The ranks of a job that just fills slots in order, and 0 for one whose layout depends on all
+ * hosts. */
+uint32_t layout_slots_needed(const struct run_options *options);
+
+/* Release the layout whether or not this succeeds. `own_name` must outlive it. The hosts are those
+ * of the roster, or without one those of the options. */
 int layout_make(struct layout *layout, const struct run_options *options,
                 const struct roster *roster, const char *own_name, struct error *error);
 void layout_release(struct layout *layout);

@@ -142,9 +142,11 @@ static struct job_spec inherit(const struct job_spec *parent, struct items all)
     return spec;
 }
 
-static struct family_job *bear(struct family *family, const struct job_spec *parent, uint32_t asker,
-                               struct items all, struct error *error)
+static struct family_job *add_job(struct family *family, const struct job_spec *parent,
+                                  uint32_t asker, struct items all, struct error *error)
 {
+    if (tree_choice_add_other_hosts(family->choice, family->layout, error) < 0)
+        return NULL;
     struct spawn spawn = {inherit(parent, all), &parent->apps[job_spec_app_of(parent, asker)],
                           spawn_placement_make(family),
                           mem_array((size_t)(all.end - all.first) + 1, sizeof(char *))};
@@ -179,7 +181,7 @@ struct family_job *spawn_job(struct family *family, const struct family_job *par
     if (msg_end(&fields, error) == 0 &&
         number_parse(find(all, SPAWN_ASKER), 0, parent->spec.placement.size - 1, &asker, error) ==
             0 &&
-        !(job = bear(family, &parent->spec, (uint32_t)asker, all, error)))
+        !(job = add_job(family, &parent->spec, (uint32_t)asker, all, error)))
         error_format_prefix(
             error, "rank %u on %s cannot spawn %s", (uint32_t)asker,
             family->layout->hosts.hosts[family_host_of(parent, (uint32_t)asker)].name,

@@ -44,7 +44,7 @@ static uint32_t room_on(const struct spawn_placement *where, uint32_t index, uin
     const struct host *host = &layout->hosts.hosts[index];
     uint64_t most = uses * slots_on(layout, index);
     most = MIN(most, host->max_slots ? host->max_slots : UINT32_MAX);
-    if (where->family->daemon_of_host[index] == NO_DAEMON)
+    if (where->family->choice->daemon_of_host[index] == NO_DAEMON)
         return 0;
     return (uint32_t)(most - MIN(most, where->load[index]));
 }
@@ -101,7 +101,7 @@ static int place_as_wanted(struct spawn_placement *where, const struct host_list
         const char *name = wanted->hosts[wanted->runs[i].host].name;
         uint32_t host, ranks = (uint32_t)MIN(each * wanted->runs[i].slots, ranks_left(where));
         if (!host_list_find(&where->family->layout->hosts, name, &host) ||
-            where->family->daemon_of_host[host] == NO_DAEMON)
+            where->family->choice->daemon_of_host[host] == NO_DAEMON)
             return error_set(error, "%s is not among the job's hosts; list it at launch", name);
         if (room_on(where, host, UINT32_MAX) < ranks)
             return error_set(error, "%s would get more ranks than its max-slots", name);

@@ -23,7 +23,7 @@ static bool directory_is_refused(const char *name)
     return refused;
 }
 
-int tree_choice_find(struct tree_choice *choice, const struct run_options *options,
+static int find_tree(struct tree_choice *choice, const struct run_options *options,
                      struct error *error)
 {
     *choice = (struct tree_choice){.client.socket = -1};
@@ -36,9 +36,7 @@ int tree_choice_find(struct tree_choice *choice, const struct run_options *optio
               : tree_client_find(&choice->client, NULL, error)) < 0)
         return -1;
     choice->is_booted = choice->client.socket >= 0;
-    return choice->is_booted
-               ? roster_fetch(&choice->roster, &choice->client, !options->dry_run, error)
-               : 0;
+    return 0;
 }
 
 void tree_choice_release(struct tree_choice *choice)
@@ -48,19 +46,19 @@ void tree_choice_release(struct tree_choice *choice)
     free(choice->daemon_of_host);
 }
 
-static const struct host_record *daemon_on(struct tree_choice *choice, const struct host *host)
+static const struct host_record *daemon_on(struct roster *roster, const struct host *host)
 {
     const struct host_record *found =
-        roster_find(&choice->roster, host->is_this_machine ? "localhost" : host->name);
+        roster_find(roster, host->is_this_machine ? "localhost" : host->name);
     return found && found->state == HOST_UP ? found : NULL;
 }
 
-int tree_choice_settle(struct tree_choice *choice, const struct run_options *options,
-                       struct layout *layout, struct error *error)
+static int settle(struct tree_choice *choice, const struct run_options *options,
+                  struct layout *layout, struct error *error)
 {
     struct host *hosts = layout->hosts.hosts;
     for (uint32_t node = 0; choice->is_booted && node < layout->placement.node_count; node++) {
-        choice->is_booted = daemon_on(choice, &hosts[node]);
+        choice->is_booted = daemon_on(&choice->roster, &hosts[node]);
         if (!choice->is_booted && options->tree.name)
             return error_set(error, "%s is not up in the tree '%s'; see 'pando nodes'",
                              hosts[node].name, options->tree.name);
@@ -76,7 +74,8 @@ int tree_choice_settle(struct tree_choice *choice, const struct run_options *opt
                       !allocation_own_node();
     choice->daemon_of_host = mem_array(layout->hosts.count, sizeof *choice->daemon_of_host);
     for (uint32_t i = 0, last = 0; i < layout->hosts.count; i++) {
-        const struct host_record *daemon = choice->is_booted ? daemon_on(choice, &hosts[i]) : NULL;
+        const struct host_record *daemon =
+            choice->is_booted ? daemon_on(&choice->roster, &hosts[i]) : NULL;
         hosts[i].is_this_machine &= !is_outside;
         choice->daemon_of_host[i] = daemon                     ? daemon->id
                                     : choice->is_booted        ? NO_DAEMON
@@ -84,4 +83,55 @@ int tree_choice_settle(struct tree_choice *choice, const struct run_options *opt
                                                                : ++last;
     }
     return 0;
+}
+
+static int fetch_roster(struct tree_choice *choice, const struct run_options *options,
+                        const struct host_list *named, uint32_t slots, struct error *error)
+{
+    return options->dry_run ? roster_fetch(&choice->roster, &choice->client, error)
+                            : roster_admit(&choice->roster, &choice->client, named, slots, error);
+}
+
+int tree_choice_make(struct tree_choice *choice, const struct run_options *options,
+                     struct layout *layout, const char *own_name, struct error *error)
+{
+    if (find_tree(choice, options, error) < 0)
+        return -1;
+    bool takes_its_hosts = choice->is_booted && !host_source_is_given(&options->tree);
+    if ((takes_its_hosts &&
+         fetch_roster(choice, options, NULL, layout_slots_needed(options), error) < 0) ||
+        layout_make(layout, options, takes_its_hosts ? &choice->roster : NULL, own_name, error) <
+            0 ||
+        (choice->is_booted && !takes_its_hosts &&
+         fetch_roster(choice, options, &layout->hosts, 0, error) < 0))
+        return -1;
+    choice->lacks_hosts = takes_its_hosts && layout->hosts.slots < choice->roster.slots;
+    if (choice->lacks_hosts)
+        layout->slots = choice->roster.slots;
+    return settle(choice, options, layout, error);
+}
+
+/* On a connection of its own, since the job has the first. */
+int tree_choice_add_other_hosts(struct tree_choice *choice, struct layout *layout,
+                                struct error *error)
+{
+    if (!choice->lacks_hosts)
+        return 0;
+    struct tree_client client;
+    struct roster all = {0};
+    uint32_t known = layout->hosts.count;
+    int result = tree_client_open(&client, choice->client.name, error) < 0 ||
+                         roster_fetch(&all, &client, error) < 0
+                     ? -1
+                     : roster_list_usable(&all, &layout->hosts, error);
+    choice->daemon_of_host =
+        mem_resize(choice->daemon_of_host, layout->hosts.count * sizeof *choice->daemon_of_host);
+    for (uint32_t i = known; i < layout->hosts.count; i++) {
+        const struct host_record *daemon = daemon_on(&all, &layout->hosts.hosts[i]);
+        choice->daemon_of_host[i] = daemon ? daemon->id : NO_DAEMON;
+    }
+    choice->lacks_hosts = result < 0;
+    roster_release(&all);
+    tree_client_close(&client);
+    return result;
 }

@@ -9,18 +9,19 @@
 
 struct tree_choice {
     bool is_booted;
+    bool lacks_hosts; /* the job may use all the tree's hosts, but its layout has only the first */
     struct tree_client client;
     struct roster roster;
     uint32_t *daemon_of_host; /* for each host of the layout */
 };
 
-/* Looks for the booted tree. Release the choice whether or not this succeeds. */
-int tree_choice_find(struct tree_choice *choice, const struct run_options *options,
-                     struct error *error);
+/* Makes the layout too. Release both whether or not this succeeds. */
+int tree_choice_make(struct tree_choice *choice, const struct run_options *options,
+                     struct layout *layout, const char *own_name, struct error *error);
 void tree_choice_release(struct tree_choice *choice);
 
-/* Settles it, and lists the daemons. */
-int tree_choice_settle(struct tree_choice *choice, const struct run_options *options,
-                       struct layout *layout, struct error *error);
+/* Completes the layout's hosts, as for a spawn. */
+int tree_choice_add_other_hosts(struct tree_choice *choice, struct layout *layout,
+                                struct error *error);
 
 #endif

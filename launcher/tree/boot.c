@@ -51,7 +51,7 @@ static int give_up_on_the_rest(struct progress *progress, struct tree_client *cl
                                struct error *error)
 {
     struct roster roster;
-    int result = roster_fetch(&roster, client, false, error);
+    int result = roster_fetch(&roster, client, error);
     for (uint32_t id = 0; result == 0 && id < MIN(roster.count, progress->count); id++) {
         struct error fault;
         error_format(&fault, "cannot start a daemon on %s: the daemon that was to start it is lost",
@@ -220,7 +220,7 @@ int tree_retire(struct tree_client *client, const char *name, struct error *erro
 {
     struct roster roster;
     struct msg_reader report;
-    int result = roster_fetch(&roster, client, false, error);
+    int result = roster_fetch(&roster, client, error);
     const struct host_record *host = result < 0 ? NULL : roster_find(&roster, name);
     if (result == 0 && (!host || host->state != HOST_UP))
         result = error_set(error, "no host %s is up in the tree '%s'", error_excerpt(name).text,

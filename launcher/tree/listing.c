@@ -94,7 +94,7 @@ static json_t *gather(struct tree_client *client, enum query_kind kind, struct e
     struct roster roster;
     struct msg_reader report;
     json_t *document = NULL;
-    if (roster_fetch(&roster, client, false, error) == 0 &&
+    if (roster_fetch(&roster, client, error) == 0 &&
         tree_client_ask(client, (struct query){kind}, &report, error) == 0)
         document = document_made(json_pack(
             "{s:s, s:o}", "tree", client->name, kind == QUERY_JOBS ? "jobs" : "nodes",

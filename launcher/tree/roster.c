@@ -4,45 +4,83 @@
 
 #include "common/memory.h"
 
+static int compare_positions(const void *left, const void *right, void *hosts)
+{
+    const struct host_record *all = hosts;
+    uint32_t a = all[*(const uint32_t *)left].position, b = all[*(const uint32_t *)right].position;
+    return (a > b) - (a < b);
+}
+
 static int index_names(struct roster *roster, struct error *error)
 {
-    roster->listed = mem_array(roster->count, sizeof *roster->listed);
-    roster->id_of_name = mem_array(roster->count, sizeof *roster->id_of_name);
+    roster->id_of_name = mem_array(roster->listed_count, sizeof *roster->id_of_name);
     roster->names = host_list_make(roster->hosts[roster->own_daemon].name);
-    for (uint32_t id = 0; id < roster->count; id++) {
-        uint32_t before = roster->names.count;
-        roster->listed[roster->hosts[id].position % roster->count] = id;
+    for (uint32_t i = 0; i < roster->listed_count; i++) {
+        uint32_t before = roster->names.count, id = roster->listed[i];
         if (host_list_add(&roster->names, &(struct host_entry){.name = roster->hosts[id].name},
                           error) < 0)
             return -1;
         if (roster->names.count > before)
             roster->id_of_name[before] = id;
     }
+    qsort_r(roster->listed, roster->listed_count, sizeof *roster->listed, compare_positions,
+            roster->hosts);
     return 0;
 }
 
-int roster_fetch(struct roster *roster, struct tree_client *client, bool admit, struct error *error)
+static int read_report(struct roster *roster, struct msg_reader *report, struct error *error)
+{
+    struct roster_heading heading = roster_heading_get(report);
+    if (heading.host_count > HOST_MAX_MENTIONS || roster->own_daemon >= heading.host_count)
+        return msg_refuse(report, error);
+    roster->starter = heading.starter;
+    roster->job_number = heading.job_number;
+    roster->slots = heading.slots;
+    roster->count = heading.host_count;
+    roster->hosts = mem_array(roster->count, sizeof *roster->hosts);
+    while (msg_has_more(report)) {
+        struct host_record host = host_record_get(report);
+        roster->hosts[host.id % roster->count] = host;
+        roster->listed = mem_grow(roster->listed, roster->listed_count, sizeof *roster->listed);
+        roster->listed[roster->listed_count++] = host.id % roster->count;
+    }
+    if (msg_end(report, error) < 0)
+        return -1;
+    return roster->hosts[roster->own_daemon].name ? index_names(roster, error)
+                                                  : msg_refuse(report, error);
+}
+
+static int ask(struct roster *roster, struct tree_client *client, struct query query,
+               struct error *error)
 {
     *roster = (struct roster){.own_daemon = client->daemon};
     struct msg_reader report;
-    if (tree_client_ask(client, (struct query){admit ? QUERY_ADMIT : QUERY_ROSTER}, &report,
-                        error) < 0)
+    if (tree_client_ask(client, query, &report, error) < 0)
         return -1;
     if (!msg_has_more(&report))
         return error_set(error, "this host has lost the root of the tree '%s'", client->name);
     roster->frame = client->frame;
     client->frame = NULL;
-    struct roster_heading heading = roster_heading_get(&report);
-    roster->starter = heading.starter;
-    roster->job_number = heading.job_number;
-    while (msg_has_more(&report)) {
-        roster->hosts = mem_grow(roster->hosts, roster->count, sizeof *roster->hosts);
-        roster->hosts[roster->count++] = host_record_get(&report);
-    }
-    if (msg_end(&report, error) < 0)
-        return -1;
-    return roster->own_daemon < roster->count ? index_names(roster, error)
-                                              : msg_refuse(&report, error);
+    return read_report(roster, &report, error);
+}
+
+int roster_fetch(struct roster *roster, struct tree_client *client, struct error *error)
+{
+    return ask(roster, client, (struct query){QUERY_ROSTER}, error);
+}
+
+int roster_admit(struct roster *roster, struct tree_client *client, const struct host_list *named,
+                 uint32_t slots, struct error *error)
+{
+    struct msg digests = {0};
+    for (uint32_t i = 0; named && i < named->count; i++)
+        msg_put_number(&digests, host_name_digest(named->hosts[i].name));
+    int result = ask(roster, client,
+                     (struct query){QUERY_ADMIT, client->daemon,
+                                    .name_digests = msg_bytes(&digests), .slots = slots},
+                     error);
+    msg_release(&digests);
+    return result;
 }
 
 void roster_release(struct roster *roster)
@@ -64,11 +102,13 @@ const struct host_record *roster_find(struct roster *roster, const char *name)
 
 int roster_list_usable(const struct roster *roster, struct host_list *list, struct error *error)
 {
-    for (uint32_t i = 0; i < roster->count; i++) {
+    uint32_t index;
+    for (uint32_t i = 0; i < roster->listed_count; i++) {
         const struct host_record *host = &roster->hosts[roster->listed[i]];
         struct host_entry entry = {
             .name = host->name, .slots = host->slots, .max_slots = host->max_slots};
-        if (host->state == HOST_UP && host->slots && host_list_add(list, &entry, error) < 0)
+        if (host->state == HOST_UP && host->slots && !host_list_find(list, host->name, &index) &&
+            host_list_add(list, &entry, error) < 0)
             return -1;
     }
     return list->count ? 0

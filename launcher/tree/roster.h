@@ -9,9 +9,9 @@
 struct roster {
     enum starter starter;
     uint32_t job_number;
-    struct host_record *hosts; /* by daemon id */
-    uint32_t count;
-    uint32_t *listed; /* the ids in the order of the boot's host list */
+    uint32_t count, slots;          /* of the whole tree, and of all its hosts that are up */
+    struct host_record *hosts;      /* by daemon id; zeroed unless it is listed */
+    uint32_t *listed, listed_count; /* the ids that were asked for, in the boot's order */
 
     uint32_t own_daemon;
     char *frame;
@@ -19,15 +19,18 @@ struct roster {
     uint32_t *id_of_name;
 };
 
-/* With `admit`, it gets a number for a new job. Release the roster whether or not this succeeds. */
-int roster_fetch(struct roster *roster, struct tree_client *client, bool admit,
-                 struct error *error);
+/* Release the roster whether or not these succeed. */
+int roster_fetch(struct roster *roster, struct tree_client *client, struct error *error);
+/* Gets a number for a new job, and little more than the hosts that it needs: those `named`, or else
+ * the first that have so many `slots`. With neither, it gets all. */
+int roster_admit(struct roster *roster, struct tree_client *client, const struct host_list *named,
+                 uint32_t slots, struct error *error);
 void roster_release(struct roster *roster);
 
 /* By any spelling of the name. NULL if the tree has no such host. */
 const struct host_record *roster_find(struct roster *roster, const char *name);
 
-/* Adds the hosts that are up, with their slots. */
+/* Adds the hosts that are up, with their slots, unless the list has them. */
 int roster_list_usable(const struct roster *roster, struct host_list *list, struct error *error);
 
 #endif

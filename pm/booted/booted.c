@@ -117,7 +117,7 @@ static bool answer(void *context, const struct query *query, struct msg *records
         if (roster_is_healing(booted->roster))
             return false;
         forget_names_of_lost_hosts(booted);
-        roster_write(booted->roster, query->kind == QUERY_ADMIT, records);
+        roster_write(booted->roster, query, records);
     } else if (query->kind == QUERY_SURVEY) {
         return survey_answer(booted->jobs, query, records);
     } else if (query->kind == QUERY_CHECK) {

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/host_range.h"
 #include "common/memory.h"
 
 #define HEALING_NS UINT64_C(8000000000)
@@ -15,6 +16,7 @@ struct entry {
 struct roster {
     const struct orders *orders;
     struct entry *entries;
+    uint32_t *listed; /* the ids in the order of the boot's host list */
     uint32_t jobs_admitted;
     uint64_t healing_until_ns;
 };
@@ -24,6 +26,9 @@ struct roster *roster_create(const struct orders *orders)
     struct roster *roster = mem_new(struct roster);
     *roster = (struct roster){orders, mem_array(orders->host_count, sizeof *roster->entries)};
     roster->entries[0].state = HOST_UP;
+    roster->listed = mem_array(orders->host_count, sizeof *roster->listed);
+    for (uint32_t id = 0; id < orders->host_count; id++)
+        roster->listed[orders->hosts[id].position % orders->host_count] = id;
     return roster;
 }
 
@@ -34,6 +39,7 @@ void roster_destroy(struct roster *roster)
     for (uint32_t id = 0; id < roster->orders->host_count; id++)
         free(roster->entries[id].reason);
     free(roster->entries);
+    free(roster->listed);
     free(roster);
 }
 
@@ -84,26 +90,75 @@ bool roster_is_up(const struct roster *roster, uint32_t id)
     return id == 0;
 }
 
-void roster_write(struct roster *roster, bool admits_job, struct msg *report)
+static int compare_digests(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(uint32_t));
+}
+
+static void choose_by_name(const struct orders *orders, struct bytes wanted, bool *is_chosen)
+{
+    uint32_t *digests = NULL;
+    size_t count = 0;
+    for (struct msg_reader fields = msg_open_fields(wanted); msg_has_more(&fields);) {
+        digests = mem_grow(digests, count, sizeof *digests);
+        digests[count++] = msg_get_u32(&fields);
+    }
+    if (!count)
+        return;
+    qsort(digests, count, sizeof *digests, compare_digests);
+    for (uint32_t id = 0; id < orders->host_count; id++) {
+        uint32_t digest = host_name_digest(orders->hosts[id].name);
+        is_chosen[id] |= bsearch(&digest, digests, count, sizeof digest, compare_digests) != NULL;
+    }
+    free(digests);
+}
+
+/* In the order of the boot's host list. Returns the slots of all hosts that are up. */
+static uint32_t choose_by_slots(const struct roster *roster, uint32_t wanted, bool *is_chosen)
+{
+    uint32_t slots = 0;
+    for (uint32_t i = 0; i < roster->orders->host_count; i++) {
+        uint32_t id = roster->listed[i];
+        if (roster_is_up(roster, id)) {
+            is_chosen[id] |= slots < wanted;
+            slots += roster->orders->hosts[id].slots;
+        }
+    }
+    return slots;
+}
+
+static void put_host(const struct roster *roster, uint32_t id, struct msg *report)
+{
+    const struct entry *entry = &roster->entries[id];
+    const struct orders_host *host = &roster->orders->hosts[id];
+    struct host_record record = {.id = id,
+                                 .parent = entry->parent,
+                                 .state = entry->state,
+                                 .reason = entry->reason,
+                                 .name = host->name,
+                                 .slots = host->slots,
+                                 .max_slots = host->max_slots,
+                                 .position = host->position};
+    if (entry->state == HOST_UP && !roster_is_up(roster, id)) {
+        record.state = HOST_DOWN;
+        record.reason = "it lost its parent, and has not attached to another";
+    }
+    host_record_put(report, &record);
+}
+
+void roster_write(struct roster *roster, const struct query *query, struct msg *report)
 {
     const struct orders *orders = roster->orders;
-    uint32_t job_number = admits_job ? ++roster->jobs_admitted : 0;
-    roster_heading_put(report, &(struct roster_heading){orders->settings.starter, job_number});
-    for (uint32_t id = 0; id < orders->host_count; id++) {
-        const struct entry *entry = &roster->entries[id];
-        const struct orders_host *host = &orders->hosts[id];
-        struct host_record record = {.id = id,
-                                     .parent = entry->parent,
-                                     .state = entry->state,
-                                     .reason = entry->reason,
-                                     .name = host->name,
-                                     .slots = host->slots,
-                                     .max_slots = host->max_slots,
-                                     .position = host->position};
-        if (entry->state == HOST_UP && !roster_is_up(roster, id)) {
-            record.state = HOST_DOWN;
-            record.reason = "it lost its parent, and has not attached to another";
-        }
-        host_record_put(report, &record);
-    }
+    bool *is_chosen = mem_array(orders->host_count, sizeof *is_chosen);
+    choose_by_name(orders, query->name_digests, is_chosen);
+    roster_heading_put(
+        report, &(struct roster_heading){orders->settings.starter,
+                                         query->kind == QUERY_ADMIT ? ++roster->jobs_admitted : 0,
+                                         orders->host_count,
+                                         choose_by_slots(roster, query->slots, is_chosen)});
+    bool wants_all = !query->name_digests.size && !query->slots;
+    for (uint32_t id = 0; id < orders->host_count; id++)
+        if (wants_all || is_chosen[id] || id == query->subject)
+            put_host(roster, id, report);
+    free(is_chosen);
 }

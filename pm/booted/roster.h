@@ -22,6 +22,6 @@ bool roster_is_up(const struct roster *roster, uint32_t id);
 bool roster_is_healing(const struct roster *roster);
 
 /* The report of QUERY_ROSTER or QUERY_ADMIT. */
-void roster_write(struct roster *roster, bool admits_job, struct msg *report);
+void roster_write(struct roster *roster, const struct query *query, struct msg *report);
 
 #endif

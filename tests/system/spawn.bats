@@ -87,6 +87,16 @@ assert sorted((p["spawn"], p["rank"]) for p in job["processes"]) == [(0, 0), (1,
     eventually nothing_is_left
 }
 
+@test "a small job on a booted tree has all its slots as its universe, and spawns onto them" {
+    capture pando boot --launcher local -host a:2,B.site:2,c:2
+    launch -n 1 -prepend-pattern '%h ' bash -c '. "$WIRE"; ask cmd=get_universe_size; echo "$reply"; spawn 4 -- echo up'
+    same "$(sort -f out | xargs)" 'a cmd=universe_size rc=0 size=6 a up B.site up B.site up c up'
+    launch --name default -host C.site,b -prepend-pattern '%h ' echo up
+    same "$(sort -f out | xargs)" 'b up C.site up'
+    pando halt
+    eventually nothing_is_left
+}
+
 @test "a name is seen by the other jobs of a booted tree, while its job lasts" {
     local look='. "$WIRE"; ask "cmd=lookup_name service=s"; echo "$reply"; ask "cmd=unpublish_name service=s"; echo "$reply"'
     capture pando boot --launcher local -host a,b,c --fanout 1
