@@ -8,7 +8,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 extern char counters_begin[], counters_end[]; /* from counters.ld */
@@ -43,7 +42,7 @@ __attribute__((constructor)) static void share_counters(void)
         perror("cannot keep counters in " COUNTERS_DIRECTORY);
         _exit(EXIT_FAILURE);
     }
-    syscall(SYS_close, fd); /* tests/sim has a `close` of its own */
+    close(fd);
     if (getenv("WRITE_GCDA")) {
         gcov_dump();
         _exit(EXIT_SUCCESS);
