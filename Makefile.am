@@ -108,6 +108,7 @@ libpm_a_SOURCES = \
 	pm/rank/host_ledger.c pm/rank/host_ledger.h \
 	pm/rank/launch.c pm/rank/launch.h \
 	pm/rank/pty.c pm/rank/pty.h \
+	pm/rank/lone_rank.c pm/rank/lone_rank.h \
 	pm/rank/rank.c pm/rank/rank.h \
 	pm/rank/stream.c pm/rank/stream.h \
 	pm/booted/host_check.c pm/booted/host_check.h \

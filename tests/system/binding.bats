@@ -52,6 +52,12 @@ pictures() {
     printed "$(sh -c "$MASK")"
 }
 
+@test "a lone rank is bound without hwloc" {
+    launch sh -c 'grep -c "@pando-cpu-" /proc/net/unix; ! grep -q hwloc /proc/$PPID/maps'
+    same "$status" 0
+    (($(<out) > 0))
+}
+
 @test "only allowed CPUs are used, and a request that cannot be met starts no rank" {
     local last=$(($(nproc) - 1))
     capture taskset -c $last pando run --bind-to core --report-bindings sh -c "$MASK"

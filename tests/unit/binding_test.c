@@ -1,5 +1,10 @@
 /* The policy, on synthetic topologies with SMT, two kinds of core, and holes in the allowed set. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
 #include "binding/internal.h"
+#include "pm/rank/lone_rank.h"
 #include "tests/unit/unit.h"
 
 enum { MOST_CPUS = 64, MOST_RANKS = 12 };
@@ -135,4 +140,61 @@ TEST(one_rank_jobs_get_their_own_cores_while_one_is_free)
         }
         topology_unload(topology);
     }
+}
+
+/* Four cores, with the threads N and N + 4, as sysfs lists them. */
+static void list_threads(const char *cpus, bool removes)
+{
+    for (unsigned cpu = 0; cpu < 8; cpu++) {
+        char path[128];
+        int own = sprintf(path, "%s/cpu%u", cpus, cpu);
+        assert_true(removes || mkdir(path, S_IRWXU) == 0);
+        int topology = own + sprintf(path + own, "/topology");
+        assert_true(removes || mkdir(path, S_IRWXU) == 0);
+        sprintf(path + topology, "/thread_siblings_list");
+        FILE *file = fopen(path, "w");
+        assert_true(file && fprintf(file, "%u,%u\n", cpu % 4, cpu % 4 + 4) > 0 && !fclose(file));
+        const int ends[] = {(int)strlen(path), topology, own};
+        for (size_t i = 0; removes && i < COUNT_OF(ends); i++) {
+            path[ends[i]] = '\0';
+            assert_int_equal(remove(path), 0);
+        }
+    }
+}
+
+TEST(a_lone_rank_gets_without_hwloc_what_the_policy_gives_it)
+{
+    char cpus[] = "/tmp/pando-cpus-XXXXXX";
+    assert_non_null(mkdtemp(cpus));
+    list_threads(cpus, false);
+    struct topology *topology =
+        topology_load("core:4 pu:2(indexes=0,4,1,5,2,6,3,7)", false, &error);
+    assert_non_null(topology);
+    unsigned bound = 0;
+    for (uint64_t round = 0, seed = 1; round < 200; round++) {
+        struct mask allowed = {{1 | roll(&seed, 256)}};
+        hwloc_bitmap_from_ulong(topology->allowed, allowed.words[0]);
+        int owners[2][MOST_CPUS] = {{0}};
+        for (unsigned cpu = 0; cpu < 8; cpu++)
+            owners[0][cpu] = owners[1][cpu] = roll(&seed, 5) ? 0 : -1;
+        struct job_ledger ours = {{is_claimed, claim, release_all}, owners[0], 1},
+                          theirs = {{is_claimed, claim, release_all}, owners[1], 1};
+        struct bind_request request = {
+            .cpus_per_rank = 1 + roll(&seed, 2), .cpu_list = "", .cpu_map = ""};
+        struct rank_binding quick = {0}, planned = {0};
+        assert_works(policy_plan(topology, &request, &theirs.ledger, &planned, 1, &error), error);
+        assert_true(lone_rank_bind(cpus, &allowed, request.cpus_per_rank, &ours.ledger, &quick));
+        assert_int_equal(quick.is_bound, planned.is_bound);
+        bound += quick.is_bound;
+        assert_int_equal(quick.cpus.words[0], planned.cpus.words[0]);
+        unsigned long home = quick.home.words[0], cores = (home | home >> 4) & 0xf;
+        assert_int_equal(__builtin_popcountl(cores), quick.is_bound ? request.cpus_per_rank : 0);
+        assert_int_equal(home, (cores | cores << 4) & quick.cpus.words[0]);
+        for (unsigned cpu = 0; cpu < 8; cpu++)
+            assert_int_equal(owners[0][cpu] == 1, home >> cpu & 1);
+    }
+    assert_in_range(bound, 100, 199);
+    topology_unload(topology);
+    list_threads(cpus, true);
+    assert_int_equal(rmdir(cpus), 0);
 }
