@@ -261,7 +261,8 @@ bin_PROGRAMS = pando
 pando_SOURCES = launcher/main.c launcher/run/mpir.c launcher/run/mpir.h
 # Debuggers need the type of the process table, and the names even if the program is stripped.
 pando_CFLAGS = $(AM_CFLAGS) -g
-pando_LDFLAGS = $(AM_LDFLAGS) '-Wl,--export-dynamic-symbol=MPIR_*'
+# A command calls few of the functions that all commands import, so it binds only those.
+pando_LDFLAGS = $(AM_LDFLAGS) -Wl,-z,lazy '-Wl,--export-dynamic-symbol=MPIR_*'
 pando_LDADD = liblauncher.a $(COMMON_LIBS) $(JANSSON_LIBS)
 
 noinst_LTLIBRARIES += libpmiclient.la

@@ -19,7 +19,7 @@ AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing; Debian has i
 
 # Every daemon would pay to load these, and every host would need them.
 AC_ARG_ENABLE([static-dependencies], [AS_HELP_STRING([--disable-static-dependencies],
-              [link the shared libevent, libsodium and msgpack-c even if there are static ones])])
+              [link the shared libevent, libsodium, msgpack-c and Jansson even if there are static ones])])
 DEPENDENCY_LIBS="$EVENT_LIBS $SODIUM_LIBS $MSGPACK_LIBS"
 AS_IF([test "$enable_static_dependencies" != no], [
     AC_MSG_CHECKING([for static libevent, libsodium and msgpack-c])
@@ -28,7 +28,9 @@ AS_IF([test "$enable_static_dependencies" != no], [
     AC_LINK_IFELSE([AC_LANG_PROGRAM([int event_base_new(void), sodium_init(void), msgpack_unpack(void);],
                                     [return event_base_new() + sodium_init() + msgpack_unpack();])],
                    [DEPENDENCY_LIBS=$LIBS; AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])])
-    LIBS=$shared_libs])
+    LIBS=$shared_libs
+    AC_CHECK_LIB([:libjansson.a], [json_object],
+                 [JANSSON_LIBS=$(echo "$JANSSON_LIBS" | $SED 's/-ljansson/-l:libjansson.a/')], [], [$JANSSON_LIBS])])
 AC_SUBST([DEPENDENCY_LIBS])
 
 AC_ARG_WITH([rdma], [AS_HELP_STRING([--without-rdma], [leave out the verbs transport])])
