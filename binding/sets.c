@@ -20,7 +20,8 @@ void set_must(int result)
 struct mask set_to_mask(hwloc_const_bitmap_t set)
 {
     struct mask mask;
-    set_must(hwloc_bitmap_to_ulongs(set, MASK_WORDS, mask.words));
+    for (unsigned i = 0; i < MASK_WORDS; i++)
+        mask.words[i] = hwloc_bitmap_to_ith_ulong(set, i);
     return mask;
 }
 

@@ -33,9 +33,11 @@ static int discover(struct topology *topology, const char *description, bool wit
     if (initialize(&topology->hwloc) < 0)
         return error_errno(error, "cannot use hwloc");
     hwloc_topology_t hwloc = topology->hwloc;
+#if HWLOC_API_VERSION >= 0x20100
     /* It would run on each CPU in turn. Other processors have no such component. */
     if (!description)
         (void)hwloc_topology_set_components(hwloc, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+#endif
     if (with_devices &&
         hwloc_topology_set_io_types_filter(hwloc, HWLOC_TYPE_FILTER_KEEP_IMPORTANT) < 0)
         return error_errno(error, "cannot have hwloc look for devices");
@@ -153,6 +155,7 @@ int topology_parse_cpus(const struct topology *topology, struct bytes text, hwlo
     return result;
 }
 
+#if HWLOC_API_VERSION >= 0x20400
 /* hwloc lists the kinds from the most frugal to the most powerful. */
 int topology_keep_kind(const struct topology *topology, enum cpu_kind kind, hwloc_bitmap_t set,
                        struct error *error)
@@ -170,12 +173,25 @@ int topology_keep_kind(const struct topology *topology, enum cpu_kind kind, hwlo
     hwloc_bitmap_free(cpus);
     return 0;
 }
+#else
+int topology_keep_kind(const struct topology *topology, enum cpu_kind kind, hwloc_bitmap_t set,
+                       struct error *error)
+{
+    if (kind == CPU_KIND_ANY)
+        return 0;
+    return error_set(error,
+                     "hwloc %s cannot tell the kinds of core apart; "
+                     "build Pando with hwloc 2.4 or later, or use --cpu-list",
+                     HWLOC_VERSION);
+}
+#endif
 
 char *topology_draw(struct topology *topology, const struct mask *cpus)
 {
     hwloc_topology_t hwloc = topology->hwloc;
     hwloc_bitmap_t set = set_copy(NULL);
-    set_must(hwloc_bitmap_from_ulongs(set, MASK_WORDS, cpus->words));
+    for (unsigned i = 0; i < MASK_WORDS; i++)
+        set_must(hwloc_bitmap_set_ith_ulong(set, i, cpus->words[i]));
     char *picture = mem_array(3 * (size_t)hwloc_get_nbobjs_by_type(hwloc, HWLOC_OBJ_PU) + 1, 1),
          *end = picture;
     hwloc_obj_t last_package = NULL, last_core = NULL;

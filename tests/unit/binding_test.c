@@ -51,12 +51,14 @@ static struct topology *random_topology(uint64_t *seed)
     struct topology *topology = topology_load(description, false, &error);
     assert_non_null(topology);
     unsigned count = packages * caches * cores * threads;
+#if HWLOC_API_VERSION >= 0x20400
     for (unsigned kind = 0; kind < 2; kind++) {
         hwloc_bitmap_t cpus = set_copy(NULL);
         hwloc_bitmap_set_range(cpus, kind ? 0 : count / 2, (int)(kind ? count / 2 : count) - 1);
         assert_int_equal(hwloc_cpukinds_register(topology->hwloc, cpus, (int)kind, 0, NULL, 0), 0);
         hwloc_bitmap_free(cpus);
     }
+#endif
     for (unsigned cpu = 1; cpu < count; cpu++)
         if (roll(seed, 6) == 0 || (cpu >= count / 2 && cpu % threads))
             hwloc_bitmap_clr(topology->allowed, cpu);
@@ -71,7 +73,8 @@ static struct bind_request random_request(uint64_t *seed)
     request.map_by = roll(seed, 2) ? BIND_DEFAULT : BIND_HWTHREAD + roll(seed, 5);
     request.needs_those_cpus = roll(seed, 4) == 0;
     request.may_overload = roll(seed, 2);
-    request.kind = roll(seed, 3) ? CPU_KIND_ANY : CPU_KIND_PERFORMANCE + roll(seed, 2);
+    if (roll(seed, 3) == 0 && HWLOC_API_VERSION >= 0x20400)
+        request.kind = CPU_KIND_PERFORMANCE + roll(seed, 2);
     return request;
 }
 
