@@ -3,13 +3,13 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 
 #include "pm/booted/booted.h"
 #include "pm/booted/log_queries.h"
 #include "pm/booted/status_socket.h"
 #include "pm/job/control.h"
 #include "pm/process/descriptors.h"
+#include "pm/process/watch.h"
 #include "pm/services/table.h"
 #include "pm/tree/dialer.h"
 
@@ -24,8 +24,9 @@ struct daemon {
     struct booted *booted;               /* NULL in a job's private tree */
     struct status_socket *status_socket; /* at the root of such a tree */
     struct peer *owner;                  /* at the root: the launcher that started it */
-    int signal_fd, anchor_fd;
-    struct event *signalled, *keeper_died, *anchor_ended;
+    int signal_fd;
+    struct event *signalled, *keeper_died;
+    struct process_watch *anchor;
     bool halting, is_draining, has_joined, failed;
     struct error *error;
 };
@@ -152,10 +153,9 @@ static void on_keeper_died(evutil_socket_t fd, short what, void *context)
     halt(daemon, SIGKILL);
 }
 
-static void on_anchor_ended(evutil_socket_t fd, short what, void *context)
+static void on_anchor_ended(void *context)
 {
     struct daemon *daemon = context;
-    loop_pause(daemon->anchor_ended);
     log_add(daemon->site.log, LOG_STEP, LOG_OF_LOSS, "the batch script has ended");
     halt(daemon, SIGTERM);
 }
@@ -164,12 +164,9 @@ static void on_anchor_ended(evutil_socket_t fd, short what, void *context)
  * do. */
 static void watch_anchor(struct daemon *daemon, uint32_t pid)
 {
-    daemon->anchor_fd = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
-    if (daemon->anchor_fd < 0)
-        return;
-    daemon->anchor_ended =
-        loop_watch(daemon->site.loop, daemon->anchor_fd, EV_READ, on_anchor_ended, daemon);
-    loop_resume(daemon->anchor_ended);
+    if (pid)
+        daemon->anchor =
+            process_watch_create(daemon->site.loop, (pid_t)pid, on_anchor_ended, daemon);
 }
 
 static int watch_for_the_end(struct daemon *daemon, int lifeline, struct error *error)
@@ -240,7 +237,6 @@ int daemon_run(const struct orders *orders, struct log *log, int lifeline, struc
                                      .context = &daemon},
                             .log_queries = {&daemon.site, &daemon.jobs},
                             .signal_fd = -1,
-                            .anchor_fd = -1,
                             .error = error};
     log_add(log, LOG_STEP, LOG_OF_DAEMON, "daemon %u of Pando " PACKAGE_VERSION " is process %d",
             orders->id, (int)getpid());
@@ -256,9 +252,8 @@ int daemon_run(const struct orders *orders, struct log *log, int lifeline, struc
     host_topology_release(&daemon.topology);
     loop_free(&daemon.signalled);
     loop_free(&daemon.keeper_died);
-    loop_free(&daemon.anchor_ended);
+    process_watch_destroy(daemon.anchor);
     fd_close(&daemon.signal_fd);
-    fd_close(&daemon.anchor_fd);
     if (daemon.site.loop)
         event_base_free(daemon.site.loop);
     return result;
