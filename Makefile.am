@@ -101,6 +101,7 @@ libpm_a_SOURCES = \
 	pm/process/program.c pm/process/program.h \
 	pm/process/scratch.c pm/process/scratch.h \
 	pm/process/spawner.c pm/process/spawner.h \
+	pm/process/syscalls.h \
 	pm/process/watch.c pm/process/watch.h \
 	pm/rank/environment.c pm/rank/environment.h \
 	pm/rank/feed.c pm/rank/feed.h \

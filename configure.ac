@@ -8,12 +8,14 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])
-AC_CHECK_FUNC([closefrom], [], [AC_MSG_ERROR([Pando needs Linux with glibc 2.34 or later])])
+AC_CHECK_FUNC([statx], [], [AC_MSG_ERROR([Pando needs Linux with glibc 2.28 or later])])
+# Before glibc 2.34. libtool moves --as-needed behind the libraries, and the audit module must need none.
+AC_CHECK_FUNC([dlopen], [], [LIBS="$LIBS -Wl,--push-state,--as-needed,-ldl,--pop-state"])
 
 PKG_CHECK_MODULES([EVENT], [libevent_core >= 2.1])
 PKG_CHECK_MODULES([SODIUM], [libsodium])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])
-PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.4])
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0])
 PKG_CHECK_MODULES([MSGPACK], [msgpack-c], [], [PKG_CHECK_MODULES([MSGPACK], [msgpack])])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing; Debian has it in uthash-dev])])
 

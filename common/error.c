@@ -1,10 +1,13 @@
 #include "common/error.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+
+#include "common/basics.h"
 
 static void format_before(struct error *error, const char *tail, const char *format,
                           va_list arguments)
@@ -113,10 +116,20 @@ struct phrase error_one_line(const char *text)
 
 struct excerpt error_signal_name(int signal)
 {
+#define NAMED(signal) [signal] = #signal
+    static const char names[][sizeof "SIGVTALRM"] = {
+        NAMED(SIGHUP),    NAMED(SIGINT),  NAMED(SIGQUIT),  NAMED(SIGILL),  NAMED(SIGTRAP),
+        NAMED(SIGABRT),   NAMED(SIGBUS),  NAMED(SIGFPE),   NAMED(SIGKILL), NAMED(SIGUSR1),
+        NAMED(SIGSEGV),   NAMED(SIGUSR2), NAMED(SIGPIPE),  NAMED(SIGALRM), NAMED(SIGTERM),
+        NAMED(SIGSTKFLT), NAMED(SIGCHLD), NAMED(SIGCONT),  NAMED(SIGSTOP), NAMED(SIGTSTP),
+        NAMED(SIGTTIN),   NAMED(SIGTTOU), NAMED(SIGURG),   NAMED(SIGXCPU), NAMED(SIGXFSZ),
+        NAMED(SIGVTALRM), NAMED(SIGPROF), NAMED(SIGWINCH), NAMED(SIGPOLL), NAMED(SIGPWR),
+        NAMED(SIGSYS),
+    };
+#undef NAMED
     struct excerpt name;
-    const char *abbreviation = sigabbrev_np(signal);
-    if (abbreviation)
-        snprintf(name.text, sizeof name.text, "SIG%s", abbreviation);
+    if (signal > 0 && (size_t)signal < COUNT_OF(names))
+        snprintf(name.text, sizeof name.text, "%s", names[signal]);
     else
         snprintf(name.text, sizeof name.text, "signal %d", signal);
     return name;

@@ -10,6 +10,7 @@
 #include "common/wire/link.h"
 #include "pm/daemon.h"
 #include "pm/log/relay.h"
+#include "pm/process/descriptors.h"
 #include "pm/process/keeper.h"
 #include "pm/tree/check_in.h"
 
@@ -101,8 +102,8 @@ static int obey(struct bytes message, struct error *error)
 
 static int run(struct error *error)
 {
-    closefrom(STDERR_FILENO + 1);
-    if (reset_signals(error) < 0 || raise_limits(error) < 0)
+    if (descriptors_close_inherited(error) < 0 || reset_signals(error) < 0 ||
+        raise_limits(error) < 0)
         return -1;
     if (sodium_init() < 0)
         return error_set(error, "cannot initialize libsodium");

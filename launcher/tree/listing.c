@@ -173,7 +173,7 @@ int listing_parse_signal(const char *text)
         return (int)number;
     text += strncasecmp(text, "SIG", 3) == 0 ? 3 : 0;
     for (int signal = 1; signal <= SIGSYS; signal++)
-        if (sigabbrev_np(signal) && strcasecmp(text, sigabbrev_np(signal)) == 0)
+        if (strcasecmp(text, error_signal_name(signal).text + strlen("SIG")) == 0)
             return signal;
     return 0;
 }

@@ -1,8 +1,12 @@
 #include "pm/process/descriptors.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/resource.h>
+
+#include "pm/process/syscalls.h"
 
 enum { OWN_DESCRIPTORS = 24, CHILD_DESCRIPTORS = 5 };
 
@@ -26,5 +30,21 @@ int descriptors_reserve(const struct orders *orders, uint64_t more, struct error
     if (highest < 0)
         return error_errno(error, "cannot get %" PRIu64 " file descriptors", needed);
     fd_close(&highest);
+    return 0;
+}
+
+int descriptors_close_inherited(struct error *error)
+{
+    if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0) == 0) /* from Linux 5.9 */
+        return 0;
+    DIR *list = opendir("/proc/self/fd");
+    if (!list)
+        return error_errno(error, "cannot list the daemon's descriptors in /proc/self/fd");
+    for (struct dirent *entry; (entry = readdir(list));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd > STDERR_FILENO && fd != dirfd(list))
+            fd_close(&fd);
+    }
+    (void)closedir(list); /* it was only read */
     return 0;
 }

@@ -7,4 +7,7 @@
 /* Makes sure that there is room for `more`, beside what the daemon and its children take. */
 int descriptors_reserve(const struct orders *orders, uint64_t more, struct error *error);
 
+/* Closes all but the standard streams. */
+int descriptors_close_inherited(struct error *error);
+
 #endif

@@ -4,10 +4,10 @@
 
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 
 #include "common/basics.h"
 #include "common/memory.h"
+#include "pm/process/syscalls.h"
 
 enum { LOOK_MS = 500 };
 

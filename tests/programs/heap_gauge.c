@@ -14,8 +14,12 @@ static void update_gauge(void)
     char *digits = getenv("HEAP_IN_USE");
     if (!digits || strncmp(program_invocation_short_name, "pando", strlen("pando")) != 0)
         return;
+#if __GLIBC_PREREQ(2, 33)
     struct mallinfo2 heap = mallinfo2();
-    size_t bytes = heap.uordblks + heap.hblkhd;
+#else
+    struct mallinfo heap = mallinfo();
+#endif
+    size_t bytes = (size_t)heap.uordblks + (size_t)heap.hblkhd;
     for (size_t i = strlen(digits); i > 0; bytes /= 10)
         digits[--i] = (char)('0' + bytes % 10);
 }

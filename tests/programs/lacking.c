@@ -1,13 +1,14 @@
-/* Preloaded into a daemon, it takes away what some hosts lack: pidfd_open, the lists of children
- * in /proc, and pseudo-terminals. */
+/* Preloaded into a daemon, it takes away what some hosts lack: pidfd_open, close_range, the lists
+ * of children in /proc, and pseudo-terminals. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
+
+#include "../../pm/process/syscalls.h"
 
 #define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
 
@@ -32,7 +33,7 @@ long syscall(long sysno, ...)
     for (int i = 0; i < 6; i++)
         words[i] = va_arg(arguments, long);
     va_end(arguments);
-    if (sysno == SYS_pidfd_open)
+    if (sysno == SYS_pidfd_open || sysno == SYS_close_range)
         return fail(ENOSYS);
     return (real_syscall ? real_syscall : REAL(syscall))(sysno, words[0], words[1], words[2],
                                                          words[3], words[4], words[5]);
