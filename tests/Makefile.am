@@ -118,9 +118,14 @@ check-shapes:
 check-apps:
 	$(srcdir)/tests/apps/run
 
+# The demo and the tests in fresh roots of Debian 11, 12 and 13.
+.PHONY: check-systems
+check-systems:
+	$(srcdir)/tests/systems
+
 # How many lines of pm, kvs and launcher the tests run.
 .PHONY: coverage
 coverage:
 	$(srcdir)/scripts/coverage
 
-EXTRA_DIST += tests/apps tests/chaos tests/coverage tests/fuzz/run tests/fuzz/seeds tests/installs tests/over-ofi tests/peers tests/programs tests/rigs tests/run tests/soak tests/system tests/wire-format
+EXTRA_DIST += tests/apps tests/chaos tests/coverage tests/fuzz/run tests/fuzz/seeds tests/installs tests/over-ofi tests/peers tests/programs tests/rigs tests/run tests/soak tests/system tests/systems tests/wire-format
