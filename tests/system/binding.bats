@@ -19,13 +19,14 @@ pictures() {
 }
 
 @test "as many one-rank jobs as there are cores, started at once by two users, get a core each" {
-    ((EUID == 0)) || cannot_run "needs root, to be a second user"
+    needs_root 'be a second user'
     unset ASAN_OPTIONS UBSAN_OPTIONS
-    capture bash "$TOP/tests/programs/one_job_a_core.bash" --bind-to core
+    local jobs=("${as_root[@]}" env STAGE="$STAGE" TEST_MARK="$SCRATCH" bash "$TOP/tests/programs/one_job_a_core.bash")
+    capture "${jobs[@]}" --bind-to core
     same "$status $(<err)" '0 '
     same "$(head -n 1 out | xargs -n 1 | sort | uniq -d)" ''
     same "$(tail -n 1 out | wc -w)" "$(nproc)"
-    capture bash "$TOP/tests/programs/one_job_a_core.bash"
+    capture "${jobs[@]}"
     same "$status $(tail -n 1 out | wc -w)" "0 $(nproc)"
 }
 

@@ -4,6 +4,8 @@
 TOP=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
 DEADLINE=${DEADLINE:-60}
 unset OMP_NUM_THREADS
+# Open MPI would leave out loopback, and try whatever interfaces this machine has. in_cluster drops it.
+export OMPI_MCA_btl_tcp_if_include=lo
 export TOP PATH=$STAGE/bin:$STAGE/programs:$PATH WIRE=$STAGE/programs/wire.bash
 
 # Each test has a directory of its own, and marks its processes through their environment.
@@ -54,8 +56,9 @@ launch() {
 }
 
 # Starts a job in the background, as process $launcher. `finish` waits for it.
+# It hears a hangup even if the tests run under nohup.
 begin() {
-    TEST_MARK=$SCRATCH pando run --launcher local "$@" >"${OUT:-out}" 2>err 3>&- &
+    TEST_MARK=$SCRATCH env --default-signal=HUP pando run --launcher local "$@" >"${OUT:-out}" 2>err 3>&- &
     launcher=$!
 }
 
@@ -113,11 +116,17 @@ cannot_run() {
     skip "$1"
 }
 
+# Afterwards, "${as_root[@]}" COMMAND runs that as root. The argument says what for.
+needs_root() {
+    as_root=()
+    ((EUID == 0)) || as_root=(sudo -n)
+    "${as_root[@]}" true 2>/dev/null || cannot_run "needs root, to $1"
+}
+
 # Runs the bash script on standard input on the head of a throw-away cluster, as `capture` does.
 # The arguments are those of tests/rigs/cluster.
 in_cluster() {
-    local as_root=()
-    ((EUID == 0)) || as_root=(sudo -n)
+    needs_root 'make namespaces'
     "${as_root[@]}" unshare --net --mount --pid --fork true 2>/dev/null ||
         cannot_run "needs root, to make namespaces"
     {
@@ -129,7 +138,7 @@ in_cluster() {
         cat
     } >script
     # The hosts see the directory that the rig starts in, even under /tmp.
-    capture "${as_root[@]}" env -C "$STAGE" PATH="$PATH:/usr/sbin:/sbin" DEADLINE="$DEADLINE" \
+    capture "${as_root[@]}" env -C "$STAGE" -u OMPI_MCA_btl_tcp_if_include PATH="$PATH:/usr/sbin:/sbin" DEADLINE="$DEADLINE" \
         PANDO_TMPDIR=/dev/shm TOP="$TOP" MPD="$STAGE/lib/pando/bin" \
         ASAN_OPTIONS="$ASAN_OPTIONS" UBSAN_OPTIONS="$UBSAN_OPTIONS" \
         "$TOP/tests/rigs/cluster" "$@" -- bash "$SCRATCH/script" </dev/null

@@ -139,10 +139,10 @@ TABLE='python print(*("row %s %d %s" % (p["host_name"].string(), p["pid"], p["ex
 }
 
 @test "gdb reads the MPIR table when it attaches late" {
-    ((EUID == 0)) || cannot_run "needs root, to attach"
+    needs_root attach
     begin -host a /bin/sh -c 'echo row a $$ /bin/sh; exec sleep 600' : -host b /bin/sh -c 'echo row b $$ /bin/sh; exec sleep 600'
     eventually has_lines 2 out
-    table_is_right() { [[ $(gdb -batch -nx -p "$launcher" -ex "$TABLE" 2>&1 | grep ^row) == "$(sort out)" ]]; }
+    table_is_right() { [[ $("${as_root[@]}" gdb -batch -nx -p "$launcher" -ex "$TABLE" 2>&1 | grep ^row) == "$(sort out)" ]]; }
     eventually table_is_right
     kill "$launcher"
     finish
