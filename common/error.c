@@ -67,20 +67,24 @@ struct phrase phrase_format(const char *format, ...)
     return phrase;
 }
 
+/* The bytes of the UTF-8 character that begins here, or 1 if none does. */
+static size_t character_size(const unsigned char *at)
+{
+    size_t size = *at < 0xc2 || *at > 0xf4 ? 1 : 2U + (*at >= 0xe0) + (*at >= 0xf0);
+    for (size_t i = 1; i < size; i++)
+        if (at[i] < 0x80 || at[i] >= 0xc0)
+            return 1;
+    return size;
+}
+
 /* A terminal also obeys the codes 0x80 to 0x9f, as UTF-8 characters or as stray bytes. */
 static void replace_c1_controls(char *text)
 {
-    unsigned owed = 0; /* further bytes of a UTF-8 character */
-    for (unsigned char *at = (unsigned char *)text; *at; at++) {
-        bool is_c1 = *at >= 0x80 && *at < 0xa0;
-        if (is_c1 && owed && at[-1] == 0xc2)
-            at[-1] = *at = '?';
-        else if (is_c1 && !owed)
-            *at = '?';
-        owed = *at > 0xf4                          ? 0
-               : *at >= 0xc2                       ? 1U + (*at >= 0xe0) + (*at >= 0xf0)
-               : *at >= 0x80 && *at < 0xc0 && owed ? owed - 1
-                                                   : 0;
+    for (unsigned char *at = (unsigned char *)text; *at;) {
+        size_t size = character_size(at);
+        if ((size == 1 || *at == 0xc2) && at[size - 1] >= 0x80 && at[size - 1] < 0xa0)
+            memset(at, '?', size);
+        at += size;
     }
 }
 

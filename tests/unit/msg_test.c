@@ -209,5 +209,6 @@ TEST(foreign_text_keeps_its_letters_and_loses_every_control)
     const char *text = "\033[2J \xc2\x9b \x9b \xc3\x9b\x9b \xe2\x80\x94 \xf0\x9f\x8c\xb2";
     assert_string_equal(error_excerpt(text).text,
                         "?[2J ?? ? \xc3\x9b? \xe2\x80\x94 \xf0\x9f\x8c\xb2");
+    assert_string_equal(error_one_line("\xe2\x9bH \xf0\x9f\x9b").text, "\xe2?H \xf0??");
     assert_string_equal(error_one_line(text).text, error_excerpt(text).text + 1);
 }
