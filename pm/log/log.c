@@ -144,12 +144,23 @@ void log_add_event(struct log *log, struct log_event event)
             watcher->added(watcher->context);
 }
 
+/* The first `=` that is not in a path. */
+static char *find_assignment(char *text)
+{
+    for (char *word = text; *(word += strspn(word, " ")); word += strcspn(word, " ")) {
+        char *sign = memchr(word, '=', strcspn(word, " "));
+        if (sign && *word != '/' && !text_starts(word, "./"))
+            return sign;
+    }
+    return NULL;
+}
+
 void log_add_formatted(struct log *log, struct log_event event, const char *format,
                        va_list arguments)
 {
     char text[LOG_MAX_TEXT + sizeof "..."];
     vsnprintf(text, LOG_MAX_TEXT, format, arguments);
-    char *sign = strchr(text, '=');
+    char *sign = find_assignment(text);
     if (sign)
         memcpy(sign + 1, "...", sizeof "...");
     event.text = text;

@@ -22,7 +22,7 @@ void log_destroy(struct log *log);
 /* Takes the rings' memory now, and not as they fill. The log must be empty. */
 void log_reserve(struct log *log);
 
-/* Adds an event of the tree. As a value may follow a `=`, the text is cut there. */
+/* Adds an event of the tree. As a value may follow a `=` outside a path, the text is cut there. */
 void log_add(struct log *log, enum log_level level, enum log_topic topic, const char *format, ...)
     PRINTF_LIKE(4, 5);
 /* The same, with the level, topic and job of `event`. */

@@ -130,8 +130,10 @@ TEST(values_are_cut_off_and_controls_escaped)
     struct log_cursor cursor = {0};
     log_add(log, LOG_STEP, LOG_OF_LOGIN, "+ export A=%s", "b c");
     log_add(log, LOG_STEP, LOG_OF_LOGIN, "%s", "\033[2J\x9b\xc2\x9b\xff\x7f\r\n");
+    log_add(log, LOG_STEP, LOG_OF_JOB, "no /scratch/n=4 or ./n=5: https://h/?key=6");
     expect(log, &cursor, "+ export A=...");
     expect(log, &cursor, "\\x1b[2J\\x9b\\xc2\\x9b\\xff\\x7f\\x0d\\x0a");
+    expect(log, &cursor, "no /scratch/n=4 or ./n=5: https://h/?key=...");
     struct log_event forged = {LOG_STEP, LOG_OF_JOB, 7, 2, .host = "\033]0;", .text = "\x9b"};
     assert_contains(log_event_format(&forged, true).text, " \\x1b]0; job 7.2: \\x9b\n");
     char small[8];
