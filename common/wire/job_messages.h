@@ -7,12 +7,14 @@
 struct failure {
     int status; /* for the launcher to exit with */
     const char *text;
+    uint32_t quoted; /* the bytes at its end that are a rank's own words, and stay out of the log */
 };
 
 RECORD(failure)
 {
     CODEC_NUMBER(codec, &self->status, UINT8_MAX);
     codec_text(codec, &self->text);
+    codec_u32(codec, &self->quoted);
 }
 
 struct notice {

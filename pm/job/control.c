@@ -15,7 +15,7 @@ bool job_signal_if_root_of(struct job *job, uint32_t number, int signal)
         signal == SIGQUIT) {
         char *text =
             mem_format("the job was ended by 'pando kill' with %s", error_signal_name(signal).text);
-        job_report_failure(job, STATUS_SIGNAL_BASE + signal, text);
+        job_report_failure(job, &(struct failure){STATUS_SIGNAL_BASE + signal, text});
         job_cancel(job, signal);
         free(text);
     } else {

@@ -27,7 +27,7 @@ static int receive_failed(struct job *job, int edge, struct msg_reader *msg, str
     if (msg->type == MSG_RANK_FAILED)
         job_lose_rank(job, failure.status, failure.text);
     else
-        job_fail(job, failure.status, "%s", failure.text);
+        job_fail_with(job, &failure);
     return 0;
 }
 

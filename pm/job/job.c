@@ -180,22 +180,31 @@ void job_signal(struct job *job, int signal)
     CALL_SERVICES(job, signal, job, signal);
 }
 
-static void send_failure(struct job *job, enum msg_type type, int status, const char *text)
+static void send_failure(struct job *job, enum msg_type type, const struct failure *failure)
 {
     struct msg msg = msg_begin(type, job->spec.id);
-    failure_put(&msg, &(struct failure){status, text});
+    failure_put(&msg, failure);
     route_post(job->route, EDGE_UP, &msg);
 }
 
-bool job_report_failure(struct job *job, int status, const char *text)
+bool job_report_failure(struct job *job, const struct failure *failure)
 {
     if (job_is_ending(job))
         return false;
     job->failed = true;
-    job_log(job, LOG_STEP, LOG_OF_JOB, "fails: %s", text);
-    send_failure(job, MSG_FAILED, status, text);
+    size_t length = strlen(failure->text);
+    job_log(job, LOG_STEP, LOG_OF_JOB, "fails: %.*s%s",
+            (int)(length - MIN(length, failure->quoted)), failure->text,
+            failure->quoted ? "..." : "");
+    send_failure(job, MSG_FAILED, failure);
     job_review(job);
     return true;
+}
+
+void job_fail_with(struct job *job, const struct failure *failure)
+{
+    if (job_report_failure(job, failure) && job_is_root(job))
+        job_cancel(job, SIGTERM);
 }
 
 void job_fail(struct job *job, int status, const char *format, ...)
@@ -205,8 +214,7 @@ void job_fail(struct job *job, int status, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (job_report_failure(job, status, text) && job_is_root(job))
-        job_cancel(job, SIGTERM);
+    job_fail_with(job, &(struct failure){status, text});
 }
 
 void job_lose_rank(struct job *job, int status, const char *text)
@@ -217,7 +225,7 @@ void job_lose_rank(struct job *job, int status, const char *text)
     if (!job->spec.keep_going) {
         job_fail(job, status, "%s", text);
     } else if (is_first) {
-        send_failure(job, MSG_RANK_FAILED, status, text);
+        send_failure(job, MSG_RANK_FAILED, &(struct failure){status, text});
         job->has_failed_rank = true;
     }
 }

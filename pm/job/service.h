@@ -3,6 +3,7 @@
 #ifndef PANDO_PM_JOB_SERVICE_H
 #define PANDO_PM_JOB_SERVICE_H
 
+#include "common/wire/job_messages.h"
 #include "pm/job/route.h"
 
 /* A local rank. */
@@ -109,8 +110,9 @@ void job_send_mail(struct job *job, uint64_t box, struct mail mail);
 
 /* Only the first failure is reported. The root then cancels the job. */
 void job_fail(struct job *job, int status, const char *format, ...) PRINTF_LIKE(3, 4);
+void job_fail_with(struct job *job, const struct failure *failure);
 /* The two halves of that. The first returns false if a failure has been reported already. */
-bool job_report_failure(struct job *job, int status, const char *text);
+bool job_report_failure(struct job *job, const struct failure *failure);
 void job_cancel(struct job *job, int signal);
 /* A rank has failed. That fails the job, unless it is to keep going. */
 void job_lose_rank(struct job *job, int status, const char *text);

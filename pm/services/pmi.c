@@ -79,12 +79,22 @@ void pmi_service_reply(const struct member *member, const char *line, int passed
     on_reply((struct member *)member, bytes_of(line), passed_fd);
 }
 
+/* A rank's words may hold any value, so only its user gets them. */
+static void fail_quoting(const struct member *member, int status, const char *deed,
+                         const char *words)
+{
+    char *text = mem_format("rank %u on %s%s%s%s", member->rank, job_host(member->job), deed,
+                            *words ? ": " : "", words);
+    job_fail_with(member->job, &(struct failure){status, text, (uint32_t)strlen(words)});
+    free(text);
+}
+
 void pmi_service_abort(const struct member *member, int code, const char *message)
 {
     int status = code & UINT8_MAX;
-    job_fail(member->job, code && !status ? EXIT_FAILURE : status,
-             "rank %u on %s aborted the job with code %d%s%s", member->rank, job_host(member->job),
-             code, *message ? ": " : "", error_one_line(message).text);
+    fail_quoting(member, code && !status ? EXIT_FAILURE : status,
+                 phrase_format(" aborted the job with code %d", code).text,
+                 error_one_line(message).text);
 }
 
 static void on_abort(void *member, int code, const char *message)
@@ -100,11 +110,9 @@ static void on_notice(void *context, const char *topic, const char *text)
     free(whole);
 }
 
-static void on_fail(void *context, const char *reason)
+static void on_fail(void *member, const char *reason)
 {
-    struct member *member = context;
-    job_fail(member->job, EXIT_FAILURE, "rank %u on %s: %s", member->rank, job_host(member->job),
-             reason);
+    fail_quoting(member, EXIT_FAILURE, "", reason);
 }
 
 static void on_joined_or_left(void *member, bool has_joined)

@@ -165,6 +165,18 @@ END
     same "$(cat err all json | LC_ALL=C grep -ac 'TELLTALE\|[^ -~]')" 0
 }
 
+@test "a rank's last words reach its user, and no daemon's log" {
+    capture pando boot --launcher local -host a,b
+    launch -host b bash -c '. "$WIRE"; pmi_init; ask "cmd=abort exitcode=3 message=TELLTALE"'
+    failed 3 'rank 0 on b aborted the job with code 3: TELLTALE$'
+    launch -host b -genv PANDO_TRANSPORT TELLTALE bundled_hello
+    failed 1 'rank 0 on b: .*TELLTALE'
+    pando log >all
+    same "$(grep -c 'fails: rank 0 on b.*: \.\.\.$' all) $(grep -c TELLTALE all)" '4 0'
+    capture pando halt
+    eventually nothing_is_left
+}
+
 @test "the user of a job's own tree gets the last events of any daemon that crashes" {
     local victim signal
     ulimit -c 0
