@@ -13,7 +13,7 @@ int share_make(struct job_share *made, struct job *job, struct error *error)
     const struct job_spec *spec = job_spec(job);
     const struct orders *orders = job_site(job)->orders;
     struct job_share share = *made = (struct job_share){0};
-    /* While the tree mends, a job may pass through a daemon whose ranks it reaches another way. */
+    /* While the tree heals, a job may pass through a daemon whose ranks it reaches another way. */
     if (!daemon_runs_find(&spec->share, orders->id, &(uint32_t){0}) ||
         !daemon_runs_find(&spec->nodes, orders->id, &share.node))
         return 0;

@@ -24,7 +24,7 @@ struct process_watch {
 bool process_watch_has_ended(const struct process_watch *watch)
 {
     struct process_facts now = process_inspect(watch->pid);
-    if (!now.state) /* which may be for want of a descriptor */
+    if (!now.state || !watch->facts.state) /* which may be for want of a descriptor */
         return getpgid(watch->pid) < 0;
     return now.started != watch->facts.started || (now.is_exiting && now.threads <= 1);
 }
@@ -53,10 +53,8 @@ static int open_pidfd(pid_t pid)
 struct process_watch *process_watch_create(struct event_base *loop, pid_t pid,
                                            void (*ended)(void *context), void *context)
 {
-    struct process_facts facts = process_inspect(pid);
-    if (!facts.state)
-        return NULL;
     struct process_watch *watch = mem_new(struct process_watch);
+    struct process_facts facts = process_inspect(pid);
     *watch = (struct process_watch){pid, facts, open_pidfd(pid), NULL, ended, context};
     if (watch->pidfd >= 0) {
         watch->event = loop_watch(loop, watch->pidfd, EV_READ, on_event, watch);

@@ -20,6 +20,7 @@ enum { WRAPPER_PATIENCE_MS = 2000, FORK_PATIENCE_MS = 5000 };
 struct wrapped {
     struct process_watch *watch; /* NULL unless the rank has such a process */
     struct event *patience;      /* once that has ended */
+    pid_t guest;                 /* the latest to join while it ran */
     bool is_replaced;            /* another has joined since */
     bool has_awaited_fork;
 };
@@ -49,6 +50,11 @@ static void follow(struct member *member, pid_t pid)
     pmi_socket_track_sender(rank_pmi_socket(rank));
 }
 
+static pid_t sender_of(const struct member *member)
+{
+    return pmi_socket_sender(rank_pmi_socket(ranks_process(member)));
+}
+
 static ino_t connection_of(const struct member *member)
 {
     return pmix_link_is_client(member) ? pmix_link_connection(member)
@@ -76,7 +82,7 @@ static pid_t find_fork(const struct member *member)
 static bool may_carry_on(struct member *member)
 {
     struct wrapped *wrapped = state_of(member);
-    pid_t sender = pmi_socket_sender(rank_pmi_socket(ranks_process(member)));
+    pid_t sender = sender_of(member);
     if (sender != process_watch_pid(wrapped->watch) && !pmix_link_is_client(member) &&
         process_inspect(sender).state) {
         follow(member, sender);
@@ -121,7 +127,7 @@ static pid_t find_joiner(const struct member *member)
 {
     struct rank *rank = ranks_process(member);
     if (!pmix_link_is_client(member))
-        return pmi_socket_sender(rank_pmi_socket(rank));
+        return sender_of(member);
     pid_t found = process_find_socket(rank_own_pid(rank), pmix_link_connection(member));
     if (found)
         return found;
@@ -139,18 +145,30 @@ static void note_joined(struct member *member)
 {
     struct wrapped *wrapped = state_of(member);
     if (wrapped->watch && !process_watch_has_ended(wrapped->watch))
-        return;
-    if (wrapped->watch && job_spec(member->job)->placement.size > 1)
+        wrapped->guest = sender_of(member);
+    else if (wrapped->watch && job_spec(member->job)->placement.size > 1)
         wrapped->is_replaced = true;
     else
         follow(member, find_joiner(member));
+}
+
+static void note_finalized(const struct member *member)
+{
+    struct wrapped *wrapped = state_of(member);
+    bool is_guest = wrapped->guest && wrapped->guest != process_watch_pid(wrapped->watch) &&
+                    wrapped->guest == sender_of(member);
+    wrapped->guest = 0;
+    if (!is_guest && !wrapped->is_replaced)
+        forget(member);
 }
 
 static void on_rank_changed(struct member *member, enum rank_event event)
 {
     if (event == RANK_JOINED && ranks_process(member) && rank_own_pid(ranks_process(member)))
         note_joined(member);
-    if (event == RANK_EXITED || (event == RANK_FINALIZED && !state_of(member)->is_replaced))
+    if (event == RANK_FINALIZED)
+        note_finalized(member);
+    if (event == RANK_EXITED)
         forget(member);
 }
 

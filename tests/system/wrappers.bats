@@ -34,6 +34,11 @@ lost() {
         '. "$WIRE"; ask "cmd=init pmi_version=2 pmi_subversion=0"'
     side second -host a:2 sh -c 'mpi_world >/dev/null; bundled_fault return; sleep 600'
     side retry -host a,b bash -c 'pmi_quitter exit; . "$WIRE"; pmi_init; sleep 600'
+    side guest -host a,b sh -c '[ $PMI_RANK = 0 ] || bash -c "$0"; sleep 600' \
+        '. "$WIRE"; pmi_init; (pmi_init; ask cmd=finalize)'
+    # The daemon is stopped, so the process has gone before its greeting is read.
+    side gone -host a,b bash -c '((PMI_RANK)) && kill -STOP $PPID &&
+        (echo "cmd=init pmi_version=1 pmi_subversion=1" >&$PMI_FD); kill -CONT $PPID; sleep 600'
     LD_PRELOAD=$STAGE/programs/lacking.so side old -host a:2 sh -c 'ompi_fault killed; sleep 600'
     LD_PRELOAD=$STAGE/programs/lacking.so side zombie -host a,b sh -c 'pmi_quitter exit & exec sleep 600'
     for library in mpi ompi bundled; do
@@ -52,6 +57,10 @@ lost() {
     lost a bundled_fault
     result retry
     lost b pmi_quitter
+    result guest
+    lost b bash
+    result gone
+    failed 1 'rank 1 on b: its process [0-9]+( \(bash\))? ended without calling MPI_Finalize'
     result old
     lost a ompi_fault
     result zombie
