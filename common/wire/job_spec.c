@@ -68,6 +68,8 @@ RECORD(job_spec)
     codec_flag(codec, &self->on_bundled_mpi);
     codec_flag(codec, &self->keep_going);
     codec_flag(codec, &self->is_on_terminal);
+    CODEC_NUMBER(codec, &self->window.ws_row, UINT16_MAX);
+    CODEC_NUMBER(codec, &self->window.ws_col, UINT16_MAX);
     codec_flag(codec, &self->is_held);
     CODEC_NUMBER(codec, &self->verbosity, LOG_DETAIL);
     CODEC_NUMBER(codec, &self->protocols, JOB_ONLY_PMIX);

@@ -2,6 +2,7 @@
 #ifndef PANDO_COMMON_WIRE_JOB_SPEC_H
 #define PANDO_COMMON_WIRE_JOB_SPEC_H
 
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 
 #include "common/placement.h"
@@ -47,6 +48,7 @@ struct job_spec {
         timed_since_ns; /* when the launcher began, on its host's clock; 0 unless it is timed */
     bool on_bundled_mpi, keep_going;
     bool is_on_terminal; /* its standard output ends on one */
+    struct winsize window; /* the rows and columns of that */
     bool is_held;        /* until MSG_PROCEED */
     enum log_level verbosity;
     enum job_protocols protocols;

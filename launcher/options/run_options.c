@@ -51,6 +51,8 @@ static const struct option job_table[] = {
      "send output to files, such as out.%r"},
     {"-errfile-pattern", "PATTERN", OPTION_TEXT, AT(error_pattern), "the same for errors",
      .is_rare = true},
+    {"--no-pty", NULL, OPTION_FLAG, AT(has_no_pty), "ranks write to a pipe, even on a terminal",
+     .is_rare = true},
     {"--timeout", "SECONDS", OPTION_SECONDS, AT(timeout_ms), "end the job after this long", NULL, 0,
      INT32_MAX *INT64_C(1000), "MPIEXEC_TIMEOUT"},
     {"--timing", NULL, OPTION_FLAG, AT(timing), "say where start-up time went"},

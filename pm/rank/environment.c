@@ -225,10 +225,23 @@ static void offer_pmix(struct environment *environment, const struct environment
         add_default(environment, mem_string("OMPI_MCA_mpi_yield_when_idle=1"));
 }
 
+/* A rank's terminal has no keyboard, so a pager would show one page and drop the rest. */
+static void turn_pagers_off(struct environment *environment)
+{
+    static const char *const pagers[] = {"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat",
+                                         "SYSTEMD_PAGER=cat"};
+    for (size_t i = 0; i < COUNT_OF(pagers); i++) {
+        take_out(environment, pagers[i]);
+        add(environment, pagers[i]);
+    }
+}
+
 struct environment environment_make(const struct environment_source *source)
 {
     struct environment environment = {.protocols = source->spec->protocols};
     inherit(&environment, source);
+    if (source->spec->is_on_terminal)
+        turn_pagers_off(&environment);
     for (const char **variable = source->app->variables; *variable; variable++) {
         take_out(&environment, *variable);
         if (!is_of_the_job(*variable))

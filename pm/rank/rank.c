@@ -110,7 +110,7 @@ static int make_pipe(const struct rank_plan *plan, int channel, int ours[], int 
                      struct error *error)
 {
     int ends[2];
-    bool is_pty = channel == OUTPUT && plan->wants_terminal && pty_open(ends);
+    bool is_pty = channel == OUTPUT && plan->window && pty_open(ends, plan->window);
     if (!is_pty && pipe2(ends, O_CLOEXEC) < 0)
         return error_errno(error, "cannot make a pipe");
     ours[channel] = ends[channel == INPUT];

@@ -17,7 +17,7 @@ struct rank_plan {
     const struct launch *launch;
     uint32_t rank, local_index;
     bool takes_input;
-    bool wants_terminal;          /* for standard output */
+    const struct winsize *window; /* NULL unless its standard output is to be a terminal */
     struct rank_binding *binding; /* may be NULL */
     struct pmi_engine *engine;
     struct stream_sink *sink;

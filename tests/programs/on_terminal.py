@@ -7,10 +7,12 @@ import pty
 import subprocess
 import sys
 import time
+import termios
 import tty
 
 master, slave = pty.openpty()
 tty.setraw(slave)
+termios.tcsetwinsize(slave, (50, 200))
 with subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL, stdout=slave) as command:
     os.close(slave)
     while not os.path.exists(os.environ.get("HOLD", "/")):

@@ -31,7 +31,16 @@ on_terminal() {
     eventually nothing_is_left
 }
 
-@test "ranks have a pipe where their output goes to files, or their host has no terminal to give" {
+@test "a rank's terminal has the caller's size, and no pager" {
+    PAGER=less on_terminal -host a sh -c 'exec 3>&1; echo "$(stty size <&3) $PAGER $GIT_PAGER"'
+    printed '50 200 cat cat'
+    PAGER=less launch sh -c 'echo $PAGER'
+    printed less
+}
+
+@test "ranks have a pipe on request, where their output goes to files, or their host has no terminal to give" {
+    on_terminal --no-pty sh -c "$KIND"
+    printed pipe
     on_terminal -outfile-pattern file sh -c "$KIND"
     same "$status $(<file)" '0 pipe'
     capture env LD_PRELOAD="$STAGE/programs/lacking.so" pando boot --launcher local -host a,b
