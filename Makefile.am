@@ -233,7 +233,7 @@ liblauncher_a_SOURCES = \
 	launcher/run/spawn_placement.c launcher/run/spawn_placement.h \
 	launcher/run/session.c launcher/run/session.h launcher/run/session_parts.h \
 	launcher/run/ending.c launcher/run/dispatch.c \
-	launcher/run/spawn.c launcher/run/spawn.h \
+	launcher/run/spawn.c launcher/run/spawn.h launcher/run/spawn_requests.c \
 	launcher/run/tree_choice.c launcher/run/tree_choice.h \
 	launcher/run/verbose.c \
 	launcher/run/watchdog.c launcher/run/watchdog.h \

@@ -77,6 +77,16 @@ static int check_hosts(struct check *check, const struct tree_options *options, 
     return result;
 }
 
+static int add_other_hosts(struct tree_choice *choice, struct layout *layout, struct error *error)
+{
+    struct msg_reader report;
+    if (!choice->lacks_hosts)
+        return 0;
+    return tree_client_ask(&choice->client, (struct query){QUERY_ROSTER}, &report, error) < 0
+               ? -1
+               : tree_choice_add_hosts(choice, layout, &report, error);
+}
+
 /* Release the layout whether or not this succeeds. */
 static int check_hosts_of_job(struct check *check, const struct run_options *job,
                               struct layout *layout, struct error *error)
@@ -84,7 +94,7 @@ static int check_hosts_of_job(struct check *check, const struct run_options *job
     struct tree_choice choice;
     int result = -1;
     if (tree_choice_make(&choice, job, layout, check->machine.text, error) == 0 &&
-        tree_choice_add_other_hosts(&choice, layout, error) == 0) {
+        add_other_hosts(&choice, layout, error) == 0) {
         check->hosts = &layout->hosts;
         check->is_booted = choice.is_booted;
         result = choice.is_booted ? examine(check, &choice.client, error)

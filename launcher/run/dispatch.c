@@ -4,10 +4,8 @@
 
 #include "common/memory.h"
 #include "common/wire/job_messages.h"
-#include "common/wire/mail.h"
 #include "launcher/run/mpir.h"
 #include "launcher/run/session_parts.h"
-#include "launcher/run/spawn.h"
 #include "launcher/timing/summary.h"
 
 static void pass_output(struct session *session, const struct speaker *speaker, struct bytes text,
@@ -78,28 +76,6 @@ static int receive_pids(struct session *session, const struct family_job *job,
     return 0;
 }
 
-/* While the family ends, the asker is about to be killed and needs no answer. */
-static int receive_spawn(struct session *session, struct msg_reader *msg, struct error *error)
-{
-    struct mail request;
-    if (mail_decode(&request, msg, error) < 0)
-        return -1;
-    const struct family_job *parent = family_find(session->plan->family, request.from.job);
-    if (!parent || session->ending)
-        return 0;
-    const struct family_job *child = spawn_job(session->plan->family, parent, request.body, error);
-    struct mail answer = mail_answer(&request, child ? MAIL_REPLY : MAIL_REFUSAL,
-                                     child ? msg_bytes(&child->message) : bytes_of(""));
-    if (child)
-        link_send(session->link, answer.body);
-    else
-        printer_say(session->printer, error->text);
-    struct msg reply = mail_encode(&answer);
-    link_send(session->link, msg_bytes(&reply));
-    msg_release(&reply);
-    return 0;
-}
-
 static int receive_done(struct session *session, struct family_job *job, struct msg_reader *msg,
                         struct error *error)
 {
@@ -123,8 +99,12 @@ int session_receive(void *context, struct msg_reader *msg, struct error *error)
 {
     struct session *session = context;
     struct family_job *job = family_find(session->plan->family, msg->job);
+    if (msg->type == MSG_MAIL)
+        return spawn_requests_receive(session, msg, error);
+    if (session->held_spawns.size && (msg->type == MSG_REPORT || msg->type == MSG_REPORT_TOO_LARGE))
+        return spawn_requests_resume(session, msg, error);
     if (!job)
-        return msg->type == MSG_MAIL ? receive_spawn(session, msg, error) : msg_refuse(msg, error);
+        return msg_refuse(msg, error);
     switch (msg->type) {
     case MSG_OUTPUT:
         return receive_output(session, job, msg, error);

@@ -24,6 +24,7 @@ struct session {
     struct watchdog *watchdog;
     struct event *signalled, *verdict_due, *patience_over, *time_is_up;
     struct verbose verbose;
+    struct msg held_spawns; /* requests that wait for the roster */
     uint64_t first_job;
 
     bool ending, interrupted, done;
@@ -39,6 +40,10 @@ void session_on_printed(void *context, size_t cost);
 
 /* dispatch.c */
 int session_receive(void *context, struct msg_reader *msg, struct error *error);
+
+/* spawn_requests.c */
+int spawn_requests_receive(struct session *session, struct msg_reader *msg, struct error *error);
+int spawn_requests_resume(struct session *session, struct msg_reader *report, struct error *error);
 
 /* verbose.c */
 void verbose_receive(struct session *session, struct family_job *job, struct msg_reader *msg);

@@ -145,8 +145,6 @@ static struct job_spec inherit(const struct job_spec *parent, struct items all)
 static struct family_job *add_job(struct family *family, const struct job_spec *parent,
                                   uint32_t asker, struct items all, struct error *error)
 {
-    if (tree_choice_add_other_hosts(family->choice, family->layout, error) < 0)
-        return NULL;
     struct spawn spawn = {inherit(parent, all), &parent->apps[job_spec_app_of(parent, asker)],
                           spawn_placement_make(family),
                           mem_array((size_t)(all.end - all.first) + 1, sizeof(char *))};

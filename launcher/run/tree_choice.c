@@ -111,17 +111,12 @@ int tree_choice_make(struct tree_choice *choice, const struct run_options *optio
     return settle(choice, options, layout, error);
 }
 
-/* On a connection of its own, since the job has the first. */
-int tree_choice_add_other_hosts(struct tree_choice *choice, struct layout *layout,
+int tree_choice_add_hosts(struct tree_choice *choice, struct layout *layout, struct msg_reader *report,
                                 struct error *error)
 {
-    if (!choice->lacks_hosts)
-        return 0;
-    struct tree_client client;
-    struct roster all = {0};
+    struct roster all;
     uint32_t known = layout->hosts.count;
-    int result = tree_client_open(&client, choice->client.name, error) < 0 ||
-                         roster_fetch(&all, &client, error) < 0
+    int result = roster_read(&all, &choice->client, report, error) < 0
                      ? -1
                      : roster_list_usable(&all, &layout->hosts, error);
     choice->daemon_of_host =
@@ -132,6 +127,5 @@ int tree_choice_add_other_hosts(struct tree_choice *choice, struct layout *layou
     }
     choice->lacks_hosts = result < 0;
     roster_release(&all);
-    tree_client_close(&client);
     return result;
 }

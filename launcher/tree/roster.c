@@ -28,8 +28,11 @@ static int index_names(struct roster *roster, struct error *error)
     return 0;
 }
 
-static int read_report(struct roster *roster, struct msg_reader *report, struct error *error)
+int roster_read(struct roster *roster, const struct tree_client *client, struct msg_reader *report, struct error *error)
 {
+    *roster = (struct roster){.own_daemon = client->daemon};
+    if (!msg_has_more(report))
+        return error_set(error, "this host has lost the root of the tree '%s'", client->name);
     struct roster_heading heading = roster_heading_get(report);
     if (heading.host_count > HOST_MAX_MENTIONS || roster->own_daemon >= heading.host_count)
         return msg_refuse(report, error);
@@ -53,15 +56,14 @@ static int read_report(struct roster *roster, struct msg_reader *report, struct 
 static int ask(struct roster *roster, struct tree_client *client, struct query query,
                struct error *error)
 {
-    *roster = (struct roster){.own_daemon = client->daemon};
+    *roster = (struct roster){0};
     struct msg_reader report;
     if (tree_client_ask(client, query, &report, error) < 0)
         return -1;
-    if (!msg_has_more(&report))
-        return error_set(error, "this host has lost the root of the tree '%s'", client->name);
+    int result = roster_read(roster, client, &report, error);
     roster->frame = client->frame;
     client->frame = NULL;
-    return read_report(roster, &report, error);
+    return result;
 }
 
 int roster_fetch(struct roster *roster, struct tree_client *client, struct error *error)

@@ -97,6 +97,15 @@ assert sorted((p["spawn"], p["rank"]) for p in job["processes"]) == [(0, 0), (1,
     eventually nothing_is_left
 }
 
+@test "a spawn onto a booted tree's other hosts needs no console" {
+    capture pando boot --launcher local -host a,b,c
+    launch -n 1 -prepend-pattern '%h ' bash -c '. "$WIRE"; mv "$0" "$0.away"; spawn 2 -- echo up; mv "$0.away" "$0"' \
+        "$PANDO_TMPDIR/pando-$EUID"
+    same "$status $(sort out | xargs)" '0 b up c up'
+    pando halt
+    eventually nothing_is_left
+}
+
 @test "a name is seen by the other jobs of a booted tree, while its job lasts" {
     local look='. "$WIRE"; ask "cmd=lookup_name service=s"; echo "$reply"; ask "cmd=unpublish_name service=s"; echo "$reply"'
     capture pando boot --launcher local -host a,b,c --fanout 1
