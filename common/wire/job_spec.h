@@ -47,9 +47,9 @@ struct job_spec {
     uint64_t
         timed_since_ns; /* when the launcher began, on its host's clock; 0 unless it is timed */
     bool on_bundled_mpi, keep_going;
-    bool is_on_terminal; /* its standard output ends on one */
+    bool is_on_terminal;   /* its standard output ends on one */
     struct winsize window; /* the rows and columns of that */
-    bool is_held;        /* until MSG_PROCEED */
+    bool is_held;          /* until MSG_PROCEED */
     enum log_level verbosity;
     enum job_protocols protocols;
     struct bind_request binding;

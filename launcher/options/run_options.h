@@ -38,8 +38,8 @@ struct run_options {
     int64_t verbosity;                      /* an enum log_level */
     int64_t mpi;                            /* an enum mpi_choice */
     int64_t transport, on_demand_threshold; /* -1 if not given */
-    bool label, tag_output, keep_going, has_no_pty, with_stacks, timing, is_private, dry_run, help, help_all,
-        version, ignored;
+    bool label, tag_output, keep_going, has_no_pty, with_stacks, timing, is_private, dry_run, help,
+        help_all, version, ignored;
     char **config_words;
     struct option_group more; /* another command's, which needs no program */
 };

@@ -43,7 +43,7 @@ int caller_describe(struct job_spec *spec, const struct run_options *options, st
 {
     spec->environment = mem_copy_array((const char *const *)environ);
     spec->is_on_terminal = !options->output_pattern && !options->has_no_pty &&
- ioctl(STDOUT_FILENO, TIOCGWINSZ, &spec->window) == 0;
+                           ioctl(STDOUT_FILENO, TIOCGWINSZ, &spec->window) == 0;
     spec->umask = umask(0);
     umask(spec->umask);
     for (int resource = 0; resource < RLIM_NLIMITS; resource++) {

@@ -111,8 +111,8 @@ int tree_choice_make(struct tree_choice *choice, const struct run_options *optio
     return settle(choice, options, layout, error);
 }
 
-int tree_choice_add_hosts(struct tree_choice *choice, struct layout *layout, struct msg_reader *report,
-                                struct error *error)
+int tree_choice_add_hosts(struct tree_choice *choice, struct layout *layout,
+                          struct msg_reader *report, struct error *error)
 {
     struct roster all;
     uint32_t known = layout->hosts.count;

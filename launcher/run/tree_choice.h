@@ -21,7 +21,7 @@ int tree_choice_make(struct tree_choice *choice, const struct run_options *optio
 void tree_choice_release(struct tree_choice *choice);
 
 /* Completes the layout's hosts, from the report on a QUERY_ROSTER. */
-int tree_choice_add_hosts(struct tree_choice *choice, struct layout *layout, struct msg_reader *report,
-                                struct error *error);
+int tree_choice_add_hosts(struct tree_choice *choice, struct layout *layout,
+                          struct msg_reader *report, struct error *error);
 
 #endif

@@ -28,7 +28,8 @@ static int index_names(struct roster *roster, struct error *error)
     return 0;
 }
 
-int roster_read(struct roster *roster, const struct tree_client *client, struct msg_reader *report, struct error *error)
+int roster_read(struct roster *roster, const struct tree_client *client, struct msg_reader *report,
+                struct error *error)
 {
     *roster = (struct roster){.own_daemon = client->daemon};
     if (!msg_has_more(report))

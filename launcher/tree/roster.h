@@ -26,7 +26,8 @@ int roster_fetch(struct roster *roster, struct tree_client *client, struct error
 int roster_admit(struct roster *roster, struct tree_client *client, const struct host_list *named,
                  uint32_t slots, struct error *error);
 /* From a report that the client's daemon has sent, which must outlive the roster. */
-int roster_read(struct roster *roster, const struct tree_client *client, struct msg_reader *report, struct error *error);
+int roster_read(struct roster *roster, const struct tree_client *client, struct msg_reader *report,
+                struct error *error);
 void roster_release(struct roster *roster);
 
 /* By any spelling of the name. NULL if the tree has no such host. */

@@ -156,7 +156,8 @@ static void start_one(struct member *member)
                              .spawner = job_site(job)->spawner,
                              .launch = ranks->launches[member->app],
                              .takes_input = member->rank == job_spec(job)->input_rank,
-                             .window = job_spec(job)->is_on_terminal ? &job_spec(job)->window : NULL,
+                             .window =
+                                 job_spec(job)->is_on_terminal ? &job_spec(job)->window : NULL,
                              .binding = binding_of(member),
                              .rank = member->rank,
                              .local_index = member->index,

@@ -71,6 +71,6 @@ void verdict_on_wrapped(const struct member *member, pid_t pid, const char *name
                  "rank %u on %s: its process %d%s ended without calling MPI_Finalize, behind a "
                  "wrapper that ran on",
                  member->rank, job_host(member->job), pid,
- *name ? phrase_format(" (%s)", error_excerpt(name).text).text : "");
+                 *name ? phrase_format(" (%s)", error_excerpt(name).text).text : "");
     job_lose_rank(member->job, EXIT_FAILURE, text.text);
 }
