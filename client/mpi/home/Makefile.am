@@ -27,8 +27,10 @@ install-mpi-home:
 	$(MKDIR_P) '$(home)/bin' '$(home)/lib/pkgconfig' '$(home)/share/man/man1' '$(home)/share/modulefiles/mpi'
 	$(call home_links,bin,pando $(HOME_COMPILERS) $(HOME_LAUNCHERS),$(bindir)/pando)
 	$(call home_links,.,include,$(mpiincludedir))
+if CAN_RUN_PANDO
 	$(call home_links,share/man/man1,$(HOME_COMPILERS:=.1),$(mandir)/man1/pando-cc.1)
 	$(call home_links,share/man/man1,$(HOME_LAUNCHERS:=.1),$(mandir)/man1/pando-run.1)
+endif
 	for name in $(HOME_LINKED); do \
 		test ! -e '$(home)'/$$name || ln -sf ../$$name '$(home)/lib' || exit; \
 	done
