@@ -121,6 +121,7 @@ libpm_a_SOURCES = \
 	pm/booted/roster.c pm/booted/roster.h \
 	pm/services/activity.c pm/services/activity.h \
 	pm/services/attributes.c \
+	pm/services/cores.c pm/services/cores.h \
 	pm/services/departure.c pm/services/departure.h \
 	pm/services/lone_programs.c \
 	pm/services/input.c \
@@ -147,6 +148,7 @@ libpm_a_SOURCES = \
 	pm/services/table.c pm/services/table.h \
 	pm/services/tells.c \
 	pm/services/timing.c pm/services/timing.h \
+	pm/services/topology.c pm/services/topology.h \
 	pm/services/verbose.c \
 	pm/services/verdict.c pm/services/verdict.h \
 	pm/services/wireup.c pm/services/wireup.h \
@@ -182,6 +184,10 @@ pando_pmix_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS:-I%=-isystem %)
 # OpenPMIx brings the shared libevent, and a process must have only one.
 pando_pmix_LDADD = libkvs.a libcommon.a libbase.la $(EVENT_LIBS) $(SODIUM_LIBS) $(MSGPACK_LIBS) $(PMIX_LIBS)
 endif
+
+pkglibexec_PROGRAMS += pando-topology
+pando_topology_SOURCES = binding/export.c
+pando_topology_LDADD = libbase.la $(HWLOC_LIBS)
 
 moduledir = $(pkglibexecdir)
 module_LTLIBRARIES = binding.la

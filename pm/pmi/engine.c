@@ -183,6 +183,16 @@ int pmi_check_size(const char *name, const char *text, size_t limit, struct erro
                      error_excerpt(text).text, strlen(text), limit);
 }
 
+void pmi_request_value(struct pmi_engine *engine, struct bytes key)
+{
+    engine->wait = PMI_WAIT_VALUE;
+    if (key.size == strlen(PMI_TOPOLOGY_KEY) && text_is(key.data, PMI_TOPOLOGY_KEY) &&
+        engine->ops->get_topology)
+        engine->ops->get_topology(engine->context);
+    else
+        engine->ops->get(engine->context, key);
+}
+
 int pmi_request_name(struct pmi_engine *engine, enum mail_kind action, const char *service,
                      const char *port, struct error *error)
 {

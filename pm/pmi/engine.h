@@ -8,6 +8,9 @@
 #include "common/wire/pmi_line.h"
 #include "kvs/store.h"
 
+/* The name of a file with the host's topology. Each daemon answers for itself. */
+#define PMI_TOPOLOGY_KEY "PMI_hwloc_xmlfile"
+
 struct pmi_job {
     struct job_name_text kvsname, spawner; /* the latter is empty unless the job was spawned */
     const char *host;
@@ -54,6 +57,8 @@ struct pmi_ops {
     void (*ring)(void *context, const char *value);
     /* Through pmi_engine_posted. */
     void (*ask)(void *context, uint32_t owner, struct bytes key);
+    /* Optional: a get of PMI_TOPOLOGY_KEY. */
+    void (*get_topology)(void *context);
     /* Optional, and not answered: the rank has initialized or finalized. */
     void (*joined_or_left)(void *context, bool has_joined);
     void (*program_changed)(void *context, enum pmi_program_event event); /* the same */

@@ -50,6 +50,7 @@ static inline bool pmi_is_traced(struct pmi_engine *engine, const char *name)
 void pmi_trace(struct pmi_engine *engine, const char *what, const char *key);
 void pmi_set_initialized(struct pmi_engine *engine, bool initialized);
 int pmi_check_size(const char *name, const char *text, size_t limit, struct error *error);
+void pmi_request_value(struct pmi_engine *engine, struct bytes key);
 int pmi_request_name(struct pmi_engine *engine, enum mail_kind action, const char *service,
                      const char *port, struct error *error);
 /* `code` is NULL if the rank gave none, and so may be `message`. */

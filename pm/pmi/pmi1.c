@@ -106,8 +106,7 @@ static int handle_get(struct pmi_engine *engine, const struct pmi_line *line, st
         return -1;
     if (names_other_space(engine, line))
         return pmi1_reply(engine, "cmd=get_result rc=-1 msg=unknown_kvsname\n");
-    engine->wait = PMI_WAIT_VALUE;
-    engine->ops->get(engine->context, key);
+    pmi_request_value(engine, key);
     return 0;
 }
 

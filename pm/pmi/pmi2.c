@@ -171,7 +171,7 @@ static int handle_get(struct pmi_engine *engine, const struct pmi2_message *requ
         int length = snprintf(size, sizeof size, "%u", engine->job->universe_size);
         pmi_engine_answer(engine, &(struct bytes){size, (size_t)length});
     } else {
-        engine->ops->get(engine->context, bytes_of(key));
+        pmi_request_value(engine, bytes_of(key));
     }
     return 0;
 }

@@ -61,6 +61,15 @@ void pmi_service_connect(const struct member *member, struct rank *process)
     client_of(member)->process = process;
 }
 
+pid_t pmi_service_client_pid(const struct member *member)
+{
+    const struct rank *process = client_of(member)->process;
+    if (!process || !rank_own_pid(process))
+        return 0;
+    pid_t sender = pmi_socket_sender(rank_pmi_socket(process));
+    return sender ? sender : rank_own_pid(process);
+}
+
 struct member *pmi_service_addressee(const struct job *job, const struct mail *mail)
 {
     struct member *member = job_find_member(job, mail->to.box);

@@ -8,6 +8,7 @@
 #include "common/wire/job_messages.h"
 #include "common/wire/query.h"
 #include "pm/process/descriptors.h"
+#include "pm/services/cores.h"
 #include "pm/services/notices.h"
 #include "pm/services/output.h"
 #include "pm/services/pmi.h"
@@ -21,7 +22,6 @@ enum { SPAWNS_IN_FLIGHT = 16 };
 struct ranks {
     uint32_t started, spawning, running;
     struct launch **launches; /* by program; NULL for one with no rank here */
-    struct host_binding binding;
     bool are_stopped;
     struct event *grace; /* once the job is cancelled */
 };
@@ -66,14 +66,8 @@ static bool free_cores_if_done(struct job *job)
 {
     if (is_busy(job))
         return false;
-    host_binding_release(&state_of(job)->binding);
+    cores_release(job);
     return true;
-}
-
-static struct rank_binding *binding_of(const struct member *member)
-{
-    struct rank_binding *all = state_of(member->job)->binding.ranks;
-    return all ? &all[member->index] : NULL;
 }
 
 static void report_binding(const struct member *member, const struct rank_binding *binding)
@@ -95,7 +89,7 @@ static void on_spawned(void *context)
 {
     struct member *member = context;
     if (job_spec(member->job)->binding.report)
-        report_binding(member, binding_of(member));
+        report_binding(member, cores_binding(member));
     member_announce(member, RANK_SPAWNED);
     state_of(member->job)->spawning--;
     start_more(member->job);
@@ -158,7 +152,7 @@ static void start_one(struct member *member)
                              .takes_input = member->rank == job_spec(job)->input_rank,
                              .window =
                                  job_spec(job)->is_on_terminal ? &job_spec(job)->window : NULL,
-                             .binding = binding_of(member),
+                             .binding = cores_binding(member),
                              .rank = member->rank,
                              .local_index = member->index,
                              .engine = pmi_service_engine(member),
@@ -199,7 +193,7 @@ static struct launch *prepare_launch(const struct job *job, uint32_t app, struct
                                         .login = job_is_root(job)            ? LOGIN_OF_CALLER
                                                  : orders_are_booted(orders) ? LOGIN_NONE
                                                                              : LOGIN_OF_DAEMON,
-                                        .is_crowded = state_of(job)->binding.is_crowded,
+                                        .is_crowded = cores_are_crowded(job),
                                         .is_in_step =
                                             orders->settings.starter == STARTER_SLURM && orders->id,
                                         .pmix = pmix_link_contact(job),
@@ -215,9 +209,8 @@ static int start(struct job *job, struct error *error)
         return 0;
     if (descriptors_reserve(job_site(job)->orders, ranks_descriptors(share->count), error) < 0)
         return error_prefix(error, "cannot start %u ranks", share->count);
-    if (host_binding_plan(&ranks->binding, job_site(job)->topology, &job_spec(job)->binding,
-                          share->count, error) < 0)
-        return error_prefix(error, "cannot bind");
+    if (cores_choose(job, error) < 0)
+        return -1;
     ranks->launches = mem_array(job_spec(job)->app_count, sizeof(struct launch *));
     for (uint32_t i = 0; i < share->count; i++) {
         uint32_t app = share->members[i].app;
@@ -296,7 +289,6 @@ static void release(struct job *job)
     for (uint32_t i = 0; ranks->launches && i < job_spec(job)->app_count; i++)
         launch_destroy(ranks->launches[i]);
     free(ranks->launches);
-    host_binding_release(&ranks->binding);
     loop_free(&ranks->grace);
 }
 

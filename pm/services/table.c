@@ -19,6 +19,8 @@
     row(spawn_service)      \
     row(tells_service)      \
     row(attributes_service) \
+    row(cores_service)      \
+    row(topology_service)   \
     row(job_fences_service)   \
     row(pmix_link_service)  \
     row(departure_service)  \

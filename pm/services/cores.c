@@ -1,0 +1,41 @@
+#include "pm/services/cores.h"
+
+static struct host_binding *state_of(const struct job *job)
+{
+    return job_state(job, &cores_service);
+}
+
+struct rank_binding *cores_binding(const struct member *member)
+{
+    struct rank_binding *all = state_of(member->job)->ranks;
+    return all ? &all[member->index] : NULL;
+}
+
+const struct mask *cores_mask(const struct member *member)
+{
+    const struct rank_binding *binding = cores_binding(member);
+    return binding && binding->is_bound ? &binding->cpus : NULL;
+}
+
+bool cores_are_crowded(const struct job *job)
+{
+    return state_of(job)->is_crowded;
+}
+
+void cores_release(struct job *job)
+{
+    host_binding_release(state_of(job));
+}
+
+int cores_choose(struct job *job, struct error *error)
+{
+    if (host_binding_plan(state_of(job), job_site(job)->topology, &job_spec(job)->binding,
+                          job_share(job)->count, error) < 0)
+        return error_prefix(error, "cannot bind");
+    return 0;
+}
+
+const struct job_service cores_service = {
+    .state_size = sizeof(struct host_binding),
+    .release = cores_release,
+};
