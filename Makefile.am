@@ -179,7 +179,7 @@ if WITH_PMIX
 pkglibexec_PROGRAMS += pando-pmix
 pando_pmix_SOURCES = pm/pmix/events.c pm/pmix/fetches.c pm/pmix/jobs.c pm/pmix/main.c \
 	pm/pmix/fences.c pm/pmix/names.c pm/pmix/relay.c pm/pmix/relay.h pm/pmix/requests.c \
-	pm/pmix/server.h pm/pmix/spawn.c
+	pm/pmix/info.c pm/pmix/info.h pm/pmix/server.h pm/pmix/spawn.c
 pando_pmix_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS:-I%=-isystem %)
 # OpenPMIx brings the shared libevent, and a process must have only one.
 pando_pmix_LDADD = libkvs.a libcommon.a libbase.la $(EVENT_LIBS) $(SODIUM_LIBS) $(MSGPACK_LIBS) $(PMIX_LIBS)

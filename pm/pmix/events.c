@@ -31,8 +31,7 @@ void server_fail(const char *text)
 /* No upcall says which process a client is. In its greeting, its rank follows its namespace. */
 void server_note_greeting(struct bytes greeting, uint32_t inode)
 {
-    pmix_proc_t proc;
-    PMIX_LOAD_PROCID(&proc, job_name_nspace(&server.job->name).text, 0);
+    pmix_proc_t proc = info_proc(server.job->name, 0);
     size_t size = strlen(proc.nspace) + 1;
     const char *nspace = memmem(greeting.data, greeting.size, proc.nspace, size);
     if (!nspace || (size_t)(nspace - greeting.data) + size + sizeof proc.rank > greeting.size)
@@ -68,8 +67,8 @@ static void on_log(const pmix_proc_t *proc, const pmix_info_t items[], size_t co
                    pmix_op_cbfunc_t callback, void *data)
 {
     for (const pmix_info_t *item = items; item < items + count; item++) {
-        bool is_output = PMIX_CHECK_KEY(item, PMIX_LOG_STDOUT);
-        if (item->value.type == PMIX_STRING && (is_output || PMIX_CHECK_KEY(item, PMIX_LOG_STDERR)))
+        bool is_output = text_is(item->key, PMIX_LOG_STDOUT);
+        if (item->value.type == PMIX_STRING && (is_output || text_is(item->key, PMIX_LOG_STDERR)))
             report(CLIENT_PRINTED, proc, is_output ? STDOUT_FILENO : STDERR_FILENO,
                    item->value.data.string, NULL, NULL);
     }

@@ -85,7 +85,7 @@ void fetches_serve(const struct mail *mail)
     struct msg_reader body = msg_open_fields(mail->body);
     struct request *request = request_make(send_answer, NULL, NULL);
     request->address = mail->from;
-    PMIX_LOAD_PROCID(&request->proc, job_name_nspace(&server.job->name).text, msg_get_u32(&body));
+    request->proc = info_proc(server.job->name, msg_get_u32(&body));
     pmix_status_t status = PMIx_server_dmodex_request(&request->proc, on_committed, request);
     if (status != PMIX_SUCCESS)
         on_committed(status, NULL, 0, request);

@@ -6,29 +6,6 @@
 #include "common/host_range.h"
 #include "pm/pmix/server.h"
 
-/* The calls on a list fail only for lack of memory. */
-static void add(void *list, const char *key, const void *value, pmix_data_type_t type)
-{
-    if (!list || PMIx_Info_list_add(list, key, value, type) != PMIX_SUCCESS)
-        mem_exhausted();
-}
-
-static pmix_data_array_t finish(void *list)
-{
-    pmix_data_array_t array;
-    if (PMIx_Info_list_convert(list, &array) != PMIX_SUCCESS)
-        mem_exhausted();
-    PMIx_Info_list_release(list);
-    return array;
-}
-
-static void add_nested(void *list, const char *key, void *inner)
-{
-    pmix_data_array_t array = finish(inner);
-    add(list, key, &array, PMIX_DATA_ARRAY);
-    PMIX_DATA_ARRAY_DESTRUCT(&array);
-}
-
 /* Each node's ranks with commas, and a semicolon between nodes. */
 static char *list_ranks(const struct placement *placement)
 {
@@ -50,48 +27,43 @@ static char *list_ranks(const struct placement *placement)
     return text;
 }
 
-static void add_maps(void *list, const struct job_spec *spec, char **hosts)
+/* In the one notation that all versions read. */
+static void add_maps(struct info_list *list, const struct job_spec *spec, char **hosts)
 {
     char *names, *ranks = list_ranks(&spec->placement);
     FILE *out = mem_stream_open(&names, &(size_t){0});
     for (char **host = hosts; *host; host++)
         fprintf(out, "%s%s", host == hosts ? "" : ",", *host);
     mem_stream_close(out);
-    add(list, PMIX_NODE_MAP, names, PMIX_STRING);
-    add(list, PMIX_PROC_MAP, ranks, PMIX_STRING);
+    info_add_text(list, PMIX_NODE_MAP, mem_format("pmix[%s]", names));
+    info_add_text(list, PMIX_PROC_MAP, mem_format("pmix[%s]", ranks));
     free(names);
     free(ranks);
 }
 
-static void add_rank(void *list, uint32_t rank, uint16_t local_rank, uint32_t node,
+static void add_rank(struct info_list *list, uint32_t rank, uint16_t local_rank, uint32_t node,
                      const char *host)
 {
-    void *data = PMIx_Info_list_start();
-    add(data, PMIX_RANK, &rank, PMIX_PROC_RANK);
-    add(data, PMIX_APPNUM, &(uint32_t){job_spec_app_of(server.job, rank)}, PMIX_UINT32);
-    add(data, PMIX_LOCAL_RANK, &local_rank, PMIX_UINT16);
-    add(data, PMIX_NODE_RANK, &local_rank, PMIX_UINT16);
-    add(data, PMIX_NODEID, &node, PMIX_UINT32);
-    add(data, PMIX_HOSTNAME, host, PMIX_STRING);
-    add_nested(list, PMIX_PROC_DATA, data);
+    struct info_list data = {0};
+    info_add(&data, PMIX_RANK, (pmix_value_t){PMIX_PROC_RANK, {.rank = rank}});
+    info_add_u32(&data, PMIX_APPNUM, job_spec_app_of(server.job, rank));
+    info_add(&data, PMIX_LOCAL_RANK, (pmix_value_t){PMIX_UINT16, {.uint16 = local_rank}});
+    info_add(&data, PMIX_NODE_RANK, (pmix_value_t){PMIX_UINT16, {.uint16 = local_rank}});
+    info_add_u32(&data, PMIX_NODEID, node);
+    info_add_text(&data, PMIX_HOSTNAME, mem_string(host));
+    info_add_list(list, PMIX_PROC_DATA, &data);
 }
 
-static pmix_proc_t proc_of(struct job_name name, uint32_t rank)
+static void add_own_facts(struct info_list *list, const struct job_spec *spec)
 {
-    pmix_proc_t proc;
-    PMIX_LOAD_PROCID(&proc, job_name_nspace(&name).text, rank);
-    return proc;
-}
-
-static void add_own_facts(void *list, const struct job_spec *spec)
-{
-    add(list, PMIX_TMPDIR, server.directory, PMIX_STRING);
-    add(list, PMIX_NSDIR, server.directory, PMIX_STRING);
-    add(list, PMIX_TDIR_RMCLEAN, &(bool){true}, PMIX_BOOL);
+    info_add_text(list, PMIX_TMPDIR, mem_string(server.directory));
+    info_add_text(list, PMIX_NSDIR, mem_string(server.directory));
+    info_add_flag(list, PMIX_TDIR_RMCLEAN);
     if (spec->name.spawn) {
-        pmix_proc_t parent = proc_of(job_spec_parent(spec), spec->parent.rank);
-        add(list, PMIX_SPAWNED, &(bool){true}, PMIX_BOOL);
-        add(list, PMIX_PARENT_ID, &parent, PMIX_PROC);
+        pmix_proc_t *parent = info_own(list, mem_new(pmix_proc_t));
+        *parent = info_proc(job_spec_parent(spec), spec->parent.rank);
+        info_add_flag(list, PMIX_SPAWNED);
+        info_add(list, PMIX_PARENT_ID, (pmix_value_t){PMIX_PROC, {.proc = parent}});
     }
 }
 
@@ -101,23 +73,22 @@ static int register_job(const struct job_spec *spec, char **hosts, struct error 
     if (spec == server.job && daemon_runs_find(&spec->nodes, server.daemon, &node))
         clients = placement_ranks_of(&spec->placement, node, NULL);
     uint32_t *ranks = mem_array(clients + 1, sizeof *ranks);
-    void *list = PMIx_Info_list_start();
-    add(list, PMIX_JOB_SIZE, &spec->placement.size, PMIX_UINT32);
-    add(list, PMIX_UNIV_SIZE, &spec->universe_size, PMIX_UINT32);
-    add(list, PMIX_MAX_PROCS, &spec->universe_size, PMIX_UINT32);
-    add(list, PMIX_JOB_NUM_APPS, &spec->app_count, PMIX_UINT32);
-    add_maps(list, spec, hosts);
+    struct info_list list = {0};
+    info_add_u32(&list, PMIX_JOB_SIZE, spec->placement.size);
+    info_add_u32(&list, PMIX_UNIV_SIZE, spec->universe_size);
+    info_add_u32(&list, PMIX_MAX_PROCS, spec->universe_size);
+    info_add_u32(&list, PMIX_JOB_NUM_APPS, spec->app_count);
+    add_maps(&list, spec, hosts);
     if (clients) {
         placement_ranks_of(&spec->placement, node, ranks);
-        add_own_facts(list, spec);
+        add_own_facts(&list, spec);
     }
     for (uint32_t i = 0; i < clients; i++)
-        add_rank(list, ranks[i], (uint16_t)i, node, hosts[node]);
+        add_rank(&list, ranks[i], (uint16_t)i, node, hosts[node]);
 
-    pmix_data_array_t facts = finish(list);
-    pmix_proc_t proc = proc_of(spec->name, 0);
+    pmix_proc_t proc = info_proc(spec->name, 0);
     int result = server_check(
-        PMIx_server_register_nspace(proc.nspace, (int)clients, facts.array, facts.size, NULL, NULL),
+        PMIx_server_register_nspace(proc.nspace, (int)clients, list.items, list.count, NULL, NULL),
         "PMIx_server_register_nspace", error);
     for (uint32_t i = 0; i < clients && result == 0; i++) {
         proc.rank = ranks[i];
@@ -125,7 +96,7 @@ static int register_job(const struct job_spec *spec, char **hosts, struct error 
             server_check(PMIx_server_register_client(&proc, geteuid(), getegid(), NULL, NULL, NULL),
                          "PMIx_server_register_client", error);
     }
-    PMIX_DATA_ARRAY_DESTRUCT(&facts);
+    info_release(&list);
     free(ranks);
     return result;
 }
@@ -187,7 +158,7 @@ void jobs_forget(uint64_t id)
     struct known_job *known = find(id);
     if (!known || &known->spec == server.job)
         return;
-    PMIx_server_deregister_nspace(proc_of(known->spec.name, 0).nspace, NULL, NULL);
+    PMIx_server_deregister_nspace(info_proc(known->spec.name, 0).nspace, NULL, NULL);
     TABLE_REMOVE(server.known, known);
     discard(known);
 }

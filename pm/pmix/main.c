@@ -27,15 +27,14 @@ static int start_library(const char *host, struct error *error)
         setenv("HWLOC_COMPONENTS", "-x86,-linux:pci,-linux:io", true) < 0)
         return error_errno(error, "cannot set a variable");
 
-    pmix_info_t info[5] = {0};
-    PMIX_INFO_LOAD(&info[0], PMIX_SERVER_TMPDIR, server.directory, PMIX_STRING);
-    PMIX_INFO_LOAD(&info[1], PMIX_SYSTEM_TMPDIR, server.directory, PMIX_STRING);
-    PMIX_INFO_LOAD(&info[2], PMIX_HOSTNAME, host, PMIX_STRING);
-    PMIX_INFO_LOAD(&info[3], PMIX_SERVER_NSPACE, SERVER_NSPACE, PMIX_STRING);
-    PMIX_INFO_LOAD(&info[4], PMIX_SERVER_RANK, &(pmix_rank_t){0}, PMIX_PROC_RANK);
-    pmix_status_t status = PMIx_server_init(&module, info, COUNT_OF(info));
-    for (size_t i = 0; i < COUNT_OF(info); i++)
-        PMIX_INFO_DESTRUCT(&info[i]);
+    struct info_list list = {0};
+    info_add_text(&list, PMIX_SERVER_TMPDIR, mem_string(server.directory));
+    info_add_text(&list, PMIX_SYSTEM_TMPDIR, mem_string(server.directory));
+    info_add_text(&list, PMIX_HOSTNAME, mem_string(host));
+    info_add_text(&list, PMIX_SERVER_NSPACE, mem_string(SERVER_NSPACE));
+    info_add(&list, PMIX_SERVER_RANK, (pmix_value_t){PMIX_PROC_RANK, {.rank = 0}});
+    pmix_status_t status = PMIx_server_init(&module, list.items, list.count);
+    info_release(&list);
     return server_check(status, "PMIx_server_init", error);
 }
 
@@ -44,8 +43,7 @@ static int find_library_port(int64_t *port, struct error *error)
 {
     char **variables = NULL;
     const char *digits = "";
-    pmix_proc_t client;
-    PMIX_LOAD_PROCID(&client, job_name_nspace(&server.job->name).text, 0);
+    pmix_proc_t client = info_proc(server.job->name, 0);
     int result =
         server_check(PMIx_server_setup_fork(&client, &variables), "PMIx_server_setup_fork", error);
     for (char **variable = variables; variable && *variable; variable++)

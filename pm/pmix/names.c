@@ -8,14 +8,6 @@
 /* Apart from those of PMI-1, whose names have no newline. */
 #define NAME_PREFIX "\n"
 
-static const pmix_info_t *find_directive(const pmix_info_t info[], size_t count, const char *key)
-{
-    for (size_t i = 0; i < count; i++)
-        if (PMIX_CHECK_KEY(&info[i], key))
-            return &info[i];
-    return NULL;
-}
-
 static void add_name(struct request *request, const char *key, struct name_request fields)
 {
     char *name = mem_format(NAME_PREFIX "%s", key);
@@ -51,15 +43,13 @@ static void send_next(struct request *request)
 
 static bool unpack_found(struct request *request, struct bytes value)
 {
-    pmix_data_buffer_t buffer = PMIX_DATA_BUFFER_STATIC_INIT;
+    pmix_data_buffer_t buffer = info_buffer(value);
     request->found = mem_grow(request->found, request->found_count, sizeof *request->found);
     pmix_pdata_t *found = memset(&request->found[request->found_count], 0, sizeof *found);
     bool unpacked =
-        PMIx_Data_embed(&buffer, &(pmix_byte_object_t){(char *)value.data, value.size}) ==
-            PMIX_SUCCESS &&
         PMIx_Data_unpack(NULL, &buffer, found, &(int32_t){1}, PMIX_PDATA) == PMIX_SUCCESS;
     request->found_count += unpacked;
-    PMIX_DATA_BUFFER_DESTRUCT(&buffer);
+    free(buffer.base_ptr);
     return unpacked;
 }
 
@@ -83,7 +73,7 @@ static pmix_status_t submit(struct request *request, enum mail_kind kind)
 static pmix_status_t on_publish(const pmix_proc_t *proc, const pmix_info_t info[], size_t count,
                                 pmix_op_cbfunc_t callback, void *data)
 {
-    const pmix_info_t *persistence = find_directive(info, count, PMIX_PERSISTENCE);
+    const pmix_info_t *persistence = info_find(info, count, PMIX_PERSISTENCE);
     bool is_for_one_reader =
         persistence && persistence->value.data.persist == PMIX_PERSIST_FIRST_READ;
     struct request *request = request_make(send_next, proc, data);
@@ -91,30 +81,29 @@ static pmix_status_t on_publish(const pmix_proc_t *proc, const pmix_info_t info[
     for (const pmix_info_t *item = info; item < info + count; item++) {
         if (text_starts(item->key, "pmix."))
             continue;
-        pmix_data_buffer_t buffer = PMIX_DATA_BUFFER_STATIC_INIT;
+        pmix_data_buffer_t buffer = {0};
         pmix_pdata_t published = {.proc = *proc, .value = item->value};
-        PMIX_LOAD_KEY(published.key, item->key);
+        memcpy(published.key, item->key, sizeof published.key);
         if (PMIx_Data_pack(NULL, &buffer, &published, 1, PMIX_PDATA) == PMIX_SUCCESS)
             add_name(request, item->key,
                      (struct name_request){.value = {buffer.base_ptr, buffer.bytes_used},
                                            is_for_one_reader});
         else
             request->status = PMIX_ERR_PACK_FAILURE;
-        PMIX_DATA_BUFFER_DESTRUCT(&buffer);
+        free(buffer.base_ptr);
     }
     return submit(request, MAIL_PUBLISH);
 }
 
 static uint32_t seconds_to_wait(const pmix_info_t info[], size_t count)
 {
-    const pmix_info_t *timeout = find_directive(info, count, PMIX_TIMEOUT);
-    uint32_t seconds = 0;
-    pmix_status_t status = PMIX_ERR_NOT_FOUND;
-    if (!find_directive(info, count, PMIX_WAIT))
+    const pmix_info_t *timeout = info_find(info, count, PMIX_TIMEOUT);
+    if (!info_find(info, count, PMIX_WAIT))
         return 0;
-    if (timeout)
-        PMIX_VALUE_GET_NUMBER(status, &timeout->value, seconds, uint32_t);
-    return status == PMIX_SUCCESS && seconds ? seconds : NAME_WAIT_FOR_EVER;
+    pmix_data_type_t type = timeout ? timeout->value.type : PMIX_UNDEF;
+    bool is_int =
+        type == PMIX_INT || type == PMIX_INT32 || type == PMIX_UINT || type == PMIX_UINT32;
+    return is_int && timeout->value.data.uint32 ? timeout->value.data.uint32 : NAME_WAIT_FOR_EVER;
 }
 
 static pmix_status_t on_lookup(const pmix_proc_t *proc, char **keys, const pmix_info_t info[],

@@ -4,7 +4,6 @@
 #ifndef PANDO_PM_PMIX_SERVER_H
 #define PANDO_PM_PMIX_SERVER_H
 
-#include <pmix.h>
 #include <pmix_server.h>
 #include <pthread.h>
 
@@ -14,6 +13,7 @@
 #include "common/wire/link.h"
 #include "common/wire/mail.h"
 #include "pm/pmix/event.h"
+#include "pm/pmix/info.h"
 
 /* A job that the library has been told of. */
 struct known_job {

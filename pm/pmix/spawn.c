@@ -18,8 +18,8 @@ static void add_hints(struct msg *items, const pmix_info_t info[], size_t count)
                  {PMIX_WDIR, "wdir"}};
     for (size_t i = 0; i < count; i++)
         for (size_t hint = 0; hint < COUNT_OF(hints); hint++)
-            if (PMIX_CHECK_KEY(&info[i], hints[hint].in_pmix) &&
-                info[i].value.type == PMIX_STRING && info[i].value.data.string)
+            if (text_is(info[i].key, hints[hint].in_pmix) && info[i].value.type == PMIX_STRING &&
+                info[i].value.data.string)
                 add_hint(items, hints[hint].in_mpi, info[i].value.data.string);
 }
 
@@ -51,10 +51,8 @@ static void on_answered(struct request *request, const struct mail *answer)
     struct error unused;
     const struct job_spec *child =
         answer->kind == MAIL_REPLY ? jobs_learn(answer->body, &unused) : NULL;
-    pmix_nspace_t nspace = "";
-    if (child)
-        PMIX_LOAD_NSPACE(nspace, job_name_nspace(&child->name).text);
-    request->callback.spawn(child ? PMIX_SUCCESS : PMIX_ERR_JOB_FAILED_TO_MAP, nspace,
+    pmix_proc_t first = child ? info_proc(child->name, 0) : (pmix_proc_t){0};
+    request->callback.spawn(child ? PMIX_SUCCESS : PMIX_ERR_JOB_FAILED_TO_MAP, first.nspace,
                             request->callback_data);
     request_end(request);
 }
