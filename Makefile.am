@@ -222,6 +222,7 @@ liblauncher_a_SOURCES = \
 	launcher/hosts/host_line.c launcher/hosts/host_line.h \
 	launcher/hosts/host_list.c launcher/hosts/host_list.h \
 	launcher/hosts/host_source.c launcher/hosts/host_source.h \
+	launcher/hosts/srun_options.c launcher/hosts/srun_options.h \
 	launcher/log/command.c \
 	launcher/options/bind_options.c launcher/options/bind_options.h \
 	launcher/options/config_file.c launcher/options/config_file.h \

@@ -15,6 +15,7 @@
 #include "common/wire/orders.h"
 #include "launcher/hosts/allocation.h"
 #include "launcher/hosts/host_source.h"
+#include "launcher/hosts/srun_options.h"
 #include "launcher/tree/client.h"
 
 static void list_hosts(struct orders *orders, const struct host_list *list, uint32_t awake)
@@ -73,6 +74,10 @@ static int write_orders(struct root_daemon *root, const struct tree_options *opt
     char *daemon = options->remote_prefix
                        ? mem_format("%s/%s", options->remote_prefix, LIBEXEC_FROM_PREFIX "/pandod")
                        : mem_string(own_daemon);
+    char *words = orders.settings.starter == STARTER_SLURM
+                      ? mem_string(orders.settings.login_options)
+                      : srun_options_strip(orders.settings.login_options, remote_shell);
+    orders.settings.login_options = words;
     orders.settings.remote_shell = remote_shell;
     orders.settings.daemon_path = daemon;
     struct timespec now;
@@ -82,6 +87,7 @@ static int write_orders(struct root_daemon *root, const struct tree_options *opt
     root->orders = orders_encode(&orders);
     root->daemon_count = orders.host_count;
     orders_release(&orders);
+    free(words);
     free(remote_shell);
     free(daemon);
     return 0;
