@@ -42,6 +42,7 @@ libcommon_a_SOURCES = \
 	common/console_address.c common/console_address.h \
 	common/containers.h \
 	common/host_range.c common/host_range.h \
+	common/slurm_job.c common/slurm_job.h \
 	common/install_paths.c common/install_paths.h \
 	common/loop.c common/loop.h \
 	common/memory.c common/memory.h \
@@ -105,12 +106,14 @@ libpm_a_SOURCES = \
 	pm/process/watch.c pm/process/watch.h \
 	pm/rank/environment.c pm/rank/environment.h \
 	pm/rank/feed.c pm/rank/feed.h \
+	pm/rank/gpu_binding.c pm/rank/gpu_binding.h \
 	pm/rank/host_binding.c pm/rank/host_binding.h \
 	pm/rank/host_ledger.c pm/rank/host_ledger.h \
 	pm/rank/launch.c pm/rank/launch.h \
 	pm/rank/pty.c pm/rank/pty.h \
 	pm/rank/lone_rank.c pm/rank/lone_rank.h \
 	pm/rank/rank.c pm/rank/rank.h \
+	pm/rank/slurm_variables.c pm/rank/slurm_variables.h \
 	pm/rank/stream.c pm/rank/stream.h \
 	pm/booted/host_check.c pm/booted/host_check.h \
 	pm/booted/console.c pm/booted/console.h \

@@ -69,9 +69,11 @@ static int settle(struct tree_choice *choice, const struct run_options *options,
             return -1;
     }
 
-    /* Under salloc this process is outside the allocation, even on one of its hosts. */
+    /* Under salloc this process is outside the allocation, even on one of its hosts. And a job
+     * that needs a step has all its ranks in it, since Slurm gives each step its own id, and on
+     * some networks its own keys. */
     bool is_outside = !choice->is_booted && host_source_starter(&options->tree) == STARTER_SLURM &&
-                      !allocation_own_node();
+                      (!allocation_own_node() || layout->placement.node_count > 1);
     choice->daemon_of_host = mem_array(layout->hosts.count, sizeof *choice->daemon_of_host);
     for (uint32_t i = 0, last = 0; i < layout->hosts.count; i++) {
         const struct host_record *daemon =

@@ -58,6 +58,15 @@ IN_CHILD static int adopt_binding(struct rank_binding *binding)
     return syscall(SYS_sched_getaffinity, 0, sizeof binding->cpus, cpus) < 0 ? -1 : 0;
 }
 
+IN_CHILD static void write_pid(char *text)
+{
+    pid_t pid = getpid();
+    for (pid_t rest = pid; rest; rest /= 10)
+        text++;
+    for (*text = '\0'; pid; pid /= 10)
+        *--text = (char)('0' + pid % 10);
+}
+
 /* Such as a program for another processor. It keeps errno. */
 IN_CHILD static bool is_binary(const char *path)
 {
@@ -106,6 +115,8 @@ IN_CHILD static enum spawn_step become(const struct spawn_plan *plan, pid_t daem
         return SPAWN_BIND;
     if (setting && chdir(setting->directory) < 0)
         return SPAWN_CHDIR;
+    if (plan->pid_text)
+        write_pid(plan->pid_text);
     static const sigset_t none;
     if (sigprocmask(SIG_SETMASK, &none, NULL) < 0)
         return SPAWN_SET_UP;

@@ -32,6 +32,8 @@ struct spawn_plan {
     const struct spawn_setting *setting;
     /* May be NULL. The child replaces its CPUs with those that the kernel says it has. */
     struct rank_binding *binding;
+    /* May be NULL. Ten characters of the environment, which the child replaces with its id. */
+    char *pid_text;
 };
 
 enum spawn_step {

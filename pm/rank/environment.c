@@ -56,19 +56,6 @@ static const char *const of_the_login[] = {"HOSTNAME=",      "HOST=",
 /* And these too, where that login is another user's. */
 static const char *const of_the_user[] = {"HOME=", "USER=", "LOGNAME=", "MAIL=", NULL};
 
-/* Slurm sets these for each host. */
-static const char *const of_the_step[] = {"SLURMD_NODENAME=",
-                                          "SLURM_NODEID=",
-                                          "SLURM_CPUS_ON_NODE=",
-                                          "SLURM_GPUS_ON_NODE=",
-                                          "SLURM_TOPOLOGY_ADDR",
-                                          "SLURM_TASK_PID=",
-                                          "CUDA_VISIBLE_DEVICES=",
-                                          "ROCR_VISIBLE_DEVICES=",
-                                          "GPU_DEVICE_ORDINAL=",
-                                          "ZE_AFFINITY_MASK=",
-                                          NULL};
-
 /* These name services on one host's adapters, so another host has its own or none. */
 static const char *const of_the_host[] = {"SLINGSHOT_", NULL};
 
@@ -123,10 +110,9 @@ static bool is_of_the_job(const char *entry)
 static bool comes_from_login(const char *entry, const struct environment_source *source,
                              bool as_other_user)
 {
-    return (source->is_in_step && is_listed(entry, of_the_step)) ||
-           (source->login != LOGIN_OF_CALLER &&
-            (is_listed(entry, of_the_login) || is_listed(entry, of_the_host) ||
-             (as_other_user && is_listed(entry, of_the_user))));
+    return source->login != LOGIN_OF_CALLER &&
+           (is_listed(entry, of_the_login) || is_listed(entry, of_the_host) ||
+            (as_other_user && is_listed(entry, of_the_user)));
 }
 
 /* Pando's own settings always pass, since options of `pando run` travel that way. */
@@ -163,11 +149,15 @@ static void inherit(struct environment *environment, const struct environment_so
     bool as_other_user = caller && user && !text_is(caller, user);
     for (const char **entry = source->spec->environment; *entry; entry++)
         if (is_passed(*entry, source->app) && !is_of_the_job(*entry) &&
-            !comes_from_login(*entry, source, as_other_user))
+            !comes_from_login(*entry, source, as_other_user) &&
+            !(environment->slurm && slurm_variables_replace(environment->slurm, *entry)))
             add(environment, *entry);
     for (char **entry = environ; *entry; entry++)
         if (comes_from_login(*entry, source, as_other_user) &&
             !(source->login == LOGIN_NONE && is_listed(*entry, of_the_login)))
+            add(environment, *entry);
+    if (environment->slurm)
+        for (char *const *entry = slurm_variables_of_host(environment->slurm); *entry; entry++)
             add(environment, *entry);
 }
 
@@ -239,6 +229,7 @@ static void turn_pagers_off(struct environment *environment)
 struct environment environment_make(const struct environment_source *source)
 {
     struct environment environment = {.protocols = source->spec->protocols};
+    environment.slurm = slurm_variables_create(source->spec, source->app, &source->place);
     inherit(&environment, source);
     if (source->spec->is_on_terminal)
         turn_pagers_off(&environment);
@@ -280,18 +271,28 @@ void environment_release(struct environment *environment)
     for (size_t i = 0; i < environment->made_count; i++)
         free(environment->made[i]);
     free(environment->made);
+    slurm_variables_destroy(environment->slurm);
     free(environment->entries);
     *environment = (struct environment){0};
 }
 
 const char **environment_of_rank(const struct environment *shared, uint32_t rank,
-                                 uint32_t local_index)
+                                 uint32_t local_index, char **pid_text)
 {
-    size_t pointers = shared->count + RANK_ENTRIES + 1;
-    const char **entries =
-        mem_resize(NULL, pointers * sizeof *entries + (size_t)RANK_ENTRIES * ENTRY_SIZE);
+    size_t pointers = shared->count + RANK_ENTRIES + 1, room = (size_t)RANK_ENTRIES * ENTRY_SIZE;
+    char **more = shared->slurm ? slurm_variables_of_rank(shared->slurm, rank, local_index) : NULL;
+    for (char **entry = more; entry && *entry; entry++, pointers++)
+        room += strlen(*entry) + 1;
+    const char **entries = mem_resize(NULL, pointers * sizeof *entries + room);
     const char **next = mempcpy(entries, shared->entries, shared->count * sizeof *entries);
     char *text = (char *)(entries + pointers);
+    *pid_text = NULL;
+    for (char **entry = more; entry && *entry; entry++) {
+        *pid_text = entry[1] ? NULL : text + strlen(SLURM_PID_ENTRY);
+        *next++ = text;
+        text = stpcpy(text, *entry) + 1;
+    }
+    mem_free_strings(more);
     for (size_t i = 0; i < RANK_ENTRIES; i++, text += ENTRY_SIZE) {
         if ((i == 0 && shared->protocols == JOB_ONLY_PMIX) ||
             (i == COUNT_OF(rank_variables) - 1 && shared->protocols == JOB_ONLY_PMI))

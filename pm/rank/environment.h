@@ -4,6 +4,7 @@
 #define PANDO_PM_RANK_ENVIRONMENT_H
 
 #include "common/wire/job_spec.h"
+#include "pm/rank/slurm_variables.h"
 
 /* Whose variables of a login, such as DISPLAY, ranks get. A booted daemon's login is long past.
  */
@@ -16,6 +17,7 @@ struct environment {
     char **made; /* the entries that it owns */
     size_t made_count;
     enum job_protocols protocols;
+    struct slurm_variables *slurm; /* NULL outside its allocations */
 };
 
 /* Where a job's PMIx server will be. */
@@ -30,7 +32,7 @@ struct environment_source {
     uint32_t local_ranks;
     enum login_variables login;
     bool is_crowded;
-    bool is_in_step; /* srun has started the daemon */
+    struct slurm_place place;
     const struct pmix_contact *pmix;
     const char *timing_path; /* NULL unless the job is timed */
 };
@@ -40,9 +42,9 @@ struct environment environment_make(const struct environment_source *source);
 void environment_append(struct environment *environment, const char *name, const char *value);
 void environment_release(struct environment *environment);
 
-/* NULL-terminated, in one block to free. */
+/* NULL-terminated, in one block to free. `pid_text` is for the spawn_plan. */
 const char **environment_of_rank(const struct environment *shared, uint32_t rank,
-                                 uint32_t local_index);
+                                 uint32_t local_index, char **pid_text);
 
 /* The value of PMI_SOCKET_VARIABLE, which the caller frees. */
 char *environment_socket_name(const struct job_spec *spec);

@@ -161,15 +161,16 @@ struct rank *rank_start(const struct rank_plan *plan, const struct rank_ops *ops
     static const struct child_ops child_ops = {on_spawned, on_ended};
     const struct launch *launch = plan->launch;
     struct rank *rank = mem_new(struct rank);
-    *rank = (struct rank){
-        .loop = plan->loop,
-        .engine = plan->engine,
-        .ops = ops,
-        .context = context,
-        .environment = environment_of_rank(&launch->environment, plan->rank, plan->local_index)};
+    char *pid_text;
+    *rank = (struct rank){.loop = plan->loop,
+                          .engine = plan->engine,
+                          .ops = ops,
+                          .context = context,
+                          .environment = environment_of_rank(&launch->environment, plan->rank,
+                                                             plan->local_index, &pid_text)};
     int ours[CHANNEL_COUNT] = {-1, -1, -1, -1};
-    struct spawn_plan spawn = {
-        &launch->program, rank->environment, {-1, -1, -1, -1}, &launch->setting, plan->binding};
+    struct spawn_plan spawn = {&launch->program, rank->environment, {-1, -1, -1, -1},
+                               &launch->setting, plan->binding,     pid_text};
     if (make_socket(rank, ours, spawn.fds, error) < 0 ||
         make_streams(plan, ours, spawn.fds, error) < 0)
         spawn_plan_close(&spawn);

@@ -187,6 +187,14 @@ uint64_t ranks_descriptors(uint32_t ranks)
 static struct launch *prepare_launch(const struct job *job, uint32_t app, struct error *error)
 {
     const struct orders *orders = job_site(job)->orders;
+    const struct job_share *share = job_share(job);
+    struct slurm_place place = {.host = job_host(job),
+                                .node = share->node,
+                                .rank_count = share->count,
+                                .ranks = share->ranks,
+                                .has_caller = job_is_root(job),
+                                .is_in_step =
+                                    orders->settings.starter == STARTER_SLURM && orders->id};
     struct environment_source source = {.spec = job_spec(job),
                                         .app = &job_spec(job)->apps[app],
                                         .local_ranks = job_share(job)->count,
@@ -194,8 +202,7 @@ static struct launch *prepare_launch(const struct job *job, uint32_t app, struct
                                                  : orders_are_booted(orders) ? LOGIN_NONE
                                                                              : LOGIN_OF_DAEMON,
                                         .is_crowded = cores_are_crowded(job),
-                                        .is_in_step =
-                                            orders->settings.starter == STARTER_SLURM && orders->id,
+                                        .place = place,
                                         .pmix = pmix_link_contact(job),
                                         .timing_path = stopwatch_path(timing_stopwatch(job))};
     return launch_create(&source, strays_mark(job), error);
