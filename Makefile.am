@@ -171,6 +171,7 @@ libpm_a_SOURCES = \
 	pm/tree/peer.c pm/tree/peer.h \
 	pm/tree/shape.h \
 	pm/tree/slurm.c pm/tree/slurm.h \
+	pm/tree/srun_command.c pm/tree/srun_command.h \
 	pm/tree/tree.c pm/tree/tree.h \
 	pm/tree/tunnel.c pm/tree/tunnel.h
 
@@ -225,6 +226,7 @@ liblauncher_a_SOURCES = \
 	launcher/hosts/host_line.c launcher/hosts/host_line.h \
 	launcher/hosts/host_list.c launcher/hosts/host_list.h \
 	launcher/hosts/host_source.c launcher/hosts/host_source.h \
+	launcher/hosts/slurm_hosts.c launcher/hosts/slurm_hosts.h \
 	launcher/hosts/srun_options.c launcher/hosts/srun_options.h \
 	launcher/log/command.c \
 	launcher/options/bind_options.c launcher/options/bind_options.h \

@@ -47,6 +47,7 @@ RECORD(orders)
     CODEC_LIST(codec, &self->ancestors, &self->ancestor_count, contact);
     CODEC_LIST(codec, &self->hosts, &self->host_count, orders_host);
     codec_flag(codec, &self->is_ticket);
+    codec_u32(codec, &self->spread_ms);
     codec_u64(codec, &self->time_ns);
     codec_u32(codec, &self->dormant_count);
     CODEC_NUMBER(codec, &self->anchor, INT32_MAX);

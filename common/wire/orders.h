@@ -45,8 +45,9 @@ struct orders {
     uint32_t ancestor_count;
     struct orders_host *hosts; /* hosts[i] runs daemon id + i */
     uint32_t host_count;
-    bool is_ticket;   /* it tells only where the root is: see pm/tree/slurm.h */
-    uint64_t time_ns; /* on the tree's clock, when they were handed over */
+    bool is_ticket;     /* it tells only where the root is: see pm/tree/slurm.h */
+    uint32_t spread_ms; /* within which the holders of a ticket call, so that not all do at once */
+    uint64_t time_ns;   /* on the tree's clock, when they were handed over */
     /* For the root. */
     uint32_t dormant_count; /* the last hosts, whose daemons start only when a job needs them */
     uint32_t anchor;        /* a process whose end halts the tree, or 0 */

@@ -8,7 +8,7 @@
 #define PANDO_COMMON_WIRE_PROTOCOL_H
 
 enum {
-    PROTOCOL_VERSION = 16,
+    PROTOCOL_VERSION = 17,
     PROTOCOL_MAX_TYPE = 127,
     PROTOCOL_MAX_FRAME = 64 << 20,
     /* Bytes of MSG_OUTPUT that may be unacknowledged on one edge of one job. */
@@ -35,6 +35,7 @@ enum msg_type {
     MSG_REPORT_TOO_LARGE = 11, /* in place of a report that would not fit a frame */
     MSG_RELINKED = 12,         /* to a parent that adopts the sender: the link's serial number */
     MSG_UPLINK_LOST = 13, /* to all below a daemon that has lost its parent: the loss, as text */
+    MSG_CALL_AGAIN = 14,  /* in answer to MSG_CHECK_IN: within how many milliseconds */
 
     /* The log. See log_event.h. The first three have the query's id in their heading. */
     MSG_LOG_QUERY = 20,   /* log_query */

@@ -7,6 +7,7 @@
 #include "common/number.h"
 #include "launcher/hosts/host_file.h"
 #include "launcher/hosts/host_line.h"
+#include "launcher/hosts/slurm_hosts.h"
 #include "launcher/text_file.h"
 
 #define BLANKS " \t\r\n"
@@ -24,57 +25,6 @@ static const char *first_set(const char *const *names)
     while (*names && !variable(*names))
         names++;
     return *names;
-}
-
-/* Takes the next count off a list such as `5,1(x3)`. */
-static int next_count(char **list, int64_t *slots, int64_t *repeats, struct error *error)
-{
-    char *item = strsep(list, ","), *times = item ? strstr(item, "(x") : NULL;
-    *repeats = 1;
-    if (!item)
-        return error_set(error, "it has fewer counts than there are hosts");
-    if (times && item[strlen(item) - 1] == ')') {
-        item[strlen(item) - 1] = '\0';
-        *times = '\0';
-        if (number_parse(times + 2, 1, INT32_MAX, repeats, error) < 0)
-            return -1;
-    }
-    return number_parse(item, 1, HOST_MAX_SLOTS, slots, error);
-}
-
-static size_t hosts_counted_in(const char *counts)
-{
-    char *copy = mem_string(counts ? counts : ""), *rest = copy;
-    struct error unused;
-    size_t hosts = 0;
-    for (int64_t slots, repeats; next_count(&rest, &slots, &repeats, &unused) == 0;)
-        hosts += (size_t)repeats;
-    free(copy);
-    return hosts;
-}
-
-static int read_slurm(struct host_list *list, const char *source, struct error *error)
-{
-    size_t count;
-    char **names = host_range_list(variable(source), &count, error);
-    if (!names)
-        return error_prefix(error, "%s", source);
-    /* Within a step on fewer hosts, the first is the step's. */
-    bool is_of_step =
-        variable("SLURM_STEP_ID") && hosts_counted_in(variable("SLURM_TASKS_PER_NODE")) < count;
-    const char *counts = first_set(
-        (const char *[]){"SLURM_TASKS_PER_NODE", "SLURM_JOB_CPUS_PER_NODE", NULL} + is_of_step);
-    char *copy = mem_string(counts ? variable(counts) : ""), *rest = copy;
-    int64_t slots = 1, repeats = counts ? 0 : INT32_MAX;
-    int result = 0;
-    for (size_t i = 0; i < count && result == 0; i++, repeats--)
-        result = !repeats && next_count(&rest, &slots, &repeats, error) < 0
-                     ? error_prefix(error, "%s", counts)
-                     : host_list_add(list, &(struct host_entry){names[i], .slots = (uint32_t)slots},
-                                     error);
-    free(copy);
-    mem_free_strings(names);
-    return result;
 }
 
 static int read_node_file(struct host_list *list, const char *source, struct error *error)
@@ -125,8 +75,8 @@ static const struct system {
     [BATCH_SLURM] = {"Slurm",
                      "slurm",
                      {"SLURM_JOB_ID", "SLURM_JOBID"},
-                     {"SLURM_JOB_NODELIST", "SLURM_NODELIST"},
-                     read_slurm},
+                     {"SLURM_JOB_NODELIST", "SLURM_NODELIST", "SLURM_JOB_NODELIST_HET_GROUP_0"},
+                     slurm_hosts_read},
     [BATCH_PBS] = {"PBS", "pbs", {"PBS_JOBID"}, {"PBS_NODEFILE"}, read_node_file},
     [BATCH_LSF] = {"LSF",
                    "lsf",

@@ -10,16 +10,25 @@
 
 enum { OWN_DESCRIPTORS = 24, CHILD_DESCRIPTORS = 5 };
 
+uint32_t descriptors_for_check_ins(const struct orders *orders)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) < 0
+               ? 0
+               : (uint32_t)MIN(orders->host_count, limit.rlim_cur / 4);
+}
+
 int descriptors_reserve(const struct orders *orders, uint64_t more, struct error *error)
 {
     uint64_t children =
         MIN(orders->host_count - 1 - orders->dormant_count, orders->settings.fanout);
-    uint64_t check_ins =
-        orders->settings.starter == STARTER_SLURM && !orders->id ? orders->host_count : 0;
-    uint64_t needed = OWN_DESCRIPTORS + children * CHILD_DESCRIPTORS + check_ins + more;
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
         return error_errno(error, "cannot read the limit on file descriptors");
+    uint64_t check_ins = orders->settings.starter == STARTER_SLURM && !orders->id
+                             ? descriptors_for_check_ins(orders)
+                             : 0;
+    uint64_t needed = OWN_DESCRIPTORS + children * CHILD_DESCRIPTORS + check_ins + more;
     if (needed > limit.rlim_cur)
         return error_set(error,
                          "that takes %" PRIu64 " file descriptors, and the hard limit is %" PRIu64

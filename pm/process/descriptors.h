@@ -7,6 +7,9 @@
 /* Makes sure that there is room for `more`, beside what the daemon and its children take. */
 int descriptors_reserve(const struct orders *orders, uint64_t more, struct error *error);
 
+/* How many daemons may wait at the root for their orders. descriptors_reserve counts them. */
+uint32_t descriptors_for_check_ins(const struct orders *orders);
+
 /* Closes all but the standard streams. */
 int descriptors_close_inherited(struct error *error);
 

@@ -134,6 +134,10 @@ void tree_wake(struct peer *peer)
 {
     if (peer->is_dormant)
         loop_soon(peer->tree->grow);
+    /* srun starts all dormant hosts at once, and those left without orders would keep calling. */
+    if (peer->is_dormant && peer->tree->slurm)
+        for (struct peer *other = peer->tree->peers; other; other = other->next)
+            other->is_dormant = false;
     peer->is_dormant = false;
 }
 

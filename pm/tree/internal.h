@@ -115,7 +115,7 @@ void start_close_tunnel(struct peer *child);
 void start_tell_root(const struct peer *child, enum proxy_step step, struct bytes body);
 void start_hear_of_proxy_login(struct tree *tree, const struct proxy_note *note);
 int start_receive(struct tree *tree, struct msg_reader *msg, struct error *error);
-void start_note_step_ended(void *context, uint32_t first, uint32_t end, const char *how);
+void start_note_step_ended(void *context, const char *how);
 struct phrase start_describe_silence(const struct tree *tree, struct phrase last_words);
 
 #endif

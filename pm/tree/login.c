@@ -22,6 +22,7 @@ struct login {
     struct event_base *loop;
     struct spawner *spawner;
     char **argv;
+    const char *const *environment;
     struct msg message;
     unsigned attempts;
     bool is_dismissed;
@@ -189,7 +190,8 @@ static int attempt(struct login *login, struct error *error)
 {
     static const struct child_ops child_ops = {.ended = on_ended};
     struct spawn_plan plan = {.program = &login->program,
-                              .environment = (const char *const *)environ,
+                              .environment = login->environment ? login->environment
+                                                                : (const char *const *)environ,
                               .fds = {-1, -1, -1, -1}};
     login->attempts++;
     log_command(login);
@@ -235,6 +237,7 @@ struct login *login_start(const struct login_plan *plan, const struct login_ops 
                             .loop = plan->loop,
                             .spawner = plan->spawner,
                             .argv = plan->argv,
+                            .environment = plan->environment,
                             .pause = loop_timer(plan->loop, on_pause_over, login),
                             .orders = evbuffer_new(),
                             .noise = evbuffer_new(),

@@ -26,6 +26,7 @@ struct login_plan {
     const char *host;         /* for the log */
     char **argv;              /* which the login takes over */
     struct bytes orders;
+    const char *const *environment; /* NULL for the daemon's */
 };
 
 struct login *login_start(const struct login_plan *plan, const struct login_ops *ops, void *context,

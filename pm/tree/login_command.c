@@ -2,21 +2,12 @@
 
 #include <stdlib.h>
 
-#include "common/host_range.h"
 #include "common/memory.h"
 
 /* No prompt may wait for an answer. A new master connection would die with the job, and take the
  * user's other sessions with it; one that exists is still used. */
 static const char *const ssh_options[] = {
     "-x", "-T", "-o", "BatchMode=yes", "-o", "ControlMaster=no"};
-
-/* One daemon a host, with all the job's CPUs there, beside other steps, and without Slurm's own
- * PMI. The loss of a host is the tree's to judge. */
-static const char *const srun_options[] = {
-    "--ntasks-per-node=1",  "--overlap",    "--cpu-bind=none",
-    "--mpi=none",           "--export=ALL", "--input=all",
-    "--kill-on-bad-exit=0", "--no-kill",    "--wait=0",
-    "--job-name=pando"};
 
 enum { MOST_OWN_WORDS = 20 };
 
@@ -45,25 +36,6 @@ static char **begin_command(char ***argv, const struct tree_settings *settings)
          settings->starter != STARTER_LOCAL && *(at += strspn(at, " ")); at += strcspn(at, " "))
         *next++ = mem_copy(at, strcspn(at, " "));
     return next;
-}
-
-char **login_command_of_step(const struct tree_settings *settings, const struct orders_host *hosts,
-                             uint32_t count)
-{
-    const char **names = mem_array(count, sizeof *names);
-    for (uint32_t i = 0; i < count; i++)
-        names[i] = hosts[i].name;
-    char **argv, **next = begin_command(&argv, settings),
-                 *list = host_range_compress(names, count, true);
-    *next++ = mem_format("--nodes=%u", count);
-    *next++ = mem_format("--ntasks=%u", count);
-    *next++ = mem_format("--nodelist=%s", list);
-    for (size_t i = 0; i < COUNT_OF(srun_options); i++)
-        *next++ = mem_string(srun_options[i]);
-    *next = mem_string(settings->daemon_path);
-    free(list);
-    free(names);
-    return argv;
 }
 
 char **login_command(const struct tree_settings *settings, const struct orders_host *host,

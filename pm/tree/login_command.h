@@ -7,9 +7,6 @@
 /* For mem_free_strings. `connect_ms` limits how long ssh tries to connect, unless it is 0. */
 char **login_command(const struct tree_settings *settings, const struct orders_host *host,
                      uint32_t connect_ms);
-/* The srun that starts one on each of these hosts. */
-char **login_command_of_step(const struct tree_settings *settings, const struct orders_host *hosts,
-                             uint32_t count);
 
 /* Such a command for the log. Of the user's own words it has only the names of options and
  * variables, as any other may be a value or a password. */

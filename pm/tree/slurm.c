@@ -4,12 +4,19 @@
 #include <stdlib.h>
 
 #include "common/containers.h"
+#include "common/host_range.h"
+#include "pm/process/descriptors.h"
 #include "pm/tree/listener.h"
 #include "pm/tree/login.h"
-#include "pm/tree/login_command.h"
+#include "pm/tree/srun_command.h"
+
+/* Daemons call at about this rate, unless they all fit the listen queue of an older Linux. */
+enum { CALLS_PER_MS = 10, LISTEN_QUEUE = 128, SHORTEST_PAUSE_MS = 100 };
 
 /* Where a host's daemon and its orders wait for each other. */
 struct seat {
+    struct step *step;
+    bool is_served;
     struct caller *caller;
     struct msg orders;
     UT_hash_handle hh;
@@ -24,7 +31,7 @@ struct caller {
 
 struct step {
     struct slurm *slurm;
-    uint32_t first, end;
+    struct srun_hosts hosts;
     struct login *srun;
     bool was_run, was_heard;
 };
@@ -36,16 +43,21 @@ struct slurm {
     struct log *log;
     slurm_ended_fn *ended;
     void *context;
-    struct step steps[2]; /* of the awake hosts and of the dormant */
+    struct slurm_job job;
+    const char **environment; /* of srun */
+    struct step *steps;       /* by component: those of the awake hosts, and then of the dormant */
+    uint32_t step_count;
     struct listener *listener;
-    uint32_t unplaced;
+    uint32_t unplaced, seated, most_seated;
+    bool is_halted;
     struct seat *seats, *by_name; /* the first by id */
     struct caller *callers;
 };
 
-static struct step *step_of(struct slurm *slurm, uint32_t id)
+/* Short enough to leave a daemon's parent several tries before its deadline. */
+static uint32_t within_deadline(const struct slurm *slurm, uint32_t ms)
 {
-    return &slurm->steps[id >= slurm->steps[0].end];
+    return MIN(ms, slurm->orders->settings.timeout_ms / 4);
 }
 
 static void close_listener(struct slurm *slurm)
@@ -58,6 +70,7 @@ static void dismiss(struct slurm *slurm, struct caller *caller)
 {
     if (caller->seat)
         caller->seat->caller = NULL;
+    slurm->seated -= caller->seat != NULL;
     DL_DELETE(slurm->callers, caller);
     link_destroy(caller->link);
     free(caller);
@@ -71,8 +84,18 @@ static void hand_over_if_both_wait(struct slurm *slurm, struct seat *seat)
     link_send(seat->caller->link, msg_bytes(&orders));
     msg_release(&orders);
     msg_release(&seat->orders);
+    seat->is_served = true;
     if (--slurm->unplaced == 0)
         close_listener(slurm);
+}
+
+static void ask_to_call_again(const struct slurm *slurm, const struct caller *caller)
+{
+    struct msg msg = msg_begin(MSG_CALL_AGAIN, 0);
+    uint32_t ms = MAX(2 * slurm->unplaced / CALLS_PER_MS, SHORTEST_PAUSE_MS);
+    msg_put_number(&msg, within_deadline(slurm, ms));
+    link_send(caller->link, msg_bytes(&msg));
+    msg_release(&msg);
 }
 
 static int on_checked_in(void *context, struct msg_reader *msg, struct error *error)
@@ -84,10 +107,15 @@ static int on_checked_in(void *context, struct msg_reader *msg, struct error *er
     HASH_FIND_STR(slurm->by_name, name, seat);
     if (msg->type != MSG_CHECK_IN || !seat || seat->caller || caller->seat)
         return msg_refuse(msg, error);
+    seat->step->was_heard = true;
+    if (!seat->orders.size && slurm->seated >= slurm->most_seated) {
+        ask_to_call_again(slurm, caller);
+        return 0;
+    }
     log_add(slurm->log, LOG_DETAIL, LOG_OF_LOGIN, "%s has checked in", name);
     seat->caller = caller;
     caller->seat = seat;
-    step_of(slurm, (uint32_t)(seat - slurm->seats))->was_heard = true;
+    slurm->seated++;
     hand_over_if_both_wait(slurm, seat);
     return 0;
 }
@@ -112,7 +140,8 @@ static void on_srun_ended(void *context, const char *how)
     struct step *step = context;
     login_destroy(step->srun);
     step->srun = NULL;
-    step->slurm->ended(step->slurm->context, step->first, step->end, how);
+    fd_close(&step->hosts.file);
+    step->slurm->ended(step->slurm->context, how);
 }
 
 static int run_step(struct slurm *slurm, struct step *step, struct error *error)
@@ -120,87 +149,146 @@ static int run_step(struct slurm *slurm, struct step *step, struct error *error)
     static const struct login_ops ops = {.ended = on_srun_ended};
     const struct orders *own = slurm->orders;
     step->was_run = true;
-    if (!slurm->listener && !(slurm->listener = listener_create(slurm->loop, own, own->host_count,
-                                                                on_proved, slurm, error)))
+    if (!slurm->listener && !(slurm->listener = listener_create(
+                                  slurm->loop, own, slurm->most_seated, on_proved, slurm, error)))
         return -1;
+    char **argv = srun_command(&own->settings, &slurm->job, &step->hosts, error);
+    if (!argv)
+        return -1;
+    slurm->unplaced += step->hosts.count;
+    bool is_crowd = slurm->unplaced > MIN(LISTEN_QUEUE, slurm->most_seated);
     struct contact root = listener_contact(slurm->listener);
-    struct orders ticket = {.settings = own->settings,
-                            .is_ticket = true,
-                            .id = step->first,
-                            .ancestors = &root,
-                            .ancestor_count = 1,
-                            .hosts = own->hosts + step->first,
-                            .host_count = 1};
-    char **argv = login_command_of_step(&own->settings, ticket.hosts, step->end - step->first);
+    struct orders ticket = {
+        .settings = own->settings,
+        .is_ticket = true,
+        .spread_ms = is_crowd ? within_deadline(slurm, 1 + slurm->unplaced / CALLS_PER_MS) : 0,
+        .id = 1,
+        .ancestors = &root,
+        .ancestor_count = 1,
+        .hosts = own->hosts + 1,
+        .host_count = 1};
     struct msg message = orders_encode(&ticket);
-    struct login_plan plan = {slurm->loop,     slurm->spawner, slurm->log,         own,
-                              "Slurm's hosts", argv,           msg_bytes(&message)};
+    struct login_plan plan = {
+        slurm->loop,     slurm->spawner, slurm->log,          own,
+        "Slurm's hosts", argv,           msg_bytes(&message), slurm->environment};
     step->srun = login_start(&plan, &ops, step, error);
     msg_release(&message);
-    slurm->unplaced += step->end - step->first;
     return step->srun ? 0 : -1;
 }
 
 int slurm_start(struct slurm *slurm, uint32_t id, struct bytes orders, struct error *error)
 {
-    struct step *step = step_of(slurm, id);
-    if (!step->was_run && run_step(slurm, step, error) < 0)
-        return -1;
-    if (!step->srun)
+    struct seat *seat = &slurm->seats[id];
+    if (!seat->step)
+        return error_set(error, "srun does not start the root");
+    struct step *first = seat->step - seat->step->hosts.component;
+    for (struct step *step = first; step < first + slurm->step_count / 2; step++)
+        if (step->hosts.count && !step->was_run && run_step(slurm, step, error) < 0)
+            return -1;
+    if (!seat->step->srun)
         return error_set(error, "srun has ended");
-    msg_release(&slurm->seats[id].orders);
-    msg_put_fields(&slurm->seats[id].orders, orders);
-    hand_over_if_both_wait(slurm, &slurm->seats[id]);
+    msg_release(&seat->orders);
+    msg_put_fields(&seat->orders, orders);
+    hand_over_if_both_wait(slurm, seat);
     return 0;
 }
 
-struct phrase slurm_last_words(struct slurm *slurm)
+bool slurm_has_ended(const struct slurm *slurm, uint32_t id)
 {
-    struct login *srun = slurm->steps[slurm->steps[1].srun != NULL].srun;
+    return slurm->seats[id].step->was_run && !slurm->seats[id].step->srun;
+}
+
+const char *slurm_find_stranded(const struct slurm *slurm, uint32_t first, uint32_t end)
+{
+    for (uint32_t id = first; id < end && !slurm->is_halted; id++)
+        if (!slurm->seats[id].is_served && slurm_has_ended(slurm, id))
+            return slurm->orders->hosts[id].name;
+    return NULL;
+}
+
+struct phrase slurm_last_words(struct slurm *slurm, uint32_t id)
+{
+    struct login *srun = slurm->seats[id].step->srun;
     return srun ? login_last_words(srun) : (struct phrase){""};
 }
 
 /* On SIGTERM, srun has Slurm kill its tasks. One that is still waiting to start them has none. */
 void slurm_halt(struct slurm *slurm, bool by_force)
 {
+    slurm->is_halted = true;
     close_listener(slurm);
     while (slurm->callers)
         dismiss(slurm, slurm->callers);
-    for (struct step *step = slurm->steps; step < slurm->steps + COUNT_OF(slurm->steps); step++)
+    for (struct step *step = slurm->steps; step < slurm->steps + slurm->step_count; step++)
         if (step->srun && (by_force || !step->was_heard))
             login_signal(step->srun, by_force ? SIGKILL : SIGTERM);
 }
 
 bool slurm_is_quiet(const struct slurm *slurm)
 {
-    return !slurm->steps[0].srun && !slurm->steps[1].srun;
+    for (uint32_t i = 0; i < slurm->step_count; i++)
+        if (slurm->steps[i].srun)
+            return false;
+    return true;
+}
+
+/* Moves that host's seat to the step of a component. */
+static int note_component(void *context, const char *name, struct error *error)
+{
+    struct step *step = context;
+    struct seat *seat;
+    HASH_FIND_STR(step->slurm->by_name, name, seat);
+    if (seat && !seat->step)
+        seat->step = step;
+    return 0;
+}
+
+static void assign_steps(struct slurm *slurm)
+{
+    const struct orders *orders = slurm->orders;
+    uint32_t components = slurm->step_count / 2;
+    for (uint32_t i = 0; i < slurm->step_count; i++)
+        slurm->steps[i] = (struct step){slurm, {.component = i % components, .file = -1}};
+    for (uint32_t i = 0; components > 1 && i < components; i++) {
+        /* The launcher has read these lists, and refused any fault in them. */
+        const char *list = slurm_job_hosts(&slurm->job, i);
+        char *copy = mem_string(list ? list : "");
+        for (char *rest = copy; *rest;)
+            (void)host_range_expand(host_range_next(&rest), note_component, &slurm->steps[i],
+                                    &(struct error){""});
+        free(copy);
+    }
+    for (uint32_t id = 1; id < orders->host_count; id++) {
+        struct step *step = slurm->seats[id].step ? slurm->seats[id].step : slurm->steps;
+        step += id < orders->host_count - orders->dormant_count ? 0 : components;
+        slurm->seats[id].step = step;
+        step->hosts.names = mem_grow(step->hosts.names, step->hosts.count, sizeof(char *));
+        step->hosts.names[step->hosts.count++] = orders->hosts[id].name;
+    }
 }
 
 struct slurm *slurm_create(struct event_base *loop, struct spawner *spawner,
                            const struct orders *orders, struct log *log, slurm_ended_fn *ended,
                            void *context)
 {
-    /* Any of these would cut a daemon down to one task's share of its host, or pin it there. */
-    static const char *const shares[] = {"SRUN_CPUS_PER_TASK",  "SLURM_CPUS_PER_TASK",
-                                         "SLURM_TRES_PER_TASK", "SLURM_EXACT",
-                                         "SLURM_EXCLUSIVE",     "SLURM_DISTRIBUTION"};
-    for (size_t i = 0; i < COUNT_OF(shares); i++)
-        (void)unsetenv(shares[i]); /* it fails only for a bad name */
-
     struct slurm *slurm = mem_new(struct slurm);
-    uint32_t awake = orders->host_count - orders->dormant_count;
     *slurm = (struct slurm){loop,
                             spawner,
                             orders,
                             log,
                             ended,
                             context,
-                            .steps = {{slurm, 1, awake}, {slurm, awake, orders->host_count}},
+                            slurm_job_find((const char *const *)environ),
+                            .most_seated = descriptors_for_check_ins(orders),
                             .seats = mem_array(orders->host_count, sizeof *slurm->seats)};
+    slurm->environment = srun_environment(&slurm->job);
+    slurm->step_count = 2 * MAX(slurm->job.components, 1);
+    slurm->steps = mem_array(slurm->step_count, sizeof *slurm->steps);
     for (uint32_t id = 1; id < orders->host_count; id++) {
         const char *name = orders->hosts[id].name;
         HASH_ADD_KEYPTR(hh, slurm->by_name, name, strlen(name), &slurm->seats[id]);
     }
+    assign_steps(slurm);
     return slurm;
 }
 
@@ -212,6 +300,12 @@ void slurm_destroy(struct slurm *slurm)
     HASH_CLEAR(hh, slurm->by_name);
     for (uint32_t id = 0; id < slurm->orders->host_count; id++)
         msg_release(&slurm->seats[id].orders);
+    for (uint32_t i = 0; i < slurm->step_count; i++) {
+        fd_close(&slurm->steps[i].hosts.file);
+        free(slurm->steps[i].hosts.names);
+    }
+    free(slurm->steps);
+    free(slurm->environment);
     free(slurm->seats);
     free(slurm);
 }

@@ -1,6 +1,7 @@
 /* The root's part in growing a tree under Slurm. One srun starts the daemons of many hosts, with
  * the same ticket on their standard input. Each checks in here, and waits for the orders that its
- * parent sends for it. From then on it is like a daemon that its parent had logged in to. */
+ * parent sends for it. From then on it is like a daemon that its parent had logged in to.
+ * Where the root has too few descriptors for all to wait, it tells some to call again. */
 #ifndef PANDO_PM_TREE_SLURM_H
 #define PANDO_PM_TREE_SLURM_H
 
@@ -9,10 +10,9 @@
 #include "pm/process/spawner.h"
 
 struct slurm;
-/* srun has ended, and with it the daemons from `first` up to `end`. */
-typedef void slurm_ended_fn(void *context, uint32_t first, uint32_t end, const char *how);
+/* An srun has ended, and with it its daemons. */
+typedef void slurm_ended_fn(void *context, const char *how);
 
-/* It changes the environment, so no thread may run yet. */
 struct slurm *slurm_create(struct event_base *loop, struct spawner *spawner,
                            const struct orders *orders, struct log *log, slurm_ended_fn *ended,
                            void *context);
@@ -20,10 +20,13 @@ struct slurm *slurm_create(struct event_base *loop, struct spawner *spawner,
 void slurm_destroy(struct slurm *slurm);
 
 /* Runs srun if that daemon has not been started. The awake hosts are started together, and so are
- * the dormant ones. */
+ * the dormant ones: by one srun for each component of the job. */
 int slurm_start(struct slurm *slurm, uint32_t id, struct bytes orders, struct error *error);
-/* What srun has said so far. It may be empty. */
-struct phrase slurm_last_words(struct slurm *slurm);
+bool slurm_has_ended(const struct slurm *slurm, uint32_t id);
+/* A host from `first` up to `end` whose srun ended before it had its orders, or NULL. */
+const char *slurm_find_stranded(const struct slurm *slurm, uint32_t first, uint32_t end);
+/* What the srun of that daemon has said so far. It may be empty. */
+struct phrase slurm_last_words(struct slurm *slurm, uint32_t id);
 
 /* Sends away the daemons that have no orders yet. With `by_force` it ends them all. */
 void slurm_halt(struct slurm *slurm, bool by_force);

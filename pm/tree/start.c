@@ -183,7 +183,7 @@ static void on_deadline(evutil_socket_t fd, short what, void *context)
     struct peer *child = context;
     struct slurm *slurm = child->tree->slurm;
     struct phrase words = child->login ? login_last_words(child->login)
-                          : slurm      ? slurm_last_words(slurm)
+                          : slurm      ? slurm_last_words(slurm, child->first)
                                        : (struct phrase){""};
     start_fail(child, start_describe_silence(child->tree, words).text);
 }
@@ -227,14 +227,21 @@ int start_receive(struct tree *tree, struct msg_reader *msg, struct error *error
     return 0;
 }
 
-void start_note_step_ended(void *context, uint32_t first, uint32_t end, const char *how)
+void start_note_step_ended(void *context, const char *how)
 {
     struct tree *tree = context;
     if (tree->heals)
         tree->ops->cut_off(tree->context, how);
-    for (struct peer *peer = tree->peers; peer; peer = peer->next)
-        if (child_is_awaited(peer) && peer->first >= first && peer->first < end)
+    for (struct peer *peer = tree->peers; peer; peer = peer->next) {
+        if (peer->kind != PEER_CHILD || peer->loss || peer->is_dormant)
+            continue;
+        /* Or its parent, further down, would wait out its deadline and not know the reason. */
+        const char *stranded = slurm_find_stranded(tree->slurm, peer->first, peer->end);
+        if (child_is_awaited(peer) && slurm_has_ended(tree->slurm, peer->first))
             start_fail(peer, how);
+        else if (stranded && !tree->heals)
+            tree_lose(peer, mem_format("cannot start a daemon on %s: %s", stranded, how));
+    }
     tree->ops->login_ended(tree->context);
 }
 

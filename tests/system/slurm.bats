@@ -31,6 +31,84 @@ in_slurm() {
     failed 1 'c11 is not in the allocation of Slurm'
 }
 
+@test "a heterogeneous job has the hosts of all its components" {
+    export SLURM_HET_SIZE=2 SLURM_JOB_NODELIST_HET_GROUP_0=a SLURM_TASKS_PER_NODE_HET_GROUP_0=2
+    capture pando run true
+    failed 1 'component 1 of the job: SLURM_JOB_NODELIST is not set'
+    export SLURM_JOB_NODELIST_HET_GROUP_1='b[1-2]' SLURM_TASKS_PER_NODE_HET_GROUP_1=3,1
+    hosts_are 'a:2 b1:3 b2:1'
+    SLURM_JOB_NODELIST=a SLURM_TASKS_PER_NODE=2 hosts_are 'a:2 b1:3 b2:1'
+}
+
+@test "ranks get their GPUs by each rule of --gpu-bind, in every spelling" {
+    export SLURM_JOB_NODELIST=a SLURM_JOB_GPUS=4,5,6,7 CUDA_VISIBLE_DEVICES=0,1,2,3
+    gpus_are() {
+        launch -n 5 -l "${@:2}" printenv CUDA_VISIBLE_DEVICES
+        same "$status $(sort out | cut -d ' ' -f 2 | xargs)" "0 $1"
+    }
+    SLURM_GPUS_PER_TASK=a100:1 gpus_are '0 1 2 3 0'
+    SLURM_TRES_PER_TASK=cpu=4,gres/gpu:a100=2,gres/gpumem=9 gpus_are '0,1 2,3 0,1 2,3 0,1'
+    SLURM_TRES_PER_TASK=gres:gpu:3 gpus_are '0,1,2 0,1,3 0,2,3 1,2,3 0,1,2'
+    SLURM_NTASKS_PER_GPU=2 gpus_are '0 0 1 1 2'
+    SLURM_GPU_BIND='verbose,map_gpu:3*2,0x1,9' gpus_are '3 3 1 0 3'
+    SLURM_TRES_BIND=gres/gpu:mask:0x5,2+gres/nic:closest gpus_are '0,2 1 0,2 1 0,2'
+    SLURM_GPU_BIND=map_gpu:1,0 CUDA_VISIBLE_DEVICES=GPU-a,GPU-b gpus_are 'GPU-b GPU-a GPU-b GPU-a GPU-b'
+    SLURM_GPU_BIND=none SLURM_GPUS_PER_TASK=1 CUDA_VISIBLE_DEVICES=2,3 gpus_are '2,3 2,3 2,3 2,3 2,3'
+    SLURM_GPUS_PER_TASK=1 gpus_are '8 8 8 8 8' -genv CUDA_VISIBLE_DEVICES 8
+    SLURM_GPUS_PER_TASK=2 ZE_AFFINITY_MASK=0,1,2,3 launch -n 2 sh -c 'echo $ZE_AFFINITY_MASK $SLURM_STEP_GPUS'
+    printed '0,1 4,5' '2,3 6,7'
+}
+
+@test "over ssh, ranks have Slurm's variables, but no options of srun and no GPUs of another host" {
+    in_cluster --hosts 2 <<'END'
+export SLURM_JOB_NODELIST='head,n[1-2]' SLURMD_NODENAME=head SLURM_TASKS_PER_NODE='1,2,1' CUDA_VISIBLE_DEVICES=5
+export HYDRA_BOOTSTRAP=slurm HYDRA_LAUNCHER_EXTRA_ARGS=--external-launcher
+export I_MPI_HYDRA_BOOTSTRAP=slurm I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS=--external-launcher
+pando run --launcher ssh sh -c 'echo $SLURMD_NODENAME $SLURM_PROCID $SLURM_LOCALID $SLURM_NODEID $CUDA_VISIBLE_DEVICES'
+HYDRA_LAUNCHER_EXTRA_ARGS='--gres gpu:1 -p 1 --external-launcher' pando run --launcher ssh true 2>&1 | grep -o 'port 1'
+HYDRA_LAUNCHER=slurm HYDRA_LAUNCHER_EXTRA_ARGS='-p batch' pando run --launcher ssh -host n1 echo in
+END
+    printed 'head 0 0 0 5' 'n1 1 0 1' 'n1 2 1 1' 'n2 3 0 2' 'port 1' in
+}
+
+@test "20,000 hosts with irregular names fit srun's command line, and few descriptors do" {
+    cat >srun <<'END'
+#!/bin/bash
+for word; do [[ $word != --nodelist=/* ]] || hosts=$(<"${word#*=}"); done
+echo "srun: $(sort -u <<<"$hosts" | grep -c '^rack[0-9]*-blade[0-9]*-ib$') hosts" >&2
+exit 1
+END
+    chmod +x srun
+    in_cluster --hosts 0 <<'END'
+ulimit -n 1024
+SLURM_JOB_NODELIST='rack[1-200]-blade[1-100]-ib' pando run --launcher slurm --launcher-exec ./srun true
+END
+    failed 1 'cannot start a daemon on rack.*: srun: 20000 hosts'
+}
+
+@test "more daemons check in than the root has descriptors, or room in its listen queue" {
+    cat >srun <<'END'
+#!/usr/bin/env python3
+import os, subprocess, sys
+path = next(word for word in sys.argv if word.startswith("--nodelist=/")).split("=")[1]
+ticket = os.read(0, 65536)
+daemons = []
+for name in open(path).read().split():
+    daemons.append(subprocess.Popen(sys.argv[-1], stdin=subprocess.PIPE, env={"SLURMD_NODENAME": name}))
+    daemons[-1].stdin.write(ticket)
+    daemons[-1].stdin.close()
+sys.exit(max(daemon.wait() for daemon in daemons))
+END
+    chmod +x srun
+    in_cluster --hosts 0 <<'END'
+echo 32 >/proc/sys/net/core/somaxconn
+ulimit -n 128
+SLURM_JOB_NODELIST='a-host-with-a-rather-long-name[1-150]-ib' \
+    pando run --launcher slurm --launcher-exec ./srun --fanout 6 printenv SLURMD_NODENAME | sort -u | wc -l
+END
+    printed 150
+}
+
 @test "--launcher slurm needs an allocation, and a failed srun is quoted" {
     capture pando run --launcher slurm -host a true
     failed 1 '--launcher slurm works only inside an allocation'
@@ -74,6 +152,60 @@ END
         'pando: n1 is not in the allocation of Slurm; --launcher ssh reaches other hosts'
 }
 
+@test "ranks have the variables and GPUs that srun gives its tasks, however the job asks" {
+    in_slurm <<'END'
+cat >report <<'SCRIPT'
+names='D_NODENAME|_(PROCID|LOCALID|NODEID|GTIDS|NTASKS|NPROCS|NNODES|TASKS_PER_NODE|(CP|GP)US_ON_NODE|JOB_NODELIST)'
+names+='|_STEP_(GPUS|NODELIST|NUM_.*|TASKS_PER_NODE)'
+echo "$(env | grep -E "^(SLURM($names)|.*_VISIBLE_DEVICES)=" | sort | xargs) $((SLURM_TASK_PID - $$))"
+SCRIPT
+cat >compare <<'SCRIPT'
+#!/bin/bash
+srun --cpu-bind=none "$@" bash report | sort >"of-srun.$SLURM_JOB_ID"
+pando run bash report | sort | diff "of-srun.$SLURM_JOB_ID" - && [[ -s of-srun.$SLURM_JOB_ID ]] && echo same
+echo end
+SCRIPT
+chmod +x compare
+jobs=('-N2 -n5 --gpus-per-task=1' '-N1 -n2 --gpus-per-task=2' '-N2 -n4 --gpus=5' '-N3 -n7 --gres=gpu:2'
+    '-N2 --gpus-per-node=2 --ntasks-per-gpu=2' '-N2 -n2 --gpus=3 --cpus-per-gpu=2 --mem-per-gpu=50'
+    '-N2 -n4 --sockets-per-node=2 --gpus-per-socket=1' '-N2 --ntasks-per-node=3 --gpus-per-node=4 --gpu-bind=map_gpu:1,0'
+    '-N2 -n3 --exclusive --ntasks-per-socket=1 --ntasks-per-core=1' '-N2 -n3 --threads-per-core=1')
+! sbatch --help | grep -q tres-per-task || jobs+=('-N2 -n3 --tres-per-task=cpu=2,gres/gpu=2')
+for i in "${!jobs[@]}"; do
+    sbatch --quiet ${jobs[i]} -o "result.$i" compare
+    eventually grep -qsx end "result.$i"
+    [[ $(<"result.$i") == $'same\nend' ]] || { echo "${jobs[i]}" && cat "result.$i"; } >&2
+done
+salloc -N2 -n5 --gpus-per-task=1 ./compare
+salloc -n2 --gpus-per-task=1 : -N2 -n3 --gpus-per-task=2 ./compare --het-group=0,1
+END
+    printed same end same end
+}
+
+@test "GPUs are each host's own in part of a job, in a booted tree, and in a component without any" {
+    in_slurm <<'END'
+echo 'echo $1 $SLURM_PROCID/$SLURM_NTASKS $SLURMD_NODENAME ${CUDA_VISIBLE_DEVICES-none} $SLURM_CPUS_PER_TASK' >report
+cat >batch <<'SCRIPT'
+#!/bin/bash -e
+pando run -host n2:2 sh report part
+pando boot
+pando run -host n2,n1 sh report booted
+pando halt
+pando run -ppn 1 sh -c 'echo $SLURM_STEP_ID' | uniq -c | awk '$2 != "" { print $1, "in one step" }'
+pando run -host n2 srun --overlap --cpu-bind=none --gres=none -N1 -w n1 sh report srun
+pando run -host n2 pando run -host n2:2 sh report nested
+echo end
+SCRIPT
+sbatch --quiet -N2 --ntasks-per-node=2 --gpus-per-task=1 -o result batch
+eventually grep -qs '^end\|pando:\|error' result
+sbatch --quiet -o mixed -w n1 --gpus-per-task=1 -n1 : -N2 -n2 -c2 --wrap 'pando run sh report mixed; echo end'
+eventually grep -qsx end mixed
+cat result mixed
+END
+    printed 'part 0/2 n2 0' 'part 1/2 n2 1' 'booted 0/2 n2 0' 'booted 1/2 n1 0' '2 in one step' 'srun 0/1 n1 none' \
+        'nested 0/2 n2 0' 'nested 1/2 n2 0' end 'mixed 0/3 n1 0' 'mixed 1/3 n2 none 2' 'mixed 2/3 n3 none 2' end
+}
+
 @test "ranks that Slurm tells to end get their last words out" {
     in_slurm <<'END'
 echo 'trap "trap \"\" TERM; sleep 0.3; echo saved; exit" TERM; echo up; while :; do sleep 0.05; done 2>/dev/null' >rank
@@ -82,9 +214,9 @@ eventually has_lines 2 result
 scancel -s TERM "$id"
 eventually grep -q ^pando: result
 grep -c saved result
-grep ^pando: result
+grep ^pando: result | sed 's/ n[12],/ nX,/'
 END
-    printed 2 'pando: the job was ended by SIGTERM to its daemon on n2, as from the batch system'
+    printed 2 'pando: the job was ended by SIGTERM to its daemon on nX, as from the batch system'
 }
 
 @test "scancel leaves nothing, and a booted tree ends with its allocation" {
