@@ -1,5 +1,6 @@
 #include "pm/tree/login_command.h"
 
+#include <sodium.h>
 #include <stdlib.h>
 
 #include "common/memory.h"
@@ -11,18 +12,30 @@ static const char *const ssh_options[] = {
 
 enum { MOST_OWN_WORDS = 20 };
 
-static char *quoted_for_shell(const char *word)
+#define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-"
+
+static bool is_plain(const char *word)
 {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-";
-    if (!word[strspn(word, plain)])
-        return mem_string(word);
-    char *quoted = mem_array(4 * strlen(word) + sizeof "''", 1), *end = quoted;
-    *end++ = '\'';
-    for (; *word; word++)
-        end = *word == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, word, 1);
-    *end = '\'';
-    return quoted;
+    return !word[strspn(word, PLAIN)];
+}
+
+/* The words that follow `exec` to run a program. Shells agree on what single quotes mean only for
+ * some characters, so a path with any other goes in Base64, for sh to decode. */
+static void add_for_any_shell(char **next, const char *path)
+{
+    if (is_plain(path)) {
+        *next = mem_string(path);
+    } else if (!path[strspn(path, PLAIN " ,:=@()")]) {
+        *next = mem_format("'%s'", path);
+    } else {
+        size_t size = sodium_base64_ENCODED_LEN(strlen(path), sodium_base64_VARIANT_ORIGINAL);
+        char *code = sodium_bin2base64(mem_array(size, 1), size, (const unsigned char *)path,
+                                       strlen(path), sodium_base64_VARIANT_ORIGINAL);
+        *next++ = mem_string("/bin/sh");
+        *next++ = mem_string("-c");
+        *next = mem_format("'exec \"$(echo %s | command -p base64 -d)\"'", code);
+        free(code);
+    }
 }
 
 /* Returns the end of the words so far. The user's options come first, because ssh keeps the first
@@ -59,7 +72,7 @@ char **login_command(const struct tree_settings *settings, const struct orders_h
     }
     *next++ = mem_string(host->name);
     *next++ = mem_string("exec");
-    *next = quoted_for_shell(settings->daemon_path);
+    add_for_any_shell(next, settings->daemon_path);
     return argv;
 }
 

@@ -1,5 +1,6 @@
 # Clusters whose ssh is less than ideal, and `pando check` on them.
 load common
+load odd_names
 
 ONLY_HEAD='sed "s/^/from=\"10.77.0.1\" /" $CLUSTER/key.pub >key && cat key >$CLUSTER/key.pub'
 WALL='table inet wall { chain input { type filter hook input priority 0; policy drop;
@@ -62,6 +63,27 @@ END
     failed 1 'cannot start a daemon on n1: .*Permission denied'
     in_cluster --hosts 1 <<<'echo "* $(<other.pub)" >$CLUSTER/known_hosts; pando run -host n1 true'
     failed 1 'cannot start a daemon on n1: .*Host key verification failed'
+}
+
+@test "any login shell starts a daemon, with any character in the prefix, the directory or an argument" {
+    local shell shells=(sh dash bash zsh ksh mksh yash bsd-csh tcsh fish rc elvish) expected=()
+    for shell in "${shells[@]}"; do
+        command -v "$shell" >/dev/null || cannot_run "needs $shell"
+        expected+=("$shell intact" "$shell n1" "$shell n1")
+    done
+    make_odd_job
+    mkdir 'a (blank)' && cp -r "$STAGE/libexec" 'a (blank)'
+    in_cluster --hosts 1 <<END
+cp /etc/passwd passwd && on n1 mount --bind "\$PWD/passwd" /etc/passwd
+for shell in ${shells[*]}; do
+    sed "/^root:/s|[^:]*\$|\$(command -v \$shell)|" /etc/passwd >passwd
+    ./odd -host n1 -prepend-pattern "\$shell " &
+    pando run -host n1 --remote-prefix "\$PWD/a (blank)" -prepend-pattern "\$shell " uname -n &
+    pando run -host n1 -prepend-pattern "\$shell " uname -n
+    wait
+done
+END
+    printed "${expected[@]}"
 }
 
 @test "a host's or user's name is never an option or a command" {
