@@ -104,6 +104,7 @@ libpm_a_SOURCES = \
 	pm/process/spawner.c pm/process/spawner.h \
 	pm/process/syscalls.h \
 	pm/process/watch.c pm/process/watch.h \
+	pm/rank/batch_variables.c pm/rank/batch_variables.h \
 	pm/rank/environment.c pm/rank/environment.h \
 	pm/rank/feed.c pm/rank/feed.h \
 	pm/rank/gpu_binding.c pm/rank/gpu_binding.h \
@@ -168,6 +169,8 @@ libpm_a_SOURCES = \
 	pm/tree/login_command.c pm/tree/login_command.h \
 	pm/tree/login_output.c pm/tree/login_output.h \
 	pm/tree/parent.c \
+	pm/tree/pbs.h pm/tree/pbs_login.c pm/tree/pbs_task.c \
+	pm/tree/pbs_command.c pm/tree/pbs_command.h \
 	pm/tree/peer.c pm/tree/peer.h \
 	pm/tree/shape.h \
 	pm/tree/slurm.c pm/tree/slurm.h \
@@ -222,6 +225,7 @@ liblauncher_a_SOURCES = \
 	launcher/aliases.h \
 	launcher/document.c launcher/document.h \
 	launcher/hosts/allocation.c launcher/hosts/allocation.h \
+	launcher/hosts/batch_tool.c launcher/hosts/batch_tool.h \
 	launcher/hosts/host_file.c launcher/hosts/host_file.h \
 	launcher/hosts/host_line.c launcher/hosts/host_line.h \
 	launcher/hosts/host_list.c launcher/hosts/host_list.h \

@@ -13,6 +13,7 @@
 #include "pm/process/descriptors.h"
 #include "pm/process/keeper.h"
 #include "pm/tree/check_in.h"
+#include "pm/tree/pbs.h"
 
 /* Signals are blocked, never ignored or handled, so a child only has to unblock them. Those
  * of a crash stay open, so that `kill -ABRT` gets a core and the last events of a daemon that
@@ -100,19 +101,35 @@ static int obey(struct bytes message, struct error *error)
     return result;
 }
 
-static int run(struct error *error)
+static bool has_role(char **argv, const char *role, size_t arguments)
+{
+    size_t count = 0;
+    while (argv[count])
+        count++;
+    return count == 2 + arguments && text_is(argv[1], role);
+}
+
+/* Returns the status to exit with, or -1. */
+static int run(char **argv, struct error *error)
 {
     if (descriptors_close_inherited(error) < 0 || reset_signals(error) < 0 ||
         raise_limits(error) < 0)
         return -1;
     if (sodium_init() < 0)
         return error_set(error, "cannot initialize libsodium");
+    if (has_role(argv, PBS_ROLE_TASK, 1))
+        return pbs_task(argv[2], error);
+    if (has_role(argv, PBS_ROLE_VOUCH, 1))
+        return pbs_vouch(argv[2], error);
+    bool is_login = has_role(argv, PBS_ROLE_LOGIN, 0);
+    if ((argv[1] && !is_login) || isatty(STDIN_FILENO))
+        return error_set(error, "pandod is started by pando, not by hand; see 'pando --help'");
 
     size_t size;
     char *frame = link_read_frame(STDIN_FILENO, &size, error);
     if (!frame)
         return error_prefix(error, "the daemon got no orders");
-    int result = obey((struct bytes){frame, size}, error);
+    int result = (is_login ? pbs_login : obey)((struct bytes){frame, size}, error);
     free(frame);
     return result;
 }
@@ -120,10 +137,10 @@ static int run(struct error *error)
 int main(int argc, char **argv)
 {
     struct error error;
-    if (argc > 1 || isatty(STDIN_FILENO))
-        error_format(&error, "pandod is started by pando, not by hand; see 'pando --help'");
-    else if (run(&error) == 0)
-        return EXIT_SUCCESS;
-    fprintf(stderr, "pando: %s\n", error.text);
+    int status = argc ? run(argv, &error) : EXIT_FAILURE;
+    if (status >= 0)
+        return status;
+    /* A login's words follow its tool's, in one message. */
+    fprintf(stderr, "%s%s\n", has_role(argv, PBS_ROLE_LOGIN, 0) ? "" : "pando: ", error.text);
     return EXIT_FAILURE;
 }

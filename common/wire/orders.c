@@ -19,6 +19,7 @@ RECORD(tree_settings)
     codec_text(codec, &self->login_options);
     CODEC_NUMBER(codec, &self->fanout, ORDERS_MAX_FANOUT);
     codec_u32(codec, &self->timeout_ms);
+    codec_flag(codec, &self->may_use_ssh);
     codec_require(codec, self->fanout && self->timeout_ms);
 }
 

@@ -7,7 +7,20 @@
 
 enum { ORDERS_SECRET_SIZE = 32, ORDERS_MAX_FANOUT = 1024 };
 
-enum starter { STARTER_SSH, STARTER_SLURM, STARTER_LOCAL };
+enum starter {
+    STARTER_SSH,
+    STARTER_SLURM,
+    STARTER_PBS,
+    STARTER_LSF,
+    STARTER_GRID_ENGINE,
+    STARTER_LOCAL
+};
+
+/* These start one task on one host, in place of ssh. */
+static inline bool starter_is_batch_tool(enum starter starter)
+{
+    return starter == STARTER_PBS || starter == STARTER_LSF || starter == STARTER_GRID_ENGINE;
+}
 
 struct orders_host {
     const char *name;
@@ -28,6 +41,7 @@ struct tree_settings {
     const char *login_options;             /* more arguments of the remote shell, between blanks */
     uint32_t fanout;
     uint32_t timeout_ms; /* how long a host may stay silent, in its login or later */
+    bool may_use_ssh;    /* where a batch system's tool fails; the login's options are then ssh's */
 };
 
 /* Where a daemon listens. */
@@ -56,6 +70,14 @@ struct orders {
 static inline bool orders_are_booted(const struct orders *orders)
 {
     return *orders->settings.name;
+}
+
+/* PBS's tools need the node file, which only a job's first host is sure to have. And a task ends
+ * with its tool, so a booted daemon would not outlive a parent that had run that. */
+static inline bool orders_leave_logins_to_root(const struct orders *orders)
+{
+    return orders->settings.starter == STARTER_PBS ||
+           (starter_is_batch_tool(orders->settings.starter) && orders_are_booted(orders));
 }
 
 struct msg orders_encode(const struct orders *orders);

@@ -8,7 +8,7 @@
 #define PANDO_COMMON_WIRE_PROTOCOL_H
 
 enum {
-    PROTOCOL_VERSION = 17,
+    PROTOCOL_VERSION = 18,
     PROTOCOL_MAX_TYPE = 127,
     PROTOCOL_MAX_FRAME = 64 << 20,
     /* Bytes of MSG_OUTPUT that may be unacknowledged on one edge of one job. */
@@ -36,6 +36,7 @@ enum msg_type {
     MSG_RELINKED = 12,         /* to a parent that adopts the sender: the link's serial number */
     MSG_UPLINK_LOST = 13, /* to all below a daemon that has lost its parent: the loss, as text */
     MSG_CALL_AGAIN = 14,  /* in answer to MSG_CHECK_IN: within how many milliseconds */
+    MSG_PBS = 19,         /* bytes: a key, a box or a daemon's words. See pm/tree/pbs.h */
 
     /* The log. See log_event.h. The first three have the query's id in their heading. */
     MSG_LOG_QUERY = 20,   /* log_query */

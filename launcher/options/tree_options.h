@@ -12,7 +12,11 @@ enum launcher_choice {
     LAUNCHER_SLURM,
     LAUNCHER_LOCAL,
     LAUNCHER_FORK,
-    LAUNCHER_RSH
+    LAUNCHER_RSH,
+    LAUNCHER_PBS,
+    LAUNCHER_PBSDSH,
+    LAUNCHER_LSF,
+    LAUNCHER_SGE
 };
 
 struct tree_options {

@@ -14,6 +14,7 @@
 #include "common/network.h"
 #include "common/wire/orders.h"
 #include "launcher/hosts/allocation.h"
+#include "launcher/hosts/batch_tool.h"
 #include "launcher/hosts/host_source.h"
 #include "launcher/hosts/srun_options.h"
 #include "launcher/tree/client.h"
@@ -52,7 +53,9 @@ static int write_orders(struct root_daemon *root, const struct tree_options *opt
 {
     struct allocation allocation = allocation_find();
     struct orders orders = {
-        .anchor = name ? allocation_task() : 0,
+        .anchor = !name                              ? 0
+                  : allocation.system == BATCH_SLURM ? allocation_task()
+                                                     : batch_tool_job_script(),
         .settings = {.starter = host_source_starter(options),
                      .allocation = allocation.tag,
                      .interface = options->interface ? options->interface : "",
@@ -67,7 +70,14 @@ static int write_orders(struct root_daemon *root, const struct tree_options *opt
         return -1;
     if (getrandom(orders.settings.secret, ORDERS_SECRET_SIZE, 0) != ORDERS_SECRET_SIZE)
         return error_errno(error, "cannot make the tree's secret");
-    char *remote_shell = anchored(options->remote_shell                      ? options->remote_shell
+    struct batch_tool tool = {0};
+    if (orders.settings.starter == STARTER_SSH &&
+        batch_tool_choose(&tool, options, hosts, error) < 0)
+        return -1;
+    orders.settings.starter = tool.program ? tool.starter : orders.settings.starter;
+    orders.settings.may_use_ssh = tool.may_use_ssh;
+    char *remote_shell = anchored(tool.program                               ? tool.program
+                                  : options->remote_shell                    ? options->remote_shell
                                   : orders.settings.starter == STARTER_SLURM ? "srun"
                                   : options->launcher == LAUNCHER_RSH        ? "rsh"
                                                                              : "ssh");
@@ -88,18 +98,21 @@ static int write_orders(struct root_daemon *root, const struct tree_options *opt
     root->daemon_count = orders.host_count;
     orders_release(&orders);
     free(words);
+    free(tool.program);
     free(remote_shell);
     free(daemon);
     return 0;
 }
 
-/* In a session of its own, so that the terminal's signals reach the ranks only through us. */
+/* In a session of its own, so that the terminal's signals reach the ranks only through us. But
+ * PBS knows a job's processes by their session, so there it only gets a process group. */
 static int spawn(pid_t *pid, char *path, int socket, int complaints, struct error *error)
 {
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_t actions;
+    short apart = getenv("PBS_ENVIRONMENT") ? POSIX_SPAWN_SETPGROUP : POSIX_SPAWN_SETSID;
     if (posix_spawnattr_init(&attributes) || posix_spawn_file_actions_init(&actions) ||
-        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID) ||
+        posix_spawnattr_setflags(&attributes, apart) ||
         posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO) ||
         posix_spawn_file_actions_adddup2(&actions, socket, STDOUT_FILENO) ||
         (complaints >= 0 && posix_spawn_file_actions_adddup2(&actions, complaints, STDERR_FILENO)))

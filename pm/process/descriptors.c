@@ -28,7 +28,10 @@ int descriptors_reserve(const struct orders *orders, uint64_t more, struct error
     uint64_t check_ins = orders->settings.starter == STARTER_SLURM && !orders->id
                              ? descriptors_for_check_ins(orders)
                              : 0;
-    uint64_t needed = OWN_DESCRIPTORS + children * CHILD_DESCRIPTORS + check_ins + more;
+    /* A root that makes every login keeps two streams of each. */
+    uint64_t logins = orders_leave_logins_to_root(orders) && !orders->id ? orders->host_count : 0;
+    uint64_t needed =
+        OWN_DESCRIPTORS + children * CHILD_DESCRIPTORS + 2 * logins + check_ins + more;
     if (needed > limit.rlim_cur)
         return error_set(error,
                          "that takes %" PRIu64 " file descriptors, and the hard limit is %" PRIu64

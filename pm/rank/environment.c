@@ -11,6 +11,7 @@
 #include "pm/pmix/event.h"
 #include "pm/process/clone.h"
 #include "pm/process/scratch.h"
+#include "pm/rank/batch_variables.h"
 
 /* In these lists, a name that ends in '=' is whole and any other is a prefix. */
 
@@ -147,14 +148,18 @@ static void inherit(struct environment *environment, const struct environment_so
     const char *caller = environment_find(source->spec->environment, "USER"),
                *user = getenv("USER");
     bool as_other_user = caller && user && !text_is(caller, user);
+    bool is_elsewhere = source->login != LOGIN_OF_CALLER;
     for (const char **entry = source->spec->environment; *entry; entry++)
         if (is_passed(*entry, source->app) && !is_of_the_job(*entry) &&
             !comes_from_login(*entry, source, as_other_user) &&
-            !(environment->slurm && slurm_variables_replace(environment->slurm, *entry)))
+            !(environment->slurm && slurm_variables_replace(environment->slurm, *entry)) &&
+            !(is_elsewhere && batch_variable_is_foreign(source->tree, *entry)))
             add(environment, *entry);
     for (char **entry = environ; *entry; entry++)
-        if (comes_from_login(*entry, source, as_other_user) &&
-            !(source->login == LOGIN_NONE && is_listed(*entry, of_the_login)))
+        if ((comes_from_login(*entry, source, as_other_user) &&
+             !(source->login == LOGIN_NONE && is_listed(*entry, of_the_login))) ||
+            (is_elsewhere &&
+             batch_variable_is_local(source->tree, *entry, source->spec->environment)))
             add(environment, *entry);
     if (environment->slurm)
         for (char *const *entry = slurm_variables_of_host(environment->slurm); *entry; entry++)

@@ -4,6 +4,7 @@
 #define PANDO_PM_RANK_ENVIRONMENT_H
 
 #include "common/wire/job_spec.h"
+#include "common/wire/orders.h"
 #include "pm/rank/slurm_variables.h"
 
 /* Whose variables of a login, such as DISPLAY, ranks get. A booted daemon's login is long past.
@@ -33,6 +34,7 @@ struct environment_source {
     enum login_variables login;
     bool is_crowded;
     struct slurm_place place;
+    const struct tree_settings *tree;
     const struct pmix_contact *pmix;
     const char *timing_path; /* NULL unless the job is timed */
 };

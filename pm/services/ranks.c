@@ -203,6 +203,7 @@ static struct launch *prepare_launch(const struct job *job, uint32_t app, struct
                                                                              : LOGIN_OF_DAEMON,
                                         .is_crowded = cores_are_crowded(job),
                                         .place = place,
+                                        .tree = &orders->settings,
                                         .pmix = pmix_link_contact(job),
                                         .timing_path = stopwatch_path(timing_stopwatch(job))};
     return launch_create(&source, strays_mark(job), error);

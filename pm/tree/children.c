@@ -63,6 +63,8 @@ static void on_proved(void *context, struct handshake *handshake)
     if (!child)
         return;
     loop_free(&child->deadline);
+    if (child->login)
+        login_settle(child->login);
     start_tell_root(child, PROXY_LINKED, bytes_of(""));
     tree_link_peer(child, handshake);
     if (is_awaited)
@@ -160,13 +162,16 @@ void children_halt(struct tree *tree, uint32_t patience_ms)
     listener_destroy(tree->listener);
     tree->listener = NULL;
     loop_after(tree->halt_deadline, patience_ms);
-    proxy_logins_halt(tree, orders_are_booted(tree->orders));
+    /* A batch system may take a task whose tool is killed for the failure of the whole job. */
+    bool kills_logins =
+        orders_are_booted(tree->orders) && !starter_is_batch_tool(tree->orders->settings.starter);
+    proxy_logins_halt(tree, kills_logins);
     if (tree->slurm)
         slurm_halt(tree->slurm, false);
     for (struct peer *peer = tree->peers; peer; peer = peer->next) {
         loop_free(&peer->deadline);
         start_close_tunnel(peer);
-        if (child_is_awaited(peer) || orders_are_booted(tree->orders))
+        if (child_is_awaited(peer) || kills_logins)
             start_dismiss_login(peer);
     }
 }

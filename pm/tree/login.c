@@ -15,6 +15,7 @@
 
 enum { READ_SIZE = 4096, LAST_WORDS_MS = 1000 };
 enum { SSH_FAILED = 255, MOST_ATTEMPTS = 16, FIRST_PAUSE_MS = 100, LONGEST_PAUSE_MS = 1000 };
+enum { MOST_QRSH_ATTEMPTS = 5 };
 
 struct login {
     const struct login_ops *ops;
@@ -24,8 +25,10 @@ struct login {
     char **argv;
     const char *const *environment;
     struct msg message;
+    struct tree_settings settings; /* the child's, whose strings are the daemon's own */
+    char *tool_fault;              /* why ssh takes over */
     unsigned attempts;
-    bool is_dismissed;
+    bool is_dismissed, is_settled, is_hurried;
     struct event *pause, *patience;
     struct program program;
     struct child *child;
@@ -113,6 +116,90 @@ static bool was_dropped(int status, const char *words)
             text_starts(words, "Connection reset by"));
 }
 
+/* A host takes as many tasks as the job has slots there, and one that has just ended may still
+ * count. The words are the same where it takes none, but then the variable is not set. */
+static bool is_worth_repeating(const struct login *login, int status, const char *words)
+{
+    if (login->settings.starter == STARTER_GRID_ENGINE)
+        return login->attempts < MOST_QRSH_ATTEMPTS && strstr(words, "didn't accept task") &&
+               getenv("SGE_RSH_COMMAND");
+    return login->attempts < MOST_ATTEMPTS && was_dropped(status, words);
+}
+
+static bool may_try_again(const struct login *login)
+{
+    return !login->is_dismissed && !login->is_settled && login->stream >= 0;
+}
+
+static bool may_turn_to_ssh(const struct login *login)
+{
+    return may_try_again(login) && login->settings.may_use_ssh && !login->output.own->id;
+}
+
+static void take_command(struct login *login, char **argv)
+{
+    char *search = program_search_widely();
+    login->argv = argv;
+    login->program = program_make((const char *const *)argv, search);
+    free(search);
+}
+
+/* Returns whether the orders could be read. */
+static bool open_orders(const struct login *login, struct orders *orders)
+{
+    struct msg_reader reader;
+    struct error unused;
+    *orders = (struct orders){0};
+    return msg_open(&reader, msg_bytes(&login->message), &unused) == 0 &&
+           orders_decode(orders, &reader, &unused) == 0;
+}
+
+/* So it is if the root stands in for a parent that ssh has started. */
+static bool has_orders_for_ssh(const struct login *login)
+{
+    struct orders orders;
+    bool has = open_orders(login, &orders) && orders.settings.starter == STARTER_SSH;
+    orders_release(&orders);
+    return has;
+}
+
+static void turn_to_ssh(struct login *login)
+{
+    struct orders orders;
+    login->settings.starter = STARTER_SSH;
+    login->settings.remote_shell = "ssh";
+    login->settings.may_use_ssh = false;
+    if (open_orders(login, &orders)) {
+        orders.settings = login->settings;
+        program_release(&login->program);
+        mem_free_strings(login->argv);
+        take_command(login, login_command(&orders.settings, orders.hosts, 0));
+        struct msg message = orders_encode(&orders);
+        msg_release(&login->message);
+        login->message = message;
+    }
+    orders_release(&orders);
+}
+
+static void report_end(struct login *login, const char *how)
+{
+    how += text_starts(how, "pando: ") ? strlen("pando: ") : 0;
+    if (may_turn_to_ssh(login)) {
+        login->tool_fault = mem_string(how);
+        log_add(login->output.log, LOG_STEP, LOG_OF_LOGIN, "turns to ssh for %s",
+                login->output.host);
+        turn_to_ssh(login);
+        login->is_hurried = false;
+        login->attempts = 0;
+        loop_after(login->pause, 0);
+    } else if (login->tool_fault && !login->is_settled) {
+        login->ops->ended(login->context,
+                          phrase_format("%s; then over ssh: %s", login->tool_fault, how).text);
+    } else {
+        login->ops->ended(login->context, how);
+    }
+}
+
 static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int status)
 {
     struct login *login = context;
@@ -127,20 +214,22 @@ static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int sta
     else if (fault.step == SPAWN_DONE)
         log_add(login->output.log, LOG_STEP, LOG_OF_LOGIN, "the login to %s was killed by %s",
                 login->output.host, error_signal_name(WTERMSIG(status)).text);
-    if (was_dropped(status, how.text) && login->attempts < MOST_ATTEMPTS && !login->is_dismissed &&
-        login->stream >= 0) {
+    if (may_try_again(login) && !login->is_hurried && is_worth_repeating(login, status, how.text)) {
         loop_after(login->pause,
                    randombytes_uniform(MIN(FIRST_PAUSE_MS << login->attempts, LONGEST_PAUSE_MS)));
         return;
     }
-    if (fault.step != SPAWN_DONE)
+    if (login->is_hurried)
+        how =
+            phrase_format("no answer through %s (see --host-timeout)%s%s",
+                          basename(login->settings.remote_shell), *how.text ? ": " : "", how.text);
+    else if (fault.step != SPAWN_DONE)
         how = phrase_format("cannot run %s: %s", name, strerror(fault.cause));
     else if (WIFSIGNALED(status))
         how = phrase_format("%s was killed by %s", name, error_signal_name(WTERMSIG(status)).text);
     else if (!*how.text)
         how = phrase_format("%s exited with status %d", name, WEXITSTATUS(status));
-    login->ops->ended(login->context,
-                      how.text + (text_starts(how.text, "pando: ") ? strlen("pando: ") : 0));
+    report_end(login, how.text);
 }
 
 /* Makes our ends, and the plan's. */
@@ -181,7 +270,7 @@ static void watch_streams(struct login *login)
 static void log_command(const struct login *login)
 {
     const struct login_output *output = &login->output;
-    struct phrase text = login_command_describe(&output->own->settings, login->argv);
+    struct phrase text = login_command_describe(&login->settings, login->argv);
     text = phrase_format("logs in to %s: %s", output->host, text.text);
     log_add_event(output->log, (struct log_event){LOG_STEP, LOG_OF_LOGIN, .text = text.text});
 }
@@ -210,6 +299,10 @@ static void on_pause_over(evutil_socket_t fd, short what, void *context)
     struct login *login = context;
     struct error how;
     error_format(&how, "%s", login_last_words(login).text);
+    if (login->is_hurried && may_turn_to_ssh(login)) {
+        report_end(login, how.text);
+        return;
+    }
     close_streams(login);
     if (login->is_dismissed || attempt(login, &how) < 0)
         login->ops->ended(login->context, how.text);
@@ -236,20 +329,35 @@ struct login *login_start(const struct login_plan *plan, const struct login_ops 
                             .context = context,
                             .loop = plan->loop,
                             .spawner = plan->spawner,
-                            .argv = plan->argv,
                             .environment = plan->environment,
+                            .settings = plan->own->settings,
                             .pause = loop_timer(plan->loop, on_pause_over, login),
                             .orders = evbuffer_new(),
                             .noise = evbuffer_new(),
                             .output = {plan->log, plan->own, plan->host}};
     msg_put_fields(&login->message, plan->orders);
-    char *search = program_search_widely();
-    login->program = program_make((const char *const *)login->argv, search);
-    free(search);
+    take_command(login, plan->argv);
+    if (login->settings.may_use_ssh && has_orders_for_ssh(login))
+        turn_to_ssh(login);
     if (attempt(login, error) == 0)
         return login;
     login_destroy(login);
     return NULL;
+}
+
+void login_settle(struct login *login)
+{
+    login->is_settled = true;
+}
+
+bool login_hurry(struct login *login)
+{
+    if (!may_turn_to_ssh(login))
+        return false;
+    login->is_hurried = true;
+    if (login->child)
+        child_signal(login->child, SIGKILL);
+    return true;
 }
 
 void login_signal(struct login *login, int signal)
@@ -276,5 +384,6 @@ void login_destroy(struct login *login)
     msg_release(&login->message);
     program_release(&login->program);
     mem_free_strings(login->argv);
+    free(login->tool_fault);
     free(login);
 }

@@ -1,6 +1,7 @@
-/* The process that starts daemons: ssh, a stand-in for it, srun, or the daemon itself. The
- * orders, and so the secret, go to its standard input. A login that sshd drops before it has
- * authenticated, as it does beyond MaxStartups, is tried again. */
+/* The process that starts daemons: ssh, a stand-in for it, a batch system's tool, or the daemon
+ * itself. The orders, and so the secret, go to its standard input. A login that sshd drops before
+ * it has authenticated, as it does beyond MaxStartups, is tried again. Where the root fails with a
+ * tool that nobody has asked for, ssh takes over, for that host and those below it. */
 #ifndef PANDO_PM_TREE_LOGIN_H
 #define PANDO_PM_TREE_LOGIN_H
 
@@ -33,6 +34,11 @@ struct login *login_start(const struct login_plan *plan, const struct login_ops 
                           struct error *error);
 /* A process that still runs is left to itself. */
 void login_destroy(struct login *login);
+
+/* Its daemon has linked, so it is not tried again in any way. */
+void login_settle(struct login *login);
+/* For one that has taken too long. False if there is no other way to try. */
+bool login_hurry(struct login *login);
 
 void login_signal(struct login *login, int signal);
 /* Unless it ends within a moment, in which it can pass on the report of a crash. */

@@ -3,7 +3,9 @@
 #include <sodium.h>
 #include <stdlib.h>
 
+#include "common/install_paths.h"
 #include "common/memory.h"
+#include "pm/tree/pbs.h"
 
 /* No prompt may wait for an answer. A new master connection would die with the job, and take the
  * user's other sessions with it; one that exists is still used. */
@@ -38,23 +40,39 @@ static void add_for_any_shell(char **next, const char *path)
     }
 }
 
-/* Returns the end of the words so far. The user's options come first, because ssh keeps the first
- * value that it is given for an option. */
-static char **begin_command(char ***argv, const struct tree_settings *settings)
+/* Those that go to the starter's own program. */
+static const char *users_options(const struct tree_settings *settings)
+{
+    return settings->starter == STARTER_LOCAL || settings->may_use_ssh ? ""
+                                                                       : settings->login_options;
+}
+
+/* The user's options come first, because ssh keeps the first value that it is given for one. */
+char **login_command_begin(char ***argv, const struct tree_settings *settings)
 {
     char **next = *argv = mem_array(strlen(settings->login_options) + MOST_OWN_WORDS, sizeof *next);
     *next++ = mem_string(settings->starter == STARTER_LOCAL ? settings->daemon_path
                                                             : settings->remote_shell);
-    for (const char *at = settings->login_options;
-         settings->starter != STARTER_LOCAL && *(at += strspn(at, " ")); at += strcspn(at, " "))
+    for (const char *at = users_options(settings); *(at += strspn(at, " ")); at += strcspn(at, " "))
         *next++ = mem_copy(at, strcspn(at, " "));
     return next;
+}
+
+static char **command_of_pbs_login(const struct tree_settings *settings)
+{
+    struct error unused;
+    char **argv = mem_array(3, sizeof *argv), *own = install_path("pandod", &unused);
+    argv[0] = own ? own : mem_string(settings->daemon_path);
+    argv[1] = mem_string(PBS_ROLE_LOGIN);
+    return argv;
 }
 
 char **login_command(const struct tree_settings *settings, const struct orders_host *host,
                      uint32_t connect_ms)
 {
-    char **argv, **next = begin_command(&argv, settings);
+    if (settings->starter == STARTER_PBS)
+        return command_of_pbs_login(settings);
+    char **argv, **next = login_command_begin(&argv, settings);
     if (settings->starter == STARTER_LOCAL)
         return argv;
     bool is_ssh = text_is(basename(settings->remote_shell), "ssh");
@@ -70,8 +88,12 @@ char **login_command(const struct tree_settings *settings, const struct orders_h
         *next++ = mem_string("-p");
         *next++ = mem_format("%u", host->port);
     }
+    if (settings->starter == STARTER_GRID_ENGINE)
+        *next++ = mem_string("-inherit");
     *next++ = mem_string(host->name);
-    *next++ = mem_string("exec");
+    /* A site can configure blaunch to use no shell. */
+    if (settings->starter != STARTER_LSF || !is_plain(settings->daemon_path))
+        *next++ = mem_string("exec");
     add_for_any_shell(next, settings->daemon_path);
     return argv;
 }
@@ -94,7 +116,7 @@ struct phrase login_command_describe(const struct tree_settings *settings, char 
     text = phrase_format("%.*s%s", (int)length, *argv, (*argv)[length] ? "=..." : "");
     /* After a quote, a word may be the rest of a value. */
     bool is_quoted = false;
-    const char *at = settings->starter == STARTER_LOCAL ? "" : settings->login_options;
+    const char *at = settings->starter == STARTER_PBS ? "" : users_options(settings);
     for (argv++; *argv; argv++) {
         bool is_users = *(at += strspn(at, " "));
         at += strcspn(at, " ");

@@ -4,6 +4,9 @@
 
 #include "common/wire/orders.h"
 
+/* The starter's program and the user's options, with room for more. Returns their end. */
+char **login_command_begin(char ***argv, const struct tree_settings *settings);
+
 /* For mem_free_strings. `connect_ms` limits how long ssh tries to connect, unless it is 0. */
 char **login_command(const struct tree_settings *settings, const struct orders_host *host,
                      uint32_t connect_ms);

@@ -69,7 +69,8 @@ static void dial_ancestor(struct tree *tree)
     uint32_t timeout_ms = tree->orders->settings.timeout_ms;
     bool is_first = is_first_dial(tree);
     struct dial_plan plan = {.target = &tree->orders->ancestors[tree->ancestor],
-                             .may_use_login = is_first,
+                             .may_use_login =
+                                 is_first && tree->orders->settings.starter != STARTER_PBS,
                              .timeout_ms = is_first ? timeout_ms : MIN(timeout_ms, REJOIN_MS),
                              .log = tree->log,
                              .speaker = is_first ? tree->orders->hosts[0].name : NULL};

@@ -88,6 +88,10 @@ static void on_login_ended(void *context, const char *how)
 static void on_deadline(evutil_socket_t fd, short what, void *context)
 {
     struct proxy_login *proxy = context;
+    if (login_hurry(proxy->login)) {
+        loop_after(proxy->deadline, proxy->tree->orders->settings.timeout_ms);
+        return;
+    }
     struct phrase why = start_describe_silence(proxy->tree, login_last_words(proxy->login));
     tell_parent(proxy, PROXY_ENDED, bytes_of(why.text));
     dismiss(proxy);
@@ -141,6 +145,8 @@ static void receive_at_root(struct tree *tree, const struct proxy_note *note)
         HASH_ADD(hh, tree->proxy_logins, child, sizeof proxy->child, proxy);
         loop_soon(tree->grow);
     } else if (proxy && note->step == PROXY_LINKED) {
+        if (proxy->login)
+            login_settle(proxy->login);
         leave_flight(proxy);
     } else if (proxy && note->step == PROXY_DISMISSED && proxy->login && !proxy->deadline) {
         login_kill_soon(proxy->login);

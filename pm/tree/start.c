@@ -121,7 +121,8 @@ void start_hear_of_proxy_login(struct tree *tree, const struct proxy_note *note)
 
 static bool root_may_stand_in(const struct tree *tree)
 {
-    return tree->orders->id && tree->orders->settings.starter == STARTER_SSH;
+    enum starter starter = tree->orders->settings.starter;
+    return tree->orders->id && (starter == STARTER_SSH || starter_is_batch_tool(starter));
 }
 
 static uint32_t list_ancestors(const struct tree *tree, struct contact ancestors[MOST_ANCESTORS])
@@ -148,18 +149,23 @@ static struct msg write_orders(const struct peer *child)
                                           .host_count = child->end - child->first});
 }
 
+static void ask_root(struct peer *child)
+{
+    struct msg orders = write_orders(child);
+    child->is_proxied = true;
+    log_add(child->tree->log, LOG_STEP, LOG_OF_LOGIN, "asks the root to log in to %s instead",
+            child->name);
+    loop_free(&child->deadline);
+    start_tell_root(child, PROXY_ASKED, msg_bytes(&orders));
+    msg_release(&orders);
+}
+
 static void on_login_ended(void *context, const char *how)
 {
     struct peer *child = context;
     struct tree *tree = child->tree;
     if (child_is_awaited(child) && root_may_stand_in(tree)) {
-        struct msg orders = write_orders(child);
-        child->is_proxied = true;
-        log_add(tree->log, LOG_STEP, LOG_OF_LOGIN, "asks the root to log in to %s instead",
-                child->name);
-        loop_free(&child->deadline);
-        start_tell_root(child, PROXY_ASKED, msg_bytes(&orders));
-        msg_release(&orders);
+        ask_root(child);
     } else if (child_is_awaited(child)) {
         start_fail(child, how);
     } else if (child->has_hung_up && tree->orders->settings.starter == STARTER_LOCAL &&
@@ -181,6 +187,10 @@ struct phrase start_describe_silence(const struct tree *tree, struct phrase last
 static void on_deadline(evutil_socket_t fd, short what, void *context)
 {
     struct peer *child = context;
+    if (child->login && login_hurry(child->login)) {
+        loop_after(child->deadline, child->tree->orders->settings.timeout_ms);
+        return;
+    }
     struct slurm *slurm = child->tree->slurm;
     struct phrase words = child->login ? login_last_words(child->login)
                           : slurm      ? slurm_last_words(slurm, child->first)
@@ -247,6 +257,10 @@ void start_note_step_ended(void *context, const char *how)
 
 int start_child(struct tree *tree, struct peer *child, struct error *error)
 {
+    if (tree->orders->id && orders_leave_logins_to_root(tree->orders)) {
+        ask_root(child);
+        return 0;
+    }
     struct msg orders = write_orders(child);
     int result = tree->orders->settings.starter == STARTER_SLURM
                      ? send_orders_to_root(tree, child->first, msg_bytes(&orders), error)
