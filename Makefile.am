@@ -114,6 +114,7 @@ libpm_a_SOURCES = \
 	pm/rank/pty.c pm/rank/pty.h \
 	pm/rank/lone_rank.c pm/rank/lone_rank.h \
 	pm/rank/rank.c pm/rank/rank.h \
+	pm/rank/slurm_cpus.c pm/rank/slurm_cpus.h \
 	pm/rank/slurm_variables.c pm/rank/slurm_variables.h \
 	pm/rank/stream.c pm/rank/stream.h \
 	pm/booted/host_check.c pm/booted/host_check.h \

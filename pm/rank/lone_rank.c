@@ -11,8 +11,8 @@ static bool has(const struct mask *mask, unsigned cpu)
     return CPU_ISSET_S(cpu, sizeof *mask, (const cpu_set_t *)mask);
 }
 
-/* Moves the threads of a CPU's core from one mask to another. Their list is like 0-1 or 0,64. */
-static bool move_core(const char *cpus, unsigned cpu, struct mask *from, struct mask *to)
+/* The kernel's list of a core's threads is like 0-1 or 0,64. */
+bool lone_rank_move_core(const char *cpus, unsigned cpu, struct mask *from, struct mask *to)
 {
     char *path = mem_format("%s/cpu%u/topology/thread_siblings_list", cpus, cpu), list[256];
     FILE *file = fopen(path, "re");
@@ -37,7 +37,7 @@ static bool find_free_cpus(const char *cpus, struct ledger *ledger, struct mask 
     struct mask taken = {{0}};
     for (unsigned cpu = 0; cpu < MASK_BITS; cpu++)
         if (has(mask, cpu) && ledger->is_claimed(ledger, cpu) &&
-            !move_core(cpus, cpu, mask, &taken))
+            !lone_rank_move_core(cpus, cpu, mask, &taken))
             return false;
     return true;
 }
@@ -49,7 +49,7 @@ static bool choose_home(const char *cpus, uint32_t *cores, struct rank_binding *
     for (unsigned cpu = 0; cpu < MASK_BITS && *cores; cpu++) {
         if (!has(&rest, cpu))
             continue;
-        if (!move_core(cpus, cpu, &rest, &binding->home))
+        if (!lone_rank_move_core(cpus, cpu, &rest, &binding->home))
             return false;
         --*cores;
     }

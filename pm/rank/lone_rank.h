@@ -13,4 +13,7 @@
 bool lone_rank_bind(const char *cpus, const struct mask *allowed, uint32_t home_cores,
                     struct ledger *ledger, struct rank_binding *binding);
 
+/* Moves the threads of a CPU's core from one mask to another. False if they are not listed. */
+bool lone_rank_move_core(const char *cpus, unsigned cpu, struct mask *from, struct mask *to);
+
 #endif

@@ -1,5 +1,8 @@
 #include "pm/services/cores.h"
 
+#include "pm/rank/lone_rank.h"
+#include "pm/rank/slurm_cpus.h"
+
 static struct host_binding *state_of(const struct job *job)
 {
     return job_state(job, &cores_service);
@@ -27,11 +30,26 @@ void cores_release(struct job *job)
     host_binding_release(state_of(job));
 }
 
+/* Unless the user has chosen a binding. */
+static void keep_to_slurm_request(struct job *job)
+{
+    const struct bind_request *request = &job_spec(job)->binding;
+    if (request->bind_to != BIND_DEFAULT || bind_request_is_explicit(request))
+        return;
+    struct slurm_cpus wanted = slurm_cpus_find(job_spec(job)->environment, job_host(job));
+    for (uint32_t i = 0; i < job_share(job)->count && (wanted.per_task || wanted.per_core); i++) {
+        struct rank_binding *binding = cores_binding(&job_share(job)->members[i]);
+        if (binding)
+            slurm_cpus_trim(SYSFS_CPUS, wanted, binding);
+    }
+}
+
 int cores_choose(struct job *job, struct error *error)
 {
     if (host_binding_plan(state_of(job), job_site(job)->topology, &job_spec(job)->binding,
                           job_share(job)->count, error) < 0)
         return error_prefix(error, "cannot bind");
+    keep_to_slurm_request(job);
     return 0;
 }
 

@@ -152,6 +152,14 @@ END
         'pando: n1 is not in the allocation of Slurm; --launcher ssh reaches other hosts'
 }
 
+@test "a rank that could have a whole host keeps to the CPUs of a task" {
+    in_slurm <<'END'
+salloc -n1 -c1 --exclusive --threads-per-core=1 pando run -n 1 nproc
+salloc -n1 -c1 --exclusive pando run -n 1 --bind-to none nproc
+END
+    printed 1 "$(nproc)"
+}
+
 @test "ranks have the variables and GPUs that srun gives its tasks, however the job asks" {
     in_slurm <<'END'
 cat >report <<'SCRIPT'

@@ -5,6 +5,7 @@
 
 #include "binding/internal.h"
 #include "pm/rank/lone_rank.h"
+#include "pm/rank/slurm_cpus.h"
 #include "tests/unit/unit.h"
 
 enum { MOST_CPUS = 64, MOST_RANKS = 12 };
@@ -163,6 +164,32 @@ static void list_threads(const char *cpus, bool removes)
             assert_int_equal(remove(path), 0);
         }
     }
+}
+
+TEST(a_mask_is_cut_to_the_cpus_and_threads_that_a_job_of_slurm_asks_for)
+{
+    static const struct {
+        const char *first, *second;
+        unsigned long home, left;
+    } cases[] = {
+        {"SLURM_NTASKS=1", NULL, 0x11, 0xff},
+        {"SLURM_CPUS_PER_TASK=4", NULL, 0x44, 0x55},
+        {"SLURM_CPUS_PER_TASK=1", NULL, 0x33, 0x33},
+        {"SLURM_CPUS_PER_TASK=2", "SRUN_CPUS_PER_TASK=5", 0x11, 0x77},
+        {"SLURM_THREADS_PER_CORE=1", NULL, 0x11, 0x0f},
+        {"SLURM_CPUS_PER_TASK=3", "SLURM_HINT=nomultithread", 0x22, 0x07},
+    };
+    char cpus[] = "/tmp/pando-cpus-XXXXXX";
+    assert_non_null(mkdtemp(cpus));
+    list_threads(cpus, false);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *environment[] = {"SLURM_JOB_NODELIST=a", cases[i].first, cases[i].second, NULL};
+        struct rank_binding binding = {true, true, {{0xff}}, {{cases[i].home}}};
+        slurm_cpus_trim(cpus, slurm_cpus_find(environment, "a"), &binding);
+        assert_int_equal(binding.cpus.words[0], cases[i].left);
+    }
+    list_threads(cpus, true);
+    assert_int_equal(rmdir(cpus), 0);
 }
 
 TEST(a_lone_rank_gets_without_hwloc_what_the_policy_gives_it)
