@@ -1,5 +1,6 @@
 #include "pm/rank/launch.h"
 
+#include <fcntl.h>
 #include <gnu/libc-version.h>
 #include <stdlib.h>
 
@@ -25,50 +26,58 @@ static int inherit_limits(struct spawn_setting *setting, const struct job_spec *
     return 0;
 }
 
-/* After the user's own, which may be a profiler that wraps these. */
-static int add_library(struct environment *environment, const char *variable, const char *library,
+/* After the user's own, which may be a profiler that wraps these. The loader splits its lists at
+ * colons, and LD_PRELOAD at blanks too, so such a folder is named by a descriptor of ours. */
+static int add_library(struct launch *launch, const char *variable, const char *library,
                        struct error *error)
 {
     char *path = install_path(library, error);
     if (!path)
         return -1;
+    int result = 0;
     bool is_preloaded = text_is(variable, "LD_PRELOAD");
-    int result = strpbrk(path, is_preloaded ? " :" : ":")
-                     ? error_set(error, "cannot load %s, whose path has %s", path,
-                                 is_preloaded ? "a blank or a colon" : "a colon")
-                     : 0;
-    environment_append(environment, variable, path);
+    if (strpbrk(path, is_preloaded ? " :" : ":")) {
+        int *folder = is_preloaded ? &launch->preload_folder : &launch->audit_folder;
+        char *slash = strrchr(path, '/');
+        *slash = '\0';
+        if ((*folder = open(path, O_PATH | O_CLOEXEC)) < 0)
+            result = error_errno(error, "cannot open %s", path);
+        environment_append(&launch->environment, variable,
+                           phrase_format("/proc/%d/fd/%d/%s", getpid(), *folder, slash + 1).text);
+    } else {
+        environment_append(&launch->environment, variable, path);
+    }
     free(path);
     return result;
 }
 
-static int preload(struct environment *environment, const char *library, struct error *error)
+static int preload(struct launch *launch, const char *library, struct error *error)
 {
     /* Or a program that was built with GCC's sanitizer refuses to follow a preloaded library. */
-    environment_append(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
-    return add_library(environment, "LD_PRELOAD", library, error);
+    environment_append(&launch->environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    return add_library(launch, "LD_PRELOAD", library, error);
 }
 
 /* client/redirect/shortcut.c says what an older glibc needs. */
-static int redirect_to_bundled_mpi(struct environment *environment, struct error *error)
+static int redirect_to_bundled_mpi(struct launch *launch, struct error *error)
 {
     bool is_old = strverscmp(gnu_get_libc_version(), "2.35") < 0;
 #ifndef __x86_64__
     if (is_old)
-        environment_append(environment, "LD_BIND_NOW", "1");
+        environment_append(&launch->environment, "LD_BIND_NOW", "1");
 #endif
-    return add_library(environment, "LD_AUDIT",
+    return add_library(launch, "LD_AUDIT",
                        is_old ? MPI_FROM_DAEMON "/redirect-audit-old.so"
                               : MPI_FROM_DAEMON "/redirect-audit.so",
                        error);
 }
 
-static int add_libraries(struct environment *environment, const struct environment_source *source,
+static int add_libraries(struct launch *launch, const struct environment_source *source,
                          struct error *error)
 {
-    if (source->timing_path && preload(environment, "timing.so", error) < 0)
+    if (source->timing_path && preload(launch, "timing.so", error) < 0)
         return error_prefix(error, "--timing");
-    if (source->spec->on_bundled_mpi && redirect_to_bundled_mpi(environment, error) < 0)
+    if (source->spec->on_bundled_mpi && redirect_to_bundled_mpi(launch, error) < 0)
         return error_prefix(error, "--mpi bundled");
     return 0;
 }
@@ -83,6 +92,7 @@ struct launch *launch_create(const struct environment_source *source, struct mar
         return NULL;
     struct launch *launch = mem_new(struct launch);
     launch->setting = setting;
+    launch->preload_folder = launch->audit_folder = -1;
     launch->environment = environment_make(source);
 
     /* Other launchers find a program in the working directory too, and scripts rely on that. */
@@ -93,7 +103,7 @@ struct launch *launch_create(const struct environment_source *source, struct mar
                               path ? path : PROGRAM_DEFAULT_SEARCH);
     launch->program = program_make(app->argv, search);
     free(search);
-    if (add_libraries(&launch->environment, source, error) < 0) {
+    if (add_libraries(launch, source, error) < 0) {
         launch_destroy(launch);
         return NULL;
     }
@@ -106,5 +116,7 @@ void launch_destroy(struct launch *launch)
         return;
     program_release(&launch->program);
     environment_release(&launch->environment);
+    fd_close(&launch->preload_folder);
+    fd_close(&launch->audit_folder);
     free(launch);
 }

@@ -12,6 +12,7 @@ struct launch {
     struct program program;
     struct spawn_setting setting;
     struct environment environment;
+    int preload_folder, audit_folder; /* -1 unless the loader cannot be given their paths */
 };
 
 /* The spec must outlive it. */

@@ -86,6 +86,14 @@ END
     printed "${expected[@]}"
 }
 
+@test "--timing and --mpi bundled work from a prefix with any character" {
+    mkdir "$ODD:" && cp -a "$STAGE"/{bin,lib,libexec} "$ODD:"
+    capture "./$ODD:/bin/pando" run -n 2 --timing --mpi bundled hello
+    same "$status" 0
+    grep -q '^ok 2' out
+    grep -Eq '^MPI_Init +[0-9]' err
+}
+
 @test "a host's or user's name is never an option or a command" {
     local host
     for host in -oProxyCommand=id 'n1 user=-oProxyCommand=id' 'n1;id' '$(id)' 'a;id@n1'; do
