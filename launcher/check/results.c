@@ -15,6 +15,10 @@ static const struct diagnosis {
     enum check_topic topic;
     const char *remedy;
 } diagnoses[] = {
+    {"didn't accept task", CHECK_LOGIN,
+     "use a parallel environment with control_slaves TRUE, and a free slot on that host"},
+    {"before its task called", CHECK_LOGIN,
+     "see the job's standard error, and whether 'pbsdsh hostname' works"},
     {"Could not resolve", CHECK_LOGIN,
      "correct the name, or add it to /etc/hosts or ~/.ssh/config"},
     {"Host key verification", CHECK_LOGIN,

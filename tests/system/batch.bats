@@ -38,7 +38,7 @@ hosts_are() {
 # `close_ssh` leaves the system's tool as the only way to them.
 in_job_of() {
     {
-        declare -f eventually has_lines none_runs on close_ssh
+        declare -f eventually none_runs on states_are close_ssh
         echo 'set -e'
         cat
     } >job
@@ -66,6 +66,8 @@ TMPDIR=$CLUSTER pando run -host n1 -genv CUDA_VISIBLE_DEVICES=9 sh -c "$report"
 HIP_VISIBLE_DEVICES=3 pando run -host n2 printenv HIP_VISIBLE_DEVICES
 ./odd -host n2
 pando boot --fanout 1
+pando run -host n1 sh -c 'kill -KILL $PPID' 2>/dev/null || true
+eventually states_are "n1${PBS_JOBID:+.cluster}:down n2${PBS_JOBID:+.cluster}:head"
 pando run -host n2 sh -c "$report"
 pando halt
 cat "$CLUSTER/job-output"
