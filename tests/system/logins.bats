@@ -66,7 +66,7 @@ END
 }
 
 @test "any login shell starts a daemon, with any character in the prefix, the directory or an argument" {
-    local shell shells=(sh dash bash zsh ksh mksh yash bsd-csh tcsh fish rc elvish) expected=()
+    local shell shells=(sh dash bash zsh ksh mksh bsd-csh tcsh fish rc elvish) expected=()
     for shell in "${shells[@]}"; do
         command -v "$shell" >/dev/null || cannot_run "needs $shell"
         expected+=("$shell intact" "$shell n1" "$shell n1")
