@@ -35,6 +35,13 @@ static bool is_alone(void)
     return client->job->launcher == PMI_LAUNCHER_NONE;
 }
 
+/* One result of several, which the caller may not want. */
+static void give_number(int *out, int number)
+{
+    if (out)
+        *out = number;
+}
+
 static int give_text(char *out, int length, const char *text)
 {
     if (!text)
@@ -60,14 +67,12 @@ static int call(void)
 int PMI2_Init(int *spawned, int *size, int *rank, int *appnum)
 {
     struct error error;
-    if (!spawned || !size || !rank || !appnum)
-        return PMI2_ERR_INVALID_ARG;
     if (!client && !(client = pmi2_client_create(&error)))
         return code_of(-1, &error);
-    *spawned = client->job->spawned;
-    *size = client->job->size;
-    *rank = client->job->rank;
-    *appnum = client->job->appnum;
+    give_number(spawned, client->job->spawned);
+    give_number(size, client->job->size);
+    give_number(rank, client->job->rank);
+    give_number(appnum, client->job->appnum);
     return PMI2_SUCCESS;
 }
 
@@ -157,27 +162,30 @@ static int get(const char *key, bool may_use_table, const char **value)
 int PMI2_KVS_Get(const char *job, int source, const char key[], char value[], int length, int *size)
 {
     const char *found;
-    int code = check(value && size && length > 0);
+    int code = check(value && length > 0);
     if (code || (code = check_pair(key, "")))
         return code;
     job = job && *job ? job : client->job->kvsname;
     PMI2_BEGIN(client, "kvs-get", "jobid", job, "srcid", "-1", "key", key);
     if ((code = get(key, text_is(job, client->job->kvsname), &found)) || !found)
         return code ? code : PMI2_ERR_OTHER;
-    *size = give_text(value, length, found) ? -(int)strlen(found) : (int)strlen(found);
+    code = give_text(value, length, found);
+    if (!size)
+        return code; /* nothing else would say that it is cut short */
+    *size = code ? -(int)strlen(found) : (int)strlen(found);
     return PMI2_SUCCESS;
 }
 
 static int get_attribute(const char *command, const char *name, bool waits, const char **value,
                          int *found)
 {
-    int code = check(found);
-    if (code || (code = check_pair(name, "")))
+    int code = check_pair(name, "");
+    if (code)
         return code;
     PMI2_BEGIN(client, command, "key", name, "wait", waits ? "TRUE" : "FALSE");
     code = get(name, false, value);
-    *found = *value != NULL;
-    return code;
+    give_number(found, *value != NULL);
+    return code || found || *value ? code : PMI2_ERR_OTHER;
 }
 
 static int get_text(const char *command, const char *name, bool waits, char *value, int length,
@@ -192,10 +200,11 @@ static int get_numbers(const char *command, const char *name, int *array, int ro
                        int *found)
 {
     const char *text = NULL;
-    int code =
-        check(array && count) ? check(false) : get_attribute(command, name, false, &text, found);
+    int unwanted,
+        code = check(array) ? check(array) : get_attribute(command, name, false, &text, found);
     if (code)
         return code;
+    count = count ? count : &unwanted;
     for (*count = 0; text && *text && *count < room;) {
         char *end;
         array[(*count)++] = (int)strtol(text, &end, 10);
@@ -229,10 +238,11 @@ int PMI2_Info_GetJobAttrIntArray(const char name[], int array[], int room, int *
 int PMIX_Ring(const char value[], int *position, int *size, char left[], char right[], int length)
 {
     struct error error;
-    int code = check(position && size && left && right);
+    int code = check(left && right), unwanted;
     if (code || (code = check_pair("", value)))
         return code;
-    *size = client->job->size;
+    give_number(size, client->job->size);
+    position = position ? position : &unwanted;
     *position = 0;
     if (is_alone())
         return give_text(left, length, value) | give_text(right, length, value);
@@ -240,9 +250,9 @@ int PMIX_Ring(const char value[], int *position, int *size, char left[], char ri
         (code = give_field(left, length, "ring-left")) ||
         (code = give_field(right, length, "ring-right")))
         return code;
-    return code_of(
-        pmi2_message_number(&client->response, "ring-count", 0, *size - 1, position, &error),
-        &error);
+    return code_of(pmi2_message_number(&client->response, "ring-count", 0, client->job->size - 1,
+                                       position, &error),
+                   &error);
 }
 
 int PMI2_Nameserv_publish(const char service[], const struct MPID_Info *info, const char port[])

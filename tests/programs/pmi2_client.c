@@ -78,6 +78,22 @@ static void use_names(void)
     CHECK(found && strtol(value, NULL, 10) >= size);
 }
 
+/* Only Pando's library allows it. */
+static void want_less(void)
+{
+    int numbers[1] = {0};
+    CHECK(PMI2_Init(NULL, &length, NULL, NULL) == PMI2_SUCCESS && length == size);
+    CHECK(PMI2_KVS_Get(NULL, PMI2_ID_NULL, "key-0", value, sizeof value, NULL) == PMI2_SUCCESS);
+    CHECK(*value == 'a');
+    CHECK(PMI2_KVS_Get(NULL, PMI2_ID_NULL, "key-0", value, 2, NULL) == PMI2_ERR_INVALID_LENGTH);
+    CHECK(PMI2_Info_GetJobAttr("PMI_process_mapping", value, sizeof value, NULL) == PMI2_SUCCESS);
+    CHECK(*value == '(');
+    CHECK(PMI2_Info_GetNodeAttr("none", value, sizeof value, NULL, 0) != PMI2_SUCCESS);
+    CHECK(PMI2_Info_GetJobAttrIntArray("universeSize", numbers, 1, NULL, NULL) == PMI2_SUCCESS);
+    CHECK(*numbers >= size);
+    CHECK(PMIX_Ring("x", NULL, NULL, key, value, sizeof key) == PMI2_SUCCESS && *key == 'x');
+}
+
 static void read_without_socket(void)
 {
     const char *text = getenv("PMI_FD");
@@ -114,6 +130,8 @@ int main(int argc, char **argv)
         use_attributes();
     } else if (strcmp(argv[1], "names") == 0) {
         use_names();
+    } else if (strcmp(argv[1], "less") == 0) {
+        want_less();
     } else if (strcmp(argv[1], "shared") == 0) {
         read_without_socket();
     } else if (strcmp(argv[1], "spawn") == 0) {

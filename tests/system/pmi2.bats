@@ -20,6 +20,11 @@ load common
     printed 'ok 1'
 }
 
+@test "it takes NULL for results that the caller does not want" {
+    launch -host a,b:2 pmi2_client less
+    printed 'ok 3'
+}
+
 @test "it replaces Slurm's in a linked program, whose gets then need no socket" {
     [[ -z $SANITIZED ]] || { LD_PRELOAD=$(cc -print-file-name=libasan.so) && export LD_PRELOAD ASAN_OPTIONS=detect_leaks=0; }
     LD_LIBRARY_PATH=$STAGE/lib/pando launch -host a:2,b slurm_pmi2_client shared
