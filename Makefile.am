@@ -105,17 +105,20 @@ libpm_a_SOURCES = \
 	pm/process/syscalls.h \
 	pm/process/watch.c pm/process/watch.h \
 	pm/rank/batch_variables.c pm/rank/batch_variables.h \
+	pm/rank/cpu_quota.c pm/rank/cpu_quota.h \
 	pm/rank/environment.c pm/rank/environment.h \
 	pm/rank/feed.c pm/rank/feed.h \
 	pm/rank/gpu_binding.c pm/rank/gpu_binding.h \
 	pm/rank/host_binding.c pm/rank/host_binding.h \
 	pm/rank/host_ledger.c pm/rank/host_ledger.h \
+	pm/rank/idling.c pm/rank/idling.h \
 	pm/rank/launch.c pm/rank/launch.h \
 	pm/rank/pty.c pm/rank/pty.h \
 	pm/rank/lone_rank.c pm/rank/lone_rank.h \
 	pm/rank/rank.c pm/rank/rank.h \
 	pm/rank/slurm_cpus.c pm/rank/slurm_cpus.h \
 	pm/rank/slurm_variables.c pm/rank/slurm_variables.h \
+	pm/rank/scheduling.c pm/rank/scheduling.h \
 	pm/rank/stream.c pm/rank/stream.h \
 	pm/booted/host_check.c pm/booted/host_check.h \
 	pm/booted/console.c pm/booted/console.h \

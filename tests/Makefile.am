@@ -25,6 +25,7 @@ check_PROGRAMS = \
 	tests/unit/port_choice_test \
 	tests/unit/reduction_test \
 	tests/unit/rendezvous_test \
+	tests/unit/scheduling_test \
 	tests/unit/store_test \
 	tests/unit/table_test \
 	tests/unit/timings_test

@@ -35,14 +35,35 @@ IN_CHILD static int place_descriptors(const int *fds)
     return fds[3] < 0 ? 0 : dup2(fds[3], SPAWN_EXTRA_FD);
 }
 
+/* Linux heeds it from 6.12. It only saves time, so a refusal is no fault. */
+IN_CHILD static void shorten_slice(void)
+{
+    enum { SHORTEST_NS = 100000 };
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attributes;
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) < 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.runtime = SHORTEST_NS;
+    (void)syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 IN_CHILD static int adopt_setting(const struct spawn_setting *setting, pid_t daemon)
 {
-    if (setpgid(0, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != daemon)
+    if ((setting->has_session ? setsid() : setpgid(0, 0)) < 0 ||
+        prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != daemon)
         return -1;
     for (unsigned i = 0; i < setting->limit_count; i++)
         if (setrlimit(setting->limits[i].resource, &setting->limits[i].value) < 0)
             return -1;
     umask(setting->umask);
+    if (setting->has_short_slice)
+        shorten_slice();
     /* Lets the daemon's debuggers attach under Yama. Without that, it fails and is not needed. */
     (void)prctl(PR_SET_PTRACER, daemon);
     return 0;

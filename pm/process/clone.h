@@ -15,6 +15,8 @@ enum { SPAWN_EXTRA_FD = 20 };
 struct spawn_setting {
     const char *directory;
     mode_t umask;
+    bool has_session;     /* and not only a process group */
+    bool has_short_slice; /* so that a yield takes effect soon, also across sessions */
     unsigned limit_count;
     struct {
         int resource;
@@ -27,8 +29,8 @@ struct spawn_plan {
     const char *const *environment;
     /* Standard input, output and error, then -1 or what becomes SPAWN_EXTRA_FD. All are above 2. */
     int fds[4];
-    /* With a setting, the process gets its own process group and dies with the daemon. With none,
-     * it gets its own session. */
+    /* With a setting, the process gets at least its own process group, and dies with the daemon.
+     * With none, it gets its own session. */
     const struct spawn_setting *setting;
     /* May be NULL. The child replaces its CPUs with those that the kernel says it has. */
     struct rank_binding *binding;

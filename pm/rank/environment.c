@@ -12,6 +12,7 @@
 #include "pm/process/clone.h"
 #include "pm/process/scratch.h"
 #include "pm/rank/batch_variables.h"
+#include "pm/rank/idling.h"
 
 /* In these lists, a name that ends in '=' is whole and any other is a prefix. */
 
@@ -216,8 +217,6 @@ static void offer_pmix(struct environment *environment, const struct environment
     /* So that a kill leaves no file, and daemons on one machine do not share their names. */
     add_default(environment,
                 mem_format("OMPI_MCA_btl_vader_backing_directory=%s", source->pmix->directory));
-    if (source->is_crowded)
-        add_default(environment, mem_string("OMPI_MCA_mpi_yield_when_idle=1"));
 }
 
 /* A rank's terminal has no keyboard, so a pager would show one page and drop the rest. */
@@ -231,6 +230,15 @@ static void turn_pagers_off(struct environment *environment)
     }
 }
 
+static void tell_how_to_idle(struct environment *environment, enum idling idling)
+{
+    const char *settings[IDLING_MOST_SETTINGS];
+    size_t count = idling_settings(idling, environment->entries, environment->count, settings);
+    for (size_t i = 0; i < count; i++)
+        add(environment, settings[i]);
+    add_default(environment, mem_format("PANDO_OWN_CORE=%d", idling == IDLE_SPINS));
+}
+
 struct environment environment_make(const struct environment_source *source)
 {
     struct environment environment = {.protocols = source->spec->protocols};
@@ -240,11 +248,11 @@ struct environment environment_make(const struct environment_source *source)
         turn_pagers_off(&environment);
     for (const char **variable = source->app->variables; *variable; variable++) {
         take_out(&environment, *variable);
-        if (!is_of_the_job(*variable))
+        if (!is_of_the_job(*variable) || text_starts(*variable, "PANDO_OWN_CORE="))
             add(&environment, *variable);
     }
     add_made(&environment, mem_format("PWD=%s", source->app->directory));
-    add(&environment, source->is_crowded ? "PANDO_OWN_CORE=0" : "PANDO_OWN_CORE=1");
+    tell_how_to_idle(&environment, source->scheduling.idling);
     add_made(&environment, mem_format("OMPI_UNIVERSE_SIZE=%u", source->spec->universe_size));
     if (source->timing_path)
         add_made(&environment, mem_format(TIMING_VARIABLE "=%s", source->timing_path));

@@ -5,6 +5,7 @@
 
 #include "common/wire/job_spec.h"
 #include "common/wire/orders.h"
+#include "pm/rank/scheduling.h"
 #include "pm/rank/slurm_variables.h"
 
 /* Whose variables of a login, such as DISPLAY, ranks get. A booted daemon's login is long past.
@@ -32,9 +33,9 @@ struct environment_source {
     const struct job_app *app;
     uint32_t local_ranks;
     enum login_variables login;
-    bool is_crowded;
     struct slurm_place place;
     const struct tree_settings *tree;
+    struct scheduling scheduling;
     const struct pmix_contact *pmix;
     const char *timing_path; /* NULL unless the job is timed */
 };

@@ -87,7 +87,11 @@ struct launch *launch_create(const struct environment_source *source, struct mar
 {
     const struct job_spec *spec = source->spec;
     const struct job_app *app = source->app;
-    struct spawn_setting setting = {.directory = app->directory, .umask = spec->umask};
+    struct spawn_setting setting = {.directory = app->directory,
+                                    .umask = spec->umask,
+                                    .has_session = source->scheduling.has_sessions,
+                                    .has_short_slice = source->scheduling.has_sessions &&
+                                                       source->scheduling.idling != IDLE_SPINS};
     if (inherit_limits(&setting, spec, mark, error) < 0)
         return NULL;
     struct launch *launch = mem_new(struct launch);

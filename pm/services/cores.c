@@ -3,14 +3,19 @@
 #include "pm/rank/lone_rank.h"
 #include "pm/rank/slurm_cpus.h"
 
-static struct host_binding *state_of(const struct job *job)
+struct cores {
+    struct host_binding binding;
+    struct scheduling scheduling;
+};
+
+static struct cores *state_of(const struct job *job)
 {
     return job_state(job, &cores_service);
 }
 
 struct rank_binding *cores_binding(const struct member *member)
 {
-    struct rank_binding *all = state_of(member->job)->ranks;
+    struct rank_binding *all = state_of(member->job)->binding.ranks;
     return all ? &all[member->index] : NULL;
 }
 
@@ -20,14 +25,14 @@ const struct mask *cores_mask(const struct member *member)
     return binding && binding->is_bound ? &binding->cpus : NULL;
 }
 
-bool cores_are_crowded(const struct job *job)
+struct scheduling cores_scheduling(const struct job *job)
 {
-    return state_of(job)->is_crowded;
+    return state_of(job)->scheduling;
 }
 
 void cores_release(struct job *job)
 {
-    host_binding_release(state_of(job));
+    host_binding_release(&state_of(job)->binding);
 }
 
 /* Unless the user has chosen a binding. */
@@ -46,14 +51,22 @@ static void keep_to_slurm_request(struct job *job)
 
 int cores_choose(struct job *job, struct error *error)
 {
-    if (host_binding_plan(state_of(job), job_site(job)->topology, &job_spec(job)->binding,
+    struct cores *cores = state_of(job);
+    const struct orders *orders = job_site(job)->orders;
+    if (host_binding_plan(&cores->binding, job_site(job)->topology, &job_spec(job)->binding,
                           job_share(job)->count, error) < 0)
         return error_prefix(error, "cannot bind");
     keep_to_slurm_request(job);
+    struct scheduling_need need = {
+        .ranks = job_share(job)->count,
+        .is_crowded = cores->binding.is_crowded,
+        .shares_daemon = orders_are_booted(orders) || job_spec(job)->name.spawn,
+        .is_kept_session = text_starts(orders->settings.allocation, "pbs-")};
+    cores->scheduling = scheduling_choose(need, "/proc");
     return 0;
 }
 
 const struct job_service cores_service = {
-    .state_size = sizeof(struct host_binding),
+    .state_size = sizeof(struct cores),
     .release = cores_release,
 };

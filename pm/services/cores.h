@@ -3,6 +3,7 @@
 #define PANDO_PM_SERVICES_CORES_H
 
 #include "pm/job/service.h"
+#include "pm/rank/scheduling.h"
 
 extern const struct job_service cores_service;
 
@@ -12,8 +13,7 @@ int cores_choose(struct job *job, struct error *error);
 struct rank_binding *cores_binding(const struct member *member);
 /* The same, and NULL too if this rank is not bound. */
 const struct mask *cores_mask(const struct member *member);
-/* Whether some rank lacks a core of its own, or the time to use it. */
-bool cores_are_crowded(const struct job *job);
+struct scheduling cores_scheduling(const struct job *job);
 /* Leaves them to other jobs. This may come again. */
 void cores_release(struct job *job);
 

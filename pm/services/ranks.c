@@ -201,9 +201,9 @@ static struct launch *prepare_launch(const struct job *job, uint32_t app, struct
                                         .login = job_is_root(job)            ? LOGIN_OF_CALLER
                                                  : orders_are_booted(orders) ? LOGIN_NONE
                                                                              : LOGIN_OF_DAEMON,
-                                        .is_crowded = cores_are_crowded(job),
                                         .place = place,
                                         .tree = &orders->settings,
+                                        .scheduling = cores_scheduling(job),
                                         .pmix = pmix_link_contact(job),
                                         .timing_path = stopwatch_path(timing_stopwatch(job))};
     return launch_create(&source, strays_mark(job), error);

@@ -11,6 +11,7 @@
 #include "pm/daemon.h"
 #include "pm/log/log.h"
 #include "pm/process/keeper.h"
+#include "pm/rank/scheduling.h"
 #include "pm/services/shared_table.h"
 #include "pm/tree/acceptor.h"
 
@@ -269,6 +270,12 @@ int hosts_open_console(uint32_t host)
     end_connect(end, daemon->console->port);
     end->is_dialed = false;
     return fd;
+}
+
+/* So that a seed does not depend on the real machine's load. */
+WRAPPED(struct scheduling, scheduling_choose, (struct scheduling_need need, const char *proc))
+{
+    return (struct scheduling){IDLE_SPINS};
 }
 
 /* Each part of a job has one table, so they are counted here. */
