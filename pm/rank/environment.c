@@ -263,6 +263,8 @@ struct environment environment_make(const struct environment_source *source)
                                          source->spec->name.family, source->spec->name.family));
     if (environment.protocols != JOB_ONLY_PMIX)
         offer_pmi(&environment, source->spec);
+    if (source->mapping_repeats)
+        add_default(&environment, mem_string(INTEL_NODEMAP_VARIABLE "=" INTEL_NODEMAP_BY_NAMES));
     if (environment.protocols != JOB_ONLY_PMI)
         offer_pmix(&environment, source);
     for (size_t i = 0; i < COUNT_OF(size_variables); i++)

@@ -12,6 +12,10 @@
  */
 enum login_variables { LOGIN_OF_CALLER, LOGIN_OF_DAEMON, LOGIN_NONE };
 
+/* How Intel MPI finds out which ranks share a host, and the way that needs no mapping. */
+#define INTEL_NODEMAP_VARIABLE "I_MPI_NODEMAP_ALGORITHM"
+#define INTEL_NODEMAP_BY_NAMES "pmi_alltoall"
+
 /* What all local ranks of a job share. */
 struct environment {
     const char **entries;
@@ -36,6 +40,7 @@ struct environment_source {
     struct slurm_place place;
     const struct tree_settings *tree;
     struct scheduling scheduling;
+    bool mapping_repeats;
     const struct pmix_contact *pmix;
     const char *timing_path; /* NULL unless the job is timed */
 };

@@ -16,6 +16,7 @@
 #include "pm/services/strays.h"
 #include "pm/services/timing.h"
 #include "pm/services/verdict.h"
+#include "pm/services/wireup.h"
 
 enum { SPAWNS_IN_FLIGHT = 16 };
 
@@ -204,6 +205,7 @@ static struct launch *prepare_launch(const struct job *job, uint32_t app, struct
                                         .place = place,
                                         .tree = &orders->settings,
                                         .scheduling = cores_scheduling(job),
+                                        .mapping_repeats = wireup_mapping_repeats(job),
                                         .pmix = pmix_link_contact(job),
                                         .timing_path = stopwatch_path(timing_stopwatch(job))};
     return launch_create(&source, strays_mark(job), error);

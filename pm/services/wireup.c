@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "pm/services/notices.h"
 #include "pm/services/pmi.h"
 #include "pm/services/shared_table.h"
 #include "pm/services/timing.h"
@@ -18,6 +19,7 @@ struct wireup {
     struct kvs *kvs;
     struct kvs_ops ops;
     bool has_put; /* since the last fence */
+    enum { MAPPING_WHOLE, MAPPING_REPEATS, MAPPING_ABSENT } mapping;
 };
 
 static struct wireup *state_of(const struct job *job)
@@ -45,6 +47,21 @@ bool wireup_is_starting(const struct job *job)
     return wireup_barrier(job) == 1 || state_of(job)->has_put;
 }
 
+bool wireup_mapping_repeats(const struct job *job)
+{
+    return state_of(job)->mapping == MAPPING_REPEATS;
+}
+
+/* MPICH and its kin put this key when they have no mapping. */
+static void warn_if_host_name(struct job *job, struct bytes key)
+{
+    if (state_of(job)->mapping != MAPPING_WHOLE && text_starts(key.data, "hostname["))
+        notices_add(
+            job, "mapping",
+            "this placement is too long for PMI_process_mapping, so every rank fetches "
+            "the host name of every other, which is slow; give each host consecutive ranks");
+}
+
 static void note_put(const struct member *member, struct bytes key, struct bytes value)
 {
     state_of(member->job)->has_put = true;
@@ -57,6 +74,7 @@ static int on_put(void *context, struct bytes key, struct bytes value, struct er
 {
     struct member *member = context;
     note_put(member, key, value);
+    warn_if_host_name(member->job, key);
     return kvs_put(wireup_store(member->job), key, value, error);
 }
 
@@ -196,15 +214,42 @@ static int receive(struct job *job, int edge, struct msg_reader *msg, struct err
     return 0;
 }
 
+/* Returns 0 if it is too long, and else 1. */
 static int preset_mapping(struct job *job, const char *key, enum placement_form form, size_t limit,
                           struct error *error)
 {
     char *text = mem_resize(NULL, limit + 1);
     int result = 0;
     if (placement_format(&job_spec(job)->placement, form, text, limit + 1))
-        result = kvs_preset(wireup_store(job), bytes_of(key), bytes_of(text), error);
+        result = kvs_preset(wireup_store(job), bytes_of(key), bytes_of(text), error) < 0 ? -1 : 1;
     free(text);
     return result;
+}
+
+static bool names_intel_algorithm(const char *const *entries)
+{
+    return environment_find(entries, INTEL_NODEMAP_VARIABLE) &&
+           !text_is(environment_find(entries, INTEL_NODEMAP_VARIABLE), INTEL_NODEMAP_BY_NAMES);
+}
+
+/* Intel MPI does not repeat a pass, and has to be told to leave the mapping alone. */
+static bool may_repeat(const struct job_spec *spec)
+{
+    bool is_overruled = names_intel_algorithm(spec->environment);
+    for (uint32_t i = 0; i < spec->app_count; i++)
+        is_overruled |= names_intel_algorithm(spec->apps[i].variables);
+    return !is_overruled;
+}
+
+static int preset_process_mapping(struct job *job, struct error *error)
+{
+    int fits = preset_mapping(job, PMI_MAPPING_KEY, PLACEMENT_EVERY_RANK, MAX_MAPPING, error);
+    if (fits)
+        return fits;
+    if (may_repeat(job_spec(job)))
+        fits = preset_mapping(job, PMI_MAPPING_KEY, PLACEMENT_ONE_PASS, MAX_MAPPING, error);
+    state_of(job)->mapping = fits ? MAPPING_REPEATS : MAPPING_ABSENT;
+    return fits;
 }
 
 static int preset(struct job *job, struct error *error)
@@ -213,7 +258,7 @@ static int preset(struct job *job, struct error *error)
     for (const char **pair = spec->presets; pair[0] && pair[1]; pair += 2)
         if (kvs_preset(wireup_store(job), bytes_of(pair[0]), bytes_of(pair[1]), error) < 0)
             return -1;
-    if (preset_mapping(job, PMI_MAPPING_KEY, PLACEMENT_EVERY_RANK, MAX_MAPPING, error) < 0)
+    if (preset_process_mapping(job, error) < 0)
         return -1;
     return preset_mapping(job, PMI_PLACEMENT_KEY, PLACEMENT_ONE_PASS,
                           (size_t)(spec->placement.block_count + 2) * MAPPING_BLOCK_SIZE, error);

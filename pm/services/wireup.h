@@ -19,4 +19,7 @@ uint32_t wireup_barrier(const struct job *job);
  * MPI_Finalize, where a long wait is no fault. */
 bool wireup_is_starting(const struct job *job);
 
+/* Whether PMI_process_mapping is one pass over the hosts, which its reader must repeat. */
+bool wireup_mapping_repeats(const struct job *job);
+
 #endif

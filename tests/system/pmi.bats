@@ -86,13 +86,24 @@ load common
     printed 'cmd=pando_neighbours rc=0 node=0 size=4 value=1,30,31'
 }
 
-@test "the process mapping covers every rank, or is absent if it is too long for MPICH 4" {
+@test "the process mapping covers every rank, or is one pass if that is too long for MPICH 4" {
     local script='[[ $PMI_RANK = 0 ]] || exit 0
         . "$WIRE"; pmi_init; ask "cmd=get kvsname=$kvs key=PMI_process_mapping"; echo "$reply"; ask cmd=finalize'
     launch -host a,b -n 5 bash -c "$script"
     printed 'cmd=get_result rc=0 value=(vector,(0,2,1),(0,2,1),(0,1,1))'
-    launch -host a,b -n 240 bash -c "$script"
+    launch -host a,b -n 240 bash -c "$script"'; echo $I_MPI_NODEMAP_ALGORITHM'
+    printed 'cmd=get_result rc=0 value=(vector,(0,2,1))' pmi_alltoall
+    I_MPI_NODEMAP_ALGORITHM=auto launch -host a,b -n 240 bash -c "$script"
     printed 'cmd=get_result rc=-1 msg=not_found'
+}
+
+@test "where no mapping fits, a library that exchanges host names instead causes a warning" {
+    local hosts
+    hosts=$(printf 'a,b:2,%.0s' {1..60})a
+    launch -host "$hosts" bash -c '[[ $PMI_RANK = 0 ]] || exit 0
+        . "$WIRE"; ask "cmd=get key=PMI_process_mapping"; echo "$reply"; ask "cmd=put key=hostname[0] value=a"'
+    failed 0 '.*this placement is too long for PMI_process_mapping'
+    same "$(<out)" 'cmd=get_result rc=-1 msg=not_found'
 }
 
 @test "each job has a name of its own" {
