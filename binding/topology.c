@@ -1,4 +1,5 @@
 /* What hwloc knows of a host. */
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -27,6 +28,17 @@ static int initialize(hwloc_topology_t *hwloc)
     return result;
 }
 
+/* From the kernel itself, since HWLOC_XMLFILE and its kin may describe CPUs that are not there. */
+static int read_allowed(hwloc_bitmap_t allowed, struct error *error)
+{
+    struct mask mask;
+    if (sched_getaffinity(0, sizeof mask, (cpu_set_t *)&mask) < 0)
+        return error_errno(error, "cannot read which CPUs are allowed");
+    for (unsigned i = 0; i < MASK_WORDS; i++)
+        set_must(hwloc_bitmap_set_ith_ulong(allowed, i, mask.words[i]));
+    return 0;
+}
+
 static int discover(struct topology *topology, const char *description, bool with_devices,
                     struct error *error)
 {
@@ -46,9 +58,8 @@ static int discover(struct topology *topology, const char *description, bool wit
     if (!description && hwloc_topology_load(hwloc) < 0)
         return error_errno(error, "cannot read this host's topology");
     topology->allowed = set_copy(hwloc_topology_get_allowed_cpuset(hwloc));
-    if (hwloc_topology_is_thissystem(hwloc) &&
-        hwloc_get_cpubind(hwloc, topology->allowed, HWLOC_CPUBIND_THREAD) < 0)
-        return error_errno(error, "cannot read which CPUs are allowed");
+    if (!description && read_allowed(topology->allowed, error) < 0)
+        return -1;
     set_must(hwloc_bitmap_and(topology->allowed, topology->allowed,
                               hwloc_topology_get_allowed_cpuset(hwloc)));
     set_must(hwloc_bitmap_clr_range(topology->allowed, MASK_BITS, -1));
