@@ -46,6 +46,7 @@ libcommon_a_SOURCES = \
 	common/install_paths.c common/install_paths.h \
 	common/loop.c common/loop.h \
 	common/memory.c common/memory.h \
+	common/socket_owner.c common/socket_owner.h \
 	common/wire/bind_request.h \
 	common/wire/daemon_runs.c common/wire/daemon_runs.h \
 	common/wire/findings.c common/wire/findings.h \
@@ -142,6 +143,7 @@ libpm_a_SOURCES = \
 	pm/services/output.c pm/services/output.h \
 	pm/services/pids.c pm/services/pids.h \
 	pm/services/pmi.c pm/services/pmi.h \
+	pm/services/pmi_port.c pm/services/pmi_port.h \
 	pm/services/pmix_link.c pm/services/pmix_link.h \
 	pm/services/ranks.c pm/services/ranks.h \
 	pm/services/reconnect.c \

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #include "common/number.h"
+#include "common/wire/pmi_address.h"
 #include "kvs/table_writer.h"
 
 #define INIT "init pmi_version=1 pmi_subversion=1"
@@ -29,7 +30,9 @@ static int number_from_environment(const char *name, int min, int max, int *numb
 
 static int open_inherited(struct pmi_client *client, struct error *error)
 {
-    if (number_from_environment("PMI_FD", 0, INT32_MAX, &client->wire.fd, error) < 0 ||
+    client->wire.fd = PMI_RANK_FD;
+    if ((getenv("PMI_FD") &&
+         number_from_environment("PMI_FD", 0, INT32_MAX, &client->wire.fd, error) < 0) ||
         number_from_environment("PMI_SIZE", 1, INT32_MAX, &client->size, error) < 0 ||
         number_from_environment("PMI_RANK", 0, client->size - 1, &client->rank, error) < 0)
         return -1;
@@ -193,7 +196,11 @@ static int find_launcher(struct pmi_client *client, struct error *error)
     if (!getenv("PMI_FD") && !port)
         return stand_alone(client, error);
     client->launcher = PMI_LAUNCHER_OTHER;
-    return getenv("PMI_FD") ? open_inherited(client, error) : open_port(client, port, error);
+    /* Pando's own port could not pass the descriptors of shared memory. */
+    const char *pandos = getenv(PMI_PORT_VARIABLE);
+    if (getenv("PMI_FD") || (pandos && text_is(port, pandos)))
+        return open_inherited(client, error);
+    return open_port(client, port, error);
 }
 
 struct pmi_client *pmi_client_connect(struct error *error)

@@ -62,7 +62,7 @@ void pmi_client_destroy(struct pmi_client *client);
 /* Tells the launcher, as far as that can be done, and exits. */
 _Noreturn void pmi_client_abort(struct pmi_client *client, int code, const char *message);
 
-/* reconnect.c. For an inherited socket, which an earlier program of the rank may have shut down. */
+/* reconnect.c. For an inherited socket, which a wrapper or an earlier program may have shut. */
 int pmi_client_reconnect_if_shut(struct pmi_client *client, struct error *error);
 
 /* requests.c. A NULL `kvsname` means the job's own. A value or port lasts until the next call. */

@@ -11,6 +11,7 @@
 #include "client/redirect/needs.h"
 #include "client/redirect/report.h"
 #include "client/redirect/static_tls.h"
+#include "common/wire/pmi_address.h"
 
 /* The loader's interface has nowhere else to keep this, and calls with a lock held. */
 static struct {
@@ -64,6 +65,7 @@ static void find_folder(const char *list)
 __attribute__((constructor)) static void read_environment(int argc, char **argv, char **entries)
 {
     state.tls = (struct static_tls){argv, entries, 0};
+    state.daemon.fd = PMI_RANK_FD;
     for (; *entries; entries++) {
         const char *list = bare_after(*entries, "LD_AUDIT=");
         if (list)

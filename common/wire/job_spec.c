@@ -70,6 +70,7 @@ RECORD(job_spec)
     codec_flag(codec, &self->is_on_terminal);
     CODEC_NUMBER(codec, &self->window.ws_row, UINT16_MAX);
     CODEC_NUMBER(codec, &self->window.ws_col, UINT16_MAX);
+    codec_flag(codec, &self->has_pmi_port);
     codec_flag(codec, &self->is_held);
     CODEC_NUMBER(codec, &self->verbosity, LOG_DETAIL);
     CODEC_NUMBER(codec, &self->protocols, JOB_ONLY_PMIX);

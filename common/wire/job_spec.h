@@ -49,7 +49,8 @@ struct job_spec {
     bool on_bundled_mpi, keep_going;
     bool is_on_terminal;   /* its standard output ends on one */
     struct winsize window; /* the rows and columns of that */
-    bool is_held;          /* until MSG_PROCEED */
+    bool has_pmi_port;
+    bool is_held; /* until MSG_PROCEED */
     enum log_level verbosity;
     enum job_protocols protocols;
     struct bind_request binding;

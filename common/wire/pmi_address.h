@@ -8,6 +8,11 @@
 #include <sys/un.h>
 
 #define PMI_SOCKET_VARIABLE "PANDO_DAEMON_SOCKET"
+/* A copy of PMI_PORT, by which that is known to be Pando's and not that of a launcher under it. */
+#define PMI_PORT_VARIABLE "PANDO_DAEMON_PORT"
+
+/* A rank inherits its socket as this, also where PMI_PORT stands in for PMI_FD. */
+enum { PMI_RANK_FD = 20 };
 
 struct pmi_address {
     struct sockaddr_un name;

@@ -6,6 +6,7 @@
 #include "common/memory.h"
 #include "common/number.h"
 #include "common/placement.h"
+#include "common/wire/job_spec.h"
 #include "common/wire/log_event.h"
 #include "common/wire/protocol.h"
 #include "launcher/options/config_file.h"
@@ -72,6 +73,8 @@ static const struct option job_table[] = {
      "time to end after a signal, until SIGKILL", "3", 0, 86400000, .is_rare = true},
     {"--pmi", "auto|pmi|pmix", OPTION_CHOICE, AT(protocols),
      "offer only PMI-1 and PMI-2, or only PMIx", "auto", .is_rare = true},
+    {"--pmi-port", NULL, OPTION_FLAG, AT(pmi_port),
+     "for MPICH behind a wrapper that closes descriptors", .is_rare = true},
     {"--kvs-threshold", "BYTES", OPTION_SIZE, AT(kvs_threshold),
      "above this, values are fetched on demand", "4M", 0, PROTOCOL_MAX_KVS_THRESHOLD,
      .is_rare = true},
@@ -181,6 +184,8 @@ static int settle(struct run_options *options, struct error *error)
         options->label_pattern = options->tag_output ? "[1,%r]<%s>:" : "[%r] ";
     if (options->alias && number_is_digits(options->alias))
         return error_set(error, "an alias must not be a number, since jobs have those");
+    if (options->pmi_port && options->protocols == JOB_ONLY_PMIX)
+        return error_set(error, "--pmi-port offers what --pmi pmix leaves out; give only one");
     if (options->binding.topology && !options->dry_run)
         return error_set(error, "--topology is for --dry-run");
     if (pattern_check(options->label_pattern, error) < 0 ||

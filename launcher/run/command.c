@@ -72,6 +72,7 @@ static int describe_job(struct run *run, struct error *error)
     spec->name = (struct job_name){random[0], run->choice.is_booted ? run->choice.client.daemon : 0,
                                    random[1]};
     spec->protocols = (enum job_protocols)options->protocols;
+    spec->has_pmi_port = options->pmi_port;
     spec->is_held = mpir_is_debugged();
     spec->number = run->choice.is_booted ? run->choice.roster.job_number : (uint32_t)getpid();
     spec->alias = options->alias;

@@ -93,6 +93,16 @@ pid_t pmi_socket_sender(const struct pmi_socket *self)
     return self->sender;
 }
 
+void pmi_socket_assume_sender(struct pmi_socket *self, pid_t sender)
+{
+    self->sender = sender;
+}
+
+bool pmi_socket_is_at_end(const struct pmi_socket *self)
+{
+    return self->at_end;
+}
+
 void pmi_socket_track_sender(struct pmi_socket *self)
 {
     self->tracks_sender = true;
@@ -218,15 +228,20 @@ struct pmi_socket *pmi_socket_create(struct event_base *loop, int fd, struct pmi
     return self;
 }
 
-void pmi_socket_destroy(struct pmi_socket *self)
+int pmi_socket_dismantle(struct pmi_socket *self)
 {
-    if (!self)
-        return;
+    int fd = self->fd;
     loop_free(&self->readable);
     loop_free(&self->writable);
-    fd_close(&self->fd);
     if (self->unsent)
         evbuffer_free(self->unsent);
     free(self->input);
     free(self);
+    return fd;
+}
+
+void pmi_socket_destroy(struct pmi_socket *self)
+{
+    int fd = self ? pmi_socket_dismantle(self) : -1;
+    fd_close(&fd);
 }

@@ -43,6 +43,7 @@ static const char *const of_the_job[] = {"PMI_FD=",
                                          "OMPI_UNIVERSE_SIZE=",
                                          "PANDO_DAEMON_PID=",
                                          "PANDO_DAEMON_SOCKET=",
+                                         "PANDO_DAEMON_PORT=",
                                          "PANDO_TIMING=",
                                          NULL};
 
@@ -61,8 +62,8 @@ static const char *const of_the_user[] = {"HOME=", "USER=", "LOGNAME=", "MAIL=",
 /* These name services on one host's adapters, so another host has its own or none. */
 static const char *const of_the_host[] = {"SLINGSHOT_", NULL};
 
-/* The first and the last depend on the protocols. */
-static const char *const rank_variables[] = {"PMI_RANK", "MV2_COMM_WORLD_RANK",
+/* The first two and the last depend on the protocols. */
+static const char *const rank_variables[] = {"PMI_RANK", "PMI_ID", "MV2_COMM_WORLD_RANK",
                                              "OMPI_COMM_WORLD_RANK", "PMIX_RANK"};
 static const char *const size_variables[] = {"MV2_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_SIZE"};
 static const char *const local_index_variables[] = {"MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK",
@@ -185,9 +186,17 @@ char *environment_socket_name(const struct job_spec *spec)
     return mem_format("pando-%d-%" PRIx64, getpid(), spec->id);
 }
 
-static void offer_pmi(struct environment *environment, const struct job_spec *spec)
+static void offer_pmi(struct environment *environment, const struct job_spec *spec, uint16_t port)
 {
-    add_made(environment, mem_format("PMI_FD=%d", SPAWN_EXTRA_FD));
+    _Static_assert((int)PMI_RANK_FD == SPAWN_EXTRA_FD, "clients know where their socket is");
+    /* A library that sees both takes the descriptor. */
+    environment->has_pmi_port = port;
+    if (port) {
+        add_made(environment, mem_format("PMI_PORT=127.0.0.1:%u", port));
+        add_made(environment, mem_format(PMI_PORT_VARIABLE "=127.0.0.1:%u", port));
+    } else {
+        add_made(environment, mem_format("PMI_FD=%d", PMI_RANK_FD));
+    }
     add_made(environment, mem_format("PMI_SIZE=%u", spec->placement.size));
     add_made(environment, mem_format(PMI_DAEMON_VARIABLE "=%d", getpid()));
     char *name = environment_socket_name(spec);
@@ -262,7 +271,7 @@ struct environment environment_make(const struct environment_source *source)
     add_default(&environment, mem_format("FI_OPX_UUID=%016" PRIx64 "%016" PRIx64,
                                          source->spec->name.family, source->spec->name.family));
     if (environment.protocols != JOB_ONLY_PMIX)
-        offer_pmi(&environment, source->spec);
+        offer_pmi(&environment, source->spec, source->pmi_port);
     if (source->mapping_repeats)
         add_default(&environment, mem_string(INTEL_NODEMAP_VARIABLE "=" INTEL_NODEMAP_BY_NAMES));
     if (environment.protocols != JOB_ONLY_PMI)
@@ -309,7 +318,7 @@ const char **environment_of_rank(const struct environment *shared, uint32_t rank
     }
     mem_free_strings(more);
     for (size_t i = 0; i < RANK_ENTRIES; i++, text += ENTRY_SIZE) {
-        if ((i == 0 && shared->protocols == JOB_ONLY_PMIX) ||
+        if ((i == 0 && shared->protocols == JOB_ONLY_PMIX) || (i == 1 && !shared->has_pmi_port) ||
             (i == COUNT_OF(rank_variables) - 1 && shared->protocols == JOB_ONLY_PMI))
             continue;
         if (i < COUNT_OF(rank_variables))

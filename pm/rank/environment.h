@@ -24,6 +24,7 @@ struct environment {
     size_t made_count;
     enum job_protocols protocols;
     struct slurm_variables *slurm; /* NULL outside its allocations */
+    bool has_pmi_port;
 };
 
 /* Where a job's PMIx server will be. */
@@ -41,6 +42,7 @@ struct environment_source {
     const struct tree_settings *tree;
     struct scheduling scheduling;
     bool mapping_repeats;
+    uint16_t pmi_port; /* 0 for none */
     const struct pmix_contact *pmix;
     const char *timing_path; /* NULL unless the job is timed */
 };

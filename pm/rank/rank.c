@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "common/memory.h"
+#include "pm/process/inspect.h"
 #include "pm/rank/feed.h"
 #include "pm/rank/pty.h"
 
@@ -31,6 +32,9 @@ struct rank {
     struct pmi_engine *engine;
     struct pmi_socket *pmi;
     ino_t pmi_inode;
+    bool is_called; /* `pmi` is not the inherited socket */
+    ino_t call_inode;
+    struct event *inherited; /* watches that meanwhile, unless it has been closed */
 
     pid_t group; /* from its exit until that is killed */
     struct event *linger;
@@ -88,11 +92,51 @@ static void on_spawned(void *context)
     rank->ops->spawned(rank->context);
 }
 
+/* Whether a program that still runs has joined and not finalized. */
+static bool is_taken(struct rank *rank)
+{
+    pmi_socket_drain(rank->pmi);
+    if (!pmi_engine_is_unfinished(rank->engine) || pmi_socket_is_at_end(rank->pmi))
+        return false;
+    pid_t user = pmi_socket_sender(rank->pmi);
+    struct process_facts facts = process_inspect(user);
+    return !user || (facts.state && facts.state != 'Z');
+}
+
+static void serve(struct rank *rank, int fd, bool is_called)
+{
+    rank->is_called = is_called;
+    rank->call_inode = 0;
+    rank->pmi =
+        pmi_socket_create(rank->loop, fd, rank->engine, rank->ops->pmi_fault, rank->context);
+}
+
+/* Returns the descriptor, or -1. */
+static int stop_watching_inherited(struct rank *rank)
+{
+    int fd = rank->inherited ? event_get_fd(rank->inherited) : -1;
+    loop_free(&rank->inherited);
+    return fd;
+}
+
+static void return_to_inherited(evutil_socket_t unused, short what, void *context)
+{
+    struct rank *rank = context;
+    int fd = stop_watching_inherited(rank);
+    if (fd >= 0 && recv(fd, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) > 0 && !is_taken(rank)) {
+        pmi_socket_destroy(rank->pmi);
+        serve(rank, fd, false);
+    } else {
+        fd_close(&fd);
+    }
+}
+
 static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int status)
 {
     struct rank *rank = context;
     rank->child = NULL;
     rank->group = pid;
+    return_to_inherited(-1, 0, rank);
     pmi_socket_drain(rank->pmi);
     pmi_socket_destroy(rank->pmi);
     rank->pmi = NULL;
@@ -151,8 +195,7 @@ static void watch_channels(struct rank *rank, const struct rank_plan *plan, cons
         rank->streams[channel - OUTPUT] =
             stream_create(plan->loop, (struct stream_source){ours[channel], plan->rank, channel},
                           plan->sink, finish_if_done, rank);
-    rank->pmi =
-        pmi_socket_create(plan->loop, ours[PMI], plan->engine, rank->ops->pmi_fault, rank->context);
+    serve(rank, ours[PMI], false);
 }
 
 struct rank *rank_start(const struct rank_plan *plan, const struct rank_ops *ops, void *context,
@@ -215,7 +258,7 @@ struct pmi_socket *rank_pmi_socket(const struct rank *rank)
 
 ino_t rank_pmi_inode(const struct rank *rank)
 {
-    return rank->pmi_inode;
+    return rank->call_inode ? rank->call_inode : rank->pmi_inode;
 }
 
 void rank_signal(struct rank *rank, int signal)
@@ -241,12 +284,26 @@ void rank_feed(struct rank *rank, struct bytes input)
         feed_add(rank->feed, input);
 }
 
-void rank_reconnect(struct rank *rank, int fd)
+int rank_reconnect(struct rank *rank, struct rank_call call, struct error *error)
 {
-    pmi_socket_drain(rank->pmi);
-    pmi_socket_destroy(rank->pmi);
-    rank->pmi =
-        pmi_socket_create(rank->loop, fd, rank->engine, rank->ops->pmi_fault, rank->context);
+    /* MPICH calls again for a session after the last has ended, and finalizes only as it exits. */
+    bool calls_again = call.inode && call.pid && call.pid == pmi_socket_sender(rank->pmi);
+    if (is_taken(rank) && !calls_again) {
+        fd_close(&call.fd);
+        return error_set(error, "a program has begun before the last one called MPI_Finalize; "
+                                "if that one starts it, start it with `pando run`");
+    }
+    if (rank->is_called) {
+        pmi_socket_destroy(rank->pmi);
+    } else {
+        rank->inherited = loop_watch(rank->loop, pmi_socket_dismantle(rank->pmi), EV_READ,
+                                     return_to_inherited, rank);
+        loop_resume(rank->inherited);
+    }
+    serve(rank, call.fd, true);
+    rank->call_inode = call.inode;
+    pmi_socket_assume_sender(rank->pmi, call.pid);
+    return 0;
 }
 
 void rank_reply(struct rank *rank, struct bytes line, int passed_fd)

@@ -36,6 +36,13 @@ struct rank_ops {
     void (*left_processes)(void *context);
 };
 
+/* A connection that a program has made, for lack of the inherited one. */
+struct rank_call {
+    int fd;
+    pid_t pid;   /* of the caller; 0 if unknown */
+    ino_t inode; /* of the caller's end; 0 unless it is TCP */
+};
+
 struct rank;
 
 struct rank *rank_start(const struct rank_plan *plan, const struct rank_ops *ops, void *context,
@@ -48,7 +55,7 @@ pid_t rank_pid(const struct rank *rank);
 pid_t rank_own_pid(const struct rank *rank);
 /* NULL once it has exited. */
 struct pmi_socket *rank_pmi_socket(const struct rank *rank);
-/* That of the PMI descriptor that it was started with. */
+/* That of its end of the PMI socket: of the inherited one, unless a call's is known. */
 ino_t rank_pmi_inode(const struct rank *rank);
 
 void rank_signal(struct rank *rank, int signal);
@@ -57,8 +64,10 @@ void rank_signal(struct rank *rank, int signal);
 void rank_grant_grace(struct rank *rank);
 /* Standard input, for the rank that takes it. */
 void rank_feed(struct rank *rank, struct bytes input);
-/* Takes over a socket, in place of its PMI socket. The rank must not have exited. */
-void rank_reconnect(struct rank *rank, int fd);
+/* Takes over the call's descriptor, whether or not it succeeds, and serves that from now on, until
+ * a later program speaks on the inherited one. It fails while a program has not finalized. The rank
+ * must not have exited. */
+int rank_reconnect(struct rank *rank, struct rank_call call, struct error *error);
 /* A line for its PMI socket, with a descriptor or -1. */
 void rank_reply(struct rank *rank, struct bytes line, int passed_fd);
 

@@ -7,6 +7,8 @@
 
 #include "common/containers.h"
 #include "common/wire/job_messages.h"
+#include "common/wire/pmi_address.h"
+#include "pm/services/notices.h"
 
 struct queued_output {
     struct queued_output *prev, *next;
@@ -69,8 +71,25 @@ static void drop_first(struct output *output)
     stream_sink_set_full(&output->sink, output->own_bytes >= PROTOCOL_OUTPUT_WINDOW);
 }
 
+/* MPICH and its kin cannot reach the daemon then, so their complaint is the only sign. */
+static void explain_lost_descriptor(struct job *job, uint32_t rank, struct bytes text)
+{
+    enum { SEARCHED = 1024 };
+    static const char complaint[] = " error; fd=20 buf=:cmd=init ";
+    _Static_assert(PMI_RANK_FD == 20, "the complaint names it");
+    if (!memmem(text.data, MIN(text.size, SEARCHED), complaint, strlen(complaint)))
+        return;
+    struct phrase advice =
+        phrase_format("rank %u on %s has lost its PMI descriptor: a wrapper has closed it, or an "
+                      "earlier program has shut it down; --pmi-port does without it",
+                      rank, job_host(job));
+    notices_add(job, "lost-descriptor", advice.text);
+}
+
 static void take_own(void *job, uint32_t rank, int descriptor, struct bytes text)
 {
+    if (descriptor == STDERR_FILENO)
+        explain_lost_descriptor(job, rank, text);
     struct msg msg = msg_begin(MSG_OUTPUT, job_spec(job)->id);
     rank_output_put(&msg, &(struct rank_output){rank, descriptor, text});
     send_or_queue(job, EDGE_HERE, msg_bytes(&msg));

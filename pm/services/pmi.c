@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "pm/process/inspect.h"
 #include "pm/services/notices.h"
 
 enum { TRACED_RUN = 3, TRACED_RUN_IF_WATCHED = 64 };
@@ -61,10 +62,44 @@ void pmi_service_connect(const struct member *member, struct rank *process)
     client_of(member)->process = process;
 }
 
+pid_t pmi_service_rank_pid(const struct member *member)
+{
+    return client_of(member)->process ? rank_own_pid(client_of(member)->process) : 0;
+}
+
+/* Of an orphan, or a process that a container's service has started, nothing can be said. */
+static bool descends_from_another(const struct member *member, pid_t pid)
+{
+    for (pid_t parent; pid > 1 && pid != pmi_service_rank_pid(member); pid = parent)
+        if ((parent = process_inspect(pid).parent) == getpid())
+            return spawner_has_child(job_site(member->job)->spawner, pid);
+    return false;
+}
+
+bool pmi_service_take_call(const struct member *member, struct rank_call call)
+{
+    struct error error;
+    if (!pmi_service_rank_pid(member)) {
+        error_format(&error, "it does not run any more");
+        fd_close(&call.fd);
+    } else if (descends_from_another(member, call.pid)) {
+        error_format(&error,
+                     "the caller belongs to another rank, whose variables have been changed");
+        fd_close(&call.fd);
+    } else if (rank_reconnect(client_of(member)->process, call, &error) == 0) {
+        return true;
+    }
+    error_format_prefix(&error, "a PMI connection for rank %u on %s is refused", member->rank,
+                        job_host(member->job));
+    if (!job_is_ending(member->job))
+        notices_add(member->job, "pmi-call", error.text);
+    return false;
+}
+
 pid_t pmi_service_client_pid(const struct member *member)
 {
     const struct rank *process = client_of(member)->process;
-    if (!process || !rank_own_pid(process))
+    if (!pmi_service_rank_pid(member))
         return 0;
     pid_t sender = pmi_socket_sender(rank_pmi_socket(process));
     return sender ? sender : rank_own_pid(process);

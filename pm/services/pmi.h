@@ -26,6 +26,10 @@ struct pmi_engine *pmi_service_engine(const struct member *member);
 struct pmi_program pmi_service_program(const struct member *member);
 /* Replies go to this process from now on, or nowhere if it is NULL. */
 void pmi_service_connect(const struct member *member, struct rank *process);
+/* Takes over the call, and serves it as the rank's. If it cannot be that, the user is told. */
+bool pmi_service_take_call(const struct member *member, struct rank_call call);
+/* 0 unless the rank runs. */
+pid_t pmi_service_rank_pid(const struct member *member);
 /* The process that has greeted, or else the rank's own. 0 unless the rank runs. */
 pid_t pmi_service_client_pid(const struct member *member);
 /* The rank that the mail is for, or NULL unless that runs here. */

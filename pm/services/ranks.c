@@ -12,6 +12,7 @@
 #include "pm/services/notices.h"
 #include "pm/services/output.h"
 #include "pm/services/pmi.h"
+#include "pm/services/pmi_port.h"
 #include "pm/services/pmix_link.h"
 #include "pm/services/strays.h"
 #include "pm/services/timing.h"
@@ -206,6 +207,7 @@ static struct launch *prepare_launch(const struct job *job, uint32_t app, struct
                                         .tree = &orders->settings,
                                         .scheduling = cores_scheduling(job),
                                         .mapping_repeats = wireup_mapping_repeats(job),
+                                        .pmi_port = pmi_port_number(job),
                                         .pmix = pmix_link_contact(job),
                                         .timing_path = stopwatch_path(timing_stopwatch(job))};
     return launch_create(&source, strays_mark(job), error);
@@ -217,7 +219,9 @@ static int start(struct job *job, struct error *error)
     const struct job_share *share = job_share(job);
     if (!share->count)
         return 0;
-    if (descriptors_reserve(job_site(job)->orders, ranks_descriptors(share->count), error) < 0)
+    uint64_t calls = job_spec(job)->has_pmi_port ? share->count : 0;
+    if (descriptors_reserve(job_site(job)->orders, ranks_descriptors(share->count) + calls, error) <
+        0)
         return error_prefix(error, "cannot start %u ranks", share->count);
     if (cores_choose(job, error) < 0)
         return -1;

@@ -15,6 +15,7 @@
     row(memory_service)     \
     row(sockets_service)    \
     row(reconnect_service)  \
+    row(pmi_port_service)   \
     row(names_service)      \
     row(spawn_service)      \
     row(tells_service)      \

@@ -227,7 +227,7 @@ WRAPPED(void, rank_feed, (struct rank * rank, struct bytes input))
     world_fail("no rank has input");
 }
 
-WRAPPED(void, rank_reconnect, (struct rank * rank, int fd))
+WRAPPED(int, rank_reconnect, (struct rank * rank, struct rank_call call, struct error *error))
 {
     world_fail("no rank reconnects");
 }
