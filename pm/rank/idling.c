@@ -7,7 +7,7 @@ static const struct {
     enum idling from;
     const char *setting, *rivals[5];
 } table[] = {
-    /* MPICH from 4.3 */
+    /* MPICH 5 */
     {IDLE_YIELDS, "MPIR_CVAR_CH4_PROGRESS_THROTTLE=1", {"_CH4_PROGRESS_THROTTLE"}},
     {IDLE_YIELDS,
      "MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=16",

@@ -4,7 +4,7 @@ load ../system/dynamic
 
 # With UCX, MPICH and MVAPICH cannot open a port.
 OFI='export MPIR_CVAR_CH4_NETMOD=ofi FI_PROVIDER=tcp;'
-INTEL="export I_MPI_ROOT=$PEERS/impi FI_PROVIDER=tcp I_MPI_WAIT_MODE=1 LD_LIBRARY_PATH=$PEERS/impi/lib;"
+INTEL="export I_MPI_ROOT=$PEERS/impi FI_PROVIDER=tcp LD_LIBRARY_PATH=$PEERS/impi/lib;"
 
 @test "MPICH 5" {
     check_world '' mpich_world
@@ -40,6 +40,20 @@ INTEL="export I_MPI_ROOT=$PEERS/impi FI_PROVIDER=tcp I_MPI_WAIT_MODE=1 LD_LIBRAR
         in_cluster --hosts 2 <<<"pando run -host n1:2,n2 $PEERS/$peer/bin/python -c '$script'"
         printed '0 of 3: 3' '1 of 3: 3' '2 of 3: 3'
     done
+}
+
+@test "each library starts behind a wrapper that closes descriptors" {
+    local closed="--pmi-port bash -c 'exec 20>&-; \$0'"
+    check_world '' "$closed mpich_world"
+    check_world '' "$closed mvapich_world"
+    check_world 'export MPIR_CVAR_PMI_VERSION=2;' "$closed mvapich_world"
+    check_world "$INTEL" "$closed impi_world"
+}
+
+@test "MPICH 5 reads the daemon's topology, and leaves sysfs alone" {
+    launch -n 2 strace -f -o trace -ff -e trace=%file mpich_world
+    same "$status $(grep -lE '"/proc/[0-9]+/fd/[0-9]+"' trace.* | wc -l)" '0 2'
+    same "$(cat trace.* | grep -c 'cpu0/cache')" 0
 }
 
 @test "MPI_Abort ends the job with its code, on each library" {
