@@ -1,5 +1,6 @@
-/* Rank 0 prints the job's size, when the last rank left MPI_Init on the monotonic clock, the longest
- * time in it, and the time of so many rounds of work with a reduction after each. All are seconds.
+/* Rank 0 prints the job's size, when the last rank left MPI_Init on the monotonic clock, the
+ * longest time in it, and the time of so many rounds of work with a reduction after each. All are
+ * seconds.
  *
  *   init [ROUNDS]
  */
