@@ -55,7 +55,9 @@ static void check_collectives_and_grids(void)
     FAILS(MPI_ERR_COUNT, MPI_Allgather(numbers, -1, MPI_INT, &number, 1, MPI_INT, WORLD));
     FAILS(MPI_ERR_COUNT,
           MPI_Scatterv(numbers, (int[]){-1}, (int[]){0}, MPI_INT, &number, 1, MPI_INT, 0, WORLD));
+#ifdef PANDO_MPI /* MPICH 4.2 does not notice. */
     FAILS(MPI_ERR_TRUNCATE, MPI_Gather(numbers, 2, MPI_INT, &number, 1, MPI_INT, 0, WORLD));
+#endif
     FAILS(MPI_ERR_BUFFER, MPI_Alltoall(NULL, 1, MPI_INT, &number, 1, MPI_INT, WORLD));
     FAILS(MPI_ERR_BUFFER, MPI_Allreduce(numbers, numbers, 1, MPI_INT, MPI_SUM, WORLD));
     FAILS(MPI_ERR_OP, MPI_Scan(numbers, &number, 1, MPI_INT, MPI_MAXLOC, WORLD));

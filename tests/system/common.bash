@@ -89,6 +89,10 @@ protocol_version() {
     sed -n 's/^ *PROTOCOL_VERSION = \(.*\),$/\1/p' "$TOP/common/wire/protocol.h"
 }
 
+openmpi_major() {
+    mpicc.openmpi -E -dM -include mpi.h -x c /dev/null | sed -n 's/^#define OMPI_MAJOR_VERSION //p'
+}
+
 has_lines() {
     [[ -f $2 && $(wc -l <"$2") -ge $1 ]]
 }

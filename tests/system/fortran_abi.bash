@@ -5,7 +5,7 @@ load ../system/abi
 # types that have no public name.
 PRIVATE='_init|_fini|p?ompix?_\w+_f(08)?|P?MPIX?_\w+_f(08)?|ompi_intercept\w+|mpiext_\w+|\w+_cdesc|cdesc_\w+'
 PRIVATE+='|MPIR_(C_|F08_get|[A-Z][a-z])\w+|mpirinitc_|__mpi_c_interface\w+|\w+__iso_c_binding\w+'
-PRIVATE+='|__mpi_f08_types_MOD_p?mpi_\w+_(c2f|f2c|c2f08|f082c|c_assign_f08|f08_assign_c)'
+PRIVATE+='|__mpi_f08_types_MOD_p?mpix?_\w+_(c2f|f2c|c2f08|f082c|c_assign_f08|f08_assign_c)'
 
 # Prints the name and the bytes of each handle constant, and the hash and size in each virtual table.
 contents_of() {

@@ -55,7 +55,7 @@ on n1 /usr/sbin/sshd -f "$CLUSTER/sshd_config" -p 2222 -o MaxStartups=2 -E "$PWD
 pando run -host 'alias[1-12]' --launcher-args '-o HostName=n1 -p 2222' wireup all
 END
     printed 'ok 12'
-    grep -q 'past MaxStartups' sshd.log
+    grep -qi 'drop connection.*MaxStartups' sshd.log
 }
 
 @test "a login that would ask for a password, or meets a changed key, fails at once" {

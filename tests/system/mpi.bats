@@ -4,9 +4,13 @@ load abi
 
 @test "the constants, sizes and prototypes of mpi.h are those of Debian's MPICH, where it has them" {
     # Later versions of MPICH have changed these.
-    check_header "cc -I$STAGE/include/pando/mpi" mpicc.mpich 300 600 \
-        "$NOT_AS_IN_MPICH|P?MPI_Pready_list|MPIX_COMM_TYPE_NEIGHBORHOOD|MPI_DISPLACEMENT_CURRENT"
-    check_objects "$STAGE/lib/pando/mpi/libmpi.so.12" "$(mpicc.mpich -print-file-name=libmpich.so)" 7
+    local changed='P?MPI_Pready_list|MPIX_COMM_TYPE_NEIGHBORHOOD|MPI_DISPLACEMENT_CURRENT'
+    changed+='|P?MPI_Request_get_status_(all|any|some)|P?MPI_Status_get_(error|source|tag)'
+    check_header "cc -I$STAGE/include/pando/mpi" mpicc.mpich 300 600 "$NOT_AS_IN_MPICH|$changed"
+    local theirs public
+    theirs=$(mpicc.mpich -print-file-name=libmpich.so)
+    public=$(objects_in "$theirs" | grep -c '^MPI_')
+    check_objects "$STAGE/lib/pando/mpi/libmpi.so.12" "$theirs" "$public"
 }
 
 @test "the test programs pass on MPICH" {

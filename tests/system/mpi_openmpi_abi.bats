@@ -1,4 +1,4 @@
-# The bundled MPI with Open MPI's ABI, against Debian's Open MPI 4.1.
+# The bundled MPI with Open MPI's ABI, against Debian's Open MPI, 4 or 5.
 load common
 load abi
 load chapters
@@ -7,16 +7,18 @@ load openmpi
 INCLUDE=$(mpicc.openmpi --showme:incdirs | cut -d ' ' -f 1)
 LIBRARY=$(cc -print-file-name=libmpi.so.40)
 
-@test "the constants, sizes and prototypes of mpi.h are those of Open MPI 4.1" {
-    check_openmpi_header "$INCLUDE" 350 420
+@test "the constants, sizes and prototypes of mpi.h are those of Debian's Open MPI" {
+    local lacking=
+    (($(openmpi_major) < 5)) || lacking='MPI_ATTR_PREDEFINED_KEY_MAX MPI_INFO_KEY_SESSION_PSET_SIZE'
+    check_openmpi_header "$INCLUDE" 350 420 "$lacking"
 }
 
-@test "the functions and objects of Open MPI 4.1 are there, each object with its size" {
-    # These have the size of Open MPI 5, and of the common blocks that programs for 4.1 define.
+@test "the functions and objects of Debian's Open MPI are there, each object with its size" {
+    # These have the size of conda-forge's Open MPI 5, and of the common blocks that programs for 4.1 define.
     check_openmpi_library "$LIBRARY" 110 'mpi_fortran_status_ignore_ 24 8 mpi_fortran_statuses_ignore_ 24 8'
 }
 
-@test "the predefined handles are those of Open MPI 4.1, in Fortran too" {
+@test "the predefined handles are those of Debian's Open MPI, in Fortran too" {
     check_openmpi_handles "$INCLUDE" "$LIBRARY" 95
 }
 

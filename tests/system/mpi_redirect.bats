@@ -100,14 +100,16 @@ END
 
 @test "C++ programs run on Debian's libraries of the obsolete bindings" {
     check_classes mpicxx.mpich
+    (($(openmpi_major) < 5)) || return 0 # which has removed them
     check_classes mpicxx.openmpi
     launch -n 2 --mpi bundled ./classes datarep
     failed 1 'rank . on .*: MPI::Register_datarep: .*without --mpi bundled'
 }
 
 @test "without those libraries, a C++ program runs unless it uses the classes, and is then told" {
-    local compiler hidden
-    for compiler in mpicxx.mpich mpicxx.openmpi; do
+    local compiler compilers=(mpicxx.mpich) hidden
+    (($(openmpi_major) >= 5)) || compilers+=(mpicxx.openmpi)
+    for compiler in "${compilers[@]}"; do
         build_classes "$compiler"
         hidden=$(realpath "$(library_path ./classes 'libmpi.*cxx')")
         in_cluster --hosts 1 <<END

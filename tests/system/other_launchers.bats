@@ -1,19 +1,25 @@
 # The command lines of Hydra and Open MPI.
 load common
 
-# Runs each line under that launcher and under Pando, and compares where ranks land and what they see.
-compare_with() {
-    cat >lines
-    printf '%s\n' '#!/bin/sh' "echo \"\$1 $2 \$(uname -n) \${A-none} \${B-none} \${PWD##*/}\"" >show
-    chmod +x show && mkdir sub
+# Makes the files that the command lines name. The program also shows what the argument expands to.
+make_files() {
+    printf '%s\n' '#!/bin/sh' "echo \"\$1 $1 \$(uname -n) \${A-none} \${B-none} \${PWD##*/}\"" >show
+    chmod +x show && mkdir -p sub
     printf 'n1:2\nn2:3\n' >hydra.hosts && printf 'n1 slots=2\nn2 slots=3\n' >ompi.hosts
     printf -- '-n 1 ./show first\n-n 2 ./show second\n' >programs
     printf -- '-H n1 -n 1 ./show first\n-H n2:2 -n 2 ./show second\n' >apps
+}
+
+# Runs each line under that launcher and under Pando, and compares where ranks land and what they see.
+# Only Open MPI 5 has a blank after a tag.
+compare_with() {
+    cat >lines
+    make_files "$2"
     DEADLINE=$((3 * DEADLINE)) in_cluster --hosts 2 <<END
 export OMPI_MCA_plm_rsh_no_tree_spawn=1
 while read -r line; do
-    theirs=\$(eval "$1 \$line" </dev/null | sort)
-    ours=\$(eval "pando run \$line" </dev/null | sort)
+    theirs=\$(eval "$1 \$line" </dev/null | sed 's/>: */>:/' | sort)
+    ours=\$(eval "pando run \$line" </dev/null | sed 's/>: */>:/' | sort)
     [[ -n \$ours && \$ours == "\$theirs" ]] && echo same || printf '%s\n' "\$line" "\$theirs" differs from "\$ours"
 done <lines
 END
@@ -30,7 +36,6 @@ END
 -host n1,n2 -n 3 -prepend-pattern '%r/%h:' ./show
 -hosts n1,n2 -genv A a -genv B=b -n 1 -env B own ./show one : -n 2 ./show two
 -hosts n1,n2 -n 1 -wdir $PWD/sub $PWD/show one : -n 1 ./show two
--f hydra.hosts -configfile programs
 -hosts n1 -n 1 -bind-to core ./show
 END
 }
@@ -46,9 +51,19 @@ END
 -hostfile ompi.hosts --map-by node -n 4 ./show
 -hostfile ompi.hosts -H n2 -n 1 ./show
 -H n1,n2 -x A=a --mca btl self,tcp --oversubscribe ./show
--H n1 -n 1 ./show one : -H n2:2 -n 2 -wdir $PWD/sub $PWD/show two
---app apps
 END
+}
+
+# Hydra 4.0 and Open MPI 4.1 print the same. Hydra 4.2 misreads the file, and Open MPI 5.0.7 loses its daemons.
+@test "several programs are placed as Hydra and Open MPI mean them to be" {
+    local here=${PWD##*/}
+    make_files '$PMI_RANK/$PMI_SIZE $MPI_LOCALRANKID/$MPI_LOCALNRANKS'
+    in_cluster --hosts 2 <<<'pando run -f hydra.hosts -configfile programs'
+    printed "first 0/3 0/2 n1 none none $here" "second 1/3 1/2 n1 none none $here" "second 2/3 0/1 n2 none none $here"
+    make_files '$OMPI_COMM_WORLD_RANK/$OMPI_COMM_WORLD_SIZE $OMPI_COMM_WORLD_LOCAL_RANK/$OMPI_COMM_WORLD_LOCAL_SIZE'
+    in_cluster --hosts 2 <<<'pando run -H n1 -n 1 ./show one : -H n2:2 -n 2 -wdir $PWD/sub $PWD/show two; pando run --app apps'
+    printed "one 0/3 0/1 n1 none none $here" 'two 1/3 0/2 n2 none none sub' 'two 2/3 1/2 n2 none none sub' \
+        "first 0/3 0/1 n1 none none $here" "second 1/3 0/2 n2 none none $here" "second 2/3 1/2 n2 none none $here"
 }
 
 @test "output goes to a file a rank" {

@@ -9,7 +9,7 @@ contains
         call groups()
         call constructors()
         call intercommunicators()
-#if STANDARD >= 41 || OMPI >= 5
+#if (STANDARD >= 41 && MPICH != 4) || OMPI >= 5
         call sessions()
 #endif
     end subroutine
@@ -85,7 +85,7 @@ contains
         call MPI_Comm_free(side, e)
     end subroutine
 
-#if STANDARD >= 41 || OMPI >= 5
+#if (STANDARD >= 41 && MPICH != 4) || OMPI >= 5
     subroutine sessions()
         HANDLE(MPI_Session) :: session
         HANDLE(MPI_Group) :: group

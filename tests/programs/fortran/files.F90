@@ -8,7 +8,7 @@ module files
 #define OFFSET integer(MPI_OFFSET_KIND)
     OFFSET, parameter :: start = 0
     AINT, parameter :: state = 2_MPI_ADDRESS_KIND**42
-#if defined USE_MPI && MPICH == 4
+#if defined USE_MPI && MPICH == 4 && STANDARD < 41
     external :: MPI_CONVERSION_FN_NULL
 #endif
 contains

@@ -14,7 +14,7 @@ chapters := messages requests collectives datatypes communicators topologies str
 features := $(shell $(MPICC) -E -dM -include mpi.h -x c /dev/null | awk '{ value[$$2] = $$3 } END { \
 	print "-DSTANDARD=" value["MPI_VERSION"] value["MPI_SUBVERSION"], \
 	"-DMPICH=" int(value["MPICH_NUMVERSION"] / 10000000), "-DOMPI=" value["OMPI_MAJOR_VERSION"] + 0 }')
-# They also step round what the declarations of MPICH 4.0 lack.
+# They also step round what the declarations of MPICH 4 lack.
 flags_mpif := -DMPIF_H -fallow-argument-mismatch -w
 flags_mpi := -DUSE_MPI -w
 flags_mpi_f08 := -DF08
