@@ -168,17 +168,23 @@ static void inherit(struct environment *environment, const struct environment_so
             add(environment, *entry);
 }
 
+/* Whether it has the variable that the entry sets. */
+static bool has(const struct environment *environment, const char *entry)
+{
+    size_t length = strcspn(entry, "=") + 1;
+    for (size_t i = 0; i < environment->count; i++)
+        if (strncmp(environment->entries[i], entry, length) == 0)
+            return true;
+    return false;
+}
+
 /* Takes over the entry, and drops it if the user has set that variable. */
 static void add_default(struct environment *environment, char *entry)
 {
-    size_t length = strcspn(entry, "=") + 1;
-    for (size_t i = 0; i < environment->count; i++) {
-        if (strncmp(environment->entries[i], entry, length) == 0) {
-            free(entry);
-            return;
-        }
-    }
-    add_made(environment, entry);
+    if (has(environment, entry))
+        free(entry);
+    else
+        add_made(environment, entry);
 }
 
 char *environment_socket_name(const struct job_spec *spec)
@@ -223,6 +229,13 @@ static void offer_pmix(struct environment *environment, const struct environment
     add(environment, "PMIX_SECURITY_MODE=native");
     /* Or Open MPI 4 ignores the server, and each rank runs alone. */
     add_default(environment, mem_string("OMPI_MCA_schizo=ompi"));
+    /* Bound or not, Open MPI 4 then believes the server, and leaves the binding alone. */
+    if (!has(environment, "OMPI_MCA_hwloc_base_binding_policy="))
+        add_default(environment, mem_string("OMPI_MCA_orte_bound_at_launch=1"));
+    /* PSM2's job key, which a job must share with those that it spawns. */
+    add_default(environment,
+                mem_format("OMPI_MCA_orte_precondition_transports=%016" PRIx64 "-%016" PRIx64,
+                           source->spec->name.family, source->spec->name.family));
     /* So that a kill leaves no file, and daemons on one machine do not share their names. */
     add_default(environment,
                 mem_format("OMPI_MCA_btl_vader_backing_directory=%s", source->pmix->directory));
