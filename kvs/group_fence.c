@@ -9,7 +9,7 @@
 enum edge_state { ABSENT, AWAITED, ARRIVED };
 
 struct kvs_pending_group_fence {
-    uint64_t name;
+    uint64_t name, token;
     struct msg payload;
     uint32_t awaited;
     bool takes_all;
@@ -68,7 +68,8 @@ static void end_group_fence(struct kvs *kvs, struct kvs_pending_group_fence *pen
                             struct bytes payload)
 {
     struct msg msg = kvs_group_fence_encode(
-        kvs->config.job, &(struct kvs_group_fence){pending->name, .payload = payload});
+        kvs->config.job,
+        &(struct kvs_group_fence){pending->name, .payload = payload, pending->token});
     for (uint32_t branch = 0; branch < kvs->config.branches; branch++)
         if (pending->edges[branch] == ARRIVED)
             kvs->ops->send(kvs->context, (int)branch, msg_bytes(&msg));
@@ -76,6 +77,22 @@ static void end_group_fence(struct kvs *kvs, struct kvs_pending_group_fence *pen
         kvs->ops->group_fence_ended(kvs->context, msg_bytes(&msg));
     msg_release(&msg);
     discard(kvs, pending);
+}
+
+static void merge(const struct kvs *kvs, struct kvs_pending_group_fence *pending,
+                  const struct kvs_group_fence *fence)
+{
+    size_t limit = fence->token ? PROTOCOL_MAX_FRAME / 2 : kvs->config.threshold;
+    if (pending->payload.size + fence->payload.size <= limit)
+        msg_put_fields(&pending->payload, fence->payload);
+    pending->token = MAX(pending->token, fence->token);
+}
+
+void kvs_add_to_group_fence(struct kvs *kvs, const struct kvs_group_fence *fence)
+{
+    struct kvs_pending_group_fence *pending = find(kvs, fence->name);
+    if (pending)
+        merge(kvs, pending, fence);
 }
 
 void kvs_end_group_fence(struct kvs *kvs, uint64_t name)
@@ -89,11 +106,12 @@ static void pass_on(struct kvs *kvs, struct kvs_pending_group_fence *pending,
                     struct kvs_group_fence fence)
 {
     fence.payload = msg_bytes(&pending->payload);
+    fence.token = pending->token;
     if (!kvs->config.is_root) {
         struct msg msg = kvs_group_fence_encode(kvs->config.job, &fence);
         kvs_send(kvs, KVS_UP, &msg);
     } else if (!fence.other_jobs.size || kvs->ops->may_end_group_fence(kvs->context, &fence)) {
-        end_group_fence(kvs, pending, fence.payload);
+        end_group_fence(kvs, pending, msg_bytes(&pending->payload));
     }
 }
 
@@ -106,6 +124,7 @@ int kvs_receive_group_fence(struct kvs *kvs, int edge, struct msg_reader *msg, s
     if (edge == KVS_UP) {
         if (!pending || pending->awaited)
             return msg_refuse(msg, error);
+        pending->token = fence.token;
         end_group_fence(kvs, pending, fence.payload);
         return 0;
     }
@@ -114,8 +133,7 @@ int kvs_receive_group_fence(struct kvs *kvs, int edge, struct msg_reader *msg, s
     if (*edge_state_of(kvs, pending, edge) != AWAITED)
         return msg_refuse(msg, error);
     *edge_state_of(kvs, pending, edge) = ARRIVED;
-    if (pending->payload.size + fence.payload.size <= kvs->config.threshold)
-        msg_put_fields(&pending->payload, fence.payload);
+    merge(kvs, pending, &fence);
     if (--pending->awaited == 0)
         pass_on(kvs, pending, fence);
     return 0;

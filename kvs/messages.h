@@ -133,12 +133,13 @@ RECORD(kvs_other_job)
 
 /* A named fence over some ranks, for PMIx. A daemon's clients arrive together, as one
  * MSG_KVS_GROUP_FENCE from the edge KVS_HERE. All get the payloads joined, less any that would take
- * them over the threshold. */
+ * them over the threshold. With a token, the limit is only that of a message. */
 struct kvs_group_fence {
     uint64_t name;
     struct bytes ranks;      /* numbers; none for all of the job's */
     struct bytes other_jobs; /* a kvs_other_job for each that takes part too */
     struct bytes payload;
+    uint64_t token; /* all get the greatest; 0 for none */
 };
 
 RECORD(kvs_group_fence)
@@ -147,6 +148,7 @@ RECORD(kvs_group_fence)
     codec_bytes(codec, &self->ranks);
     codec_bytes(codec, &self->other_jobs);
     codec_bytes(codec, &self->payload);
+    codec_u64(codec, &self->token);
 }
 
 #endif

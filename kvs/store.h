@@ -19,7 +19,8 @@ struct msg kvs_group_fence_encode(uint64_t job, const struct kvs_group_fence *fe
 int kvs_group_fence_decode(struct kvs_group_fence *fence, struct msg_reader *msg,
                            struct error *error);
 
-/* A callback may come before the call that causes it returns, and must not call the store. */
+/* A callback may come before the call that causes it returns, and must not call the store, but
+ * for kvs_add_to_group_fence. */
 struct kvs_ops {
     void (*send)(void *context, int edge, struct bytes message);
     int (*edge_toward)(void *context, uint32_t rank);
@@ -70,6 +71,8 @@ int kvs_enter_fence(struct kvs *kvs, struct error *error);
 void kvs_enter_ring(struct kvs *kvs, uint32_t client, const char *value);
 /* Whether someone here waits for all ranks, in a fence, a ring or a group fence. */
 bool kvs_in_fence(const struct kvs *kvs);
+/* Adds another job's token and payload to a fence that awaits only other jobs. */
+void kvs_add_to_group_fence(struct kvs *kvs, const struct kvs_group_fence *fence);
 void kvs_end_group_fence(struct kvs *kvs, uint64_t name);
 /* As of the last fence. It never waits for a put. */
 void kvs_get(struct kvs *kvs, uint32_t client, struct bytes key);

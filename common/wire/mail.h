@@ -19,7 +19,7 @@ enum mail_kind {
     MAIL_SPAWN = 6,    /* to a launcher, with spawn items; the reply has the new job's MSG_JOB */
     MAIL_DESCRIBE = 7, /* to a job; the reply has its MSG_JOB */
     MAIL_GROUP_FENCE =
-        8, /* to a job's root, with a group fence's name: the sender's ranks have all arrived */
+        8, /* to a job's root, with a kvs_group_fence: the sender's ranks have all arrived */
     MAIL_FETCH = 9, /* to a PMIx server, with a rank; the reply has what that rank has committed */
     MAIL_TELL =
         10, /* from one rank of a job to another, with a rank_word; refused if that has exited */

@@ -12,6 +12,7 @@ struct party {
     uint64_t fence;
     struct mail_address address;
     uint32_t others;
+    struct msg word; /* another job's kvs_group_fence */
     struct party *prev, *next;
 };
 
@@ -42,6 +43,14 @@ static bool is_present(const struct job *job, const struct party *party, uint64_
     return party->fence == fence && party == first;
 }
 
+static void discard(struct job *job, struct party *party)
+{
+    struct job_fences *state = state_of(job);
+    CHAIN_REMOVE(state->parties, party);
+    msg_release(&party->word);
+    free(party);
+}
+
 static bool dismiss_if_all_present(struct job *job, uint64_t fence)
 {
     struct job_fences *state = state_of(job);
@@ -58,8 +67,12 @@ static bool dismiss_if_all_present(struct job *job, uint64_t fence)
         party = earlier;
         earlier = party->prev;
         if (is_present(job, party, fence)) {
-            CHAIN_REMOVE(state->parties, party);
-            free(party);
+            struct msg_reader word = msg_open_fields(msg_bytes(&party->word));
+            if (msg_has_more(&word)) {
+                struct kvs_group_fence theirs = kvs_group_fence_get(&word);
+                kvs_add_to_group_fence(wireup_store(job), &theirs);
+            }
+            discard(job, party);
             present--;
         }
     }
@@ -71,16 +84,20 @@ static bool join_fence(void *context, const struct kvs_group_fence *fence)
     struct job *job = context;
     struct party *own =
         add_party(job, fence->name, (struct mail_address){.job = job_spec(job)->id});
-    struct msg name = {0};
-    msg_put_number(&name, fence->name);
+    /* What a plain fence brings, the others fetch. */
+    struct msg word = {0};
+    kvs_group_fence_put(
+        &word, &(struct kvs_group_fence){fence->name,
+                                         .payload = fence->token ? fence->payload : bytes_of(""),
+                                         fence->token});
     for (struct msg_reader jobs = msg_open_fields(fence->other_jobs); msg_has_more(&jobs);) {
         struct kvs_other_job other = kvs_other_job_get(&jobs);
         struct mail_address to = {other.root, other.id, MAIL_BOX_JOB};
         job_send_mail(job, MAIL_BOX_JOB,
-                      (struct mail){MAIL_GROUP_FENCE, to, .body = msg_bytes(&name)});
+                      (struct mail){MAIL_GROUP_FENCE, to, .body = msg_bytes(&word)});
         own->others++;
     }
-    msg_release(&name);
+    msg_release(&word);
     return dismiss_if_all_present(job, fence->name);
 }
 
@@ -90,8 +107,8 @@ static bool take_mail(struct job *job, const struct mail *mail)
     if (mail->to.box != MAIL_BOX_JOB)
         return false;
     if (mail->kind == MAIL_GROUP_FENCE) {
-        uint64_t fence = msg_get_number(&body, UINT64_MAX);
-        add_party(job, fence, mail->from);
+        uint64_t fence = kvs_group_fence_get(&body).name;
+        msg_put_fields(&add_party(job, fence, mail->from)->word, mail->body);
         if (dismiss_if_all_present(job, fence))
             kvs_end_group_fence(wireup_store(job), fence);
     } else if (mail->kind == MAIL_REFUSAL) {
@@ -109,13 +126,11 @@ static int start(struct job *job, struct error *error)
 
 static void turn_others_away(struct job *job)
 {
-    struct job_fences *state = state_of(job);
-    while (state->parties) {
-        struct party *party = state->parties;
-        DL_DELETE(state->parties, party);
+    struct party *party, *next;
+    DL_FOREACH_SAFE (state_of(job)->parties, party, next) {
         if (!party->others)
             job_send_mail(job, MAIL_BOX_JOB, (struct mail){MAIL_REFUSAL, party->address});
-        free(party);
+        discard(job, party);
     }
 }
 
