@@ -92,7 +92,9 @@ libpm_a_SOURCES = \
 	pm/pmi/pmi2.c \
 	pm/pmi/socket.c pm/pmi/socket.h \
 	pm/pmi/spawn.c \
+	pm/pmix/client_library.c pm/pmix/client_library.h \
 	pm/pmix/event.h \
+	pm/pmix/gate.c pm/pmix/gate.h \
 	pm/process/backtrace.c pm/process/backtrace.h \
 	pm/process/clone.c pm/process/clone.h \
 	pm/process/descendants.c pm/process/descendants.h \
@@ -145,6 +147,7 @@ libpm_a_SOURCES = \
 	pm/services/pmi.c pm/services/pmi.h \
 	pm/services/pmi_port.c pm/services/pmi_port.h \
 	pm/services/pmix_link.c pm/services/pmix_link.h \
+	pm/services/pmix_server.c pm/services/pmix_server.h \
 	pm/services/ranks.c pm/services/ranks.h \
 	pm/services/reconnect.c \
 	pm/services/segment.c pm/services/segment.h \
@@ -192,10 +195,14 @@ if WITH_PMIX
 pkglibexec_PROGRAMS += pando-pmix
 pando_pmix_SOURCES = pm/pmix/events.c pm/pmix/fetches.c pm/pmix/jobs.c pm/pmix/main.c \
 	pm/pmix/fences.c pm/pmix/names.c pm/pmix/relay.c pm/pmix/relay.h pm/pmix/requests.c \
-	pm/pmix/info.c pm/pmix/info.h pm/pmix/server.h pm/pmix/spawn.c
+	pm/pmix/groups.c pm/pmix/info.c pm/pmix/info.h pm/pmix/server.h pm/pmix/spawn.c \
+	pm/pmix/topology.c
 pando_pmix_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS:-I%=-isystem %)
+# So that a client's OpenPMIx, in LD_LIBRARY_PATH, comes before the one in a run path.
+pando_pmix_LDFLAGS = $(AM_LDFLAGS) -Wl,--enable-new-dtags
 # OpenPMIx brings the shared libevent, and a process must have only one.
-pando_pmix_LDADD = libkvs.a libcommon.a libbase.la $(EVENT_LIBS) $(SODIUM_LIBS) $(MSGPACK_LIBS) $(PMIX_LIBS)
+pando_pmix_LDADD = libkvs.a libcommon.a libbase.la $(EVENT_LIBS) $(SODIUM_LIBS) $(MSGPACK_LIBS) \
+	$(PMIX_LIBS) $(HWLOC_LIBS)
 endif
 
 pkglibexec_PROGRAMS += pando-topology

@@ -8,7 +8,7 @@
 #define PANDO_COMMON_WIRE_PROTOCOL_H
 
 enum {
-    PROTOCOL_VERSION = 19,
+    PROTOCOL_VERSION = 20,
     PROTOCOL_MAX_TYPE = 127,
     PROTOCOL_MAX_FRAME = 64 << 20,
     /* Bytes of MSG_OUTPUT that may be unacknowledged on one edge of one job. */
@@ -88,6 +88,7 @@ enum msg_type {
      */
     MSG_PMIX_SETUP = 120, /* to the server, before the job: server_setup */
     MSG_PMIX_EVENT = 121, /* from it: a request's number, and client_report. Back: that number */
+    MSG_PMIX_FINISHED = 122, /* to it: a rank that has finalized or exited */
 };
 
 #endif

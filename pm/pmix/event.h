@@ -7,20 +7,22 @@
 struct server_setup {
     uint32_t daemon;
     const char *directory; /* the job's */
+    struct bytes masks; /* for each local rank, the struct mask that it is bound to, or nothing */
 };
 
 RECORD(server_setup)
 {
     codec_u32(codec, &self->daemon);
     codec_text(codec, &self->directory);
+    codec_bytes(codec, &self->masks);
 }
 
 enum client_event {
-    CLIENT_CONNECTED, /* the code is the inode of its socket */
-    CLIENT_JOINED,
+    CLIENT_JOINED, /* the code is the inode of its socket */
     CLIENT_FINALIZED,
     CLIENT_ABORTED,
     CLIENT_PRINTED, /* the code is a descriptor */
+    SERVER_READY,
     SERVER_FAILED,
     CLIENT_EVENT_COUNT
 };

@@ -1,7 +1,6 @@
 /* Upcalls that only tell the daemon something. The client waits until the daemon has noted it, so
  * the daemon never sees the client's exit first. */
-#include <arpa/inet.h>
-
+#include "pm/pmix/relay.h"
 #include "pm/pmix/server.h"
 
 static void tell_daemon(struct request *request)
@@ -28,23 +27,28 @@ void server_fail(const char *text)
     report(SERVER_FAILED, NULL, 0, text, NULL, NULL);
 }
 
-/* No upcall says which process a client is. In its greeting, its rank follows its namespace. */
-void server_note_greeting(struct bytes greeting, uint32_t inode)
+void server_say_ready(void)
 {
-    pmix_proc_t proc = info_proc(server.job->name, 0);
-    size_t size = strlen(proc.nspace) + 1;
-    const char *nspace = memmem(greeting.data, greeting.size, proc.nspace, size);
-    if (!nspace || (size_t)(nspace - greeting.data) + size + sizeof proc.rank > greeting.size)
-        return;
-    memcpy(&proc.rank, nspace + size, sizeof proc.rank);
-    proc.rank = ntohl(proc.rank);
-    report(CLIENT_CONNECTED, &proc, (int)inode, NULL, NULL, NULL);
+    report(SERVER_READY, NULL, 0, NULL, NULL, NULL);
+    requests_begin_fresh();
+    link_flush(server.link);
+}
+
+static void tell_of_joining(struct request *request)
+{
+    uint32_t rank = request->proc.rank;
+    fetches_note_joined(rank);
+    client_report_put(&request->body, &(struct client_report){CLIENT_JOINED, rank,
+                                                              relay_note_joined(server.relay)});
+    tell_daemon(request);
 }
 
 static pmix_status_t on_connected(const pmix_proc_t *proc, void *object, pmix_op_cbfunc_t callback,
                                   void *data)
 {
-    return report(CLIENT_JOINED, proc, 0, NULL, callback, data);
+    struct request *request = request_make(tell_of_joining, proc, data);
+    request->callback.plain = callback;
+    return request_submit(request);
 }
 
 static pmix_status_t on_finalized(const pmix_proc_t *proc, void *object, pmix_op_cbfunc_t callback,

@@ -1,13 +1,11 @@
 /* Fences, connects and disconnects. The library gathers the local ranks, and the rest is a group
- * fence in the job's store, named after who takes part. Before a connect, the library is told of
- * the other jobs. */
+ * fence in the job's store, named after who takes part. Before a connect or a new group, the
+ * library is told of the other jobs. */
 #include <sodium.h>
 #include <stdlib.h>
 
 #include "kvs/store.h"
 #include "pm/pmix/server.h"
-
-enum purpose { FOR_FENCE, FOR_CONNECT, FOR_DISCONNECT };
 
 static int compare_procs(const void *one, const void *other)
 {
@@ -26,6 +24,7 @@ static uint64_t name_group_fence(const struct request *request)
     struct msg everyone = {0};
     uint64_t name[2];
     msg_put_number(&everyone, request->step);
+    msg_put_text(&everyone, request->group ? request->group : "");
     for (size_t i = 0; i < request->proc_count; i++) {
         msg_put_text(&everyone, begins_job(request, i) ? request->procs[i].nspace : "");
         msg_put_number(&everyone, request->procs[i].rank);
@@ -36,10 +35,11 @@ static uint64_t name_group_fence(const struct request *request)
     return name[0] | 1;
 }
 
-static void end(struct request *request, pmix_status_t status, struct bytes payload)
+static void on_ended(struct request *request, pmix_status_t status,
+                     const struct kvs_group_fence *fence)
 {
     if (request->step == FOR_FENCE)
-        request_complete_with_data(request, status, payload);
+        request_complete_with_data(request, status, fence->payload);
     else
         request_complete(request, status);
 }
@@ -72,11 +72,11 @@ static void arrive(struct request *request)
         struct msg msg = kvs_group_fence_encode(
             server.job->id,
             &(struct kvs_group_fence){request->fence, msg_bytes(&ranks), msg_bytes(&other_jobs),
-                                      msg_bytes(&request->body)});
+                                      msg_bytes(&request->body), request->token});
         link_send(server.link, msg_bytes(&msg));
         msg_release(&msg);
     } else {
-        end(request, PMIX_ERR_NOT_FOUND, bytes_of(""));
+        request->ended(request, PMIX_ERR_NOT_FOUND, &(struct kvs_group_fence){0});
     }
     msg_release(&ranks);
     msg_release(&other_jobs);
@@ -84,7 +84,8 @@ static void arrive(struct request *request)
 
 static void learn_next_job(struct request *request)
 {
-    for (size_t i = 0; request->step == FOR_CONNECT && i < request->proc_count; i++) {
+    bool meets = request->step == FOR_CONNECT || request->step == FOR_CONSTRUCT;
+    for (size_t i = 0; meets && i < request->proc_count; i++) {
         const char *nspace = request->procs[i].nspace;
         if (begins_job(request, i) && !jobs_find(nspace) && jobs_ask_for(request, nspace))
             return;
@@ -98,14 +99,15 @@ static void on_described(struct request *request, const struct mail *answer)
     if (answer->kind == MAIL_REPLY && jobs_learn(answer->body, &unused))
         learn_next_job(request);
     else
-        end(request, PMIX_ERR_UNREACH, bytes_of(""));
+        request->ended(request, PMIX_ERR_UNREACH, &(struct kvs_group_fence){0});
 }
 
-static struct request *make(enum purpose purpose, const pmix_proc_t procs[], size_t count,
+struct request *fences_make(enum purpose purpose, const pmix_proc_t procs[], size_t count,
                             void *data)
 {
     struct request *request = request_make(learn_next_job, NULL, data);
     request->answered = on_described;
+    request->ended = on_ended;
     request->step = purpose;
     request->procs = (pmix_proc_t *)mem_copy(procs, count * sizeof *procs);
     request->proc_count = count;
@@ -118,7 +120,7 @@ static pmix_status_t on_fence(const pmix_proc_t procs[], size_t count, const pmi
                               size_t info_count, char *bytes, size_t size,
                               pmix_modex_cbfunc_t callback, void *data)
 {
-    struct request *request = make(FOR_FENCE, procs, count, data);
+    struct request *request = fences_make(FOR_FENCE, procs, count, data);
     request->callback.modex = callback;
     if (size <= server.job->kvs_threshold)
         msg_put_fields(&request->body, (struct bytes){bytes, size});
@@ -129,7 +131,7 @@ static pmix_status_t on_fence(const pmix_proc_t procs[], size_t count, const pmi
 static pmix_status_t on_connect(const pmix_proc_t procs[], size_t count, const pmix_info_t info[],
                                 size_t info_count, pmix_op_cbfunc_t callback, void *data)
 {
-    struct request *request = make(FOR_CONNECT, procs, count, data);
+    struct request *request = fences_make(FOR_CONNECT, procs, count, data);
     request->callback.plain = callback;
     return request_submit(request);
 }
@@ -138,7 +140,7 @@ static pmix_status_t on_disconnect(const pmix_proc_t procs[], size_t count,
                                    const pmix_info_t info[], size_t info_count,
                                    pmix_op_cbfunc_t callback, void *data)
 {
-    struct request *request = make(FOR_DISCONNECT, procs, count, data);
+    struct request *request = fences_make(FOR_DISCONNECT, procs, count, data);
     request->callback.plain = callback;
     return request_submit(request);
 }
@@ -153,7 +155,7 @@ int fences_receive(struct msg_reader *msg, struct error *error)
         request = request->hh.next;
     if (!request)
         return msg_refuse(msg, error);
-    end(request, PMIX_SUCCESS, fence.payload);
+    request->ended(request, PMIX_SUCCESS, &fence);
     return 0;
 }
 

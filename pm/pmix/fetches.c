@@ -3,6 +3,11 @@
 
 #include "pm/pmix/server.h"
 
+struct finished_rank {
+    uint32_t rank;
+    UT_hash_handle hh;
+};
+
 void request_complete_with_data(struct request *request, pmix_status_t status, struct bytes data)
 {
     char *copy = data.size ? mem_copy(data.data, data.size) : NULL;
@@ -11,18 +16,18 @@ void request_complete_with_data(struct request *request, pmix_status_t status, s
     request_end(request);
 }
 
-static void on_fetched(struct request *request, const struct mail *answer)
+static void on_fetched(struct request *request, const struct mail *reply)
 {
     request_complete_with_data(
-        request, answer->kind == MAIL_REPLY ? PMIX_SUCCESS : PMIX_ERR_NOT_FOUND, answer->body);
+        request, reply->kind == MAIL_REPLY ? PMIX_SUCCESS : PMIX_ERR_NOT_FOUND, reply->body);
 }
 
 static void fetch(struct request *request);
 
-static void on_described(struct request *request, const struct mail *answer)
+static void on_described(struct request *request, const struct mail *reply)
 {
     struct error unused;
-    if (answer->kind != MAIL_REPLY || !jobs_learn(answer->body, &unused)) {
+    if (reply->kind != MAIL_REPLY || !jobs_learn(reply->body, &unused)) {
         request_complete_with_data(request, PMIX_ERR_NOT_FOUND, bytes_of(""));
         return;
     }
@@ -66,9 +71,17 @@ static pmix_status_t on_direct_modex(const pmix_proc_t *proc, const pmix_info_t 
     return request_submit(request);
 }
 
-static void send_answer(struct request *request)
+static void answer(struct request *question, enum mail_kind kind, struct bytes data)
 {
-    request_mail(request, request->kind, request->address, msg_bytes(&request->body));
+    request_mail(question, kind, question->address, data);
+    request_end(question);
+}
+
+static void deliver(struct request *request)
+{
+    struct request *question = request_find(request->earlier);
+    if (question)
+        answer(question, request->kind, msg_bytes(&request->body));
     request_end(request);
 }
 
@@ -80,15 +93,77 @@ static void on_committed(pmix_status_t status, char *data, size_t size, void *co
     request_submit(request);
 }
 
+static void ask_library(struct request *question);
+
+static void refuse_unanswered(struct request *request)
+{
+    struct request *question, *next;
+    HASH_ITER (hh, server.open, question, next)
+        if (question->begin == ask_library && question->proc.rank == request->proc.rank &&
+            question->number <= request->earlier)
+            answer(question, MAIL_REFUSAL, bytes_of(""));
+    request_end(request);
+}
+
+/* The library holds a question until the rank commits, even if it has finished. It works in order,
+ * so after a call that blocks it has given all the answers that it ever will. */
+static void give_up_on(uint32_t rank)
+{
+    pmix_proc_t proc = info_proc(server.job->name, rank);
+    (void)PMIx_Store_internal(&(pmix_proc_t){SERVER_NSPACE}, "pando.turn",
+                              &(pmix_value_t){PMIX_BOOL}); /* only the wait matters */
+    struct request *request = request_make(refuse_unanswered, &proc, NULL);
+    request->earlier = MAIL_BOX_PMIX + server.last_number;
+    request_submit(request);
+}
+
+static struct finished_rank *find_finished(uint32_t rank)
+{
+    struct finished_rank *finished;
+    HASH_FIND(hh, server.finished, &rank, sizeof rank, finished);
+    return finished;
+}
+
+static void ask_library(struct request *question)
+{
+    struct request *request = request_make(deliver, NULL, NULL);
+    request->earlier = question->number;
+    pmix_status_t status = PMIx_server_dmodex_request(&question->proc, on_committed, request);
+    if (status != PMIX_SUCCESS)
+        on_committed(status, NULL, 0, request);
+    else if (find_finished(question->proc.rank))
+        give_up_on(question->proc.rank);
+}
+
 void fetches_serve(const struct mail *mail)
 {
     struct msg_reader body = msg_open_fields(mail->body);
-    struct request *request = request_make(send_answer, NULL, NULL);
-    request->address = mail->from;
-    request->proc = info_proc(server.job->name, msg_get_u32(&body));
-    pmix_status_t status = PMIx_server_dmodex_request(&request->proc, on_committed, request);
-    if (status != PMIX_SUCCESS)
-        on_committed(status, NULL, 0, request);
+    pmix_proc_t proc = info_proc(server.job->name, msg_get_u32(&body));
+    struct request *question = request_make(ask_library, &proc, NULL);
+    question->address = mail->from;
+    request_submit(question);
+}
+
+void fetches_note_joined(uint32_t rank)
+{
+    struct finished_rank *finished = find_finished(rank);
+    if (finished)
+        TABLE_REMOVE(server.finished, finished);
+    free(finished);
+}
+
+void fetches_note_finished(uint32_t rank)
+{
+    if (!find_finished(rank)) {
+        struct finished_rank *finished = mem_new(struct finished_rank);
+        finished->rank = rank;
+        HASH_ADD(hh, server.finished, rank, sizeof rank, finished);
+    }
+    const struct request *question = server.open;
+    while (question && (question->begin != ask_library || question->proc.rank != rank))
+        question = question->hh.next;
+    if (question)
+        give_up_on(rank);
 }
 
 void fetches_offer(pmix_server_module_t *module)

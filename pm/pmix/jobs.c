@@ -42,7 +42,7 @@ static void add_maps(struct info_list *list, const struct job_spec *spec, char *
 }
 
 static void add_rank(struct info_list *list, uint32_t rank, uint16_t local_rank, uint32_t node,
-                     const char *host)
+                     const char *host, struct bytes mask)
 {
     struct info_list data = {0};
     info_add(&data, PMIX_RANK, (pmix_value_t){PMIX_PROC_RANK, {.rank = rank}});
@@ -51,6 +51,7 @@ static void add_rank(struct info_list *list, uint32_t rank, uint16_t local_rank,
     info_add(&data, PMIX_NODE_RANK, (pmix_value_t){PMIX_UINT16, {.uint16 = local_rank}});
     info_add_u32(&data, PMIX_NODEID, node);
     info_add_text(&data, PMIX_HOSTNAME, mem_string(host));
+    topology_add_binding(&data, mask);
     info_add_list(list, PMIX_PROC_DATA, &data);
 }
 
@@ -59,6 +60,7 @@ static void add_own_facts(struct info_list *list, const struct job_spec *spec)
     info_add_text(list, PMIX_TMPDIR, mem_string(server.directory));
     info_add_text(list, PMIX_NSDIR, mem_string(server.directory));
     info_add_flag(list, PMIX_TDIR_RMCLEAN);
+    topology_share(list);
     if (spec->name.spawn) {
         pmix_proc_t *parent = info_own(list, mem_new(pmix_proc_t));
         *parent = info_proc(job_spec_parent(spec), spec->parent.rank);
@@ -83,8 +85,9 @@ static int register_job(const struct job_spec *spec, char **hosts, struct error 
         placement_ranks_of(&spec->placement, node, ranks);
         add_own_facts(&list, spec);
     }
+    struct msg_reader masks = msg_open_fields(server.masks);
     for (uint32_t i = 0; i < clients; i++)
-        add_rank(&list, ranks[i], (uint16_t)i, node, hosts[node]);
+        add_rank(&list, ranks[i], (uint16_t)i, node, hosts[node], msg_get_bytes(&masks));
 
     pmix_proc_t proc = info_proc(spec->name, 0);
     int result = server_check(

@@ -5,73 +5,55 @@
 #include <sys/eventfd.h>
 
 #include "common/host_range.h"
-#include "common/number.h"
 #include "pm/pmix/relay.h"
 #include "pm/pmix/server.h"
 #include "pm/process/clone.h"
 
 struct server server = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static int start_library(const char *host, struct error *error)
+static int start_library(const struct job_spec *job, const char *host, struct error *error)
 {
-    static pmix_server_module_t module;
-    events_offer(&module);
-    fences_offer(&module);
-    fetches_offer(&module);
-    names_offer(&module);
-    spawn_offer(&module);
-    /* Its other stores need files and memory, and hwloc's search for devices takes most of the
-     * time. */
-    if (setenv("PMIX_MCA_gds", "hash", true) < 0 || setenv("PMIX_MCA_psec", "native", true) < 0 ||
-        setenv("HWLOC_PLUGINS_PATH", "", true) < 0 ||
-        setenv("HWLOC_COMPONENTS", "-x86,-linux:pci,-linux:io", true) < 0)
+    /* A library that is newer than its headers reads more upcalls. */
+    static struct {
+        pmix_server_module_t known;
+        void (*later[64])(void);
+    } module;
+    events_offer(&module.known);
+    fences_offer(&module.known);
+    fetches_offer(&module.known);
+    groups_offer(&module.known);
+    names_offer(&module.known);
+    spawn_offer(&module.known);
+    /* Its other stores need files and memory. */
+    if (setenv("PMIX_MCA_gds", "hash", true) < 0 || setenv("PMIX_MCA_psec", "native", true) < 0)
         return error_errno(error, "cannot set a variable");
 
     struct info_list list = {0};
+    if (topology_discover(job, &list, error) < 0)
+        return -1;
     info_add_text(&list, PMIX_SERVER_TMPDIR, mem_string(server.directory));
     info_add_text(&list, PMIX_SYSTEM_TMPDIR, mem_string(server.directory));
     info_add_text(&list, PMIX_HOSTNAME, mem_string(host));
     info_add_text(&list, PMIX_SERVER_NSPACE, mem_string(SERVER_NSPACE));
     info_add(&list, PMIX_SERVER_RANK, (pmix_value_t){PMIX_PROC_RANK, {.rank = 0}});
-    pmix_status_t status = PMIx_server_init(&module, list.items, list.count);
+    pmix_status_t status = PMIx_server_init(&module.known, list.items, list.count);
     info_release(&list);
     return server_check(status, "PMIx_server_init", error);
 }
 
-/* It tells its port only in the variables for a client. */
-static int find_library_port(int64_t *port, struct error *error)
-{
-    char **variables = NULL;
-    const char *digits = "";
-    pmix_proc_t client = info_proc(server.job->name, 0);
-    int result =
-        server_check(PMIx_server_setup_fork(&client, &variables), "PMIx_server_setup_fork", error);
-    for (char **variable = variables; variable && *variable; variable++)
-        if (text_starts(*variable, "PMIX_SERVER_URI") && strchr(*variable, ':'))
-            digits = strrchr(*variable, ':') + 1;
-    if (result == 0 && number_parse(digits, 1, UINT16_MAX, port, error) < 0)
-        result = error_prefix(error, "the library's port");
-    mem_free_strings(variables);
-    return result;
-}
-
 static int serve(struct bytes message, struct error *error)
 {
-    static const struct relay_ops relay_ops = {server_note_greeting, server_fail};
     struct job_spec job;
     char **hosts = NULL;
     uint32_t node = 0;
-    int64_t port;
-    int result = -1;
     if (job_spec_open(&job, message, error) == 0 &&
         daemon_runs_find(&job.nodes, server.daemon, &node) &&
         (hosts = host_range_list(job.hosts, &(size_t){0}, error)) &&
-        start_library(hosts[node], error) == 0 && jobs_learn(message, error) &&
-        (result = find_library_port(&port, error)) == 0)
-        server.relay = relay_create(server.loop, SPAWN_EXTRA_FD, (uint16_t)port, &relay_ops);
+        start_library(&job, hosts[node], error) == 0 && jobs_learn(message, error))
+        server.relay = relay_create(SPAWN_EXTRA_FD, error);
     mem_free_strings(hosts);
     job_spec_release(&job);
-    return result;
+    return server.relay ? 0 : -1;
 }
 
 static int receive_mail(struct msg_reader *msg, struct error *error)
@@ -92,6 +74,7 @@ static int receive_setup(struct msg_reader *msg, struct error *error)
     struct server_setup setup = server_setup_get(msg);
     server.daemon = setup.daemon;
     server.directory = mem_string(setup.directory);
+    server.masks = (struct bytes){mem_copy(setup.masks.data, setup.masks.size), setup.masks.size};
     return msg_end(msg, error);
 }
 
@@ -104,10 +87,15 @@ static int on_received(void *context, struct msg_reader *msg, struct error *erro
     case MSG_JOB:
         if (serve(msg->whole, error) < 0)
             server_fail(error->text);
+        else
+            server_say_ready();
         return 0;
     case MSG_PMIX_EVENT:
         if ((request = request_find(msg_get_number(msg, UINT64_MAX))))
             request_complete(request, PMIX_SUCCESS);
+        return msg_end(msg, error);
+    case MSG_PMIX_FINISHED:
+        fetches_note_finished(msg_get_u32(msg));
         return msg_end(msg, error);
     case MSG_CHILD_ENDED:
         jobs_forget(msg_get_number(msg, UINT64_MAX));

@@ -1,22 +1,15 @@
-/* Joins the port that ranks were told of to the one that the library has opened since, for it
- * cannot be handed a socket. Both ports let in only this user: the library believes what a client
- * says of itself, so we ask the kernel. */
+/* Joins the connections that the daemon's gate has let in to the library, which cannot be handed a
+ * socket. They greet it one at a time, so we know on which a client has come. */
 #ifndef PANDO_PM_PMIX_RELAY_H
 #define PANDO_PM_PMIX_RELAY_H
 
-#include "common/basics.h"
 #include "common/loop.h"
 
 struct relay;
 
-struct relay_ops {
-    /* Before the library hears of it. `inode` is that of the client's socket. */
-    void (*greeted)(struct bytes greeting, uint32_t inode);
-    void (*fault)(const char *text);
-};
-
-/* It lasts as long as the process. */
-struct relay *relay_create(struct event_base *loop, int listener, uint16_t library_port,
-                           const struct relay_ops *ops);
+/* Once the library listens. It lasts as long as the process. */
+struct relay *relay_create(int queue, struct error *error);
+/* The library has taken the latest client. Returns the inode of that client's socket. */
+uint32_t relay_note_joined(struct relay *relay);
 
 #endif

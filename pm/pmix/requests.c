@@ -56,6 +56,7 @@ void request_end(struct request *request)
     TABLE_REMOVE(server.open, request);
     msg_release(&request->body);
     free(request->procs);
+    free(request->group);
     free(request);
 }
 

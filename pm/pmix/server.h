@@ -12,6 +12,7 @@
 #include "common/wire/job_spec.h"
 #include "common/wire/link.h"
 #include "common/wire/mail.h"
+#include "kvs/messages.h"
 #include "pm/pmix/event.h"
 #include "pm/pmix/info.h"
 
@@ -29,7 +30,11 @@ struct server {
     char *directory;
     const struct job_spec *job;
     struct known_job *known;
+    struct bytes masks; /* as in its setup */
+    struct hwloc_topology *topology;
+    int listener; /* the library's, or 0 */
     struct relay *relay;
+    struct finished_rank *finished;
     struct request *open; /* by number */
     uint64_t last_number;
 
@@ -46,7 +51,11 @@ struct request {
     void (*begin)(struct request *request);
     /* For each answer to its mail. */
     void (*answered)(struct request *request, const struct mail *answer);
+    /* For the end of its group fence. */
+    void (*ended)(struct request *request, pmix_status_t status,
+                  const struct kvs_group_fence *fence);
     union {
+        pmix_info_cbfunc_t info;
         pmix_op_cbfunc_t plain;
         pmix_modex_cbfunc_t modex;
         pmix_lookup_cbfunc_t lookup;
@@ -65,7 +74,9 @@ struct request {
     size_t proc_count;
     pmix_pdata_t *found;
     size_t found_count;
-    uint64_t fence;
+    char *group;
+    uint64_t fence, token;
+    uint64_t earlier; /* the number of another request */
 
     uint64_t number;
     struct request *prev, *next;
@@ -88,7 +99,7 @@ void request_complete(struct request *request, pmix_status_t status);
 void events_offer(pmix_server_module_t *module);
 /* Ends the job. */
 void server_fail(const char *text);
-void server_note_greeting(struct bytes greeting, uint32_t inode);
+void server_say_ready(void);
 
 /* jobs.c */
 /* NULL unless the library has been told of that job. */
@@ -100,14 +111,30 @@ bool jobs_ask_for(struct request *request, const char *nspace);
 void jobs_forget(uint64_t id);
 
 /* fences.c */
+enum purpose { FOR_FENCE, FOR_CONNECT, FOR_DISCONNECT, FOR_CONSTRUCT, FOR_DESTRUCT };
 void fences_offer(pmix_server_module_t *module);
+/* For any thread. The request's body is its payload. */
+struct request *fences_make(enum purpose purpose, const pmix_proc_t procs[], size_t count,
+                            void *data);
 int fences_receive(struct msg_reader *msg, struct error *error);
+
+/* groups.c */
+void groups_offer(pmix_server_module_t *module);
 
 /* fetches.c */
 void fetches_offer(pmix_server_module_t *module);
 void fetches_serve(const struct mail *mail);
+void fetches_note_joined(uint32_t rank);
+void fetches_note_finished(uint32_t rank);
 /* Hands bytes to a modex callback, and ends the request. */
 void request_complete_with_data(struct request *request, pmix_status_t status, struct bytes data);
+
+/* topology.c */
+int topology_discover(const struct job_spec *job, struct info_list *for_library,
+                      struct error *error);
+void topology_share(struct info_list *list);
+/* Nothing, for an empty mask. */
+void topology_add_binding(struct info_list *list, struct bytes mask);
 
 /* names.c */
 void names_offer(pmix_server_module_t *module);

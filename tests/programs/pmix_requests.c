@@ -14,6 +14,15 @@ static pmix_info_t text_item(const char *key, const char *text)
     return item;
 }
 
+static uint32_t job_size(void)
+{
+    pmix_proc_t all = self;
+    pmix_value_t *size;
+    all.rank = PMIX_RANK_WILDCARD;
+    CHECK(PMIx_Get(&all, PMIX_JOB_SIZE, NULL, 0, &size) == PMIX_SUCCESS);
+    return size->data.uint32;
+}
+
 static void log_lines(void)
 {
     pmix_info_t lines[] = {text_item(PMIX_LOG_STDOUT, "news\n"),
@@ -72,6 +81,61 @@ static void get_from(const char *job)
         puts("none");
 }
 
+/* Rank 0 asks the last for what that has committed, if anything, and for what it has not. */
+static void get_from_finished(int commits)
+{
+    pmix_proc_t last = self;
+    pmix_value_t *value;
+    last.rank = job_size() - 1;
+    if (self.rank != 0) {
+        pmix_value_t answer = {PMIX_UINT32, {.uint32 = 42}};
+        CHECK(!commits || PMIx_Put(PMIX_GLOBAL, "answer", &answer) == PMIX_SUCCESS);
+        CHECK(!commits || PMIx_Commit() == PMIX_SUCCESS);
+        return;
+    }
+    CHECK(PMIx_Get(&last, "absent", NULL, 0, &value) != PMIX_SUCCESS);
+    if (PMIx_Get(&last, "answer", NULL, 0, &value) == PMIX_SUCCESS)
+        printf("%u\n", value->data.uint32);
+    else
+        puts("none");
+}
+
+static void print_binding(void)
+{
+    const char *keys[] = {PMIX_CPUSET, PMIX_LOCALITY_STRING};
+    pmix_info_t optional = {PMIX_OPTIONAL, .value = {PMIX_BOOL, {.flag = true}}};
+    for (int i = 0; i < 2; i++) {
+        pmix_value_t *value;
+        bool is_told = PMIx_Get(&self, keys[i], &optional, 1, &value) == PMIX_SUCCESS;
+        printf("%s%c", is_told ? value->data.string : "none", i ? '\n' : ' ');
+    }
+}
+
+/* Prints the context ids of two groups of one name, each of the ranks of its own parity. */
+static void make_groups(void)
+{
+#ifdef PMIX_GROUP_CONTEXT_ID
+    pmix_proc_t members[64];
+    pmix_info_t wants_id = {PMIX_GROUP_ASSIGN_CONTEXT_ID, .value = {PMIX_BOOL, {.flag = true}}};
+    size_t count = 0, size = job_size();
+    const char *name = self.rank % 2 ? "odd" : "even";
+    for (uint32_t rank = self.rank % 2; rank < size; rank += 2) {
+        members[count] = self;
+        members[count++].rank = rank;
+    }
+    for (int round = 0; round < 2; round++) {
+        pmix_info_t *results;
+        size_t result_count;
+        CHECK(PMIx_Group_construct(name, members, count, &wants_id, 1, &results, &result_count) ==
+              PMIX_SUCCESS);
+        for (size_t i = 0; i < result_count; i++)
+            if (strcmp(results[i].key, PMIX_GROUP_CONTEXT_ID) == 0)
+                printf("%zu\n", results[i].value.data.size);
+        CHECK(PMIx_Group_destruct(name, NULL, 0) == PMIX_SUCCESS);
+    }
+#endif
+}
+
 int main(int argc, char **argv)
 {
     CHECK(argc > 1 && PMIx_Init(&self, NULL, 0) == PMIX_SUCCESS);
@@ -83,6 +147,12 @@ int main(int argc, char **argv)
         connect_and_disconnect();
     else if (strcmp(argv[1], "own") == 0)
         own_a_value();
+    else if (strcmp(argv[1], "finished") == 0)
+        get_from_finished(argc > 2);
+    else if (strcmp(argv[1], "binding") == 0)
+        print_binding();
+    else if (strcmp(argv[1], "groups") == 0)
+        make_groups();
     else
         get_from(argv[2]);
     return PMIx_Finalize(NULL, 0) != PMIX_SUCCESS;

@@ -2,20 +2,12 @@
 load common
 load dynamic
 
-# With the local launcher all hosts are this one, which may have no other interface.
-export OMPI_MCA_btl_tcp_if_include=lo
-
-in_real_cluster() {
-    unset OMPI_MCA_btl_tcp_if_include
-    "$@"
-}
-
 @test "Open MPI runs on several hosts with no flag" {
-    in_real_cluster check_world '' ompi_world
+    check_world '' ompi_world
 }
 
 @test "above the threshold, Open MPI fetches addresses from their owners" {
-    in_real_cluster check_world '' '--kvs-threshold 0 ompi_world'
+    check_world '' '--kvs-threshold 0 ompi_world'
 }
 
 @test "it runs behind a wrapper, on daemons that share a machine, and leaves no file" {
@@ -28,7 +20,7 @@ in_real_cluster() {
 @test "hpcc reports success on two hosts" {
     sed -E 's/^1000( +Ns)/200\1/; s/^2( +Ps)/1\1/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt ||
         cannot_run "needs the example input of hpcc"
-    in_real_cluster in_cluster --hosts 2 <<<'pando run -host n1,n2 hpcc'
+    in_cluster --hosts 2 <<<'pando run -host n1,n2 hpcc'
     printed
     same "$(grep -E '^(Success|CommWorldProcs)=' hpccoutf.txt | xargs)" 'Success=1 CommWorldProcs=2'
 }
@@ -76,8 +68,98 @@ in_real_cluster() {
     capture copy/bin/pando run --launcher local -host a pmix_client
     grep -q '^pando: .*pando-pmix: Permission denied' err
     rm $server
-    capture copy/bin/pando run --launcher local -host a pmix_client
-    same "$status $(grep -c '^pando: no PMIx client can be served on a: .*build Pando with OpenPMIx' err)" '1 1'
+    capture copy/bin/pando run --launcher local -host a:2 ompi_world
+    failed 1 'no PMIx client can be served on a: .*build Pando with OpenPMIx 3.2 or later'
+    same "$(<out)" ''
+}
+
+@test "with no tcp_diag clients are served, and where nothing says whose they are the job fails" {
+    LD_PRELOAD=$STAGE/programs/no_tcp_diag.so launch -host a:2 pmix_client
+    printed 'ok 2'
+    HIDE_PROC_NET=1 LD_PRELOAD=$STAGE/programs/no_tcp_diag.so launch -host a:2 ompi_world
+    failed 1 'the PMIx server on a failed: cannot tell which user a client is'
+    same "$(<out)" ''
+}
+
+@test "a client that the library refuses fails the job" {
+    launch -host a sh -c 'PMIX_RANK=7 pmix_client 2>/dev/null; exec sleep 600'
+    failed 1 'the PMIx server on a failed: .* has refused a client'
+}
+
+@test "more clients than the server's queue holds come at once" {
+    launch -host a:300 --bind-to none pmix_requests binding
+    same "$status $(sort out | uniq -c | xargs)" '0 300 none none'
+}
+
+@test "a get from a rank that has finished is answered, with what it has committed" {
+    local after='if [ $PMIX_RANK = 0 ]; then read -r _ <gone; exec "$@"; fi; "$@"; echo >gone'
+    mkfifo gone
+    launch -host a,b sh -c "$after" - pmix_requests finished
+    printed none
+    launch -host a,b sh -c "$after" - pmix_requests finished commits
+    printed 42
+    launch -host a:2 sh -c "$after" - pmix_requests finished
+    printed none
+}
+
+@test "a get that waits for a rank is answered when that finishes" {
+    mkfifo go
+    begin -vv -host a,b sh -c '[ $PMIX_RANK = 0 ] || read -r _ <go; exec pmix_requests finished'
+    eventually grep -q 'PMIx: get from another host' err
+    echo >go
+    finish
+    same "$status $(<out)" '0 none'
+}
+
+@test "each group gets a context id of its own, the same on all hosts" {
+    [[ ${OPENPMIX-} != 3.2 ]] || skip "OpenPMIx 3.2 has no groups"
+    launch -host a:2,b:3,c --fanout 1 --kvs-threshold 0 pmix_requests groups
+    same "$status $(sort out | uniq -c | awk '{ print $1 }' | xargs)" '0 3 3 3 3'
+}
+
+@test "Open MPI makes communicators from a session" {
+    [[ $(mpicc.openmpi --showme:version 2>&1) != *'Open MPI 4.'* ]] ||
+        skip "Open MPI 4 has no sessions; make check-pmix runs this with Open MPI 5"
+    launch -host a:2,b:2 ompi_sessions
+    printed '0: 6 1 2 4' '1: 6 1 4 2' '2: 6 5 2 4' '3: 6 5 4 2'
+}
+
+@test "a client is told where it is bound, and Open MPI finds its neighbours by that" {
+    [[ $(taskset -c 0,1 nproc) == 2 ]] || cannot_run "needs CPUs 0 and 1"
+    export HWLOC_SYNTHETIC='pack:1 l3:1 core:2 pu:1' HWLOC_THISSYSTEM=1
+    launch -n 2 --cpu-list 0,1 --bind-to core pmix_requests binding
+    printed '0 SK0:L30:CR0:HT0:NM0' '1 SK0:L30:CR1:HT1:NM0'
+    launch -n 2 --cpu-list 0,1 --bind-to core ompi_near
+    printed '1 2' '1 2'
+    HWLOC_SYNTHETIC='pack:2 core:1 pu:1' launch -n 2 --cpu-list 0,1 --bind-to core ompi_near
+    printed '1 1' '1 1'
+}
+
+@test "Open MPI takes the topology from the server" {
+    # With no policy, Open MPI 4 would not even load it.
+    OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_hwloc_base_verbose=2 launch -n 2 ompi_near
+    same "$status $(grep -c 'hwloc:base: topology in shared memory' err)" '0 2'
+}
+
+@test "a server that cannot start with the program's OpenPMIx starts with Pando's own" {
+    # The client has the real library under the name of a newer one, beside one that is broken.
+    mkdir lib
+    cp -L "$(pkg-config --variable=libdir pmix)/libpmix.so" lib/libpmix.so.2.99.0
+    cc -shared -x c /dev/null -o lib/libpmix.so.2
+    launch -host a:2 env LD_PRELOAD="$PWD/lib/libpmix.so.2.99.0" pmix_client
+    same "$status $(<out)" '0 ok 2'
+    grep -q "^pando: the program's OpenPMIx cannot run a server on a, so Pando's own does" err
+}
+
+@test "each job has a key for PSM2, the same on all hosts, unless the user has set one" {
+    local variable=OMPI_MCA_orte_precondition_transports first
+    launch -host a,b printenv $variable
+    first=$(sort -u out)
+    [[ $first =~ ^[0-9a-f]{16}-[0-9a-f]{16}$ ]]
+    launch printenv $variable
+    [[ $(<out) != "$first" ]]
+    launch -host a,b -genv $variable mine printenv $variable
+    printed mine mine
 }
 
 @test "a job that does not use PMIx starts no server" {
@@ -120,8 +202,7 @@ start_waiting_job() {
 }
 
 server_listens() {
-    ports=$(ss -Hltnp | grep "pid=$(pgrep -P "$daemon" pando-pmix)," | grep -o '127.0.0.1:[0-9]*')
-    [[ $(wc -l <<<"$ports") == 2 && -d $directory ]]
+    compgen -G "$directory/server.*"
 }
 
 @test "the death of the server or of its daemon ends the job, and leaves no file" {
@@ -167,29 +248,32 @@ signal.pause()' "$server" >traced 3>&- &
 }
 
 @test "another user cannot join, even with all of a rank's variables" {
-    ((EUID == 0)) || cannot_run "needs root, to be another user"
+    needs_root 'be another user'
     mkfifo go
     start_waiting_job
-    local port
-    for port in $ports; do
-        # An intruder is sent away at once, where a client of this user would be waited for.
-        timeout 10 setpriv --reuid 65534 bash -c "cat </dev/tcp/${port/://}"
-    done
+    local port other=("${as_root[@]}" timeout 10 setpriv --reuid 65534 --regid 65534 --clear-groups)
+    # shellcheck disable=SC1091
+    port=$(. ./variables.1 && echo "${PMIX_SERVER_URI4##*:}")
+    # An intruder is sent away at once, where a client of this user would be waited for.
+    "${other[@]}" bash -c "cat </dev/tcp/127.0.0.1/$port"
+    # The library has no port, and its socket is out of reach.
+    same "$(ss -Hltnp | grep -c "pid=$(pgrep -P "$daemon" pando-pmix),")" 0
+    "${other[@]}" test ! -x "$directory"
     echo >go
     finish
     printed 'ok 2'
 }
 
 @test "Open MPI spawns across hosts" {
-    in_real_cluster check_spawn '' ompi_dynamic
+    check_spawn '' ompi_dynamic
 }
 
 @test "two Open MPI jobs of a booted tree connect through a published name" {
-    in_real_cluster check_meeting '' ompi_dynamic
+    check_meeting '' ompi_dynamic
 }
 
 @test "Open MPI's spawns leak nothing" {
-    in_real_cluster check_spawn_loop '' ompi_dynamic 15
+    check_spawn_loop '' ompi_dynamic 15
 }
 
 @test "a spawn that its parent would wait on for ever ends the job" {
