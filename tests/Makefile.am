@@ -103,6 +103,15 @@ bench_simulate_LDADD = libkvs.a $(COMMON_LIBS)
 check-peers:
 	$(srcdir)/tests/peers/run
 
+# The PMIx server with other versions of OpenPMIx, which it fetches. It builds each by the second rule.
+.PHONY: check-pmix other-pando-pmix
+check-pmix:
+	$(srcdir)/tests/pmix-versions
+other-pando-pmix:
+	$(LIBTOOL) --silent --tag=CC --mode=link $(CC) $(DEFS) $(pando_pmix_CPPFLAGS) $(AM_CFLAGS) -O1 -g \
+		$(pando_pmix_LDFLAGS) -o $(OUTPUT) $(addprefix $(srcdir)/,$(filter %.c,$(pando_pmix_SOURCES))) \
+		$(pando_pmix_LDADD)
+
 # The bundled MPI's tests over libfabric, of which CI runs a part.
 .PHONY: check-ofi
 check-ofi:
@@ -129,4 +138,4 @@ check-systems:
 coverage:
 	$(srcdir)/scripts/coverage
 
-EXTRA_DIST += tests/apps tests/chaos tests/coverage tests/fuzz/run tests/fuzz/seeds tests/installs tests/over-ofi tests/peers tests/programs tests/rigs tests/run tests/soak tests/system tests/systems tests/wire-format
+EXTRA_DIST += tests/apps tests/chaos tests/coverage tests/fuzz/run tests/fuzz/seeds tests/installs tests/over-ofi tests/peers tests/pmix-versions tests/programs tests/rigs tests/run tests/soak tests/system tests/systems tests/wire-format
