@@ -26,6 +26,7 @@ check_PROGRAMS = \
 	tests/unit/reduction_test \
 	tests/unit/rendezvous_test \
 	tests/unit/scheduling_test \
+	tests/unit/slurm_test \
 	tests/unit/store_test \
 	tests/unit/table_test \
 	tests/unit/timings_test
