@@ -45,6 +45,7 @@ libcommon_a_SOURCES = \
 	common/slurm_job.c common/slurm_job.h \
 	common/install_paths.c common/install_paths.h \
 	common/loop.c common/loop.h \
+	common/machine.c common/machine.h \
 	common/memory.c common/memory.h \
 	common/socket_owner.c common/socket_owner.h \
 	common/wire/bind_request.h \

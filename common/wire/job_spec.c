@@ -63,6 +63,7 @@ RECORD(job_spec)
         codec_u64(codec, &self->soft_limits[i]);
     CODEC_NUMBER(codec, &self->universe_size, INT32_MAX);
     codec_u32(codec, &self->grace_ms);
+    codec_u32(codec, &self->idle_machine);
     CODEC_NUMBER(codec, &self->kvs_threshold, PROTOCOL_MAX_KVS_THRESHOLD);
     codec_u64(codec, &self->timed_since_ns);
     codec_flag(codec, &self->on_bundled_mpi);

@@ -43,6 +43,7 @@ struct job_spec {
     uint64_t soft_limits[RLIM_NLIMITS];
     uint32_t universe_size;
     uint32_t grace_ms;
+    uint32_t idle_machine; /* the launcher's machine_id, if that was not busy; or 0 */
     uint32_t kvs_threshold;
     uint64_t
         timed_since_ns; /* when the launcher began, on its host's clock; 0 unless it is timed */

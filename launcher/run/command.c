@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
+#include "common/machine.h"
 #include "common/memory.h"
 #include "common/number.h"
 #include "launcher/commands.h"
@@ -72,6 +73,8 @@ static int describe_job(struct run *run, struct error *error)
     spec->name = (struct job_name){random[0], run->choice.is_booted ? run->choice.client.daemon : 0,
                                    random[1]};
     spec->protocols = (enum job_protocols)options->protocols;
+    if (run->layout.placement.size > 1 && !machine_is_busy("/proc"))
+        spec->idle_machine = machine_id("/proc");
     spec->has_pmi_port = options->pmi_port;
     spec->is_held = mpir_is_debugged();
     spec->number = run->choice.is_booted ? run->choice.roster.job_number : (uint32_t)getpid();

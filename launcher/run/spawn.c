@@ -131,6 +131,7 @@ static struct job_spec inherit(const struct job_spec *parent, struct items all)
     spec.input_rank = UINT32_MAX;
     spec.is_held = false;
     spec.timed_since_ns = 0;
+    spec.idle_machine = 0;
     spec.binding = (struct bind_request){
         .bind_to = parent->binding.bind_to == BIND_NONE ? BIND_NONE : BIND_DEFAULT,
         .cpus_per_rank = parent->binding.cpus_per_rank,

@@ -20,9 +20,10 @@ struct scheduling {
 
 struct scheduling_need {
     uint32_t ranks;
-    bool is_crowded;      /* some rank has no core of its own */
-    bool shares_daemon;   /* with other jobs */
-    bool is_kept_session; /* the batch system knows the job's processes by the daemon's session */
+    bool is_crowded;       /* some rank has no core of its own */
+    bool shares_daemon;    /* with other jobs */
+    bool is_kept_session;  /* the batch system knows the job's processes by the daemon's session */
+    uint32_t idle_machine; /* as in the job's spec */
 };
 
 /* It reads nothing for the only rank of a daemon. `proc` is /proc. */

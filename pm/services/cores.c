@@ -61,6 +61,7 @@ int cores_choose(struct job *job, struct error *error)
         .ranks = job_share(job)->count,
         .is_crowded = cores->binding.is_crowded,
         .shares_daemon = orders_are_booted(orders) || job_spec(job)->name.spawn,
+        .idle_machine = job_spec(job)->idle_machine,
         .is_kept_session = text_starts(orders->settings.allocation, "pbs-")};
     cores->scheduling = scheduling_choose(need, "/proc");
     return 0;

@@ -96,6 +96,11 @@ TEST(crowded_ranks_share_a_session_unless_the_machine_is_busy)
     expect((struct scheduling_need){4, .is_crowded = true}, IDLE_SLEEPS, true);
     expect((struct scheduling_need){4, .is_crowded = true, .is_kept_session = true}, IDLE_YIELDS,
            false);
+    put("sys/kernel/random/boot_id", "000000ab-cdef\n");
+    expect((struct scheduling_need){4, .is_crowded = true, .idle_machine = 0xab}, IDLE_YIELDS,
+           false);
+    expect((struct scheduling_need){4, .is_crowded = true, .idle_machine = 0xac}, IDLE_SLEEPS,
+           true);
     expect((struct scheduling_need){1}, IDLE_SPINS, false);
     expect((struct scheduling_need){1, .shares_daemon = true}, IDLE_SPINS, true);
     scratch_remove(top);
