@@ -3,6 +3,8 @@
  * leaves: the rare types, and the last few elements. */
 #include "client/mpi/datatype/kernels.h"
 
+#include <limits.h>
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names
 
 #define AS_TYPE(name, stored, ...) \
@@ -109,6 +111,12 @@ static bool is_complex(const struct datatype *basic)
     return basic->format == FORMAT_IEEE_COMPLEX || basic->format == FORMAT_LONG_DOUBLE_COMPLEX;
 }
 
+/* MPI_CHAR is C's char, which has no sign on aarch64. */
+static bool is_signed(const struct datatype *basic)
+{
+    return basic == &predefined_types[TYPE_CHAR] ? CHAR_MIN < 0 : basic->format == FORMAT_SIGNED;
+}
+
 /* A complex number gives that of its two parts. */
 static enum number number_of(const struct datatype *basic, bool sign_matters)
 {
@@ -126,7 +134,7 @@ static enum number number_of(const struct datatype *basic, bool sign_matters)
     case FORMAT_LONG_DOUBLE_COMPLEX:
         return NUMBER_long_double;
     default:
-        return (sign_matters && basic->format == FORMAT_SIGNED ? NUMBER_int8 : NUMBER_uint8) +
+        return (sign_matters && is_signed(basic) ? NUMBER_int8 : NUMBER_uint8) +
                __builtin_ctzl(size);
     }
 }

@@ -66,6 +66,7 @@ enum { COUNT = 71 };
 
 static void check_short_integers(void)
 {
+    REAL(char, MPI_CHAR);
     INTEGER(signed char, MPI_SIGNED_CHAR);
     INTEGER(uint8_t, MPI_UINT8_T);
     INTEGER(short, MPI_SHORT);
