@@ -23,7 +23,7 @@ all: $(addprefix $(out)/,ompi_near ompi_sessions no_tcp_diag.so)
 all: $(out)/faulty_host.so $(out)/failing_call.so $(out)/posing_fabric.so
 all: $(addprefix $(out)/,mpi_mixed ompi_mixed standard_mixed standard_abi)
 all: $(addprefix $(out)/,adapter.so bundled_adapter_scenes on_two_devices)
-all: $(addprefix $(out)/,stray lacking.so pmi_quitter)
+all: $(addprefix $(out)/,stray lacking.so old_kernel pmi_quitter)
 
 $(out):
 	mkdir -p $@
@@ -35,6 +35,8 @@ $(out)/spawn-floor: $(top)/bench/spawn-floor.c | $(out)
 	$(CC) -O2 -D_GNU_SOURCE -o $@ $<
 $(out)/pmi_%: $(top)/tests/programs/pmi_%.c $(top)/tests/programs/check.h | $(out)
 	$(CC) $(CFLAGS) -o $@ $< $(pmi)
+$(out)/old_kernel: $(top)/tests/programs/old_kernel.c | $(out)
+	$(CC) -O2 -o $@ $<
 $(out)/stray: $(top)/tests/programs/stray.c $(top)/tests/programs/check.h | $(out)
 	$(CC) -O2 -o $@ $<
 $(out)/hello: $(top)/examples/hello.c | $(out)
