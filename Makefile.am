@@ -354,7 +354,7 @@ uninstall-hook:
 	rm -f '$(DESTDIR)$(pkglibdir)'/libpmi*.so* '$(DESTDIR)$(mpilibdir)'/*.so* \
 		'$(DESTDIR)$(openmpilibdir)'/*.so* '$(DESTDIR)$(moduledir)'/*.so
 
-EXTRA_DIST = .clang-format .clang-tidy .gitignore LICENSE autogen.sh bench debian examples scripts \
+EXTRA_DIST = .clang-format .clang-tidy .gitignore LICENSE autogen.sh bench debian examples packaging scripts \
 	client/pmi/libpmi.map client/pmi2/libpmi2.map
 
 include client/mpi/home/Makefile.am

@@ -1,0 +1,3 @@
+repo:
+  namespace: pando
+  api: v2.0
