@@ -134,9 +134,16 @@ check-apps:
 check-systems:
 	$(srcdir)/tests/systems
 
+# The oldest tools and libraries, another processor, and the RPM package.
+.PHONY: check-oldest check-aarch64 check-rpm
+check-oldest check-aarch64:
+	$(srcdir)/tests/ports/$(@:check-%=%)
+check-rpm: dist
+	$(srcdir)/tests/ports/rpm $(distdir).tar.gz
+
 # How many lines of pm, kvs and launcher the tests run.
 .PHONY: coverage
 coverage:
 	$(srcdir)/scripts/coverage
 
-EXTRA_DIST += tests/apps tests/chaos tests/coverage tests/fuzz/run tests/fuzz/seeds tests/installs tests/over-ofi tests/peers tests/pmix-versions tests/programs tests/rigs tests/run tests/soak tests/system tests/systems tests/wire-format
+EXTRA_DIST += tests/apps tests/chaos tests/coverage tests/fuzz/run tests/fuzz/seeds tests/installs tests/over-ofi tests/peers tests/pmix-versions tests/ports tests/programs tests/rigs tests/run tests/soak tests/system tests/systems tests/wire-format
