@@ -75,6 +75,11 @@ void process_watch_destroy(struct process_watch *watch)
     free(watch);
 }
 
+unsigned process_watch_lateness_ms(const struct process_watch *watch)
+{
+    return watch->pidfd < 0 ? LOOK_MS : 0;
+}
+
 pid_t process_watch_pid(const struct process_watch *watch)
 {
     return watch->pid;

@@ -12,6 +12,8 @@ struct process_watch *process_watch_create(struct event_base *loop, pid_t pid,
                                            void (*ended)(void *context), void *context);
 void process_watch_destroy(struct process_watch *watch);
 
+/* How long after the end `ended` may be called. */
+unsigned process_watch_lateness_ms(const struct process_watch *watch);
 pid_t process_watch_pid(const struct process_watch *watch);
 /* As they were when the watch began, or zeroed if it had gone. */
 const struct process_facts *process_watch_facts(const struct process_watch *watch);

@@ -120,7 +120,8 @@ static void on_ended(void *context)
     job_log(member->job, LOG_STEP, LOG_OF_RANK, "rank %u: its process %d has ended unfinalized",
             member->rank, process_watch_pid(wrapped->watch));
     wrapped->patience = loop_timer(job_site(member->job)->loop, on_patience_over, member);
-    loop_after(wrapped->patience, WRAPPER_PATIENCE_MS);
+    /* Any later, and its peers would report their broken connections first. */
+    loop_after(wrapped->patience, WRAPPER_PATIENCE_MS - process_watch_lateness_ms(wrapped->watch));
 }
 
 static pid_t find_joiner(const struct member *member)
