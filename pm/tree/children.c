@@ -161,7 +161,7 @@ void children_halt(struct tree *tree, uint32_t patience_ms)
 {
     listener_destroy(tree->listener);
     tree->listener = NULL;
-    loop_after(tree->halt_deadline, patience_ms);
+    loop_after(tree->halt_deadline, patience_ms + login_extra_patience_ms(&tree->orders->settings));
     /* A batch system may take a task whose tool is killed for the failure of the whole job. */
     bool kills_logins =
         orders_are_booted(tree->orders) && !starter_is_batch_tool(tree->orders->settings.starter);
@@ -171,7 +171,9 @@ void children_halt(struct tree *tree, uint32_t patience_ms)
     for (struct peer *peer = tree->peers; peer; peer = peer->next) {
         loop_free(&peer->deadline);
         start_close_tunnel(peer);
-        if (child_is_awaited(peer) || kills_logins)
+        if (child_is_awaited(peer) && peer->login)
+            login_cancel(peer->login);
+        else if (kills_logins)
             start_dismiss_login(peer);
     }
 }

@@ -72,7 +72,10 @@ static void on_stream_readable(evutil_socket_t fd, short what, void *context)
     loop_pause(login->stream_readable);
     loop_pause(login->stream_writable);
     login->stream = -1;
-    login->ops->stream_offered(login->context, fd);
+    if (login->is_dismissed)
+        fd_close(&fd);
+    else
+        login->ops->stream_offered(login->context, fd);
 }
 
 static bool read_complaints(struct login *login)
@@ -318,7 +321,15 @@ void login_kill_soon(struct login *login)
     login->is_dismissed = true;
     if (!login->patience)
         login->patience = loop_timer(login->loop, on_patience_over, login);
-    loop_after(login->patience, LAST_WORDS_MS);
+    loop_after(login->patience, LAST_WORDS_MS + login_extra_patience_ms(&login->settings));
+}
+
+void login_cancel(struct login *login)
+{
+    if (login_extra_patience_ms(&login->settings))
+        login_kill_soon(login);
+    else
+        login_signal(login, SIGKILL);
 }
 
 struct login *login_start(const struct login_plan *plan, const struct login_ops *ops, void *context,

@@ -11,6 +11,13 @@
 
 struct login;
 
+/* Grid Engine deletes a whole job if a task is killed, as it is when its qrsh is. So qrsh and
+ * blaunch get this much longer to end by themselves. */
+static inline uint32_t login_extra_patience_ms(const struct tree_settings *settings)
+{
+    return settings->starter == STARTER_GRID_ENGINE || settings->starter == STARTER_LSF ? 5000 : 0;
+}
+
 struct login_ops {
     /* The daemon wants its link on the login's own stream, which the callee takes over. May be
      * NULL. */
@@ -41,6 +48,8 @@ void login_settle(struct login *login);
 bool login_hurry(struct login *login);
 
 void login_signal(struct login *login, int signal);
+/* For one whose daemon has not linked, and is no longer wanted. */
+void login_cancel(struct login *login);
 /* Unless it ends within a moment, in which it can pass on the report of a crash. */
 void login_kill_soon(struct login *login);
 

@@ -180,7 +180,9 @@ void proxy_logins_halt(struct tree *tree, bool by_force)
         next = proxy->hh.next;
         if (proxy->tunnel)
             tunnel_write(proxy->tunnel, bytes_of(""));
-        if (by_force || !proxy->login || proxy->deadline)
+        if (by_force || !proxy->login)
             dismiss(proxy);
+        else if (proxy->deadline)
+            login_cancel(proxy->login);
     }
 }

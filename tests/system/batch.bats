@@ -161,10 +161,15 @@ submit() {
 
 @test "Grid Engine starts jobs with sshd stopped, qdel leaves nothing, and a loose job uses ssh" {
     make_odd_job
+    # Grid Engine would delete the job if a failed run killed the qrsh of this slow daemon.
+    mkdir -p slow/libexec/pando
+    printf '#!/bin/sh\ntouch "%s/begun"; sleep 0.5; exec "%s"\n' "$PWD" "$STAGE/libexec/pando/pandod" >slow/libexec/pando/pandod
+    chmod +x slow/libexec/pando/pandod
     cat >tight <<'END'
 TMPDIR=$TMP pando run --fanout 1 sh -c 'test -d $TMPDIR && echo $(uname -n) ${TMPDIR##*.} $QUEUE'
 pando run wireup all
 ./odd -host n3
+pando run --remote-prefix "$PWD/slow" sh -c 'until [ -e begun ]; do sleep 0.02; done; exit 5' 2>/dev/null
 pando run sh -c '[ $(uname -n) != n2 ] || exit 7; exec sleep 600'
 pando boot --fanout 1 && pando run -host n2 uname -n && pando halt
 pando boot && pando run sh -c 'echo up; exec tail -f /dev/null'
