@@ -32,6 +32,7 @@ static const char *const of_the_job[] = {"SLURM_PROCID=",
                                          "SLURM_GTIDS=",
                                          SLURM_PID_ENTRY,
                                          "SLURM_NTASKS=",
+                                         "SLURM_NTASKS_PER_NODE=",
                                          "SLURM_NPROCS=",
                                          "SLURM_NNODES=",
                                          "SLURM_TASKS_PER_NODE=",
@@ -141,7 +142,7 @@ static void describe_host(struct slurm_variables *variables, const struct slurm_
 }
 
 /* Such as `5,1(x3)`. */
-static char *format_counts(const struct placement *placement)
+static char *format_counts(const struct placement *placement, uint32_t *most)
 {
     uint32_t *counts = mem_array(placement->node_count, sizeof *counts);
     placement_count(placement, counts);
@@ -151,6 +152,7 @@ static char *format_counts(const struct placement *placement)
         while (end < placement->node_count && counts[end] == counts[first])
             end++;
         fprintf(out, "%s%u", first ? "," : "", counts[first]);
+        *most = MAX(*most, counts[first]);
         if (end - first > 1)
             fprintf(out, "(x%u)", end - first);
     }
@@ -178,7 +180,8 @@ static char *format_hosts(const struct slurm_job *job, const struct job_spec *sp
 static void describe_job(struct slurm_variables *variables, const struct job_spec *spec)
 {
     const struct placement *placement = &spec->placement;
-    char *counts = format_counts(placement), *hosts = format_hosts(&variables->job, spec);
+    uint32_t most = 0;
+    char *counts = format_counts(placement, &most), *hosts = format_hosts(&variables->job, spec);
     share(variables, mem_format("SLURM_NTASKS=%u", placement->size));
     share(variables, mem_format("SLURM_NPROCS=%u", placement->size));
     share(variables, mem_format("SLURM_STEP_NUM_TASKS=%u", placement->size));
@@ -187,6 +190,9 @@ static void describe_job(struct slurm_variables *variables, const struct job_spe
     share(variables, mem_format("SLURM_TASKS_PER_NODE=%s", counts));
     share(variables, mem_format("SLURM_STEP_TASKS_PER_NODE=%s", counts));
     share(variables, mem_format("SLURM_STEP_NODELIST=%s", hosts));
+    /* Or an srun in a rank would count its tasks by the job's request. */
+    if (value_of(variables->job.environment, "SLURM_NTASKS_PER_NODE="))
+        share(variables, mem_format("SLURM_NTASKS_PER_NODE=%u", most));
     if (variables->job.components > 1) {
         share(variables, mem_format("SLURM_JOB_NODELIST=%s", hosts));
         share(variables, mem_format("SLURM_NODELIST=%s", hosts));

@@ -175,9 +175,9 @@ echo end
 SCRIPT
 chmod +x compare
 jobs=('-N2 -n5 --gpus-per-task=1' '-N1 -n2 --gpus-per-task=2' '-N2 -n4 --gpus=5' '-N3 -n7 --gres=gpu:2'
-    '-N2 --gpus-per-node=2 --ntasks-per-gpu=2' '-N2 -n2 --gpus=3 --cpus-per-gpu=2 --mem-per-gpu=50'
+    '-N2 --gpus-per-node=2 --ntasks-per-gpu=2' '-N2 -n2 --gpus-per-node=2 --cpus-per-gpu=2 --mem-per-gpu=50'
     '-N2 -n4 --sockets-per-node=2 --gpus-per-socket=1' '-N2 --ntasks-per-node=3 --gpus-per-node=4 --gpu-bind=map_gpu:1,0'
-    '-N2 -n3 --exclusive --ntasks-per-socket=1 --ntasks-per-core=1' '-N2 -n3 --threads-per-core=1')
+    '-N2 -n3 --exclusive --gres=gpu:4 --ntasks-per-socket=1 --ntasks-per-core=1' '-N2 -n3 --threads-per-core=1')
 ! sbatch --help | grep -q tres-per-task || jobs+=('-N2 -n3 --tres-per-task=cpu=2,gres/gpu=2')
 for i in "${!jobs[@]}"; do
     sbatch --quiet ${jobs[i]} -o "result.$i" compare
