@@ -56,8 +56,8 @@ TEST(a_mistake_is_named)
     assert_refused("not '4x'", "-n", "4x", "app");
     assert_refused("not '99999999999999999999'", "-n", "99999999999999999999", "app");
     assert_refused("-l takes no value", "-l=1", "app");
-    assert_refused("expected auto|ssh|slurm|local|fork|rsh, not 'pigeon'", "--launcher", "pigeon",
-                   "app");
+    assert_refused("expected auto|ssh|slurm|local|fork|rsh|pbs|pbsdsh|lsf|sge, not 'pigeon'",
+                   "--launcher", "pigeon", "app");
     assert_refused("expected bytes", "--kvs-threshold", "-1", "app");
     assert_refused("expected bytes", "--kvs-threshold", "1G", "app");
     assert_refused("expected seconds", "--grace", "nan", "app");
