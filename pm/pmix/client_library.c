@@ -9,7 +9,7 @@
 #define LIBRARY "/libpmix.so.2."
 #define SEARCH_PATH "LD_LIBRARY_PATH="
 
-enum { MINOR_OF_VERSION_5 = 13 }; /* in the file's name */
+enum { MINOR_OF_VERSION_4_2 = 6 }; /* in the file's name */
 
 static FILE *open_of(pid_t pid, const char *name)
 {
@@ -38,7 +38,7 @@ static char *find_directory(pid_t pid)
     char *line = NULL, *name = NULL, *directory = NULL;
     for (size_t room = 0; !name && getline(&line, &room, maps) > 0;)
         name = strstr(line, LIBRARY);
-    if (name && strtoul(name + strlen(LIBRARY), NULL, 10) >= MINOR_OF_VERSION_5) {
+    if (name && strtoul(name + strlen(LIBRARY), NULL, 10) >= MINOR_OF_VERSION_4_2) {
         const char *path = strchr(line, '/');
         name[strcspn(name, "\n")] = '\0';
         if (is_same_here(pid, path) && !strpbrk(path, ":;"))

@@ -110,7 +110,7 @@ static void refuse_unanswered(struct request *request)
 static void give_up_on(uint32_t rank)
 {
     pmix_proc_t proc = info_proc(server.job->name, rank);
-    (void)PMIx_Store_internal(&(pmix_proc_t){SERVER_NSPACE}, "pando.turn",
+    (void)PMIx_Store_internal(&(pmix_proc_t){SERVER_NSPACE}, (pmix_key_t){"pando.turn"},
                               &(pmix_value_t){PMIX_BOOL}); /* only the wait matters */
     struct request *request = request_make(refuse_unanswered, &proc, NULL);
     request->earlier = MAIL_BOX_PMIX + server.last_number;

@@ -23,7 +23,7 @@ static void release_results(void *context)
     for (size_t i = 0; i < results->list.count; i++) {
         pmix_info_t *item = &results->list.items[i];
         if (i < results->unpacked)
-            PMIX_INFO_DESTRUCT(item);
+            PMIX_VALUE_DESTRUCT(&item->value);
         else if (item->value.type == PMIX_BYTE_OBJECT)
             free(item->value.data.bo.bytes); /* NULL if the library has taken them */
     }
@@ -105,6 +105,11 @@ static pmix_status_t on_group(pmix_group_operation_t operation, char group[],
         info_find(directives, directive_count, "pmix.grp.btstrp") ||
         info_find(directives, directive_count, "pmix.grp.add"))
         return PMIX_ERR_NOT_SUPPORTED;
+    const pmix_info_t *local = info_find(directives, directive_count, PMIX_GROUP_LOCAL_ONLY);
+    bool is_local = local && (local->value.type != PMIX_BOOL || local->value.data.flag);
+    /* If it had to wait for this answer, version 5.0 would ask twice. */
+    if (is_local && !constructs)
+        return PMIX_OPERATION_SUCCEEDED;
     struct request *request =
         fences_make(constructs ? FOR_CONSTRUCT : FOR_DESTRUCT, procs, count, data);
     request->callback.info = callback;
@@ -117,8 +122,7 @@ static pmix_status_t on_group(pmix_group_operation_t operation, char group[],
         for (size_t i = 0; i < directive_count; i++)
             pack_brought(request, &directives[i]);
     }
-    const pmix_info_t *local = info_find(directives, directive_count, PMIX_GROUP_LOCAL_ONLY);
-    if (local && (local->value.type != PMIX_BOOL || local->value.data.flag))
+    if (is_local)
         request->begin = end_at_once;
     return request_submit(request);
 }

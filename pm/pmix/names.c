@@ -25,7 +25,7 @@ static void end_lookup(struct request *request)
                                                  : PMIX_SUCCESS;
     request->callback.lookup(status, request->found, request->found_count, request->callback_data);
     for (size_t i = 0; i < request->found_count; i++)
-        PMIX_PDATA_DESTRUCT(&request->found[i]);
+        PMIX_VALUE_DESTRUCT(&request->found[i].value);
     free(request->found);
     request_end(request);
 }

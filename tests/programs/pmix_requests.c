@@ -5,6 +5,10 @@
 
 #include "check.h"
 
+#ifndef PMIX_ERR_DUPLICATE_KEY /* before version 4 */
+#define PMIX_ERR_DUPLICATE_KEY (-53)
+#endif
+
 static pmix_proc_t self;
 
 static pmix_info_t text_item(const char *key, const char *text)
@@ -111,6 +115,21 @@ static void print_binding(void)
     }
 }
 
+/* Prints how many packages the XML has, if the shared memory is there too. */
+static void count_packages(void)
+{
+    pmix_proc_t all = self;
+    pmix_value_t *file, *xml;
+    int count = 0;
+    all.rank = PMIX_RANK_WILDCARD;
+    CHECK(PMIx_Get(&all, "pmix.hwlocfile", NULL, 0, &file) == PMIX_SUCCESS);
+    CHECK(access(file->data.string, R_OK) == 0);
+    CHECK(PMIx_Get(&all, "pmix.hwlocxml2", NULL, 0, &xml) == PMIX_SUCCESS);
+    for (const char *at = xml->data.string; (at = strstr(at, "<object type=\"Package\"")); at++)
+        count++;
+    printf("%d\n", count);
+}
+
 /* Prints the context ids of two groups of one name, each of the ranks of its own parity. */
 static void make_groups(void)
 {
@@ -151,6 +170,8 @@ int main(int argc, char **argv)
         get_from_finished(argc > 2);
     else if (strcmp(argv[1], "binding") == 0)
         print_binding();
+    else if (strcmp(argv[1], "topology") == 0)
+        count_packages();
     else if (strcmp(argv[1], "groups") == 0)
         make_groups();
     else

@@ -2,6 +2,10 @@
 load common
 load dynamic
 
+has_open_mpi_4() {
+    [[ $(mpicc.openmpi --showme:version 2>&1) == *'Open MPI 4.'* ]]
+}
+
 @test "Open MPI runs on several hosts with no flag" {
     check_world '' ompi_world
 }
@@ -82,6 +86,7 @@ load dynamic
 }
 
 @test "a client that the library refuses fails the job" {
+    [[ ${OPENPMIX-} != 3.2 ]] || skip "OpenPMIx 3.2 tells the client, which then fails by itself"
     launch -host a sh -c 'PMIX_RANK=7 pmix_client 2>/dev/null; exec sleep 600'
     failed 1 'the PMIx server on a failed: .* has refused a client'
 }
@@ -115,11 +120,12 @@ load dynamic
     [[ ${OPENPMIX-} != 3.2 ]] || skip "OpenPMIx 3.2 has no groups"
     launch -host a:2,b:3,c --fanout 1 --kvs-threshold 0 pmix_requests groups
     same "$status $(sort out | uniq -c | awk '{ print $1 }' | xargs)" '0 3 3 3 3'
+    launch -host a:2 pmix_requests groups
+    same "$status $(sort -u out | wc -l)" '0 4'
 }
 
 @test "Open MPI makes communicators from a session" {
-    [[ $(mpicc.openmpi --showme:version 2>&1) != *'Open MPI 4.'* ]] ||
-        skip "Open MPI 4 has no sessions; make check-pmix runs this with Open MPI 5"
+    ! has_open_mpi_4 || skip "Open MPI 4 has no sessions; make check-pmix runs this with Open MPI 5"
     launch -host a:2,b:2 ompi_sessions
     printed '0: 6 1 2 4' '1: 6 1 4 2' '2: 6 5 2 4' '3: 6 5 4 2'
 }
@@ -135,8 +141,11 @@ load dynamic
     printed '1 1' '1 1'
 }
 
-@test "Open MPI takes the topology from the server" {
-    # With no policy, Open MPI 4 would not even load it.
+@test "clients get the topology from the server" {
+    launch -host a,b --bind-to none -genv HWLOC_SYNTHETIC 'pack:3 pu:2' pmix_requests topology
+    printed 3 3
+    # Open MPI loads it only at need. Only in version 4 does a variable bring that about.
+    has_open_mpi_4 || return 0
     OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_hwloc_base_verbose=2 launch -n 2 ompi_near
     same "$status $(grep -c 'hwloc:base: topology in shared memory' err)" '0 2'
 }
