@@ -52,8 +52,7 @@ AM_CONDITIONAL([WITH_OFI], [test "$with_ofi" = yes])
 AC_ARG_WITH([pmix], [AS_HELP_STRING([--without-pmix], [leave out the PMIx server, and so Open MPI])])
 AS_IF([test "$with_pmix" = yes], [PKG_CHECK_MODULES([PMIX], [pmix >= 3.2])],
       [test "$with_pmix" != no],
-      [PKG_CHECK_MODULES([PMIX], [pmix >= 3.2], [with_pmix=yes],
-                         [AC_MSG_WARN([OpenPMIx 3.2 or later is missing, so programs of Open MPI will not start])])])
+      [PKG_CHECK_MODULES([PMIX], [pmix >= 3.2], [with_pmix=yes], [with_pmix=missing])])
 AM_CONDITIONAL([WITH_PMIX], [test "$with_pmix" = yes])
 
 # Not AC_PROG_FC, which would bring Fortran into libtool: the modules are compiled to no object.
