@@ -1,13 +1,20 @@
 #include "tests/unit/channel_rig.h"
 
+#include <stdlib.h>
+
 #include "tests/unit/unit.h"
 
-enum { DEADLINE_S = 30 };
+/* An emulated processor needs longer. */
+static unsigned deadline_s(void)
+{
+    const char *text = getenv("DEADLINE");
+    return text ? (unsigned)strtoul(text, NULL, 10) : 30;
+}
 
 void end_open(struct end *end, const char *name)
 {
     struct error error;
-    alarm(DEADLINE_S); /* a hang ends the program */
+    alarm(deadline_s()); /* a hang ends the program */
     assert_works(settings_read(&end->settings, &error), error);
     end->settings.transport = TRANSPORT_TCP;
     end->settings.tcp_interface = "lo";
