@@ -39,7 +39,10 @@ int topology_discover(const struct job_spec *job, struct info_list *for_library,
     if (hwloc_topology_set_io_types_filter(server.topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT) < 0 ||
         hwloc_topology_load(server.topology) < 0)
         return error_errno(error, "cannot read this host's topology");
-    info_add(for_library, KEY_TOPOLOGY, (pmix_value_t){PMIX_POINTER, {.ptr = server.topology}});
+    /* An older library would send the pointer on to its clients, who then read no further. */
+    const char *version = strpbrk(PMIx_Get_version(), "0123456789");
+    if (version && strverscmp(version, "4.2") >= 0)
+        info_add(for_library, KEY_TOPOLOGY, (pmix_value_t){PMIX_POINTER, {.ptr = server.topology}});
     return 0;
 }
 
