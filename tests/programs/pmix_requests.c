@@ -130,29 +130,45 @@ static void count_packages(void)
     printf("%d\n", count);
 }
 
-/* Prints the context ids of two groups of one name, each of the ranks of its own parity. */
-static void make_groups(void)
+/* Prints its context id. */
+static void make_group(const char *name, const pmix_proc_t members[], size_t count)
 {
 #ifdef PMIX_GROUP_CONTEXT_ID
-    pmix_proc_t members[64];
     pmix_info_t wants_id = {PMIX_GROUP_ASSIGN_CONTEXT_ID, .value = {PMIX_BOOL, {.flag = true}}};
+    pmix_info_t *results;
+    size_t result_count;
+    CHECK(PMIx_Group_construct(name, members, count, &wants_id, 1, &results, &result_count) ==
+          PMIX_SUCCESS);
+    for (size_t i = 0; i < result_count; i++)
+        if (strcmp(results[i].key, PMIX_GROUP_CONTEXT_ID) == 0)
+            printf("%zu\n", results[i].value.data.size);
+    CHECK(PMIx_Group_destruct(name, NULL, 0) == PMIX_SUCCESS);
+#endif
+}
+
+/* Two of one name, each of the ranks of its own parity. */
+static void make_groups(void)
+{
+    pmix_proc_t members[64];
     size_t count = 0, size = job_size();
-    const char *name = self.rank % 2 ? "odd" : "even";
     for (uint32_t rank = self.rank % 2; rank < size; rank += 2) {
         members[count] = self;
         members[count++].rank = rank;
     }
-    for (int round = 0; round < 2; round++) {
-        pmix_info_t *results;
-        size_t result_count;
-        CHECK(PMIx_Group_construct(name, members, count, &wants_id, 1, &results, &result_count) ==
-              PMIX_SUCCESS);
-        for (size_t i = 0; i < result_count; i++)
-            if (strcmp(results[i].key, PMIX_GROUP_CONTEXT_ID) == 0)
-                printf("%zu\n", results[i].value.data.size);
-        CHECK(PMIx_Group_destruct(name, NULL, 0) == PMIX_SUCCESS);
-    }
-#endif
+    for (int round = 0; round < 2; round++)
+        make_group(self.rank % 2 ? "odd" : "even", members, count);
+}
+
+/* With the job that it spawns, or that has spawned it. */
+static void make_family(char *program, const char *parent)
+{
+    pmix_proc_t members[] = {self, self};
+    pmix_app_t child = {program, (char *[]){program, "family", self.nspace, NULL}, .maxprocs = 1};
+    if (parent)
+        snprintf(members[0].nspace, sizeof members[0].nspace, "%s", parent);
+    else
+        CHECK(PMIx_Spawn(NULL, 0, &child, 1, members[1].nspace) == PMIX_SUCCESS);
+    make_group("family", members, 2);
 }
 
 int main(int argc, char **argv)
@@ -174,6 +190,8 @@ int main(int argc, char **argv)
         count_packages();
     else if (strcmp(argv[1], "groups") == 0)
         make_groups();
+    else if (strcmp(argv[1], "family") == 0)
+        make_family(argv[0], argv[2]);
     else
         get_from(argv[2]);
     return PMIx_Finalize(NULL, 0) != PMIX_SUCCESS;

@@ -116,12 +116,14 @@ has_open_mpi_4() {
     same "$status $(<out)" '0 none'
 }
 
-@test "each group gets a context id of its own, the same on all hosts" {
+@test "each group gets a context id of its own, the same on all hosts and in all jobs" {
     [[ ${OPENPMIX-} != 3.2 ]] || skip "OpenPMIx 3.2 has no groups"
     launch -host a:2,b:3,c --fanout 1 --kvs-threshold 0 pmix_requests groups
     same "$status $(sort out | uniq -c | awk '{ print $1 }' | xargs)" '0 3 3 3 3'
     launch -host a:2 pmix_requests groups
     same "$status $(sort -u out | wc -l)" '0 4'
+    launch -host a,b -n 1 pmix_requests family
+    same "$status $(uniq -c out | awk '{ print $1 }')" '0 2'
 }
 
 @test "Open MPI makes communicators from a session" {
