@@ -168,6 +168,7 @@ static void make_family(char *program, const char *parent)
         snprintf(members[0].nspace, sizeof members[0].nspace, "%s", parent);
     else
         CHECK(PMIx_Spawn(NULL, 0, &child, 1, members[1].nspace) == PMIX_SUCCESS);
+    CHECK(PMIx_Connect(members, 2, NULL, 0) == PMIX_SUCCESS);
     make_group("family", members, 2);
 }
 
