@@ -81,10 +81,9 @@ find %{buildroot}%{_libdir}/pando %{buildroot}%{_libexecdir}/pando -type f -perm
     -exec %{__strip} --strip-debug {} +
 install -d %{buildroot}%{_datadir}/modulefiles/mpi
 ln -sr %{buildroot}%{_libdir}/pando/mpi/share/modulefiles/mpi/pando %{buildroot}%{_datadir}/modulefiles/mpi
-# rpm compresses the pages that these links lead to, and mends only links that are beside them.
+# These links would break where rpm compresses the pages that they lead to.
 for link in %{buildroot}%{_libdir}/pando/mpi/share/man/man1/*.1; do
-    ln -s "$(readlink "$link").gz" "$link.gz"
-    rm "$link"
+    cp --remove-destination "$(realpath "$link")" "$link"
 done
 
 %if %{with check}
