@@ -289,11 +289,11 @@ liblauncher_a_SOURCES = \
 	launcher/tree/tables.c launcher/tree/tables.h
 
 bin_PROGRAMS = pando
-pando_SOURCES = launcher/main.c launcher/run/mpir.c launcher/run/mpir.h
+pando_SOURCES = launcher/main.c launcher/run/mpir.c launcher/run/mpir.h launcher/run/mpir.list
 # Debuggers need the type of the process table, and the names even if the program is stripped.
 pando_CFLAGS = $(AM_CFLAGS) -g
 # A command calls few of the functions that all commands import, so it binds only those.
-pando_LDFLAGS = $(AM_LDFLAGS) -Wl,-z,lazy '-Wl,--export-dynamic-symbol=MPIR_*'
+pando_LDFLAGS = $(AM_LDFLAGS) -Wl,-z,lazy -Wl,--dynamic-list=$(srcdir)/launcher/run/mpir.list
 pando_LDADD = liblauncher.a $(COMMON_LIBS) $(JANSSON_LIBS)
 
 noinst_LTLIBRARIES += libpmiclient.la

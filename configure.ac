@@ -10,8 +10,7 @@ AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])
 AC_CHECK_FUNC([statx], [], [AC_MSG_ERROR([Pando needs Linux with glibc 2.28 or later])])
-# Before glibc 2.34. libtool moves --as-needed behind the libraries, and the audit module must need none.
-AC_CHECK_FUNC([dlopen], [], [LIBS="$LIBS -Wl,--push-state,--as-needed,-ldl,--pop-state"])
+AC_SEARCH_LIBS([dlopen], [dl])
 
 PKG_CHECK_MODULES([EVENT], [libevent_core >= 2.1.8])
 PKG_CHECK_MODULES([SODIUM], [libsodium >= 1.0.14])
