@@ -52,6 +52,12 @@ AC_ARG_WITH([pmix], [AS_HELP_STRING([--without-pmix], [leave out the PMIx server
 AS_IF([test "$with_pmix" = yes], [PKG_CHECK_MODULES([PMIX], [pmix >= 3.2])],
       [test "$with_pmix" != no],
       [PKG_CHECK_MODULES([PMIX], [pmix >= 3.2], [with_pmix=yes], [with_pmix=missing])])
+# Debian 11's pmix.pc names /usr, though the files are in a folder of their own.
+AS_IF([test "$with_pmix" = yes && test -z "$PMIX_CFLAGS"],
+      [pmix_home=$($PKG_CONFIG --variable=libdir pmix)/pmix2
+       AS_IF([test ! -f "$($PKG_CONFIG --variable=includedir pmix)/pmix_server.h" &&
+              test -f "$pmix_home/include/pmix_server.h"],
+             [PMIX_CFLAGS=-I$pmix_home/include PMIX_LIBS="-L$pmix_home/lib $PMIX_LIBS"])])
 AM_CONDITIONAL([WITH_PMIX], [test "$with_pmix" = yes])
 
 # Not AC_PROG_FC, which would bring Fortran into libtool: the modules are compiled to no object.
