@@ -21,8 +21,9 @@ enum {
     /* Other threads may give a transport something to time while this one sleeps. */
     THREADED_SLEEP_MS = 1000,
     /* When a rank dies, its peers' connections break. The launcher knows the cause and ends the
-     * job, so we give it time to. In the last barrier, a peer that has left it breaks them too. */
-    ECHO_MS = 2000,
+     * job, so we give it time to, which is more than the 2 s that a daemon gives a dead process's
+     * wrapper. In the last barrier, a peer that has left it breaks them too. */
+    ECHO_MS = 4000,
     LAST_BARRIER_ECHO_MS = 20000,
 };
 
