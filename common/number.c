@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,4 +71,16 @@ int number_parse_field(const char *name, const char *text, int64_t min, int64_t 
         return error_prefix(error, "the field '%s'", name);
     *number = (int)value;
     return 0;
+}
+
+struct excerpt number_format_size(uint64_t bytes)
+{
+    static const char units[][sizeof "KiB"] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    double size = (double)bytes;
+    size_t unit = 0;
+    for (; size >= 1024; unit++)
+        size /= 1024;
+    struct excerpt text;
+    snprintf(text.text, sizeof text.text, "%.*f %s", unit > 0, size, units[unit]);
+    return text;
 }

@@ -23,6 +23,9 @@ int number_parse_choice(const char *text, const char *choices, int64_t *index, s
 /* A count of bytes up to max, which may end in K, M or G (powers of 1,024). */
 int number_parse_size(const char *text, int64_t max, int64_t *bytes, struct error *error);
 
+/* For people, such as "1.5 GiB". */
+struct excerpt number_format_size(uint64_t bytes);
+
 /* Seconds, which may have a fraction, as milliseconds from min_ms to max_ms. */
 int number_parse_seconds(const char *text, int64_t min_ms, int64_t max_ms, int64_t *ms,
                          struct error *error);

@@ -1,0 +1,243 @@
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include "common/memory.h"
+#include "pm/cache/files.h"
+#include "pm/cache/internal.h"
+
+enum { OPEN_FOLDER = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC };
+
+/* The cache leaves this much of its file system free, or a tenth if that is less. */
+#define MOST_RESERVE (UINT64_C(1) << 30)
+
+static int open_folder(int parent, const char *name, bool makes)
+{
+    if (makes && mkdirat(parent, name, S_IRWXU) < 0 && errno != EEXIST)
+        return -1;
+    return openat(parent, name, OPEN_FOLDER);
+}
+
+static struct cache *open_in(const char *base, bool makes, struct error *error)
+{
+    struct stat top;
+    struct cache *cache = mem_new(struct cache);
+    *cache = (struct cache){mem_format("%s/" CACHE_NAME "%u", base, geteuid()), NULL, -1, -1, -1};
+    if ((cache->top = open_folder(AT_FDCWD, cache->path, makes)) < 0 || fstat(cache->top, &top) < 0)
+        error_format_code(error, errno, "cannot use %s: %s", cache->path, strerror(errno));
+    else if (top.st_uid != geteuid() || top.st_mode & (S_IRWXG | S_IRWXO))
+        error_format(error, "%s is not this user's alone", cache->path);
+    else if ((cache->blocks = open_folder(cache->top, "blocks", true)) < 0)
+        error_format_errno(error, "cannot use %s", cache->path);
+    else
+        return cache;
+    cache_close(cache);
+    return NULL;
+}
+
+static bool can_hold_programs(const char *base)
+{
+    struct statvfs system;
+    return statvfs(base, &system) == 0 && !(system.f_flag & (ST_NOEXEC | ST_RDONLY));
+}
+
+/* Where none can hold programs, files that are not executed can still be staged. */
+static struct cache *open_default(bool makes, struct error *error)
+{
+    static const char *const bases[] = {CACHE_BASES};
+    struct cache *cache = NULL;
+    for (size_t i = 0; !cache && i < 2 * COUNT_OF(bases); i++)
+        if (can_hold_programs(bases[i % COUNT_OF(bases)]) == (i < COUNT_OF(bases)))
+            cache = open_in(bases[i % COUNT_OF(bases)], makes, error);
+    return cache;
+}
+
+struct cache *cache_open(const char *base, uint64_t limit, bool makes, struct error *error)
+{
+    struct cache *cache = *base ? open_in(base, makes, error) : open_default(makes, error);
+    if (cache)
+        cache->limit = limit;
+    return cache;
+}
+
+const char *cache_path(const struct cache *cache)
+{
+    return cache->path;
+}
+
+static void shrink(struct cache *cache, uint64_t size)
+{
+    free(cache->holdings.list);
+    cache->holdings = holdings_list(cache);
+    holdings_shrink(cache, &cache->holdings, size);
+}
+
+/* Other jobs may have filled it meanwhile. */
+void cache_enforce_limit(struct cache *cache)
+{
+    shrink(cache, cache->limit);
+    cache->has_holdings = false;
+}
+
+void cache_close(struct cache *cache)
+{
+    if (!cache)
+        return;
+    if (cache->has_holdings)
+        cache_enforce_limit(cache);
+    if (cache->job >= 0)
+        (void)file_remove(AT_FDCWD, cache->job_path); /* the next job's sweep tries again */
+    fd_close(&cache->job);
+    fd_close(&cache->blocks);
+    fd_close(&cache->top);
+    free(cache->holdings.list);
+    free(cache->job_path);
+    free(cache->path);
+    free(cache);
+}
+
+struct block_name {
+    char text[2 * sizeof(struct digest) + 1];
+};
+
+static struct block_name name_of(struct digest digest)
+{
+    struct block_name name;
+    sodium_bin2hex(name.text, sizeof name.text, digest.bytes, sizeof digest.bytes);
+    return name;
+}
+
+bool cache_get(struct cache *cache, struct digest digest, char *content, size_t size)
+{
+    int fd = openat(cache->blocks, name_of(digest).text, O_RDONLY | O_CLOEXEC);
+    bool has_it = fd >= 0 && pread(fd, content, size, LABEL_SIZE) == (ssize_t)size &&
+                  digest_is(digest_of((struct bytes){content, size}), digest) &&
+                  futimens(fd, NULL) == 0;
+    fd_close(&fd);
+    return has_it;
+}
+
+static bool has_room(int folder, uint64_t size, bool keeps_reserve)
+{
+    struct statvfs system;
+    if (fstatvfs(folder, &system) < 0)
+        return false;
+    uint64_t reserve = MIN((uint64_t)system.f_blocks * system.f_frsize / 10, MOST_RESERVE);
+    /* A tmpfs without a limit reports no size. */
+    return !system.f_blocks ||
+           (uint64_t)system.f_bavail * system.f_frsize >= size + (keeps_reserve ? reserve : 0);
+}
+
+void cache_put(struct cache *cache, struct digest digest, struct bytes content, const char *label,
+               uint64_t still_to_come)
+{
+    char heading[LABEL_SIZE] = "";
+    uint64_t size = sizeof heading + content.size;
+    if (!cache->has_holdings)
+        shrink(cache, cache->limit);
+    cache->has_holdings = true;
+    if (size > cache->limit || !has_room(cache->blocks, size + still_to_come, true) ||
+        !holdings_shrink(cache, &cache->holdings, cache->limit - size))
+        return;
+    struct draft draft;
+    snprintf(heading, sizeof heading, "%s", label);
+    /* The job does not need the cache, so a failure only costs the next one time. */
+    if (draft_begin(&draft, cache->blocks) == 0 &&
+        file_write(draft.fd, (struct bytes){heading, sizeof heading}) == 0 &&
+        file_write(draft.fd, content) == 0 && draft_publish(&draft, name_of(digest).text) == 0)
+        cache->holdings.size += size;
+    draft_discard(&draft);
+}
+
+void cache_make_room(struct cache *cache, int folder, uint64_t size)
+{
+    struct stat ours, theirs;
+    if (!has_room(folder, size, false) && fstat(cache->top, &ours) == 0 &&
+        fstat(folder, &theirs) == 0 && ours.st_dev == theirs.st_dev)
+        shrink(cache, 0);
+}
+
+bool cache_remove_unused(int parent, const char *name)
+{
+    int fd = open_folder(parent, name, false);
+    bool is_removed =
+        fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && file_remove(parent, name) == 0;
+    fd_close(&fd);
+    return is_removed;
+}
+
+/* A folder is made and locked under a shared lock on their parent, so none is seen between. */
+static void sweep(const struct cache *cache)
+{
+    int jobs = open_folder(cache->top, "jobs", false);
+    struct dirent **entries = NULL;
+    int count = jobs < 0 || flock(jobs, LOCK_EX | LOCK_NB) < 0
+                    ? 0
+                    : scandirat(jobs, ".", &entries, NULL, NULL);
+    if (jobs >= 0)
+        (void)flock(jobs, LOCK_UN); /* closing it would do that too, only later */
+    for (int i = 0; i < count; free(entries[i++]))
+        if (*entries[i]->d_name != '.')
+            cache_remove_unused(jobs, entries[i]->d_name);
+    free(entries);
+    fd_close(&jobs);
+}
+
+void cache_sweep(const char *base)
+{
+    struct error unused;
+    struct cache *cache = cache_open(base, 0, false, &unused);
+    if (cache)
+        sweep(cache);
+    cache_close(cache);
+}
+
+void cache_clear(struct cache *cache)
+{
+    sweep(cache);
+    shrink(cache, 0);
+}
+
+/* Hosts may share a cache, and then each has a number after the job's. */
+static int make_job_folder(struct cache *cache, uint64_t job)
+{
+    for (unsigned twin = 0;; twin++) {
+        free(cache->job_path);
+        cache->job_path = mem_format("%s/jobs/%" PRIx64 "%.0u", cache->path, job, twin);
+        if (mkdir(cache->job_path, S_IRWXU) == 0)
+            return open_folder(AT_FDCWD, cache->job_path, false);
+        if (errno != EEXIST)
+            return -1;
+    }
+}
+
+const char *cache_job_folder(struct cache *cache, uint64_t job, struct error *error)
+{
+    if (cache->job >= 0)
+        return cache->job_path;
+    sweep(cache);
+    int jobs = open_folder(cache->top, "jobs", true);
+    bool is_made = jobs >= 0 && flock(jobs, LOCK_SH) == 0 &&
+                   (cache->job = make_job_folder(cache, job)) >= 0 &&
+                   flock(cache->job, LOCK_SH) == 0;
+    if (!is_made)
+        error_format_errno(error, "cannot make a folder in %s", cache->path);
+    fd_close(&jobs);
+    return is_made ? cache->job_path : NULL;
+}
+
+int cache_hold_deployment(const char *path, struct error *error)
+{
+    int fd = open_folder(AT_FDCWD, path, false);
+    if (fd >= 0 && flock(fd, LOCK_SH) == 0 && futimens(fd, NULL) == 0)
+        return fd;
+    error_format_errno(error, "cannot hold %s", path);
+    fd_close(&fd);
+    return -1;
+}

@@ -1,0 +1,36 @@
+#ifndef PANDO_PM_CACHE_INTERNAL_H
+#define PANDO_PM_CACHE_INTERNAL_H
+
+#include "pm/cache/cache.h"
+
+enum { LABEL_SIZE = 256 };
+
+/* A block or a deployment. */
+struct holding {
+    char name[sizeof "blocks/" + 2 * sizeof(struct digest)]; /* within the cache */
+    uint64_t size, used_ns;
+};
+
+struct holdings {
+    struct holding *list; /* the least recently used first */
+    size_t count, dropped;
+    uint64_t size;
+};
+
+struct cache {
+    char *path, *job_path;
+    int top, blocks, job;
+    uint64_t limit;
+    bool has_holdings;
+    struct holdings holdings; /* as they were at the first put, but for their size */
+};
+
+struct holdings holdings_list(const struct cache *cache);
+/* Drops the least recently used, but none that was used since the listing, until at most `size`
+ * bytes are left. Returns whether that was reached. */
+bool holdings_shrink(const struct cache *cache, struct holdings *holdings, uint64_t size);
+
+/* Unless someone holds its lock. */
+bool cache_remove_unused(int parent, const char *name);
+
+#endif
