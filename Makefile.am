@@ -105,6 +105,7 @@ libpm_a_SOURCES = \
 	pm/process/descriptors.c pm/process/descriptors.h \
 	pm/process/inspect.c pm/process/inspect.h \
 	pm/process/keeper.c pm/process/keeper.h \
+	pm/process/libraries.c pm/process/libraries.h \
 	pm/process/mark.c pm/process/mark.h \
 	pm/process/program.c pm/process/program.h \
 	pm/process/scratch.c pm/process/scratch.h \
