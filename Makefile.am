@@ -62,6 +62,7 @@ libcommon_a_SOURCES = \
 	common/wire/protocol.h \
 	common/wire/query.h \
 	common/wire/record.h \
+	common/wire/staging.h \
 	common/wire/timings.c common/wire/timings.h
 COMMON_LIBS = libcommon.a libbase.la $(DEPENDENCY_LIBS)
 
@@ -171,6 +172,8 @@ libpm_a_SOURCES = \
 	pm/services/verdict.c pm/services/verdict.h \
 	pm/services/wireup.c pm/services/wireup.h \
 	pm/services/wrapped.c \
+	pm/stage/flow.c pm/stage/flow.h \
+	pm/stage/messages.h \
 	pm/tree/acceptor.c pm/tree/acceptor.h \
 	pm/tree/check_in.c pm/tree/check_in.h \
 	pm/tree/children.c pm/tree/start.c \

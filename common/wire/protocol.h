@@ -71,6 +71,17 @@ enum msg_type {
     MSG_LOG = 70,          /* up: log_events */
     MSG_LOG_CREDIT = 71,   /* down: a count of bytes */
 
+    /* Its files. See staging.h and pm/stage/messages.h. */
+    MSG_STAGE_ASK = 80,      /* up, once for each: kits */
+    MSG_STAGE_PLAN = 81,     /* down: plan */
+    MSG_STAGE_NEEDS = 82,    /* up: a byte for each item */
+    MSG_STAGE_OFFER = 83,    /* down: offer */
+    MSG_STAGE_WANT = 84,     /* up: a block's number */
+    MSG_STAGE_DATA = 85,     /* down: block_part */
+    MSG_STAGE_CREDIT = 86,   /* up: a count of bytes */
+    MSG_STAGE_WRITTEN = 87,  /* up: a count of blocks */
+    MSG_STAGE_PROGRESS = 88, /* to the launcher: stage_progress */
+
     /* Its store. See kvs/messages.h. */
     MSG_KVS_ARRIVE = 96,       /* up: kvs_arrival */
     MSG_KVS_RELEASE = 97,      /* down: kvs_release */
@@ -83,11 +94,21 @@ enum msg_type {
     MSG_KVS_RING = 104,        /* up, then down: kvs_arc_ends */
     MSG_KVS_GROUP_FENCE = 105, /* up, then down: kvs_group_fence */
 
+    /* With the workers that read and write those files. A source also takes MSG_STAGE_ASK and
+     * MSG_STAGE_NEEDS, and a sink plans and offers. Either may answer with MSG_FAILED. */
+    MSG_WORKER_SETUP = 110, /* to one, before the job: worker_setup */
+    MSG_WORKER_READ = 111,  /* to a source: a block's number. Back: its offer */
+    MSG_WORKER_NEEDS = 112, /* from a sink, on a plan: worker_needs */
+    MSG_WORKER_HAS = 113, /* from it, on an offer: the number of a block that is now in its slot */
+    MSG_WORKER_LACKS = 114, /* or of one that its cache lacks */
+    MSG_WORKER_WRITE = 115, /* to it: the offer of a block that is in its slot */
+    MSG_WORKER_WROTE = 116, /* back: its number */
+
     /* With a job's PMIx server, beside MSG_JOB, MSG_MAIL and MSG_KVS_GROUP_FENCE. See
      * pm/pmix/event.h.
      */
-    MSG_PMIX_SETUP = 120, /* to the server, before the job: server_setup */
-    MSG_PMIX_EVENT = 121, /* from it: a request's number, and client_report. Back: that number */
+    MSG_PMIX_SETUP = 120,    /* to the server, before the job: server_setup */
+    MSG_PMIX_EVENT = 121,    /* from it: a request's number, and client_report. Back: that number */
     MSG_PMIX_FINISHED = 122, /* to it: a rank that has finalized or exited */
 };
 
