@@ -173,6 +173,8 @@ libpm_a_SOURCES = \
 	pm/services/wireup.c pm/services/wireup.h \
 	pm/services/wrapped.c \
 	pm/stage/flow.c pm/stage/flow.h \
+	pm/stage/unpack.c pm/stage/unpack.h \
+	pm/stage/walk.c pm/stage/walk.h \
 	pm/stage/messages.h \
 	pm/tree/acceptor.c pm/tree/acceptor.h \
 	pm/tree/check_in.c pm/tree/check_in.h \

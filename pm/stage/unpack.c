@@ -1,0 +1,188 @@
+#include "pm/stage/unpack.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "pm/cache/files.h"
+
+struct unpacker {
+    int folders[STAGE_MAX_DEPTH + 1]; /* the item's parent first */
+    unsigned depth;
+    char *path; /* of the innermost, for messages */
+    char *top;  /* the name of the first entry */
+    struct draft draft;
+    struct entry file; /* of the draft */
+    char *name;
+    uint64_t unwritten;
+};
+
+static int folder_of(const struct unpacker *unpacker)
+{
+    return unpacker->folders[unpacker->depth];
+}
+
+static int fail(const struct unpacker *unpacker, const char *name, struct error *error)
+{
+    int cause = errno;
+    return error_raise(error, cause, "cannot write %s/%s: %s", unpacker->path, name,
+                       strerror(cause));
+}
+
+static int check_name(const char *name, struct error *error)
+{
+    if (!*name || strchr(name, '/') || text_is(name, ".") || text_is(name, ".."))
+        return error_set(error, "'%s' is no name of a file", error_excerpt(name).text);
+    return 0;
+}
+
+/* A link in its way is replaced, as it would be by a file. */
+static int open_folder(int parent, const char *name)
+{
+    struct stat old;
+    bool exists = fstatat(parent, name, &old, AT_SYMLINK_NOFOLLOW) == 0;
+    if (exists && S_ISLNK(old.st_mode) && unlinkat(parent, name, 0) < 0)
+        return -1;
+    if (mkdirat(parent, name, S_IRWXU) < 0 && errno != EEXIST)
+        return -1;
+    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd >= 0 && exists && !(old.st_mode & S_IWUSR) && fchmod(fd, S_IRWXU) < 0)
+        fd_close(&fd);
+    return fd;
+}
+
+/* Returns the folder's descriptor. */
+static int descend(struct unpacker *unpacker, const char *name, struct error *error)
+{
+    if (check_name(name, error) < 0)
+        return -1;
+    int fd = open_folder(folder_of(unpacker), name);
+    if (fd < 0)
+        return fail(unpacker, name, error);
+    char *path = mem_format("%s/%s", unpacker->path, name);
+    free(unpacker->path);
+    unpacker->path = path;
+    return fd;
+}
+
+struct unpacker *unpacker_create(const char *place, const char *name, struct error *error)
+{
+    struct unpacker *unpacker = mem_new(struct unpacker);
+    *unpacker = (struct unpacker){{open(place, O_RDONLY | O_DIRECTORY | O_CLOEXEC)},
+                                  .path = mem_string(text_is(place, "/") ? "" : place),
+                                  .draft.fd = -1};
+    if (*unpacker->folders < 0)
+        error_format_errno(error, "cannot write in %s", place);
+    for (const char *end; *unpacker->folders >= 0 && (end = strchr(name, '/')); name = end + 1) {
+        char *part = mem_copy(name, (size_t)(end - name));
+        int fd = descend(unpacker, part, error);
+        fd_close(unpacker->folders);
+        *unpacker->folders = fd;
+        free(part);
+    }
+    unpacker->top = mem_string(name);
+    if (*unpacker->folders >= 0)
+        return unpacker;
+    unpacker_destroy(unpacker);
+    return NULL;
+}
+
+void unpacker_destroy(struct unpacker *unpacker)
+{
+    if (!unpacker)
+        return;
+    draft_discard(&unpacker->draft);
+    for (unsigned i = 0; i <= unpacker->depth; i++)
+        fd_close(&unpacker->folders[i]);
+    free(unpacker->name);
+    free(unpacker->path);
+    free(unpacker->top);
+    free(unpacker);
+}
+
+static int set_attributes(int fd, const struct entry *entry)
+{
+    struct timespec times[] = {
+        {0, UTIME_OMIT},
+        {(time_t)(entry->modified_ns / 1000000000), (long)(entry->modified_ns % 1000000000)}};
+    return fchmod(fd, entry->mode) < 0 ? -1 : futimens(fd, times);
+}
+
+static int continue_file(struct unpacker *unpacker, struct bytes *content, struct error *error)
+{
+    struct bytes part = {content->data, MIN(content->size, unpacker->unwritten)};
+    *content = (struct bytes){part.data + part.size, content->size - part.size};
+    unpacker->unwritten -= part.size;
+    if (file_write(unpacker->draft.fd, part) < 0 ||
+        (!unpacker->unwritten && (set_attributes(unpacker->draft.fd, &unpacker->file) < 0 ||
+                                  draft_publish(&unpacker->draft, unpacker->name) < 0)))
+        return fail(unpacker, unpacker->name, error);
+    return 0;
+}
+
+static int begin_file(struct unpacker *unpacker, const struct entry *entry, struct error *error)
+{
+    free(unpacker->name);
+    unpacker->name = mem_string(entry->name);
+    unpacker->file = *entry;
+    unpacker->unwritten = entry->size;
+    return draft_begin(&unpacker->draft, folder_of(unpacker)) < 0
+               ? fail(unpacker, entry->name, error)
+               : 0;
+}
+
+static int enter(struct unpacker *unpacker, const char *name, struct error *error)
+{
+    if (unpacker->depth == STAGE_MAX_DEPTH)
+        return error_set(error, "%s is too deep", unpacker->path);
+    int fd = descend(unpacker, name, error);
+    if (fd >= 0)
+        unpacker->folders[++unpacker->depth] = fd;
+    return fd < 0 ? -1 : 0;
+}
+
+static int leave(struct unpacker *unpacker, const struct entry *entry, struct error *error)
+{
+    if (!unpacker->depth)
+        return error_set(error, "an entry leads out of %s", unpacker->path);
+    int result = set_attributes(folder_of(unpacker), entry) < 0 ? fail(unpacker, "", error) : 0;
+    fd_close(&unpacker->folders[unpacker->depth--]);
+    *strrchr(unpacker->path, '/') = '\0';
+    return result;
+}
+
+static int add_entry(struct unpacker *unpacker, struct entry entry, struct bytes *content,
+                     struct error *error)
+{
+    entry.name = *entry.name ? entry.name : unpacker->top;
+    /* The place itself keeps its mode. */
+    if (!*entry.name && (entry.kind == ENTRY_FOLDER || entry.kind == ENTRY_END_OF_FOLDER))
+        return 0;
+    if (entry.kind == ENTRY_END_OF_FOLDER)
+        return leave(unpacker, &entry, error);
+    if (entry.kind == ENTRY_FOLDER)
+        return enter(unpacker, entry.name, error);
+    if (check_name(entry.name, error) < 0)
+        return -1;
+    if (entry.kind == ENTRY_LINK)
+        return draft_link(folder_of(unpacker), entry.name, entry.target) < 0
+                   ? fail(unpacker, entry.name, error)
+                   : 0;
+    return begin_file(unpacker, &entry, error) < 0 ? -1 : continue_file(unpacker, content, error);
+}
+
+int unpacker_add(struct unpacker *unpacker, struct bytes entries, struct bytes content,
+                 struct error *error)
+{
+    if (unpacker->unwritten && continue_file(unpacker, &content, error) < 0)
+        return -1;
+    for (struct msg_reader reader = msg_open_fields(entries); msg_has_more(&reader);) {
+        struct entry entry = entry_get(&reader);
+        if (reader.malformed || unpacker->unwritten)
+            return error_set(error, "a block's entries do not fit its content");
+        if (add_entry(unpacker, entry, &content, error) < 0)
+            return -1;
+    }
+    return content.size ? error_set(error, "a block has more content than its entries") : 0;
+}

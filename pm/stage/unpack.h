@@ -1,0 +1,18 @@
+/* Writes an item's blocks out as files. Whatever its entries say, nothing is written outside its
+ * place: each folder is entered by one name, and never through a link. */
+#ifndef PANDO_PM_STAGE_UNPACK_H
+#define PANDO_PM_STAGE_UNPACK_H
+
+#include "pm/stage/messages.h"
+
+struct unpacker;
+
+/* `place` is a folder that exists, and `name` a relative path whose folders are made. With an empty
+ * name, the item must be a folder, and its contents go into the place. */
+struct unpacker *unpacker_create(const char *place, const char *name, struct error *error);
+/* A file that is not whole by now is left nowhere. */
+void unpacker_destroy(struct unpacker *unpacker);
+int unpacker_add(struct unpacker *unpacker, struct bytes entries, struct bytes content,
+                 struct error *error);
+
+#endif
