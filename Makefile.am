@@ -160,6 +160,8 @@ libpm_a_SOURCES = \
 	pm/services/shared_table.c pm/services/shared_table.h \
 	pm/services/sockets.c \
 	pm/services/spawn.c \
+	pm/services/stage_workers.c pm/services/stage_workers.h \
+	pm/services/staging.c pm/services/staging.h \
 	pm/services/stall.c pm/services/stall.h \
 	pm/services/stopwatch.c pm/services/stopwatch.h \
 	pm/services/strays.c pm/services/strays.h \
@@ -173,9 +175,16 @@ libpm_a_SOURCES = \
 	pm/services/wireup.c pm/services/wireup.h \
 	pm/services/wrapped.c \
 	pm/stage/flow.c pm/stage/flow.h \
+	pm/stage/places.c pm/stage/places.h \
+	pm/stage/planner.c pm/stage/planner.h \
+	pm/stage/serve.c pm/stage/serve.h \
+	pm/stage/setting.c pm/stage/setting.h \
+	pm/stage/sources.c pm/stage/sources.h \
 	pm/stage/unpack.c pm/stage/unpack.h \
 	pm/stage/walk.c pm/stage/walk.h \
+	pm/stage/worker.c pm/stage/worker.h \
 	pm/stage/messages.h \
+	pm/stage/roles.h pm/stage/sink.c pm/stage/source.c \
 	pm/tree/acceptor.c pm/tree/acceptor.h \
 	pm/tree/check_in.c pm/tree/check_in.h \
 	pm/tree/children.c pm/tree/start.c \
@@ -274,6 +283,7 @@ liblauncher_a_SOURCES = \
 	launcher/run/ending.c launcher/run/dispatch.c \
 	launcher/run/spawn.c launcher/run/spawn.h launcher/run/spawn_requests.c \
 	launcher/run/tree_choice.c launcher/run/tree_choice.h \
+	launcher/run/progress.c \
 	launcher/run/verbose.c \
 	launcher/run/watchdog.c launcher/run/watchdog.h \
 	launcher/status/command.c \

@@ -3,6 +3,7 @@
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "common/memory.h"
@@ -19,5 +20,13 @@ char *install_path(const char *from_here, struct error *error)
         error_format_errno(error, "this installation is incomplete: %s", wanted);
     free(wanted);
 
+    return path;
+}
+
+char *install_prefix(struct error *error)
+{
+    char *path = install_path(".", error);
+    for (const char *part = LIBEXEC_FROM_PREFIX; path && part; part = strchr(part + 1, '/'))
+        *(strrchr(path, '/') ? strrchr(path, '/') : path) = '\0';
     return path;
 }

@@ -7,5 +7,7 @@
 
 /* An absolute path, to be freed. `from_here` leads there from this program's directory. */
 char *install_path(const char *from_here, struct error *error);
+/* For the daemon: the prefix that it lies under, to be freed. */
+char *install_prefix(struct error *error);
 
 #endif

@@ -21,6 +21,7 @@ struct daemon {
     struct job_table jobs;
     struct log_queries log_queries;
     struct host_topology topology;
+    struct deployment deployment;
     struct booted *booted;               /* NULL in a job's private tree */
     struct status_socket *status_socket; /* at the root of such a tree */
     struct peer *owner;                  /* at the root: the launcher that started it */
@@ -232,6 +233,7 @@ int daemon_run(const struct orders *orders, struct log *log, int lifeline, struc
     struct daemon daemon = {.site = {.orders = orders,
                                      .log = log,
                                      .topology = &daemon.topology,
+                                     .deployment = orders->is_deployed ? &daemon.deployment : NULL,
                                      .services = job_services,
                                      .job_ended = on_job_ended,
                                      .context = &daemon},

@@ -8,10 +8,12 @@
 #include <sys/resource.h>
 
 #include "common/wire/link.h"
+#include "common/wire/staging.h"
 #include "pm/daemon.h"
 #include "pm/log/relay.h"
 #include "pm/process/descriptors.h"
 #include "pm/process/keeper.h"
+#include "pm/stage/serve.h"
 #include "pm/tree/check_in.h"
 #include "pm/tree/pbs.h"
 
@@ -112,6 +114,8 @@ static bool has_role(char **argv, const char *role, size_t arguments)
 /* Returns the status to exit with, or -1. */
 static int run(char **argv, struct error *error)
 {
+    if (has_role(argv, SERVE_AS_WORKER, 0))
+        return serve_as_worker(error);
     if (descriptors_close_inherited(error) < 0 || reset_signals(error) < 0 ||
         raise_limits(error) < 0)
         return -1;
@@ -121,6 +125,8 @@ static int run(char **argv, struct error *error)
         return pbs_task(argv[2], error);
     if (has_role(argv, PBS_ROLE_VOUCH, 1))
         return pbs_vouch(argv[2], error);
+    if (has_role(argv, STAGE_CACHE_ROLE, 3))
+        return serve_cache_command(argv + 2, error);
     bool is_login = has_role(argv, PBS_ROLE_LOGIN, 0);
     if ((argv[1] && !is_login) || isatty(STDIN_FILENO))
         return error_set(error, "pandod is started by pando, not by hand; see 'pando --help'");

@@ -12,18 +12,6 @@ RECORD(job_name)
     codec_u32(codec, &self->spawn);
 }
 
-RECORD(job_app)
-{
-    codec_u32(codec, &self->ranks);
-    codec_texts(codec, &self->argv);
-    codec_text(codec, &self->directory);
-    codec_text(codec, &self->search);
-    codec_flag(codec, &self->passes_all);
-    codec_texts(codec, &self->passed);
-    codec_texts(codec, &self->variables);
-    codec_require(codec, self->argv && self->argv[0]);
-}
-
 RECORD(placement_block)
 {
     codec_u32(codec, &self->first_node);
@@ -77,6 +65,7 @@ RECORD(job_spec)
     CODEC_NUMBER(codec, &self->protocols, JOB_ONLY_PMIX);
     codec_text(codec, &self->hosts);
     bind_request_fields(codec, &self->binding);
+    staging_fields(codec, &self->staging);
     placement_fields(codec, &self->placement);
     daemon_runs_fields(codec, &self->nodes);
 }
@@ -115,13 +104,18 @@ int job_spec_open(struct job_spec *spec, struct bytes message, struct error *err
     return msg_open(&msg, message, error) < 0 ? -1 : job_spec_decode(spec, &msg, error);
 }
 
+void job_app_release(struct job_app *app)
+{
+    free(app->argv);
+    free(app->passed);
+    free(app->variables);
+}
+
 void job_spec_release(struct job_spec *spec)
 {
-    for (uint32_t i = 0; i < spec->app_count; i++) {
-        free(spec->apps[i].argv);
-        free(spec->apps[i].passed);
-        free(spec->apps[i].variables);
-    }
+    for (uint32_t i = 0; i < spec->app_count; i++)
+        job_app_release(&spec->apps[i]);
+    free(spec->staging.paths);
     free(spec->apps);
     free(spec->environment);
     free(spec->presets);
@@ -167,4 +161,16 @@ struct phrase job_spec_command(const struct job_spec *spec)
          *word && strlen(command.text) + 1 < sizeof command.text; word++)
         command = phrase_format("%s%s%s", command.text, *command.text ? " " : "", *word);
     return command;
+}
+
+const char *job_app_variable(const struct job_spec *spec, const struct job_app *app,
+                             const char *name)
+{
+    const char *const *lists[] = {spec->environment, app->variables}, *value = NULL;
+    size_t length = strlen(name);
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const char *const *entry = lists[i]; *entry; entry++)
+            if (text_starts(*entry, name) && (*entry)[length] == '=')
+                value = *entry + length + 1;
+    return value;
 }

@@ -10,6 +10,7 @@
 #include "common/wire/daemon_runs.h"
 #include "common/wire/job_name.h"
 #include "common/wire/log_event.h"
+#include "common/wire/staging.h"
 
 /* One of the job's programs. Each takes the next so many ranks. */
 struct job_app {
@@ -21,6 +22,20 @@ struct job_app {
     const char **passed;    /* in these lists of names with commas */
     const char **variables; /* NAME=VALUE, to be set in this order */
 };
+
+RECORD(job_app)
+{
+    codec_u32(codec, &self->ranks);
+    codec_texts(codec, &self->argv);
+    codec_text(codec, &self->directory);
+    codec_text(codec, &self->search);
+    codec_flag(codec, &self->passes_all);
+    codec_texts(codec, &self->passed);
+    codec_texts(codec, &self->variables);
+    codec_require(codec, self->argv && self->argv[0]);
+}
+
+void job_app_release(struct job_app *app);
 
 enum job_protocols { JOB_ALL_PROTOCOLS, JOB_ONLY_PMI, JOB_ONLY_PMIX };
 
@@ -55,6 +70,7 @@ struct job_spec {
     enum log_level verbosity;
     enum job_protocols protocols;
     struct bind_request binding;
+    struct staging staging;
     struct placement placement;
     const char *hosts;        /* the names of its nodes, as host ranges */
     struct daemon_runs nodes; /* the daemon of each of the placement's nodes */
@@ -81,5 +97,8 @@ uint32_t job_spec_app_of(const struct job_spec *spec, uint32_t rank);
 struct phrase job_spec_command(const struct job_spec *spec);
 /* For a job that was spawned. */
 struct job_name job_spec_parent(const struct job_spec *spec);
+/* The value that the user gives a program, or NULL. */
+const char *job_app_variable(const struct job_spec *spec, const struct job_app *app,
+                             const char *name);
 
 #endif

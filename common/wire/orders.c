@@ -20,6 +20,7 @@ RECORD(tree_settings)
     CODEC_NUMBER(codec, &self->fanout, ORDERS_MAX_FANOUT);
     codec_u32(codec, &self->timeout_ms);
     codec_flag(codec, &self->may_use_ssh);
+    codec_text(codec, &self->cache);
     codec_require(codec, self->fanout && self->timeout_ms);
 }
 

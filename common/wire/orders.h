@@ -42,6 +42,7 @@ struct tree_settings {
     uint32_t fanout;
     uint32_t timeout_ms; /* how long a host may stay silent, in its login or later */
     bool may_use_ssh;    /* where a batch system's tool fails; the login's options are then ssh's */
+    const char *cache;   /* the directory that holds it on each host; empty for the default */
 };
 
 /* Where a daemon listens. */
@@ -62,6 +63,7 @@ struct orders {
     bool is_ticket;     /* it tells only where the root is: see pm/tree/slurm.h */
     uint32_t spread_ms; /* within which the holders of a ticket call, so that not all do at once */
     uint64_t time_ns;   /* on the tree's clock, when they were handed over */
+    bool is_deployed;   /* not sent: the daemon learns it from how it is started */
     /* For the root. */
     uint32_t dormant_count; /* the last hosts, whose daemons start only when a job needs them */
     uint32_t anchor;        /* a process whose end halts the tree, or 0 */

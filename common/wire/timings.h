@@ -10,6 +10,7 @@ enum { TIMED_FENCES = 8 };
 
 enum phase {
     PHASE_TREE, /* its samples are of daemons, and all others of ranks */
+    PHASE_STAGE,
     PHASE_START,
     PHASE_CONTACT,
     PHASE_PUTS,

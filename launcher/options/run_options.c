@@ -8,7 +8,7 @@
 #include "common/placement.h"
 #include "common/wire/job_spec.h"
 #include "common/wire/log_event.h"
-#include "common/wire/protocol.h"
+#include "common/wire/staging.h"
 #include "launcher/options/config_file.h"
 #include "launcher/terminal/pattern.h"
 
@@ -81,6 +81,15 @@ static const struct option job_table[] = {
     {0},
 };
 
+static const struct option files_table[] = {
+    {"--bcast, --preload-binary", NULL, OPTION_FLAG, AT(sends_programs),
+     "send the programs and the libraries that hosts lack"},
+    {"--stage", "PATH", OPTION_TEXTS, AT(staged), "send a file or folder to $PANDO_STAGE"},
+    {"--preload-files", "PATH,...", OPTION_TEXTS, AT(preloads),
+     "the same, and start there if they are missing", .is_rare = true},
+    {0},
+};
+
 static const struct option mpi_table[] = {
     {"--mpi", "own|bundled", OPTION_CHOICE, AT(mpi), "bundled swaps MPICH or Open MPI for Pando's",
      "own"},
@@ -105,7 +114,7 @@ static const struct option other_table[] = {
 };
 
 struct groups {
-    struct option_group list[8];
+    struct option_group list[9];
 };
 
 static struct groups groups_of(struct run_options *options, struct segment_options *segment)
@@ -114,6 +123,7 @@ static struct groups groups_of(struct run_options *options, struct segment_optio
                             {"For the job", job_table, options},
                             tree_options_group(&options->tree),
                             bind_options_group(&options->binding),
+                            {"Files", files_table, options},
                             {"The bundled MPI", mpi_table, options},
                             {"Other", other_table, options},
                             options->more}};
@@ -168,6 +178,23 @@ static void add_text(struct option_texts *texts, char *text)
     texts->items[texts->count++] = text;
 }
 
+static int settle_files(struct run_options *options, struct error *error)
+{
+    for (size_t i = 0; i < options->preloads.count; i++)
+        for (const char *at = options->preloads.items[i]; *(at += strspn(at, ","));
+             at += strcspn(at, ","))
+            add_text(&options->staged, mem_copy(at, strcspn(at, ",")));
+    for (size_t i = 0; i < options->staged.count; i++)
+        if (!*options->staged.items[i])
+            return error_set(error, "--stage needs a path");
+    for (size_t i = 0;
+         !options->staged.count && !options->sends_programs && i < options->segment_count; i++)
+        if (options->segments[i].directory && staging_rest_of(options->segments[i].directory))
+            return error_set(error, "-wdir names $" STAGE_VARIABLE
+                                    ", but nothing is staged; give --stage");
+    return 0;
+}
+
 /* Puts the options of one family into the terms of the other. */
 static int settle(struct run_options *options, struct error *error)
 {
@@ -188,7 +215,7 @@ static int settle(struct run_options *options, struct error *error)
         return error_set(error, "--pmi-port offers what --pmi pmix leaves out; give only one");
     if (options->binding.topology && !options->dry_run)
         return error_set(error, "--topology is for --dry-run");
-    if (pattern_check(options->label_pattern, error) < 0 ||
+    if (settle_files(options, error) < 0 || pattern_check(options->label_pattern, error) < 0 ||
         pattern_check(options->output_pattern, error) < 0 ||
         pattern_check(options->error_pattern, error) < 0)
         return -1;

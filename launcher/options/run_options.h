@@ -26,7 +26,10 @@ struct segment_options {
 struct run_options {
     struct tree_options tree;
     struct bind_options binding;
-    struct option_texts exports, mca; /* of -x and --mca */
+    struct option_texts exports, mca;     /* of -x and --mca */
+    struct option_texts staged, preloads; /* the first has the second's paths too */
+    bool sends_programs;
+    const char *destination; /* for `pando copy` */
     struct segment_options *segments;
     size_t segment_count;
     struct environment_options environment;

@@ -27,6 +27,8 @@ struct tree_options {
     const char *interface, *ports, *login_options;
     const char *remote_shell;
     const char *remote_prefix;
+    const char *cache;
+    int64_t cache_limit;
     int64_t timeout_ms;
 };
 

@@ -55,9 +55,20 @@ int caller_describe(struct job_spec *spec, const struct run_options *options, st
     return 0;
 }
 
+struct staging caller_staging(const struct run_options *options, const char *origin)
+{
+    return (struct staging){options->sends_programs,
+                            join(&options->staged, &(struct option_texts){0}),
+                            options->preloads.count > 0,
+                            options->destination,
+                            origin,
+                            options->tree.cache,
+                            (uint64_t)options->tree.cache_limit};
+}
+
 char *caller_directory(const char *directory, struct error *error)
 {
-    if (directory && *directory == '/')
+    if (directory && (*directory == '/' || staging_rest_of(directory)))
         return mem_string(directory);
     /* By the name in PWD, since hosts often share a link or automount point but not its target. */
     char *current = get_current_dir_name();

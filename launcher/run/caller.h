@@ -18,5 +18,7 @@ int caller_describe(struct job_spec *spec, const struct run_options *options, st
 
 /* `directory` made absolute, or the current one for NULL. To be freed. */
 char *caller_directory(const char *directory, struct error *error);
+/* `origin` is the caller's directory, or NULL for a job that sends nothing. */
+struct staging caller_staging(const struct run_options *options, const char *origin);
 
 #endif

@@ -31,6 +31,7 @@ struct run {
     struct job_spec spec;
     struct family family;
     char **directories; /* of the spec's programs */
+    char *origin;       /* the caller's, if files are sent */
     uint64_t began_ns;
 };
 
@@ -95,6 +96,10 @@ static int describe_job(struct run *run, struct error *error)
     if (choose_input_rank(run, error) < 0 || describe_programs(run, error) < 0 ||
         caller_export_settings(options, is_all_local, error) < 0)
         return -1;
+    if ((options->sends_programs || options->staged.count) &&
+        !(run->origin = caller_directory(NULL, error)))
+        return -1;
+    spec->staging = caller_staging(options, run->origin);
     spec->placement = run->layout.placement;
     run->layout.placement = (struct placement){0};
     if (caller_describe(spec, options, error) < 0)
@@ -130,7 +135,9 @@ static int run_on_private_tree(struct run *run, struct session_plan *plan,
     plan->orders = msg_bytes(&root.orders);
     plan->timeout_ms = (uint32_t)run->options->tree.timeout_ms;
     int outcome = session_run(plan, result, error);
-    root_daemon_await(&root, result->gave_up ? BRIEF_WAIT_MS : HALT_WAIT_MS);
+    /* Daemons remove staged files by themselves, and that may take them a while. */
+    bool is_in_a_hurry = result->gave_up || (run->origin && result->was_interrupted);
+    root_daemon_await(&root, is_in_a_hurry ? BRIEF_WAIT_MS : HALT_WAIT_MS);
     return outcome;
 }
 
@@ -189,6 +196,7 @@ static void release(struct run *run)
     family_release(&run->family);
     job_spec_release(&run->spec);
     mem_free_strings(run->directories);
+    free(run->origin);
     layout_release(&run->layout);
     tree_choice_release(&run->choice);
 }

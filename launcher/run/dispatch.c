@@ -105,6 +105,9 @@ int session_receive(void *context, struct msg_reader *msg, struct error *error)
         return spawn_requests_resume(session, msg, error);
     if (!job)
         return msg_refuse(msg, error);
+    if (msg->type == MSG_OUTPUT || msg->type == MSG_NOTICE || msg->type == MSG_LOG ||
+        msg->type == MSG_DONE)
+        progress_erase(session);
     switch (msg->type) {
     case MSG_OUTPUT:
         return receive_output(session, job, msg, error);
@@ -120,6 +123,9 @@ int session_receive(void *context, struct msg_reader *msg, struct error *error)
     case MSG_LOG:
         verbose_receive(session, job, msg);
         return 0;
+    case MSG_STAGE_PROGRESS:
+        progress_show(session, stage_progress_get(msg));
+        return msg_end(msg, error);
     case MSG_PIDS:
         return receive_pids(session, job, msg, error);
     case MSG_STALLED:

@@ -17,6 +17,7 @@ enum {
 
 static void say_verdict(struct session *session)
 {
+    progress_erase(session);
     verbose_show_all(session);
     if (session->verdict)
         printer_say(session->printer, session->verdict);

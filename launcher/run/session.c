@@ -111,6 +111,7 @@ int session_run(const struct session_plan *plan, struct session_result *result, 
     link_send(session.link, msg_bytes(&plan->family->jobs->message));
     int outcome = event_base_dispatch(loop) < 0 ? error_errno(error, "the event loop failed") : 0;
     *result = session.result;
+    result->was_interrupted = session.interrupted;
 
     watchdog_destroy(session.watchdog);
     link_destroy(session.link);

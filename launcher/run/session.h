@@ -22,7 +22,7 @@ struct session_result {
     enum session_loss loss; /* that has ended the job */
     int status;
     json_t *timing; /* the summary of a timed job that has reported; the caller's to release */
-    bool by_ctrl_c;
+    bool by_ctrl_c, was_interrupted;
     bool gave_up; /* the user would not wait for the job's end, or the daemon went silent */
 };
 

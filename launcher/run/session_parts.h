@@ -28,6 +28,7 @@ struct session {
     uint64_t first_job;
 
     bool ending, interrupted, done;
+    bool shows_progress;
     bool is_spared; /* past its time limit, until the report on it is made */
     char *verdict;  /* until it is printed */
 };
@@ -44,6 +45,10 @@ int session_receive(void *context, struct msg_reader *msg, struct error *error);
 /* spawn_requests.c */
 int spawn_requests_receive(struct session *session, struct msg_reader *msg, struct error *error);
 int spawn_requests_resume(struct session *session, struct msg_reader *report, struct error *error);
+
+/* progress.c */
+void progress_show(struct session *session, struct stage_progress progress);
+void progress_erase(struct session *session);
 
 /* verbose.c */
 void verbose_receive(struct session *session, struct family_job *job, struct msg_reader *msg);

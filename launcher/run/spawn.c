@@ -54,8 +54,8 @@ static const char **collect(const char *const *start, struct items items, enum s
 
 static char *within(const char *directory, const char *path)
 {
-    return *path == '/' || !*path ? mem_string(*path ? path : directory)
-                                  : mem_format("%s/%s", directory, path);
+    return *path == '/' || !*path || staging_rest_of(path) ? mem_string(*path ? path : directory)
+                                                           : mem_format("%s/%s", directory, path);
 }
 
 static int place_command(struct spawn *spawn, struct items command, uint32_t ranks,
@@ -128,6 +128,7 @@ static struct job_spec inherit(const struct job_spec *parent, struct items all)
     spec.apps = mem_array((size_t)(all.end - all.first), sizeof *spec.apps);
     spec.app_count = 0;
     spec.environment = mem_copy_array(parent->environment);
+    spec.staging.paths = mem_copy_array(parent->staging.paths);
     spec.input_rank = UINT32_MAX;
     spec.is_held = false;
     spec.timed_since_ns = 0;

@@ -9,8 +9,8 @@ enum { BAR_WIDTH = 20 };
 static struct excerpt name_phase(enum phase phase)
 {
     static const char *const names[PHASE_COUNT] = {
-        "tree up",  "ranks started", "first contact", "puts", [PHASE_GETS] = "gets",
-        "MPI_Init", "run",           "teardown"};
+        "tree up",  "files staged", "ranks started", "first contact", "puts", [PHASE_GETS] = "gets",
+        "MPI_Init", "run",          "teardown"};
     struct excerpt name;
     if (names[phase])
         snprintf(name.text, sizeof name.text, "%s", names[phase]);
@@ -144,7 +144,8 @@ json_t *summary_describe(const struct timings *timings, const struct summary_lay
     enum phase dominant = find_dominant(timings);
     struct phrase sentence = {"No rank was started."};
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
-        if (phase > PHASE_FENCE && phase < PHASE_GETS && !timings->phases[phase].samples)
+        bool is_optional = phase == PHASE_STAGE || (phase > PHASE_FENCE && phase < PHASE_GETS);
+        if (is_optional && !timings->phases[phase].samples)
             continue;
         const json_t *row = document_append(phases, describe_phase(timings, phase, layout));
         sentence = phase == dominant && timings->phases[PHASE_START].samples ? conclude(phase, row)

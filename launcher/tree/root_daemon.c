@@ -64,8 +64,11 @@ static int write_orders(struct root_daemon *root, const struct tree_options *opt
                      .name = name ? name : "",
                      .console_base =
                          name && text_is(name, ROOT_DAEMON_VISIT) ? "" : tree_console_base(),
+                     .cache = options->cache,
                      .fanout = (uint32_t)options->fanout,
                      .timeout_ms = (uint32_t)options->timeout_ms}};
+    if (options->cache && *options->cache && *options->cache != '/')
+        return error_set(error, "--cache and PANDO_CACHE take an absolute path");
     if (network_parse_ports(options->ports, &(struct port_range){0}, error) < 0)
         return -1;
     if (getrandom(orders.settings.secret, ORDERS_SECRET_SIZE, 0) != ORDERS_SECRET_SIZE)

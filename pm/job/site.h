@@ -8,6 +8,11 @@
 
 struct job;
 
+/* Of a daemon that came over its login, to a host without Pando. */
+struct deployment {
+    uint32_t kits; /* that it has fetched since */
+};
+
 struct job_site {
     struct event_base *loop;
     struct spawner *spawner;
@@ -15,6 +20,7 @@ struct job_site {
     const struct orders *orders;
     struct log *log;
     struct host_topology *topology;
+    struct deployment *deployment; /* NULL where Pando is installed */
     struct router *router;
     const struct job_service *const *services; /* NULL-terminated */
     /* Nobody awaits the job, and none of its processes is left. The callee destroys it. */

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "common/basics.h"
+#include "pm/cache/cache.h"
 #include "pm/log/relay.h"
 #include "pm/process/descendants.h"
 #include "pm/process/inspect.h"
@@ -91,8 +92,10 @@ int keeper_fork(const struct orders *orders, const struct log *log, bool spares_
     (void)prctl(PR_SET_NAME, KEEPER_NAME); /* it fails only for a bad pointer */
     int status = await_daemon(daemon);
     keeper_sweep(spares_keepers);
-    if (status)
+    if (status) {
         scratch_remove_all(orders, orders->id);
+        cache_sweep(orders->settings.cache);
+    }
     relay_report_crash(log, orders, status);
     _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }

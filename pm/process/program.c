@@ -47,3 +47,9 @@ char *program_search_widely(void)
     const char *path = getenv("PATH");
     return mem_format("%s%s" PROGRAM_DEFAULT_SEARCH, path ? path : "", path ? ":" : "");
 }
+
+/* Other launchers find a program in the working directory too, and scripts rely on that. */
+char *program_search_of(const char *first, const char *path)
+{
+    return mem_format("%s%s%s:.", first, *first ? ":" : "", path ? path : PROGRAM_DEFAULT_SEARCH);
+}

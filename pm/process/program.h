@@ -12,6 +12,9 @@ struct program {
 struct program program_make(const char *const *argv, const char *search);
 void program_release(struct program *program);
 
+/* For a rank, to be freed: `first`, which may be empty, and then its PATH, which may be NULL. */
+char *program_search_of(const char *first, const char *path);
+
 /* The daemon's PATH and then the usual places, to be freed. That of a remote login is often not
  * what its user would expect. */
 char *program_search_widely(void);

@@ -99,12 +99,7 @@ struct launch *launch_create(const struct environment_source *source, struct mar
     launch->preload_folder = launch->audit_folder = -1;
     launch->environment = environment_make(source);
 
-    /* Other launchers find a program in the working directory too, and scripts rely on that. */
-    const char *path = environment_find(spec->environment, "PATH");
-    for (const char **variable = app->variables; *variable; variable++)
-        path = text_starts(*variable, "PATH=") ? *variable + strlen("PATH=") : path;
-    char *search = mem_format("%s%s%s:.", app->search, *app->search ? ":" : "",
-                              path ? path : PROGRAM_DEFAULT_SEARCH);
+    char *search = program_search_of(app->search, job_app_variable(spec, app, "PATH"));
     launch->program = program_make(app->argv, search);
     free(search);
     if (add_libraries(launch, source, error) < 0) {

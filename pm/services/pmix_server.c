@@ -17,6 +17,7 @@
 #include "pm/services/cores.h"
 #include "pm/services/notices.h"
 #include "pm/services/output.h"
+#include "pm/services/staging.h"
 
 static void fail(void *context, const char *why)
 {
@@ -161,7 +162,7 @@ static void start_process(struct pmix_server *server)
         fail(server, error.text);
 }
 
-static void on_called(void *context, uint32_t inode)
+static void begin(void *context)
 {
     struct pmix_server *server = context;
     struct error error;
@@ -178,9 +179,17 @@ static void on_called(void *context, uint32_t inode)
     }
     server->has_directory = true;
     server->program = program_make((const char *const *)server->argv, "");
-    pid_t client = process_find_socket(getpid(), inode);
+    pid_t client = process_find_socket(getpid(), server->first_caller);
     server->environment = client ? client_library_environment(client) : NULL;
     start_process(server);
+}
+
+static void on_called(void *context, uint32_t inode)
+{
+    struct pmix_server *server = context;
+    server->first_caller = inode;
+    if (staging_require(server->job, KIT_PMIX, begin, server))
+        begin(server);
 }
 
 int pmix_server_listen(struct pmix_server *server, struct job *job, const struct link_ops *link_ops,

@@ -12,6 +12,7 @@ struct pmix_server {
     struct job *job;
     const struct link_ops *link_ops; /* called with the job */
     struct pmix_contact contact;
+    uint32_t first_caller; /* the inode of its socket */
     struct gate *gate;
     char *argv[2];
     char **environment; /* where it is to load a client's library */

@@ -14,6 +14,7 @@
 #include "pm/services/pmi.h"
 #include "pm/services/pmi_port.h"
 #include "pm/services/pmix_link.h"
+#include "pm/services/staging.h"
 #include "pm/services/strays.h"
 #include "pm/services/timing.h"
 #include "pm/services/verdict.h"
@@ -55,7 +56,8 @@ uint32_t ranks_running(const struct job *job)
 
 static bool may_start_more(const struct job *job)
 {
-    return !job_is_ending(job) && state_of(job)->started < job_share(job)->count;
+    return !job_is_ending(job) && state_of(job)->started < job_share(job)->count &&
+           !*job_spec(job)->staging.destination;
 }
 
 static bool is_busy(const struct job *job)
@@ -198,7 +200,7 @@ static struct launch *prepare_launch(const struct job *job, uint32_t app, struct
                                 .is_in_step =
                                     orders->settings.starter == STARTER_SLURM && orders->id};
     struct environment_source source = {.spec = job_spec(job),
-                                        .app = &job_spec(job)->apps[app],
+                                        .app = staging_app(job, app),
                                         .local_ranks = job_share(job)->count,
                                         .login = job_is_root(job)            ? LOGIN_OF_CALLER
                                                  : orders_are_booted(orders) ? LOGIN_NONE
@@ -213,12 +215,10 @@ static struct launch *prepare_launch(const struct job *job, uint32_t app, struct
     return launch_create(&source, strays_mark(job), error);
 }
 
-static int start(struct job *job, struct error *error)
+static int start_all(struct job *job, struct error *error)
 {
     struct ranks *ranks = state_of(job);
     const struct job_share *share = job_share(job);
-    if (!share->count)
-        return 0;
     uint64_t calls = job_spec(job)->has_pmi_port ? share->count : 0;
     if (descriptors_reserve(job_site(job)->orders, ranks_descriptors(share->count) + calls, error) <
         0)
@@ -233,6 +233,31 @@ static int start(struct job *job, struct error *error)
     }
     start_more(job);
     return 0;
+}
+
+static void on_staged(void *job)
+{
+    struct error error;
+    if (*job_spec(job)->staging.origin)
+        stopwatch_note_staged(timing_stopwatch(job));
+    if (start_all(job, &error) < 0)
+        job_fail(job, EXIT_FAILURE, "on %s: %s", job_host(job), error.text);
+}
+
+static uint32_t kits_needed(const struct job *job)
+{
+    const struct job_spec *spec = job_spec(job);
+    bool may_load_topology = spec->binding.bind_to != BIND_NONE || spec->binding.report ||
+                             bind_request_is_explicit(&spec->binding) || job_share(job)->count > 1;
+    return KIT_MPI | (may_load_topology ? KIT_BINDING : 0) |
+           (spec->timed_since_ns ? KIT_TIMING : 0);
+}
+
+static int start(struct job *job, struct error *error)
+{
+    if (!may_start_more(job) || !staging_require(job, kits_needed(job), on_staged, job))
+        return 0;
+    return start_all(job, error);
 }
 
 static void signal_all(struct job *job, int signal)

@@ -4,6 +4,7 @@
 #include "pm/services/pids.h"
 #include "pm/services/pmi.h"
 #include "pm/services/pmix_link.h"
+#include "pm/services/staging.h"
 #include "pm/services/wireup.h"
 
 struct stall {
@@ -25,6 +26,8 @@ void stall_note_survey(struct job *job)
 static void report(struct job *job, uint32_t barrier)
 {
     struct stall *stall = state_of(job);
+    if (staging_is_flowing(job))
+        return;
     if (!stall->is_reported)
         route_post_number(job_route(job), EDGE_UP, MSG_STALLED, barrier);
     stall->is_reported = true;
@@ -33,6 +36,10 @@ static void report(struct job *job, uint32_t barrier)
 static void on_due(evutil_socket_t fd, short what, void *job)
 {
     struct stall *stall = state_of(job);
+    if (staging_is_flowing(job)) {
+        loop_after(stall->due, SURVEY_STALL_MS);
+        return;
+    }
     bool waits = job_is_root(job) && !pids_are_complete(job);
     for (uint32_t i = 0; i < job_share(job)->count && !waits; i++) {
         struct condition now = activity_of(&job_share(job)->members[i]);

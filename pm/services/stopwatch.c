@@ -23,6 +23,7 @@ struct stopwatch {
     int fd;
     char path[sizeof "/proc/-2147483648/fd/-2147483648"];
     struct timings timings;
+    uint64_t staged; /* 0 for a job without files */
 };
 
 struct stopwatch *stopwatch_create(uint32_t ranks, struct error *error)
@@ -69,6 +70,12 @@ void stopwatch_count(struct stopwatch *stopwatch, enum tally tally, uint64_t cou
 {
     if (stopwatch)
         timings_count(&stopwatch->timings, tally, count);
+}
+
+void stopwatch_note_staged(struct stopwatch *stopwatch)
+{
+    if (stopwatch)
+        stopwatch->staged = clock_ns();
 }
 
 /* The daemon may learn of two events in the other order. */
@@ -135,7 +142,10 @@ void stopwatch_note_exit(struct stopwatch *stopwatch, uint32_t index, uint32_t r
                                         : MAX(MAX(laps->spawned, laps->contact),
                                               MAX(laps->released, last_request));
     end_stretch(laps, slot);
-    timings_add(timings, PHASE_START, between(stopwatch->arrived, laps->spawned), rank);
+    if (stopwatch->staged)
+        timings_add(timings, PHASE_STAGE, between(stopwatch->arrived, stopwatch->staged), rank);
+    timings_add(timings, PHASE_START,
+                between(MAX(stopwatch->arrived, stopwatch->staged), laps->spawned), rank);
     if (laps->contact)
         timings_add(timings, PHASE_CONTACT, between(laps->spawned, laps->contact), rank);
     if (laps->has_put)

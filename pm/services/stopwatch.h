@@ -15,6 +15,9 @@ const char *stopwatch_path(const struct stopwatch *stopwatch);
 struct timings *stopwatch_timings(struct stopwatch *stopwatch);
 void stopwatch_count(struct stopwatch *stopwatch, enum tally tally, uint64_t count);
 
+/* The job's files have come, and the ranks' start counts from now. */
+void stopwatch_note_staged(struct stopwatch *stopwatch);
+
 enum lap {
     LAP_SPAWNED,
     LAP_CONTACT,

@@ -9,6 +9,8 @@
     row(output_service)     \
     row(notices_service)    \
     row(timing_service)     \
+    row(stage_workers_service) \
+    row(staging_service)    \
     row(pmi_service)        \
     row(segment_service)    \
     row(wireup_service)     \

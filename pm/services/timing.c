@@ -10,13 +10,15 @@ struct stopwatch *timing_stopwatch(const struct job *job)
     return timing->stopwatch;
 }
 
-/* Not the ranks' own streams, nor what is fetched or surveyed on demand. */
+/* Not the ranks' own streams or files, nor what is fetched or surveyed on demand. */
 static bool is_control(enum msg_type type)
 {
     static const enum msg_type others[] = {
         MSG_OUTPUT,   MSG_OUTPUT_CREDIT, MSG_INPUT,   MSG_INPUT_CREDIT, MSG_SURVEY,
         MSG_RECEIPT,  MSG_FINDINGS,      MSG_STALLED, MSG_KVS_FETCH,    MSG_KVS_VALUE,
         MSG_KVS_PULL, MSG_KVS_BATCH,     MSG_KVS_ASK, MSG_KVS_ANSWER};
+    if (type >= MSG_STAGE_ASK && type <= MSG_STAGE_PROGRESS)
+        return false;
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (type == others[i])
             return false;
