@@ -256,6 +256,7 @@ liblauncher_a_SOURCES = \
 	launcher/compat/singleton.c \
 	launcher/aliases.h \
 	launcher/document.c launcher/document.h \
+	launcher/files/commands.c \
 	launcher/hosts/allocation.c launcher/hosts/allocation.h \
 	launcher/hosts/batch_tool.c launcher/hosts/batch_tool.h \
 	launcher/hosts/host_file.c launcher/hosts/host_file.h \

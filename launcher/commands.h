@@ -18,6 +18,8 @@ int command_status(char **words, struct error *error);
 int command_log(char **words, struct error *error);
 int command_check(char **words, struct error *error);
 int command_bench(char **words, struct error *error);
+int command_copy(char **words, struct error *error);
+int command_cache(char **words, struct error *error);
 int command_cc(char **words, struct error *error);
 
 #endif

@@ -23,6 +23,8 @@ static const struct command {
     {"jobs", command_jobs, "list its jobs"},
     {"kill", command_kill, "end or signal one of them"},
     {"ping", command_ping, "time round trips through it"},
+    {"copy", command_copy, "copy a file or folder to every host"},
+    {"cache", command_cache, "list or clear what hosts keep of such files"},
     {"cc", command_cc, "compile and link a C program with the bundled MPI"},
 };
 

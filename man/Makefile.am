@@ -1,6 +1,7 @@
 # The pages take their options from --help, so the two cannot disagree.
 if CAN_RUN_PANDO
-man1_MANS = man/pando.1 man/pando-bench.1 man/pando-boot.1 man/pando-cc.1 man/pando-check.1 \
+man1_MANS = man/pando.1 man/pando-bench.1 man/pando-boot.1 man/pando-cache.1 man/pando-cc.1 \
+	man/pando-check.1 man/pando-copy.1 \
 	man/pando-halt.1 man/pando-jobs.1 man/pando-kill.1 man/pando-log.1 man/pando-nodes.1 \
 	man/pando-ping.1 man/pando-run.1 man/pando-status.1
 endif
