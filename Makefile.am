@@ -73,7 +73,7 @@ libkvs_a_SOURCES = \
 	kvs/store.c kvs/store.h
 
 libpm_a_SOURCES = \
-	pm/cache/cache.c pm/cache/cache.h pm/cache/holdings.c pm/cache/internal.h \
+	pm/cache/cache.c pm/cache/cache.h pm/cache/holdings.c pm/cache/job_folders.c pm/cache/internal.h \
 	pm/cache/digest.c pm/cache/digest.h \
 	pm/cache/files.c pm/cache/files.h \
 	pm/daemon.c pm/daemon.h \

@@ -1,7 +1,5 @@
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -17,7 +15,7 @@ enum { OPEN_FOLDER = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC };
 /* The cache leaves this much of its file system free, or a tenth if that is less. */
 #define MOST_RESERVE (UINT64_C(1) << 30)
 
-static int open_folder(int parent, const char *name, bool makes)
+int cache_open_folder(int parent, const char *name, bool makes)
 {
     if (makes && mkdirat(parent, name, S_IRWXU) < 0 && errno != EEXIST)
         return -1;
@@ -29,11 +27,11 @@ static struct cache *open_in(const char *base, bool makes, struct error *error)
     struct stat top;
     struct cache *cache = mem_new(struct cache);
     *cache = (struct cache){mem_format("%s/" CACHE_NAME "%u", base, geteuid()), NULL, -1, -1, -1};
-    if ((cache->top = open_folder(AT_FDCWD, cache->path, makes)) < 0 || fstat(cache->top, &top) < 0)
+    if ((cache->top = cache_open_folder(AT_FDCWD, cache->path, makes)) < 0 || fstat(cache->top, &top) < 0)
         error_format_code(error, errno, "cannot use %s: %s", cache->path, strerror(errno));
     else if (top.st_uid != geteuid() || top.st_mode & (S_IRWXG | S_IRWXO))
         error_format(error, "%s is not this user's alone", cache->path);
-    else if ((cache->blocks = open_folder(cache->top, "blocks", true)) < 0)
+    else if ((cache->blocks = cache_open_folder(cache->top, "blocks", true)) < 0)
         error_format_errno(error, "cannot use %s", cache->path);
     else
         return cache;
@@ -165,28 +163,11 @@ void cache_make_room(struct cache *cache, int folder, uint64_t size)
 
 bool cache_remove_unused(int parent, const char *name)
 {
-    int fd = open_folder(parent, name, false);
+    int fd = cache_open_folder(parent, name, false);
     bool is_removed =
         fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && file_remove(parent, name) == 0;
     fd_close(&fd);
     return is_removed;
-}
-
-/* A folder is made and locked under a shared lock on their parent, so none is seen between. */
-static void sweep(const struct cache *cache)
-{
-    int jobs = open_folder(cache->top, "jobs", false);
-    struct dirent **entries = NULL;
-    int count = jobs < 0 || flock(jobs, LOCK_EX | LOCK_NB) < 0
-                    ? 0
-                    : scandirat(jobs, ".", &entries, NULL, NULL);
-    if (jobs >= 0)
-        (void)flock(jobs, LOCK_UN); /* closing it would do that too, only later */
-    for (int i = 0; i < count; free(entries[i++]))
-        if (*entries[i]->d_name != '.')
-            cache_remove_unused(jobs, entries[i]->d_name);
-    free(entries);
-    fd_close(&jobs);
 }
 
 void cache_sweep(const char *base)
@@ -194,47 +175,19 @@ void cache_sweep(const char *base)
     struct error unused;
     struct cache *cache = cache_open(base, 0, false, &unused);
     if (cache)
-        sweep(cache);
+        job_folders_sweep(cache);
     cache_close(cache);
 }
 
 void cache_clear(struct cache *cache)
 {
-    sweep(cache);
+    job_folders_sweep(cache);
     shrink(cache, 0);
-}
-
-/* Hosts may share a cache, and then each has a number after the job's. */
-static int make_job_folder(struct cache *cache, uint64_t job)
-{
-    for (unsigned twin = 0;; twin++) {
-        free(cache->job_path);
-        cache->job_path = mem_format("%s/jobs/%" PRIx64 "%.0u", cache->path, job, twin);
-        if (mkdir(cache->job_path, S_IRWXU) == 0)
-            return open_folder(AT_FDCWD, cache->job_path, false);
-        if (errno != EEXIST)
-            return -1;
-    }
-}
-
-const char *cache_job_folder(struct cache *cache, uint64_t job, struct error *error)
-{
-    if (cache->job >= 0)
-        return cache->job_path;
-    sweep(cache);
-    int jobs = open_folder(cache->top, "jobs", true);
-    bool is_made = jobs >= 0 && flock(jobs, LOCK_SH) == 0 &&
-                   (cache->job = make_job_folder(cache, job)) >= 0 &&
-                   flock(cache->job, LOCK_SH) == 0;
-    if (!is_made)
-        error_format_errno(error, "cannot make a folder in %s", cache->path);
-    fd_close(&jobs);
-    return is_made ? cache->job_path : NULL;
 }
 
 int cache_hold_deployment(const char *path, struct error *error)
 {
-    int fd = open_folder(AT_FDCWD, path, false);
+    int fd = cache_open_folder(AT_FDCWD, path, false);
     if (fd >= 0 && flock(fd, LOCK_SH) == 0 && futimens(fd, NULL) == 0)
         return fd;
     error_format_errno(error, "cannot hold %s", path);

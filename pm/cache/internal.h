@@ -30,6 +30,10 @@ struct holdings holdings_list(const struct cache *cache);
  * bytes are left. Returns whether that was reached. */
 bool holdings_shrink(const struct cache *cache, struct holdings *holdings, uint64_t size);
 
+/* Follows no link. Fails with -1 and errno. */
+int cache_open_folder(int parent, const char *name, bool makes);
+/* Removes those of this host's jobs whose daemons were killed. */
+void job_folders_sweep(const struct cache *cache);
 /* Unless someone holds its lock. */
 bool cache_remove_unused(int parent, const char *name);
 
