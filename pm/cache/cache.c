@@ -27,7 +27,8 @@ static struct cache *open_in(const char *base, bool makes, struct error *error)
     struct stat top;
     struct cache *cache = mem_new(struct cache);
     *cache = (struct cache){mem_format("%s/" CACHE_NAME "%u", base, geteuid()), NULL, -1, -1, -1};
-    if ((cache->top = cache_open_folder(AT_FDCWD, cache->path, makes)) < 0 || fstat(cache->top, &top) < 0)
+    if ((cache->top = cache_open_folder(AT_FDCWD, cache->path, makes)) < 0 ||
+        fstat(cache->top, &top) < 0)
         error_format_code(error, errno, "cannot use %s: %s", cache->path, strerror(errno));
     else if (top.st_uid != geteuid() || top.st_mode & (S_IRWXG | S_IRWXO))
         error_format(error, "%s is not this user's alone", cache->path);
@@ -56,11 +57,24 @@ static struct cache *open_default(bool makes, struct error *error)
     return cache;
 }
 
+/* The clock by which the kernel stamps files. */
+static uint64_t file_clock_ns(void)
+{
+    struct timespec now = {0};
+    (void)clock_gettime(CLOCK_REALTIME_COARSE, &now); /* every Linux has it */
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
 struct cache *cache_open(const char *base, uint64_t limit, bool makes, struct error *error)
 {
+    /* If this fails, opening says why. */
+    if (*base && makes)
+        (void)mkdir(base, S_IRWXU);
     struct cache *cache = *base ? open_in(base, makes, error) : open_default(makes, error);
-    if (cache)
+    if (cache) {
         cache->limit = limit;
+        cache->opened_ns = file_clock_ns();
+    }
     return cache;
 }
 
@@ -73,7 +87,7 @@ static void shrink(struct cache *cache, uint64_t size)
 {
     free(cache->holdings.list);
     cache->holdings = holdings_list(cache);
-    holdings_shrink(cache, &cache->holdings, size);
+    holdings_shrink(cache, &cache->holdings, size, UINT64_MAX);
 }
 
 /* Other jobs may have filled it meanwhile. */
@@ -132,6 +146,8 @@ static bool has_room(int folder, uint64_t size, bool keeps_reserve)
            (uint64_t)system.f_bavail * system.f_frsize >= size + (keeps_reserve ? reserve : 0);
 }
 
+/* A job's blocks never push out its own. Those of a file that is larger than the cache would each
+ * drop the one that the next run needs first. */
 void cache_put(struct cache *cache, struct digest digest, struct bytes content, const char *label,
                uint64_t still_to_come)
 {
@@ -141,7 +157,7 @@ void cache_put(struct cache *cache, struct digest digest, struct bytes content, 
         shrink(cache, cache->limit);
     cache->has_holdings = true;
     if (size > cache->limit || !has_room(cache->blocks, size + still_to_come, true) ||
-        !holdings_shrink(cache, &cache->holdings, cache->limit - size))
+        !holdings_shrink(cache, &cache->holdings, cache->limit - size, cache->opened_ns))
         return;
     struct draft draft;
     snprintf(heading, sizeof heading, "%s", label);

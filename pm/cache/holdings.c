@@ -78,9 +78,12 @@ static bool drop(const struct cache *cache, const struct holding *holding)
                                  : file_remove(cache->top, holding->name) == 0;
 }
 
-bool holdings_shrink(const struct cache *cache, struct holdings *holdings, uint64_t size)
+bool holdings_shrink(const struct cache *cache, struct holdings *holdings, uint64_t size,
+                     uint64_t spared_ns)
 {
-    for (; holdings->size > size && holdings->dropped < holdings->count; holdings->dropped++)
+    for (; holdings->size > size && holdings->dropped < holdings->count &&
+           holdings->list[holdings->dropped].used_ns < spared_ns;
+         holdings->dropped++)
         if (drop(cache, &holdings->list[holdings->dropped]))
             holdings->size -= holdings->list[holdings->dropped].size;
     return holdings->size <= size;

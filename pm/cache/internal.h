@@ -20,15 +20,16 @@ struct holdings {
 struct cache {
     char *path, *job_path;
     int top, blocks, job;
-    uint64_t limit;
+    uint64_t limit, opened_ns;
     bool has_holdings;
     struct holdings holdings; /* as they were at the first put, but for their size */
 };
 
 struct holdings holdings_list(const struct cache *cache);
-/* Drops the least recently used, but none that was used since the listing, until at most `size`
- * bytes are left. Returns whether that was reached. */
-bool holdings_shrink(const struct cache *cache, struct holdings *holdings, uint64_t size);
+/* Drops the least recently used, but none that was used since the listing or since `spared_ns`,
+ * until at most `size` bytes are left. Returns whether that was reached. */
+bool holdings_shrink(const struct cache *cache, struct holdings *holdings, uint64_t size,
+                     uint64_t spared_ns);
 
 /* Follows no link. Fails with -1 and errno. */
 int cache_open_folder(int parent, const char *name, bool makes);

@@ -1,5 +1,5 @@
-/* The folders of running jobs. A lock on one shows that its job lives, but only to its own host, and
- * hosts may share a cache over NFS. So a link in each names the host that may sweep it. */
+/* The folders of running jobs. A lock on one shows that its job lives, but only to its own host,
+ * and hosts may share a cache over NFS. So a link in each names the host that may sweep it. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
