@@ -174,6 +174,7 @@ libpm_a_SOURCES = \
 	pm/services/verdict.c pm/services/verdict.h \
 	pm/services/wireup.c pm/services/wireup.h \
 	pm/services/wrapped.c \
+	pm/stage/destination.c pm/stage/destination.h \
 	pm/stage/flow.c pm/stage/flow.h \
 	pm/stage/places.c pm/stage/places.h \
 	pm/stage/planner.c pm/stage/planner.h \

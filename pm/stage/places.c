@@ -1,15 +1,14 @@
 #include "pm/stage/places.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #include "common/install_paths.h"
 #include "pm/process/libraries.h"
+#include "pm/stage/destination.h"
 #include "pm/stage/setting.h"
-#include "pm/stage/sources.h"
 
 struct places {
     const struct worker_setup *setup;
@@ -96,52 +95,6 @@ static void use_original(struct places *places, const struct item *item)
                         (size_t)(strrchr(item->source, '/') - item->source));
 }
 
-/* A folder that all may write in, or that is another's or the home, is no earlier copy. */
-static bool is_container(const char *path, const struct stat *folder)
-{
-    struct stat home;
-    return folder->st_mode & S_ISVTX || folder->st_uid != geteuid() || text_is(path, "/") ||
-           (getenv("HOME") && stat(getenv("HOME"), &home) == 0 && home.st_dev == folder->st_dev &&
-            home.st_ino == folder->st_ino);
-}
-
-static bool is_one_file(const char *source, struct place place)
-{
-    struct stat ours, theirs;
-    char *target = mem_format("%s/%s", place.folder, place.name);
-    bool is_one = stat(source, &ours) == 0 && stat(target, &theirs) == 0 &&
-                  ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
-    free(target);
-    return is_one;
-}
-
-static int place_copy(const struct places *places, const struct item *item, struct place *place,
-                      struct error *error)
-{
-    struct stat old;
-    const char *destination = places->spec->staging.destination;
-    bool exists = stat(destination, &old) == 0, is_folder = exists && S_ISDIR(old.st_mode);
-    if (exists && !is_folder && (item->is_folder || !S_ISREG(old.st_mode)))
-        return error_set(error, "%s is in the way, and is no %s", destination,
-                         item->is_folder ? "folder" : "plain file");
-    if (destination[strlen(destination) - 1] == '/' ||
-        (is_folder && (!item->is_folder || is_container(destination, &old)))) {
-        *place = (struct place){mem_string(destination), mem_string(item->name)};
-    } else if (is_folder) {
-        *place = (struct place){mem_string(destination), mem_string("")};
-    } else {
-        char *copy = mem_string(destination);
-        *place = (struct place){mem_string(dirname(copy)), sources_name(destination)};
-        free(copy);
-    }
-    if (places->setup->is_launch_host && is_one_file(item->source, *place)) {
-        free(place->folder);
-        free(place->name);
-        *place = (struct place){0};
-    }
-    return 0;
-}
-
 static struct place place_own(struct places *places, const struct item *item)
 {
     if (!places->setup->is_deployed || (item->kit && !(item->kit & ~places->setup->kits)))
@@ -159,7 +112,8 @@ static int choose(struct places *places, const struct item *item, struct place *
     if (item->app && !runs_here(places, item->app - 1))
         return 0;
     if (*places->spec->staging.destination && item->kind == ITEM_PATH)
-        return place_copy(places, item, place, error);
+        return destination_place(places->spec->staging.destination, item,
+                                 places->setup->is_launch_host, place, error);
     if (item->kind == ITEM_OWN || item->kind == ITEM_OWN_LIBRARY) {
         *place = place_own(places, item);
         if (item->app && place->name)

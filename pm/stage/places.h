@@ -4,14 +4,10 @@
 
 #include "pm/cache/cache.h"
 #include "pm/stage/roles.h"
+#include "pm/stage/unpack.h"
 
 /* Under a deployment's prefix: the libraries that Pando needs and the host lacks. */
 #define CARRIED_LIBRARIES "lib/carried"
-
-/* As for unpacker_create. Both are NULL for an item that this host does not need. */
-struct place {
-    char *folder, *name;
-};
 
 struct places;
 

@@ -5,6 +5,11 @@
 
 #include "pm/stage/messages.h"
 
+/* As for unpacker_create. Both are NULL for an item that this host does not need. */
+struct place {
+    char *folder, *name;
+};
+
 struct unpacker;
 
 /* `place` is a folder that exists, and `name` a relative path whose folders are made. With an empty
