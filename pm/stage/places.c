@@ -68,8 +68,8 @@ static void set_program(struct places *places, const struct item *item, struct p
 {
     char **program = &places->apps[item->app - 1].program;
     if (!*program)
-        *program = place.name ? mem_format("%s/%s", place.folder, place.name)
-                              : mem_format("/%s", item->name);
+        *program =
+            place.name ? mem_format("%s/%s", place.folder, place.name) : mem_string(item->source);
 }
 
 /* The copy's folder is searched first. DT_RPATH would still win, so the copy is preloaded where the
@@ -123,8 +123,7 @@ static int choose(struct places *places, const struct item *item, struct place *
     } else if (item->kind == ITEM_PATH) {
         *place = in_job_folder(places, "stage", item->name);
     } else if (item->kind == ITEM_PROGRAM && item->app) {
-        if (!places->setup->is_launch_host ||
-            access(phrase_format("/%s", item->name).text, X_OK) < 0)
+        if (!places->setup->is_launch_host)
             *place = in_job_folder(places, "root", item->name);
         set_program(places, item, *place);
     } else if (!places->setup->is_launch_host && !has_library(item)) {

@@ -134,7 +134,7 @@ static int add_program(struct planner *planner, uint32_t index, struct error *er
     if (file && !is_staged) {
         char *name =
             mem_format("%.*s%s", (int)(basename(file) - file - 1), file + 1, basename(found));
-        add_item(planner->plan, (struct item){ITEM_PROGRAM, file, name, index + 1});
+        add_item(planner->plan, (struct item){ITEM_PROGRAM, found, name, index + 1});
         free(name);
     }
     if (file)
