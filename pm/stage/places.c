@@ -121,7 +121,7 @@ static int choose(struct places *places, const struct item *item, struct place *
     } else if (!places->job_folder) {
         return error_set(error, "a plan has a file that the job did not ask for");
     } else if (item->kind == ITEM_PATH) {
-        *place = in_job_folder(places, "stage", item->name);
+        *place = in_job_folder(places, STAGE_FOLDER, item->name);
     } else if (item->kind == ITEM_PROGRAM && item->app) {
         if (!places->setup->is_launch_host)
             *place = in_job_folder(places, "root", item->name);
@@ -165,7 +165,7 @@ static int make_stage(struct places *places, struct cache *cache, struct error *
     struct statvfs system;
     if (!(places->job_folder = cache_job_folder(cache, places->spec->id, error)))
         return -1;
-    places->stage = mem_format("%s/stage", places->job_folder);
+    places->stage = mem_format("%s/" STAGE_FOLDER, places->job_folder);
     if (mkdir(places->stage, S_IRWXU) < 0 || statvfs(places->stage, &system) < 0)
         return error_errno(error, "cannot make %s", places->stage);
     if (places->spec->staging.sends_programs && !places->setup->is_launch_host &&

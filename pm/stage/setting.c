@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "pm/cache/cache.h"
 
 void setting_add(char **list, const char *item, size_t length)
 {
@@ -14,10 +15,32 @@ void setting_add(char **list, const char *item, size_t length)
     *list = longer;
 }
 
-static char *expanded(const char *word, const char *stage)
+/* A rank that spawns may name a file in its own stage, which only its own job's hosts have. */
+static const char *rest_in_parents_stage(const char *word)
 {
-    const char *rest = stage ? staging_rest_of(word) : NULL;
-    return rest ? mem_format("%s%s", stage, rest) : mem_string(word);
+    const char *cache = *word == '/' ? strstr(word, "/" CACHE_NAME) : NULL;
+    const char *stage = cache ? strstr(cache, "/" STAGE_FOLDER) : NULL;
+    const char *rest = stage ? stage + strlen("/" STAGE_FOLDER) : NULL;
+    return rest && (!*rest || *rest == '/') ? rest : NULL;
+}
+
+static char *expanded(const struct job_spec *spec, const char *word, const char *stage)
+{
+    const char *rest = staging_rest_of(word);
+    if (!rest && spec->name.spawn)
+        rest = rest_in_parents_stage(word);
+    return stage && rest ? mem_format("%s%s", stage, rest) : mem_string(word);
+}
+
+static char *expanded_variable(const struct job_spec *spec, const char *variable, const char *stage)
+{
+    const char *equals = strchr(variable, '=');
+    if (!equals)
+        return mem_string(variable);
+    char *value = expanded(spec, equals + 1, stage);
+    char *whole = mem_format("%.*s=%s", (int)(equals - variable), variable, value);
+    free(value);
+    return whole;
 }
 
 static size_t count_of(const char *const *texts)
@@ -41,15 +64,16 @@ static char **variables_of(const struct app_setting *setting, const struct job_s
     char **variables = mem_array(count_of(app->variables) + MOST_ADDED + 1, sizeof *variables);
     char **next = variables;
     for (const char **variable = app->variables; *variable; variable++)
-        *next++ = mem_string(*variable);
+        *next++ = expanded_variable(spec, *variable, stage);
+    const struct job_app so_far = {.variables = (const char **)variables};
     if (stage)
         *next++ = mem_format(STAGE_VARIABLE "=%s", stage);
     if (setting->search)
         *next++ = prepended("LD_LIBRARY_PATH", setting->search,
-                            job_app_variable(spec, app, "LD_LIBRARY_PATH"));
+                            job_app_variable(spec, &so_far, "LD_LIBRARY_PATH"));
     if (setting->preload)
-        *next =
-            prepended("LD_PRELOAD", setting->preload, job_app_variable(spec, app, "LD_PRELOAD"));
+        *next = prepended("LD_PRELOAD", setting->preload,
+                          job_app_variable(spec, &so_far, "LD_PRELOAD"));
     return variables;
 }
 
@@ -58,10 +82,12 @@ void setting_apply(const struct app_setting *setting, const struct job_spec *spe
 {
     char **argv = mem_array(count_of(app->argv) + 1, sizeof *argv);
     for (size_t i = 0; app->argv[i]; i++)
-        argv[i] = expanded(!i && setting->program ? setting->program : app->argv[i], stage);
+        argv[i] = expanded(spec, !i && setting->program ? setting->program : app->argv[i], stage);
     char **variables = variables_of(setting, spec, app, stage);
-    char *directory = expanded(setting->starts_in_stage ? stage : app->directory, stage);
+    char *directory = expanded(spec, setting->starts_in_stage ? stage : app->directory, stage);
+    char *search = expanded(spec, app->search, stage);
     struct job_app local = *app;
+    local.search = search;
     local.argv = (const char **)argv;
     local.variables = (const char **)variables;
     local.directory = directory;
@@ -69,6 +95,7 @@ void setting_apply(const struct app_setting *setting, const struct job_spec *spe
     mem_free_strings(argv);
     mem_free_strings(variables);
     free(directory);
+    free(search);
 }
 
 void setting_release(struct app_setting *setting)
