@@ -76,14 +76,24 @@ static int link_as(const struct draft *draft, const char *name)
     return linkat(AT_FDCWD, path, draft->folder, name, AT_SYMLINK_FOLLOW);
 }
 
+/* A link cannot replace a file, so then the draft gets a name of its own first. */
+static int give_name(struct draft *draft, const char *name)
+{
+    if (link_as(draft, name) == 0)
+        return 0;
+    if (errno == EEXIST && choose_name(draft) == 0 && link_as(draft, draft->name) == 0)
+        return 0;
+    *draft->name = '\0';
+    return -1;
+}
+
 int draft_publish(struct draft *draft, const char *name)
 {
-    if (!*draft->name && link_as(draft, name) < 0 &&
-        (errno != EEXIST || choose_name(draft) < 0 || link_as(draft, draft->name) < 0))
+    if (!*draft->name && give_name(draft, name) < 0)
         return -1;
     int fd = draft->fd;
     draft->fd = -1;
-    if (close(fd) < 0 ||
+    if ((fd >= 0 && close(fd) < 0) ||
         (*draft->name && renameat(draft->folder, draft->name, draft->folder, name) < 0))
         return -1;
     *draft->name = '\0';

@@ -6,8 +6,7 @@
 
 #include "common/basics.h"
 
-/* These fail with -1 and errno, as the system's own calls do, for the caller has the file's name.
- */
+/* These fail with -1 and errno, as system calls do, since the caller has the file's name. */
 
 /* Short only at the end of the file. */
 ssize_t file_read(int fd, void *data, size_t size);
@@ -23,6 +22,7 @@ struct draft {
 
 /* The folder stays the caller's, and must stay open. */
 int draft_begin(struct draft *draft, int folder);
+/* It may be called again after EACCES. */
 int draft_publish(struct draft *draft, const char *name);
 /* Accepts one that is published, or whose `fd` is -1. It keeps errno. */
 void draft_discard(struct draft *draft);

@@ -30,6 +30,18 @@ static int fail(const struct unpacker *unpacker, const char *name, struct error 
                        strerror(cause));
 }
 
+/* Hosts that share a file system write into one folder, and the first to finish gives that its
+ * final mode. After a failure, this says whether another try may succeed. */
+static bool regains_access(const struct unpacker *unpacker, unsigned *tries)
+{
+    enum { MOST_TRIES = 16 };
+    if (errno != EACCES || !unpacker->depth || ++*tries > MOST_TRIES)
+        return false;
+    bool is_open = fchmod(folder_of(unpacker), S_IRWXU) == 0;
+    errno = EACCES;
+    return is_open;
+}
+
 static int check_name(const char *name, struct error *error)
 {
     if (!*name || strchr(name, '/') || text_is(name, ".") || text_is(name, ".."))
@@ -41,15 +53,12 @@ static int check_name(const char *name, struct error *error)
 static int open_folder(int parent, const char *name)
 {
     struct stat old;
-    bool exists = fstatat(parent, name, &old, AT_SYMLINK_NOFOLLOW) == 0;
-    if (exists && S_ISLNK(old.st_mode) && unlinkat(parent, name, 0) < 0)
+    if (fstatat(parent, name, &old, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(old.st_mode) &&
+        unlinkat(parent, name, 0) < 0)
         return -1;
     if (mkdirat(parent, name, S_IRWXU) < 0 && errno != EEXIST)
         return -1;
-    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (fd >= 0 && exists && !(old.st_mode & S_IWUSR) && fchmod(fd, S_IRWXU) < 0)
-        fd_close(&fd);
-    return fd;
+    return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
 /* Returns the folder's descriptor. */
@@ -57,9 +66,10 @@ static int descend(struct unpacker *unpacker, const char *name, struct error *er
 {
     if (check_name(name, error) < 0)
         return -1;
-    int fd = open_folder(folder_of(unpacker), name);
-    if (fd < 0)
-        return fail(unpacker, name, error);
+    int fd;
+    for (unsigned tries = 0; (fd = open_folder(folder_of(unpacker), name)) < 0;)
+        if (!regains_access(unpacker, &tries))
+            return fail(unpacker, name, error);
     char *path = mem_format("%s/%s", unpacker->path, name);
     free(unpacker->path);
     unpacker->path = path;
@@ -109,16 +119,24 @@ static int set_attributes(int fd, const struct entry *entry)
     return fchmod(fd, entry->mode) < 0 ? -1 : futimens(fd, times);
 }
 
+static int finish_file(struct unpacker *unpacker, struct error *error)
+{
+    if (set_attributes(unpacker->draft.fd, &unpacker->file) < 0)
+        return fail(unpacker, unpacker->name, error);
+    for (unsigned tries = 0; draft_publish(&unpacker->draft, unpacker->name) < 0;)
+        if (!regains_access(unpacker, &tries))
+            return fail(unpacker, unpacker->name, error);
+    return 0;
+}
+
 static int continue_file(struct unpacker *unpacker, struct bytes *content, struct error *error)
 {
     struct bytes part = {content->data, MIN(content->size, unpacker->unwritten)};
     *content = (struct bytes){part.data + part.size, content->size - part.size};
     unpacker->unwritten -= part.size;
-    if (file_write(unpacker->draft.fd, part) < 0 ||
-        (!unpacker->unwritten && (set_attributes(unpacker->draft.fd, &unpacker->file) < 0 ||
-                                  draft_publish(&unpacker->draft, unpacker->name) < 0)))
+    if (file_write(unpacker->draft.fd, part) < 0)
         return fail(unpacker, unpacker->name, error);
-    return 0;
+    return unpacker->unwritten ? 0 : finish_file(unpacker, error);
 }
 
 static int begin_file(struct unpacker *unpacker, const struct entry *entry, struct error *error)
@@ -127,9 +145,18 @@ static int begin_file(struct unpacker *unpacker, const struct entry *entry, stru
     unpacker->name = mem_string(entry->name);
     unpacker->file = *entry;
     unpacker->unwritten = entry->size;
-    return draft_begin(&unpacker->draft, folder_of(unpacker)) < 0
-               ? fail(unpacker, entry->name, error)
-               : 0;
+    for (unsigned tries = 0; draft_begin(&unpacker->draft, folder_of(unpacker)) < 0;)
+        if (!regains_access(unpacker, &tries))
+            return fail(unpacker, entry->name, error);
+    return 0;
+}
+
+static int add_link(struct unpacker *unpacker, const struct entry *entry, struct error *error)
+{
+    for (unsigned tries = 0; draft_link(folder_of(unpacker), entry->name, entry->target) < 0;)
+        if (!regains_access(unpacker, &tries))
+            return fail(unpacker, entry->name, error);
+    return 0;
 }
 
 static int enter(struct unpacker *unpacker, const char *name, struct error *error)
@@ -146,7 +173,10 @@ static int leave(struct unpacker *unpacker, const struct entry *entry, struct er
 {
     if (!unpacker->depth)
         return error_set(error, "an entry leads out of %s", unpacker->path);
-    int result = set_attributes(folder_of(unpacker), entry) < 0 ? fail(unpacker, "", error) : 0;
+    /* In one that another user made, the files count, and its mode is that user's affair. */
+    int result = set_attributes(folder_of(unpacker), entry) < 0 && errno != EPERM
+                     ? fail(unpacker, "", error)
+                     : 0;
     fd_close(&unpacker->folders[unpacker->depth--]);
     *strrchr(unpacker->path, '/') = '\0';
     return result;
@@ -166,9 +196,7 @@ static int add_entry(struct unpacker *unpacker, struct entry entry, struct bytes
     if (check_name(entry.name, error) < 0)
         return -1;
     if (entry.kind == ENTRY_LINK)
-        return draft_link(folder_of(unpacker), entry.name, entry.target) < 0
-                   ? fail(unpacker, entry.name, error)
-                   : 0;
+        return add_link(unpacker, &entry, error);
     return begin_file(unpacker, &entry, error) < 0 ? -1 : continue_file(unpacker, content, error);
 }
 
