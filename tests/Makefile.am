@@ -3,6 +3,7 @@ if HAVE_CMOCKA
 check_LIBRARIES = libunit.a
 check_PROGRAMS = \
 	tests/unit/binding_test \
+	tests/unit/cache_test \
 	tests/unit/cells_test \
 	tests/unit/connection_test \
 	tests/unit/flow_test \
@@ -27,9 +28,11 @@ check_PROGRAMS = \
 	tests/unit/rendezvous_test \
 	tests/unit/scheduling_test \
 	tests/unit/slurm_test \
+	tests/unit/stage_flow_test \
 	tests/unit/store_test \
 	tests/unit/table_test \
-	tests/unit/timings_test
+	tests/unit/timings_test \
+	tests/unit/unpack_test
 endif
 TESTS = $(check_PROGRAMS)
 LOG_COMPILER = timeout 300
@@ -62,10 +65,12 @@ tests_unit_neighbours_test_LDADD = libpmiclient.la $(LDADD)
 tests_unit_datatype_test_SOURCES = tests/unit/datatype_test.c tests/unit/type_model.c tests/unit/type_model.h
 tests_unit_datatype_test_LDADD = libmpicore.la libchannel.la libpmiclient.la $(LDADD)
 tests_unit_reduction_test_LDADD = libmpicore.la libchannel.la libpmiclient.la $(LDADD)
+tests_unit_cache_test_SOURCES = tests/unit/cache_test.c tests/unit/scratch.h
 tests_unit_store_test_SOURCES = tests/unit/store_test.c tests/unit/store_rig.c tests/unit/store_rig.h
 
 # The targets of libFuzzer, for tests/fuzz/run.
-FUZZERS = tests/fuzz/frames tests/fuzz/hosts tests/fuzz/options tests/fuzz/pmi1 tests/fuzz/pmi2
+FUZZERS = tests/fuzz/frames tests/fuzz/hosts tests/fuzz/options tests/fuzz/pmi1 tests/fuzz/pmi2 \
+	tests/fuzz/unpack
 tests_fuzz_pmi1_SOURCES = tests/fuzz/pmi.c tests/fuzz/fuzz.h
 tests_fuzz_pmi2_SOURCES = tests/fuzz/pmi.c
 tests_fuzz_pmi2_CPPFLAGS = $(AM_CPPFLAGS) -DWITH_PMI2
