@@ -37,6 +37,7 @@ enum activity {
     ACTIVITY_LOST,
     ACTIVITY_BEHIND, /* one of those hosts, which the note names unless it has ranks itself */
     ACTIVITY_STARTING,
+    ACTIVITY_AWAITS_FILES,
     ACTIVITY_OUTSIDE, /* it has not used PMI */
     ACTIVITY_IN_INIT,
     ACTIVITY_IN_BARRIER,

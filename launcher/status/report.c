@@ -13,6 +13,7 @@ static const struct {
     [ACTIVITY_LOST] = {"lost", "host is lost"},
     [ACTIVITY_BEHIND] = {"behind", "waiting behind such a host"},
     [ACTIVITY_STARTING] = {"starting", "starting"},
+    [ACTIVITY_AWAITS_FILES] = {"files", "waiting for its files"},
     [ACTIVITY_OUTSIDE] = {"outside", "running, not in MPI"},
     [ACTIVITY_IN_INIT] = {"init", "in MPI_Init"},
     [ACTIVITY_IN_BARRIER] = {"barrier", "in barrier"},

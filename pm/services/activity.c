@@ -3,6 +3,7 @@
 #include "pm/services/pmi.h"
 #include "pm/services/pmix_link.h"
 #include "pm/services/ranks.h"
+#include "pm/services/staging.h"
 #include "pm/services/wireup.h"
 
 /* OpenPMIx shows us a fence only when all local ranks are in it. */
@@ -22,7 +23,8 @@ struct condition activity_of(const struct member *member)
     if (member_has_exited(member) || (!ranks_process(member) && job_is_ending(job)))
         return (struct condition){ACTIVITY_EXITED};
     if (!ranks_pid(member))
-        return (struct condition){ACTIVITY_STARTING};
+        return (struct condition){staging_awaits_files(job) ? ACTIVITY_AWAITS_FILES
+                                                            : ACTIVITY_STARTING};
     if (pmix_link_is_client(member))
         return of_pmix_client(job);
     switch (pmi_engine_wait(engine)) {

@@ -45,7 +45,7 @@ static struct staging_state *state_of(const struct job *job)
     return job_state(job, &staging_service);
 }
 
-static bool awaits_files(const struct job *job)
+bool staging_awaits_files(const struct job *job)
 {
     return *job_spec(job)->staging.origin && !state_of(job)->has_files;
 }
@@ -119,7 +119,7 @@ static uint32_t kits_lacking(const struct job *job, uint32_t kits)
 bool staging_require(struct job *job, uint32_t kits, staging_fn *ready, void *context)
 {
     struct staging_state *state = state_of(job);
-    if (!awaits_files(job) && !kits_lacking(job, kits))
+    if (!staging_awaits_files(job) && !kits_lacking(job, kits))
         return true;
     size_t slot = state->waiters[0].ready && state->waiters[0].ready != ready;
     state->waiters[slot].kits = kits;
@@ -192,7 +192,7 @@ static int advance(struct job *job)
         end_round(job);
     for (size_t i = 0; i < MOST_WAITERS; i++) {
         staging_fn *ready = state->waiters[i].ready;
-        if (ready && !awaits_files(job) && !kits_lacking(job, state->waiters[i].kits)) {
+        if (ready && !staging_awaits_files(job) && !kits_lacking(job, state->waiters[i].kits)) {
             state->waiters[i].ready = NULL;
             ready(state->waiters[i].context);
         }
@@ -282,7 +282,7 @@ static int receive(struct job *job, int edge, struct msg_reader *msg, struct err
 
 static int start(struct job *job, struct error *error)
 {
-    if (!job_is_root(job) || !awaits_files(job))
+    if (!job_is_root(job) || !staging_awaits_files(job))
         return 0;
     state_of(job)->tick = loop_timer(job_site(job)->loop, on_tick, job);
     loop_after(state_of(job)->tick, TICK_MS);
@@ -293,7 +293,7 @@ static int start(struct job *job, struct error *error)
 /* A job that only copies has no rank to keep it. */
 static bool is_busy(const struct job *job)
 {
-    return !job_is_ending(job) && awaits_files(job);
+    return !job_is_ending(job) && staging_awaits_files(job);
 }
 
 static void cancel(struct job *job, int signal)

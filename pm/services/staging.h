@@ -17,6 +17,9 @@ bool staging_require(struct job *job, uint32_t kits, staging_fn *ready, void *co
 /* A program as it is to run here, once the files have come. It lasts as long as the job. */
 const struct job_app *staging_app(const struct job *job, uint32_t app);
 
+/* Whether this host has yet to get the user's files. */
+bool staging_awaits_files(const struct job *job);
+
 /* Whether the start waits for files, and not for a host that has yet to answer. A file system that
  * holds those up is named in a notice. */
 bool staging_is_flowing(const struct job *job);
