@@ -18,6 +18,10 @@
 #define CACHE_BASES "/tmp", "/var/tmp", "/dev/shm"
 #define CACHE_DEPLOYMENTS "pando"
 
+/* In a job's folder: what --stage sends, and what --bcast sends. */
+#define STAGE_FOLDER "stage"
+#define PROGRAMS_FOLDER "root"
+
 struct cache;
 
 /* `base` may be empty. Without `makes`, a cache that does not exist is a failure with ENOENT as
@@ -41,6 +45,8 @@ void cache_print(struct cache *cache, FILE *out);
 
 /* A folder that lasts until the cache is closed. Its path is the same on all hosts if it can be. */
 const char *cache_job_folder(struct cache *cache, uint64_t job, struct error *error);
+/* What follows that part of any job's folder in a path, or NULL if the path is not in one. */
+const char *cache_rest_in_job_folder(const char *path, const char *part);
 /* Removes the folders of jobs whose daemons were killed. */
 void cache_sweep(const char *base);
 /* Marks a deployment as used until the descriptor that this returns is closed. */

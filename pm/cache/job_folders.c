@@ -67,3 +67,13 @@ const char *cache_job_folder(struct cache *cache, uint64_t job, struct error *er
     error_format_errno(error, "cannot make a folder in %s", cache->path);
     return NULL;
 }
+
+const char *cache_rest_in_job_folder(const char *path, const char *part)
+{
+    const char *cache = *path == '/' ? strstr(path, "/" CACHE_NAME) : NULL;
+    const char *jobs = cache ? strchr(cache + 1, '/') : NULL;
+    const char *end =
+        jobs && text_starts(jobs, "/jobs/") ? strchr(jobs + strlen("/jobs/"), '/') : NULL;
+    const char *rest = end && text_starts(end + 1, part) ? end + 1 + strlen(part) : NULL;
+    return rest && (!*rest || *rest == '/') ? rest : NULL;
+}

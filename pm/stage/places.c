@@ -124,10 +124,10 @@ static int choose(struct places *places, const struct item *item, struct place *
         *place = in_job_folder(places, STAGE_FOLDER, item->name);
     } else if (item->kind == ITEM_PROGRAM && item->app) {
         if (!places->setup->is_launch_host)
-            *place = in_job_folder(places, "root", item->name);
+            *place = in_job_folder(places, PROGRAMS_FOLDER, item->name);
         set_program(places, item, *place);
     } else if (!places->setup->is_launch_host && !has_library(item)) {
-        *place = in_job_folder(places, "root", item->name);
+        *place = in_job_folder(places, PROGRAMS_FOLDER, item->name);
         use_copy(places, item, *place);
     }
     return 0;

@@ -140,7 +140,7 @@ static int add_program(struct planner *planner, uint32_t index, struct error *er
     if (file)
         result = add_libraries(planner, file, index, &(struct item){ITEM_LIBRARY, .app = index + 1},
                                error);
-    else if (!planner->spec->name.spawn) /* whose program may be in its parent's stage */
+    else if (!planner->spec->name.spawn) /* whose parent may have made the program on its host */
         result = error_raise(error, ENOENT, "there is no program %s to send", app->argv[0]);
     free(file);
     free(found);

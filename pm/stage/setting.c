@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "pm/cache/cache.h"
+#include "pm/stage/sources.h"
 
 void setting_add(char **list, const char *item, size_t length)
 {
@@ -15,20 +15,9 @@ void setting_add(char **list, const char *item, size_t length)
     *list = longer;
 }
 
-/* A rank that spawns may name a file in its own stage, which only its own job's hosts have. */
-static const char *rest_in_parents_stage(const char *word)
-{
-    const char *cache = *word == '/' ? strstr(word, "/" CACHE_NAME) : NULL;
-    const char *stage = cache ? strstr(cache, "/" STAGE_FOLDER) : NULL;
-    const char *rest = stage ? stage + strlen("/" STAGE_FOLDER) : NULL;
-    return rest && (!*rest || *rest == '/') ? rest : NULL;
-}
-
 static char *expanded(const struct job_spec *spec, const char *word, const char *stage)
 {
-    const char *rest = staging_rest_of(word);
-    if (!rest && spec->name.spawn)
-        rest = rest_in_parents_stage(word);
+    const char *rest = sources_rest_in_stage(spec, word);
     return stage && rest ? mem_format("%s%s", stage, rest) : mem_string(word);
 }
 
@@ -82,9 +71,11 @@ void setting_apply(const struct app_setting *setting, const struct job_spec *spe
 {
     char **argv = mem_array(count_of(app->argv) + 1, sizeof *argv);
     for (size_t i = 0; app->argv[i]; i++)
-        argv[i] = expanded(spec, !i && setting->program ? setting->program : app->argv[i], stage);
+        argv[i] = !i && setting->program ? mem_string(setting->program)
+                                         : expanded(spec, app->argv[i], stage);
     char **variables = variables_of(setting, spec, app, stage);
-    char *directory = expanded(spec, setting->starts_in_stage ? stage : app->directory, stage);
+    char *directory =
+        setting->starts_in_stage ? mem_string(stage) : expanded(spec, app->directory, stage);
     char *search = expanded(spec, app->search, stage);
     struct job_app local = *app;
     local.search = search;

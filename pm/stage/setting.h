@@ -4,9 +4,6 @@
 
 #include "common/wire/job_spec.h"
 
-/* Within a job's folder. */
-#define STAGE_FOLDER "stage"
-
 /* Each text is NULL or owned. */
 struct app_setting {
     char *program;

@@ -31,6 +31,12 @@ char *sources_settle(const char *path)
     return settled;
 }
 
+const char *sources_rest_in_stage(const struct job_spec *spec, const char *word)
+{
+    const char *rest = staging_rest_of(word);
+    return rest || !spec->name.spawn ? rest : cache_rest_in_job_folder(word, STAGE_FOLDER);
+}
+
 /* Takes over the path. */
 static char *if_executable(char *path)
 {
@@ -60,20 +66,15 @@ static char *find_staged(const struct job_spec *spec, char *within)
     return found;
 }
 
-/* A program that spawns itself names its own copy. */
-static const char *original_of(const char *path)
-{
-    const char *cache = strstr(path, "/" CACHE_NAME),
-               *root = cache ? strstr(cache, "/root/") : NULL;
-    return root ? root + strlen("/root") : path;
-}
-
 static char *find_at(const struct job_spec *spec, const struct job_app *app, const char *path,
                      bool *is_staged)
 {
-    const char *in_stage = staging_rest_of(path), *directory = staging_rest_of(app->directory);
-    if (*path == '/')
-        return if_executable(mem_string(original_of(path)));
+    /* A program that spawns itself names its own copy. */
+    const char *original = cache_rest_in_job_folder(path, PROGRAMS_FOLDER);
+    const char *in_stage = sources_rest_in_stage(spec, path),
+               *directory = sources_rest_in_stage(spec, app->directory);
+    if (*path == '/' && !in_stage)
+        return if_executable(mem_string(original ? original : path));
     char *found = in_stage    ? find_staged(spec, mem_string(in_stage))
                   : directory ? find_staged(spec, mem_format("%s/%s", directory, path))
                               : if_executable(mem_format("%s/%s", app->directory, path));

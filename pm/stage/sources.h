@@ -9,6 +9,10 @@ char *sources_absolute(const struct job_spec *spec, const char *path);
 /* Its last part. Empty for one such as `.` or `data/.`, which stands for a folder's contents. */
 char *sources_name(const char *path);
 
+/* What follows $PANDO_STAGE in a word, or NULL. In a spawned job the parent's stage counts as well,
+ * since a child may run on a host that lacks that. */
+const char *sources_rest_in_stage(const struct job_spec *spec, const char *word);
+
 /* The executable file that a word would run, or NULL. `is_staged` says whether it is one of the
  * files that go to the stage. */
 char *sources_find_program(const struct job_spec *spec, const struct job_app *app, const char *word,

@@ -78,9 +78,12 @@ static int descend(struct unpacker *unpacker, const char *name, struct error *er
 
 struct unpacker *unpacker_create(const char *place, const char *name, struct error *error)
 {
+    size_t length = strlen(place);
+    while (length && place[length - 1] == '/')
+        length--;
     struct unpacker *unpacker = mem_new(struct unpacker);
     *unpacker = (struct unpacker){{open(place, O_RDONLY | O_DIRECTORY | O_CLOEXEC)},
-                                  .path = mem_string(text_is(place, "/") ? "" : place),
+                                  .path = mem_copy(place, length),
                                   .draft.fd = -1};
     if (*unpacker->folders < 0)
         error_format_errno(error, "cannot write in %s", place);
