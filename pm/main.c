@@ -125,6 +125,8 @@ static int run(char **argv, struct error *error)
         return pbs_task(argv[2], error);
     if (has_role(argv, PBS_ROLE_VOUCH, 1))
         return pbs_vouch(argv[2], error);
+    if (has_role(argv, SERVE_AS_SWEEPER, 1))
+        return serve_as_sweeper(argv[2]);
     if (has_role(argv, STAGE_CACHE_ROLE, 3))
         return serve_cache_command(argv + 2, error);
     bool is_login = has_role(argv, PBS_ROLE_LOGIN, 0);

@@ -6,6 +6,7 @@
 
 #include "pm/services/notices.h"
 #include "pm/stage/messages.h"
+#include "pm/stage/serve.h"
 #include "pm/stage/worker.h"
 
 enum { SLOTS_SIZE = STAGE_SLOTS * STAGE_BLOCK_SIZE, SILENCE_MS = 10000, CLEAN_UP_MS = 120000 };
@@ -22,6 +23,8 @@ struct stage_workers {
     int slots_fd;
     struct role roles[WORKER_ROLES];
     stage_answer_fn *take;
+    struct worker *sweeper; /* after a sink was killed */
+    const char *sweeper_argv[4];
 };
 
 static struct stage_workers *state_of(const struct job *job)
@@ -84,9 +87,30 @@ static void on_failed(void *context, const char *why)
     fail(role->job, EXIT_FAILURE, is_source(role), phrase_format("lost pando-stage: %s", why).text);
 }
 
-static void on_ended(void *context)
+static void on_swept(void *job, bool was_killed)
 {
-    job_review(((struct role *)context)->job);
+    job_review(job);
+}
+
+/* If this fails, the host's next job sweeps. */
+static void sweep(struct job *job)
+{
+    static const struct worker_ops ops = {.ended = on_swept};
+    struct stage_workers *state = state_of(job);
+    const char *argv[] = {"pando-stage", SERVE_AS_SWEEPER, job_spec(job)->staging.cache, NULL};
+    struct error unused;
+    memcpy(state->sweeper_argv, argv, sizeof argv);
+    state->sweeper = worker_start(job_site(job)->loop, job_site(job)->spawner, state->sweeper_argv,
+                                  state->slots_fd, &ops, job, &unused);
+    worker_dismiss(state->sweeper, CLEAN_UP_MS);
+}
+
+static void on_ended(void *context, bool was_killed)
+{
+    struct role *role = context;
+    if (was_killed && !is_source(role))
+        sweep(role->job);
+    job_review(role->job);
 }
 
 static void on_silence(evutil_socket_t fd, short what, void *context)
@@ -119,13 +143,14 @@ static void brief(struct job *job, struct worker *worker)
 static bool hire(struct job *job, struct role *role)
 {
     static const struct worker_ops ops = {on_received, on_failed, on_ended};
+    static const char *const argv[] = {"pando-stage", SERVE_AS_WORKER, NULL};
     const struct job_site *site = job_site(job);
     struct error error;
     role->job = job;
     if (job_is_ending(job) || !stage_workers_slots(job))
         return false;
     role->worker =
-        worker_start(site->loop, site->spawner, state_of(job)->slots_fd, &ops, role, &error);
+        worker_start(site->loop, site->spawner, argv, state_of(job)->slots_fd, &ops, role, &error);
     if (!role->worker) {
         fail(job, EXIT_FAILURE, is_source(role), error.text);
         return false;
@@ -163,7 +188,7 @@ static bool stop(struct job *job)
     worker_dismiss(roles[WORKER_SOURCE].worker, roles[WORKER_SOURCE].owed ? 0 : SILENCE_MS);
     worker_dismiss(roles[WORKER_SINK].worker, roles[WORKER_SINK].owed ? SILENCE_MS : CLEAN_UP_MS);
     return worker_has_ended(roles[WORKER_SOURCE].worker) &&
-           worker_has_ended(roles[WORKER_SINK].worker);
+           worker_has_ended(roles[WORKER_SINK].worker) && worker_has_ended(state_of(job)->sweeper);
 }
 
 static void release(struct job *job)
@@ -173,6 +198,7 @@ static void release(struct job *job)
         worker_destroy(state->roles[i].worker);
         loop_free(&state->roles[i].silence);
     }
+    worker_destroy(state->sweeper);
     if (!state->slots)
         return;
     (void)munmap(state->slots, SLOTS_SIZE); /* a whole mapping always unmaps */

@@ -102,6 +102,12 @@ int serve_as_worker(struct error *error)
     return result;
 }
 
+int serve_as_sweeper(const char *base)
+{
+    cache_sweep(base);
+    return 0;
+}
+
 int serve_cache_command(char **words, struct error *error)
 {
     int64_t limit;

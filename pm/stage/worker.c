@@ -4,10 +4,10 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 
 #include "common/memory.h"
 #include "common/wire/link.h"
-#include "pm/stage/serve.h"
 
 struct worker {
     const struct worker_ops *ops;
@@ -35,7 +35,7 @@ static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int sta
     struct worker *worker = context;
     worker->child = NULL;
     loop_pause(worker->patience);
-    worker->ops->ended(worker->context);
+    worker->ops->ended(worker->context, fault.step == SPAWN_DONE && WIFSIGNALED(status));
 }
 
 static void on_patience_over(evutil_socket_t fd, short what, void *context)
@@ -61,12 +61,12 @@ static int spawn(struct worker *worker, struct spawner *spawner, int socket, int
     return (worker->child = spawner_start(spawner, &plan, &ops, worker, error)) ? 0 : -1;
 }
 
-struct worker *worker_start(struct event_base *loop, struct spawner *spawner, int slots,
-                            const struct worker_ops *ops, void *context, struct error *error)
+struct worker *worker_start(struct event_base *loop, struct spawner *spawner,
+                            const char *const *argv, int slots, const struct worker_ops *ops,
+                            void *context, struct error *error)
 {
     static const struct link_ops link_ops = {on_received, on_closed};
     static const char *const path[] = {"/proc/self/exe", NULL};
-    static const char *const argv[] = {"pando-stage", SERVE_AS_WORKER, NULL};
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0) {
         error_format_errno(error, "cannot make a socket");

@@ -14,12 +14,14 @@ struct worker_ops {
     /* It broke the protocol or has ended, though it was not dismissed. */
     void (*failed)(void *context, const char *why);
     /* Its process is gone. */
-    void (*ended)(void *context);
+    void (*ended)(void *context, bool was_killed);
 };
 
-/* `slots` is the descriptor of the memory for blocks, and stays the caller's. */
-struct worker *worker_start(struct event_base *loop, struct spawner *spawner, int slots,
-                            const struct worker_ops *ops, void *context, struct error *error);
+/* `argv` is for the daemon's own program, and must outlive the worker. `slots` is the descriptor of
+ * the memory for blocks, and stays the caller's. */
+struct worker *worker_start(struct event_base *loop, struct spawner *spawner,
+                            const char *const *argv, int slots, const struct worker_ops *ops,
+                            void *context, struct error *error);
 /* The next three accept NULL. */
 /* Nothing more is heard from it. It cleans up and exits, or is killed after `patience_ms`. */
 void worker_dismiss(struct worker *worker, uint32_t patience_ms);
