@@ -15,6 +15,8 @@
 
 /* Beyond the jobs' grace period, for the children to halt. */
 enum { HALT_PATIENCE_MS = 2000 };
+/* And for those of a job's own tree to remove its staged files, which may be many. */
+enum { CLEAN_UP_PATIENCE_MS = 30000 };
 
 struct daemon {
     struct job_site site;
@@ -28,7 +30,7 @@ struct daemon {
     int signal_fd;
     struct event *signalled, *keeper_died;
     struct process_watch *anchor;
-    bool halting, is_draining, has_joined, failed;
+    bool halting, is_draining, has_joined, has_staged, failed;
     struct error *error;
 };
 
@@ -39,16 +41,25 @@ static void exit_if_done(void *context)
         event_base_loopbreak(daemon->site.loop);
 }
 
+static void note_staging(struct daemon *daemon, const struct job *job)
+{
+    const struct staging *staging = &job_spec(job)->staging;
+    daemon->has_staged |= !daemon->booted && *staging->origin && !*staging->destination;
+}
+
 static void halt(struct daemon *daemon, int signal)
 {
     uint32_t grace_ms = 0;
     if (daemon->booted)
         booted_close_console(daemon->booted);
-    for (struct job_entry *entry = daemon->jobs.entries; entry; entry = job_entry_next(entry))
+    for (struct job_entry *entry = daemon->jobs.entries; entry; entry = job_entry_next(entry)) {
         grace_ms = MAX(grace_ms, job_spec(entry->job)->grace_ms);
+        note_staging(daemon, entry->job);
+    }
     if (!daemon->halting) {
         log_add(daemon->site.log, LOG_STEP, LOG_OF_DAEMON, "the daemon halts");
-        tree_halt(daemon->site.tree, grace_ms + HALT_PATIENCE_MS);
+        tree_halt(daemon->site.tree,
+                  grace_ms + (daemon->has_staged ? CLEAN_UP_PATIENCE_MS : HALT_PATIENCE_MS));
     }
     daemon->halting = true;
     for (struct job_entry *entry = daemon->jobs.entries; entry; entry = job_entry_next(entry))
@@ -64,6 +75,7 @@ static void on_told_to_leave(void *daemon)
 static void on_job_ended(void *context, struct job *job)
 {
     struct daemon *daemon = context;
+    note_staging(daemon, job);
     job_table_remove(&daemon->jobs, job);
     if (daemon->booted)
         booted_note_job_ended(daemon->booted);
