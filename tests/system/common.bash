@@ -13,9 +13,9 @@ setup() {
     mkdir -p "$STAGE/scratch"
     SCRATCH=$(mktemp -d "$STAGE/scratch/XXXXXX")
     cd "$SCRATCH" || return
-    # Apart from the user's own trees, and short enough for a socket's path.
+    # Apart from the user's own trees and cache, and short enough for a socket's path.
     PANDO_TMPDIR=$(mktemp -d /tmp/pando-test.XXXXXX)
-    export PANDO_TMPDIR
+    export PANDO_TMPDIR PANDO_CACHE=$PANDO_TMPDIR
     export ASAN_OPTIONS=log_path=$SCRATCH/sanitizer:verify_asan_link_order=0
     export UBSAN_OPTIONS=log_path=$SCRATCH/sanitizer:print_stacktrace=1
 }
@@ -143,7 +143,7 @@ in_cluster() {
     } >script
     # The hosts see the directory that the rig starts in, even under /tmp.
     capture "${as_root[@]}" env -C "$STAGE" -u OMPI_MCA_btl_tcp_if_include PATH="$PATH:/usr/sbin:/sbin" DEADLINE="$DEADLINE" \
-        PANDO_TMPDIR=/dev/shm TOP="$TOP" MPD="$STAGE/lib/pando/bin" \
+        PANDO_TMPDIR=/dev/shm PANDO_CACHE=/dev/shm TOP="$TOP" MPD="$STAGE/lib/pando/bin" \
         ASAN_OPTIONS="$ASAN_OPTIONS" UBSAN_OPTIONS="$UBSAN_OPTIONS" \
         "$TOP/tests/rigs/cluster" "$@" -- bash "$SCRATCH/script" </dev/null
     "${as_root[@]}" chown -R "$EUID" "$SCRATCH"

@@ -20,7 +20,7 @@ offers() {
         done
         echo "$command" >>commands
     done
-    same "$(<warnings) $(wc -l <commands)" ' 12'
+    same "$(<warnings) $(wc -l <commands)" ' 14'
 }
 
 @test "the whole manual is installed, and its links lead somewhere" {
