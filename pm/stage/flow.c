@@ -3,7 +3,10 @@
 #include <stdlib.h>
 
 /* All branches together have MOST_CREDIT, if that leaves each a part. */
-enum { PART_SIZE = 64 << 10, EDGE_CREDIT = 1 << 20, MOST_CREDIT = 8 << 20 };
+enum { EDGE_CREDIT = 1 << 20, MOST_CREDIT = 8 << 20 };
+/* With its frame, a part fits one of libevent's buffers, and malloc keeps that for the next part.
+ */
+enum { PART_SIZE = (32 << 10) - 256 };
 
 enum own_state { OWN_DONE, OWN_LOOKS, OWN_WAITS, OWN_WRITES };
 
