@@ -26,6 +26,11 @@ bool library_is_of_system(const char *path)
     return fnmatch("?(/usr)/lib?(64)/*", path, FNM_EXTMATCH) == 0;
 }
 
+bool library_is_on_default_path(const char *path)
+{
+    return fnmatch("?(/usr)/lib?(64)?(/+([!/])-linux-+([!/]))/+([!/])", path, FNM_EXTMATCH) == 0;
+}
+
 bool library_is_of_glibc(const char *path)
 {
     return fnmatch("@(ld-linux*|ld64|lib@(c|m|mvec|dl|rt|pthread|util|resolv|anl|thread_db|"

@@ -72,18 +72,36 @@ static void set_program(struct places *places, const struct item *item, struct p
             place.name ? mem_format("%s/%s", place.folder, place.name) : mem_string(item->source);
 }
 
+/* The loader's lists have no way to quote these. */
+static bool fits_a_list(const char *path)
+{
+    return !strpbrk(path, " :;");
+}
+
 /* The copy's folder is searched first. DT_RPATH would still win, so the copy is preloaded where the
  * host has another file at the original's path. */
-static void use_copy(struct places *places, const struct item *item, struct place place)
+static int use_copy(struct places *places, const struct item *item, struct place *place,
+                    struct error *error)
 {
-    char *path = mem_format("%s/%s", place.folder, place.name);
+    char *name = mem_string(item->name);
+    for (char *at = name; at < basename(name); at++)
+        *at = (char)(fits_a_list((char[]){*at, '\0'}) ? *at : '_');
+    *place = in_job_folder(places, PROGRAMS_FOLDER, name);
+    free(name);
+    if (!fits_a_list(place->folder))
+        return error_set(error,
+                         "%s cannot hold libraries, as its path has a blank, ':' or ';'; name "
+                         "another directory with --cache",
+                         place->folder);
+    char *path = mem_format("%s/%s", place->folder, place->name);
     for (uint32_t i = 0; i < places->spec->app_count; i++) {
         if (is_for(item, i))
             setting_add(&places->apps[i].search, path, (size_t)(strrchr(path, '/') - path));
-        if (is_for(item, i) && is_elf_file(item->source) && !strpbrk(path, " :"))
+        if (is_for(item, i) && access(item->source, F_OK) == 0 && fits_a_list(path))
             setting_add(&places->apps[i].preload, path, strlen(path));
     }
     free(path);
+    return 0;
 }
 
 /* A program that has moved no longer finds this by $ORIGIN. */
@@ -126,9 +144,9 @@ static int choose(struct places *places, const struct item *item, struct place *
         if (!places->setup->is_launch_host)
             *place = in_job_folder(places, PROGRAMS_FOLDER, item->name);
         set_program(places, item, *place);
-    } else if (!places->setup->is_launch_host && !has_library(item)) {
-        *place = in_job_folder(places, PROGRAMS_FOLDER, item->name);
-        use_copy(places, item, *place);
+    } else if (!places->setup->is_launch_host &&
+               (!fits_a_list(item->source) || !has_library(item))) {
+        return use_copy(places, item, place, error);
     }
     return 0;
 }
@@ -193,7 +211,8 @@ int places_choose(struct places *places, const struct plan *plan, struct cache *
         if (choose(places, &plan->items[i], &chosen[i], error) < 0)
             return -1;
     for (uint32_t i = 0; !places->setup->is_launch_host && i < plan->item_count; i++)
-        if (plan->items[i].kind == ITEM_LIBRARY && plan->items[i].has_digest && !chosen[i].name)
+        if (plan->items[i].kind == ITEM_LIBRARY && !chosen[i].name &&
+            !library_is_on_default_path(plan->items[i].source))
             use_original(places, &plan->items[i]);
     for (uint32_t i = 0; is_for_ranks && i < places->spec->app_count; i++)
         choose_directory(places, plan, i);

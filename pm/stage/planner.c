@@ -130,11 +130,12 @@ static int add_program(struct planner *planner, uint32_t index, struct error *er
     bool is_staged;
     char *found = sources_find_program(planner->spec, app, app->argv[0], &is_staged);
     char *file = found ? realpath(found, NULL) : NULL;
+    char *called = file ? sources_settle(found) : NULL;
     int result = 0;
-    if (file && !is_staged) {
+    if (called && !is_staged) {
         char *name =
             mem_format("%.*s%s", (int)(basename(file) - file - 1), file + 1, basename(found));
-        add_item(planner->plan, (struct item){ITEM_PROGRAM, found, name, index + 1});
+        add_item(planner->plan, (struct item){ITEM_PROGRAM, called, name, index + 1});
         free(name);
     }
     if (file)
@@ -142,6 +143,7 @@ static int add_program(struct planner *planner, uint32_t index, struct error *er
                                error);
     else if (!planner->spec->name.spawn) /* whose parent may have made the program on its host */
         result = error_raise(error, ENOENT, "there is no program %s to send", app->argv[0]);
+    free(called);
     free(file);
     free(found);
     return result;
