@@ -1,5 +1,6 @@
 #include "pm/services/stage_workers.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -57,7 +58,8 @@ char *stage_workers_slots(struct job *job)
         return state->slots = slots;
     }
     struct error error;
-    error_format_errno(&error, "cannot make shared memory");
+    error_format(&error, "cannot make %d MiB of shared memory: %s; check ulimit -f and -v",
+                 SLOTS_SIZE >> 20, strerror(errno));
     fail(job, EXIT_FAILURE, job_is_root(job), error.text);
     fd_close(&fd);
     return NULL;

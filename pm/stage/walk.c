@@ -164,8 +164,10 @@ static int read_more(struct packer *packer, char *slot, struct offer *offer, str
         return error_errno(error, "cannot read %s", packer->path);
     if (!is_unchanged(&packer->opened, &now))
         return refuse_change(packer, error);
-    if ((size_t)got < size)
-        return error_set(error, "%s has fewer bytes than its size says", packer->path);
+    /* Those of /proc claim to be empty, and those of /sys to fill a page. */
+    if ((size_t)got < size || (!now.st_size && file_read(packer->fd, &(char){0}, 1) > 0))
+        return error_set(error, "%s is not of the size that it claims; send a copy of it",
+                         packer->path);
     offer->size += (uint32_t)size;
     if (!(packer->unread -= size))
         fd_close(&packer->fd);

@@ -62,6 +62,8 @@ let_go() {
     failed 1 '.*one/x and .*two/x would have the same name'
     launch -host a --stage pipes echo ran
     failed 1 '.*pipes/p is a pipe, socket or device'
+    launch -host a --stage /proc/version echo ran
+    failed 1 '.*/proc/version is not of the size that it claims'
     launch -host a --bcast ./missing
     failed 127 '.*there is no program ./missing'
     launch -host a -wdir '$PANDO_STAGE' echo ran
@@ -230,7 +232,7 @@ let_go() {
 
 @test "--bcast sends programs with the libraries that a host lacks or has stale" {
     in_cluster --hosts 2 --quick-login <<'END'
-mkdir -p /dev/shm/app/{bin,lib} && cd /dev/shm/app
+mkdir -p '/dev/shm/my app'/{bin,lib} && cd '/dev/shm/my app'
 library() { echo "int $1(void) { return $2; }" | cc -x c -shared -fPIC -Wl,-soname,"lib$1.so" -o "lib/lib$1.so" -; }
 echo 'int answer(void), printf(); int main(int n, char **v) { return !printf("%s=%d\n", __builtin_strrchr(v[0], 47) + 1, answer()); }' >main.c
 library answer 1
@@ -247,15 +249,16 @@ all() {
         : "${each[@]}" "$PWD/script" : "${each[@]}" -env LD_LIBRARY_PATH "$PWD/lib" -path "$PWD/bin" plain | sort | uniq -c | xargs
 }
 all
-on n2 tee "$PWD/lib/libanswer.so" <lib/libanswer.so >/dev/null
-pando cache -host n2 clear >/dev/null
-all
+mv "$PWD" /dev/shm/app && cd /dev/shm/app
+pando copy -host n2 "$PWD" /dev/shm/ && pando cache -host n1,n2 clear >/dev/null
+pando run --bcast -host n1,n2 -wdir / "$PWD/origin" | xargs
 pando cache -host n1,n2 | grep libanswer | cut -c -2
+on n2 rm -r "$PWD"
 pando run --preload-binary --preload-files main.c,lib -host n1,n2 ls | sort | xargs
-pando run --bcast -host n1,n1,n2 ./origin 2>&1 | sort | cut -c -80
+pando run --bcast -host n1,n1,head ./origin 2>&1 | sort | cut -c -80
 END
     same "$status $(<out)" "0 3 origin=42 3 plain=42 3 rpath=42 3 script=0 3 static=42
-3 origin=42 3 plain=42 3 rpath=42 3 script=0 3 static=42
+origin=42 origin=42
 n1
 lib lib main.c main.c
 origin=42

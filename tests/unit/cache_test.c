@@ -112,7 +112,8 @@ TEST(clearing_spares_what_is_in_use_and_what_is_another_hosts)
     assert_shell("cd base/* && mkdir -p pando/used pando/idle jobs/killed/deep jobs/remote "
                  "jobs/new jobs/old && "
                  "ln -s $(uname -n) jobs/killed/host && ln -s elsewhere jobs/remote/host && "
-                 "echo x | tee pando/idle/f >pando/used/f && chmod 0 jobs/killed/deep && touch -d yesterday jobs/old");
+                 "echo x | tee pando/idle/f >pando/used/f && chmod 0 jobs/killed/deep && touch -d "
+                 "yesterday jobs/old");
     int held =
         cache_hold_deployment(phrase_format("%s/pando/used", cache_path(other)).text, &error);
     assert_works(held, error);
