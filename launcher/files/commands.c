@@ -46,6 +46,9 @@ static int copy(struct files *files, const struct usage *usage, struct error *er
     char *destination = caller_directory(usage->words[1], error);
     if (!destination)
         return -1;
+    /* No rank runs it, but `pando status` shows it. */
+    const char *shown[] = {"pando", "copy", usage->words[0], usage->words[1], NULL};
+    memcpy(files->job.segments[0].command, shown, sizeof shown);
     files->job.destination = destination;
     files->job.staged = (struct option_texts){mem_new(char *), 1};
     *files->job.staged.items = mem_string(usage->words[0]);
