@@ -80,7 +80,11 @@ char **client_library_environment(pid_t client)
         else if (!search && text_starts(entry, SEARCH_PATH) && entry[strlen(SEARCH_PATH)])
             search = mem_format(":%s", entry + strlen(SEARCH_PATH));
     }
-    add(&entries, &count, mem_format(SEARCH_PATH "%s%s", directory, search ? search : ""));
+    /* Ours has what a deployed server needs beside that library. */
+    const char *own = getenv("LD_LIBRARY_PATH");
+    add(&entries, &count,
+        mem_format(SEARCH_PATH "%s%s%s%s", directory, search ? search : "", own && *own ? ":" : "",
+                   own ? own : ""));
     /* What the library lacks must show before it has a client. */
     add(&entries, &count, mem_string("LD_BIND_NOW=1"));
     add(&entries, &count, NULL);
