@@ -77,6 +77,9 @@ libpm_a_SOURCES = \
 	pm/cache/digest.c pm/cache/digest.h \
 	pm/cache/files.c pm/cache/files.h \
 	pm/daemon.c pm/daemon.h \
+	pm/deploy/deployed.c pm/deploy/deployed.h \
+	pm/deploy/exchange.c pm/deploy/exchange.h \
+	pm/deploy/parcel.c pm/deploy/parcel.h \
 	pm/job/control.c pm/job/control.h \
 	pm/job/dispatch.c \
 	pm/job/job.c pm/job/job.h \
@@ -204,8 +207,16 @@ libpm_a_SOURCES = \
 	pm/tree/shape.h \
 	pm/tree/slurm.c pm/tree/slurm.h \
 	pm/tree/srun_command.c pm/tree/srun_command.h \
+	pm/tree/srun_report.c pm/tree/srun_report.h \
 	pm/tree/tree.c pm/tree/tree.h \
 	pm/tree/tunnel.c pm/tree/tunnel.h
+
+nodist_libpm_a_SOURCES = pm/deploy/receive_script.c
+MOSTLYCLEANFILES = pm/deploy/receive_script.c
+pm/deploy/receive_script.c: pm/deploy/receive.sh
+	$(AM_V_GEN)$(MKDIR_P) pm/deploy && { echo 'const char deploy_receive_script[] = {' && \
+		sed '/^ *#/d' $(srcdir)/pm/deploy/receive.sh | od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g' && \
+		echo '0};'; } >$@.new && mv $@.new $@
 
 pkglibexec_PROGRAMS = pandod
 pandod_SOURCES = pm/main.c
@@ -375,7 +386,8 @@ uninstall-hook:
 	rm -f '$(DESTDIR)$(pkglibdir)'/libpmi*.so* '$(DESTDIR)$(mpilibdir)'/*.so* \
 		'$(DESTDIR)$(openmpilibdir)'/*.so* '$(DESTDIR)$(moduledir)'/*.so
 
-EXTRA_DIST = .clang-format .clang-tidy .gitignore LICENSE autogen.sh bench debian examples packaging scripts \
+EXTRA_DIST = pm/deploy/receive.sh \
+	.clang-format .clang-tidy .gitignore LICENSE autogen.sh bench debian examples packaging scripts \
 	client/pmi/libpmi.map client/pmi2/libpmi2.map
 
 include client/mpi/home/Makefile.am

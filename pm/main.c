@@ -10,6 +10,7 @@
 #include "common/wire/link.h"
 #include "common/wire/staging.h"
 #include "pm/daemon.h"
+#include "pm/deploy/deployed.h"
 #include "pm/log/relay.h"
 #include "pm/process/descriptors.h"
 #include "pm/process/keeper.h"
@@ -86,17 +87,20 @@ static int run_with_log(const struct orders *orders, struct error *error)
     return result;
 }
 
-static int obey(struct bytes message, struct error *error)
+/* `age` is that of a deployed copy, or NULL. */
+static int obey(struct bytes message, const char *age, struct error *error)
 {
     struct msg_reader msg;
     struct orders orders = {0};
     struct msg own_orders = {0};
     int result = -1;
     if (msg_open(&msg, message, error) == 0 && orders_decode(&orders, &msg, error) == 0) {
+        orders.is_deployed = age;
+        orders.is_newly_deployed = age && text_is(age, "new");
         if (!orders.is_ticket)
             result = run_with_log(&orders, error);
         else if (check_in(&orders, &own_orders, error) == 0)
-            result = obey(msg_bytes(&own_orders), error);
+            result = obey(msg_bytes(&own_orders), age, error);
     }
     msg_release(&own_orders);
     orders_release(&orders);
@@ -121,6 +125,8 @@ static int run(char **argv, struct error *error)
         return -1;
     if (sodium_init() < 0)
         return error_set(error, "cannot initialize libsodium");
+    if (has_role(argv, DEPLOYED_ROLE_TRIAL, 0))
+        return 0;
     if (has_role(argv, PBS_ROLE_TASK, 1))
         return pbs_task(argv[2], error);
     if (has_role(argv, PBS_ROLE_VOUCH, 1))
@@ -130,15 +136,21 @@ static int run(char **argv, struct error *error)
     if (has_role(argv, STAGE_CACHE_ROLE, 3))
         return serve_cache_command(argv + 2, error);
     bool is_login = has_role(argv, PBS_ROLE_LOGIN, 0);
-    if ((argv[1] && !is_login) || isatty(STDIN_FILENO))
+    const char *age = has_role(argv, DEPLOYED_ROLE, 1) ? argv[2] : NULL;
+    if ((argv[1] && !is_login && !age) || isatty(STDIN_FILENO))
         return error_set(error, "pandod is started by pando, not by hand; see 'pando --help'");
 
+    int hold = age ? deployed_enter(error) : -1;
+    if (age && hold < 0)
+        return -1;
     size_t size;
     char *frame = link_read_frame(STDIN_FILENO, &size, error);
-    if (!frame)
-        return error_prefix(error, "the daemon got no orders");
-    int result = (is_login ? pbs_login : obey)((struct bytes){frame, size}, error);
+    int result = !frame     ? error_prefix(error, "the daemon got no orders")
+                 : is_login ? pbs_login((struct bytes){frame, size}, error)
+                            : obey((struct bytes){frame, size}, age, error);
     free(frame);
+    if (age)
+        deployed_leave(hold);
     return result;
 }
 

@@ -62,6 +62,7 @@ struct msg orders_encode(const struct orders *orders)
 {
     struct msg msg = msg_begin(MSG_ORDERS, 0);
     msg_put_number(&msg, PROTOCOL_VERSION);
+    msg_put_text(&msg, PACKAGE_VERSION);
     orders_put(&msg, orders);
     return msg;
 }
@@ -74,9 +75,13 @@ int orders_decode(struct orders *orders, struct msg_reader *msg, struct error *e
     uint32_t version = msg_get_u32(msg);
     if (!msg->malformed && version != PROTOCOL_VERSION)
         return error_set(error,
-                         "this daemon speaks protocol %d, but its starter speaks protocol %u; "
-                         "install the same Pando on every host",
+                         "this daemon speaks protocol %d, but its starter speaks protocol "
+                         "%u; " ORDERS_OF_OTHER_VERSION,
                          PROTOCOL_VERSION, version);
+    const char *release = msg_get_text(msg);
+    if (!msg->malformed && !text_is(release, PACKAGE_VERSION))
+        return error_set(error, "this daemon is of Pando %s, but its starter of Pando %s; %s",
+                         PACKAGE_VERSION, error_excerpt(release).text, ORDERS_OF_OTHER_VERSION);
     *orders = orders_get(msg);
     return msg_end(msg, error);
 }

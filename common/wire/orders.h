@@ -63,7 +63,8 @@ struct orders {
     bool is_ticket;     /* it tells only where the root is: see pm/tree/slurm.h */
     uint32_t spread_ms; /* within which the holders of a ticket call, so that not all do at once */
     uint64_t time_ns;   /* on the tree's clock, when they were handed over */
-    bool is_deployed;   /* not sent: the daemon learns it from how it is started */
+    /* Not sent: the daemon learns these from how it is started. */
+    bool is_deployed, is_newly_deployed;
     /* For the root. */
     uint32_t dormant_count; /* the last hosts, whose daemons start only when a job needs them */
     uint32_t anchor;        /* a process whose end halts the tree, or 0 */
@@ -81,6 +82,15 @@ static inline bool orders_leave_logins_to_root(const struct orders *orders)
     return orders->settings.starter == STARTER_PBS ||
            (starter_is_batch_tool(orders->settings.starter) && orders_are_booted(orders));
 }
+
+/* How a daemon's refusal of another version's orders ends, in every release. */
+#define ORDERS_OF_OTHER_VERSION "install the same Pando on every host"
+
+/* For the user, with the name of a host. */
+#define DEPLOYMENT_TOPIC "deployed"
+#define DEPLOYMENT_NOTICE                                                                          \
+    "%s lacks Pando " PACKAGE_VERSION ", so Pando has copied itself to such hosts; 'pando cache' " \
+    "lists and clears the copies"
 
 struct msg orders_encode(const struct orders *orders);
 /* The same orders, with another time. Malformed ones stay as they are. */

@@ -61,6 +61,7 @@ struct host_record {
     enum host_state state;
     const char *reason; /* why it is down */
     uint32_t serial;    /* of its link to that parent: see struct peer */
+    const char *taker;  /* a host that has been sent a copy of Pando, if one is known on the way */
     /* Only in the roster. */
     const char *name;
     uint32_t slots, max_slots, position;
@@ -73,6 +74,7 @@ RECORD(host_record)
     CODEC_NUMBER(codec, &self->state, HOST_STATE_COUNT - 1);
     codec_text(codec, &self->reason);
     codec_u32(codec, &self->serial);
+    codec_text(codec, &self->taker);
     codec_text(codec, &self->name);
     codec_u32(codec, &self->slots);
     codec_u32(codec, &self->max_slots);

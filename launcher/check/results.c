@@ -14,11 +14,13 @@ static const struct diagnosis {
     const char *sign;
     enum check_topic topic;
     const char *remedy;
+    bool has_own_remedy; /* after the last semicolon */
 } diagnoses[] = {
+    {"can take no copy", CHECK_VERSION, "install Pando at the same path there", true},
     {"didn't accept task", CHECK_LOGIN,
      "use a parallel environment with control_slaves TRUE, and a free slot on that host"},
     {"before its task called", CHECK_LOGIN,
-     "see the job's standard error, and whether 'pbsdsh hostname' works"},
+     "see the job's standard error, whether 'pbsdsh hostname' works, and whether Pando is there"},
     {"Could not resolve", CHECK_LOGIN,
      "correct the name, or add it to /etc/hosts or ~/.ssh/config"},
     {"Host key verification", CHECK_LOGIN,
@@ -26,7 +28,6 @@ static const struct diagnosis {
     {"Permission denied (", CHECK_LOGIN, "allow a login with no password, as with ssh-copy-id"},
     {"connect to host", CHECK_LOGIN,
      "check that the host is up, and that its sshd listens at that port"},
-    {"pandod: ", CHECK_VERSION, "install Pando at the same path there, or give --remote-prefix"},
     {"speaks protocol", CHECK_VERSION, "install the launch host's version there"},
     {"cannot reach the parent", CHECK_LINK,
      "choose the network with -iface, or open the ports of --port-range"},
@@ -73,13 +74,18 @@ static char *generalized(const char *reason, const char *host)
 
 static void add_failure(struct results *results, uint32_t id, const struct host_record *host)
 {
-    char *text =
-        generalized(*host->reason ? host->reason : "its daemon has not answered", host->name);
+    const char *reason = *host->reason ? host->reason : "its daemon has not answered";
     const struct diagnosis *diagnosis = diagnoses;
-    while (!strstr(text, diagnosis->sign))
+    while (!strstr(reason, diagnosis->sign))
         diagnosis++;
+    const char *semicolon = diagnosis->has_own_remedy ? strrchr(reason, ';') : NULL;
+    char *cause = mem_copy(reason, semicolon ? (size_t)(semicolon - reason) : strlen(reason));
+    char *text = generalized(cause, host->name);
+    free(cause);
     results->texts[results->text_count++] = text;
-    add(results, (struct check_record){id, diagnosis->topic, text, diagnosis->remedy});
+    add(results,
+        (struct check_record){id, diagnosis->topic, text,
+                              semicolon ? semicolon + strspn(semicolon, "; ") : diagnosis->remedy});
 }
 
 static int compare_results(const struct check_record *a, const struct check_record *b)

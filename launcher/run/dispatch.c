@@ -4,6 +4,7 @@
 
 #include "common/memory.h"
 #include "common/wire/job_messages.h"
+#include "common/wire/orders.h"
 #include "launcher/run/mpir.h"
 #include "launcher/run/session_parts.h"
 #include "launcher/timing/summary.h"
@@ -41,6 +42,17 @@ static char *told_of(const struct family_job *job, const char *text)
 }
 
 /* The job that failed is ending by itself, and takes the rest of the family with it. */
+/* A spawned job may reach further hosts that lack Pando. */
+static int receive_notice(struct session *session, struct msg_reader *msg, struct error *error)
+{
+    struct notice notice = notice_get(msg);
+    bool is_of_deployment = text_is(notice.topic, DEPLOYMENT_TOPIC);
+    if (!is_of_deployment || !session->has_told_of_deployment)
+        printer_say(session->printer, notice.text);
+    session->has_told_of_deployment |= is_of_deployment;
+    return msg_end(msg, error);
+}
+
 static int receive_failed(struct session *session, const struct family_job *failed,
                           struct msg_reader *msg, struct error *error)
 {
@@ -118,8 +130,7 @@ int session_receive(void *context, struct msg_reader *msg, struct error *error)
     case MSG_RANK_FAILED:
         return receive_failed(session, job, msg, error);
     case MSG_NOTICE:
-        printer_say(session->printer, notice_get(msg).text);
-        return msg_end(msg, error);
+        return receive_notice(session, msg, error);
     case MSG_LOG:
         verbose_receive(session, job, msg);
         return 0;

@@ -28,7 +28,7 @@ struct session {
     uint64_t first_job;
 
     bool ending, interrupted, done;
-    bool shows_progress;
+    bool shows_progress, has_told_of_deployment;
     bool is_spared; /* past its time limit, until the report on it is made */
     char *verdict;  /* until it is printed */
 };

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/wire/orders.h"
 #include "launcher/hosts/host_source.h"
 #include "launcher/tree/log_fetch.h"
 #include "launcher/tree/root_daemon.h"
@@ -14,7 +15,7 @@ enum { STALL_MARGIN_MS = 5000, HALT_WAIT_MS = 5000, NEWS_MS = 200 };
 struct progress {
     bool *is_settled; /* by daemon id */
     uint32_t count, up, failed;
-    bool is_shown, names_faults;
+    bool is_shown, names_faults, has_told_of_deployment;
     enum log_level verbosity;
     bool awaits_news;
     uint64_t asked_ns;
@@ -44,6 +45,15 @@ static void note(struct progress *progress, uint32_t id, const char *fault)
         fprintf(stderr, "pando: %s\n", error_one_line(fault).text);
     }
     show(progress);
+}
+
+static void tell_of_deployment(struct progress *progress, const char *taker)
+{
+    if (!*taker || !progress->names_faults || progress->has_told_of_deployment)
+        return;
+    progress->has_told_of_deployment = true;
+    hide(progress);
+    fprintf(stderr, "pando: " DEPLOYMENT_NOTICE "\n", error_excerpt(taker).text);
 }
 
 /* Hosts whose starter has died are not reported by anyone. */
@@ -121,6 +131,7 @@ static int follow(struct progress *progress, struct tree_client *client, struct 
             note(progress, 0, NULL);
         } else if (msg.type == MSG_HOST_STATE) {
             struct host_record host = host_record_get(&msg);
+            tell_of_deployment(progress, host.taker);
             note(progress, host.id, host.state == HOST_UP ? NULL : host.reason);
             last_news = clock_ns();
         } else if ((clock_ns() - last_news) / 1000000 > client->timeout_ms + STALL_MARGIN_MS) {

@@ -32,7 +32,10 @@ struct booted {
 static void pass_state_on(struct booted *booted, const struct host_record *record)
 {
     struct msg msg = msg_begin(MSG_HOST_STATE, 0);
-    host_record_put(&msg, record);
+    struct host_record news = *record;
+    const char *taker = tree_first_taker(booted->site->tree);
+    news.taker = taker ? taker : news.taker;
+    host_record_put(&msg, &news);
     if (booted->roster && roster_update(booted->roster, record) && record->state != HOST_UP)
         name_service_forget_daemon(router_names(booted->site->router), record->id);
     peer_post(booted->roster ? booted->owner : tree_parent(booted->site->tree), &msg);

@@ -101,7 +101,7 @@ static void check_program(const struct report *report, const struct query *query
         check_interpreter(report, found);
     else
         note(report, CHECK_PROGRAM,
-             cause == ENOENT ? "put it on a shared file system, or copy it to the same path there"
+             cause == ENOENT ? "put it on a shared file system, or send it with --bcast"
                              : "make it an executable file",
              "%s: %s", query->program, strerror(cause));
     free(found);
@@ -168,7 +168,7 @@ void host_check_write(const struct job_site *site, const struct query *query, st
     note(&report, CHECK_VERSION,
          text_is(query->version, PACKAGE_VERSION) ? NULL
                                                   : "install the launch host's version there",
-         PACKAGE_VERSION);
+         PACKAGE_VERSION "%s", site->deployment ? ", as a copy that Pando has sent there" : "");
     check_directory(&report, query->directory);
     if (*query->program)
         check_program(&report, query);

@@ -199,6 +199,13 @@ void cache_clear(struct cache *cache)
 {
     job_folders_sweep(cache);
     shrink(cache, 0);
+    for (size_t i = 0; i < cache->holdings.count; i++) {
+        const char *name = cache->holdings.list[i].name;
+        /* It fails for one that has gone. Any other stays in the listing. */
+        if (text_starts(name, CACHE_DEPLOYMENTS "/"))
+            (void)mknodat(cache->top, phrase_format("%s/" CLEARED_MARK, name).text,
+                          S_IFREG | S_IRUSR, 0);
+    }
 }
 
 int cache_hold_deployment(const char *path, struct error *error)
@@ -209,4 +216,10 @@ int cache_hold_deployment(const char *path, struct error *error)
     error_format_errno(error, "cannot hold %s", path);
     fd_close(&fd);
     return -1;
+}
+
+void cache_leave_deployment(int hold, const char *path)
+{
+    if (faccessat(hold, CLEARED_MARK, F_OK, 0) == 0 && flock(hold, LOCK_EX | LOCK_NB) == 0)
+        (void)file_remove(AT_FDCWD, path); /* what is left is dropped like any holding */
 }

@@ -17,6 +17,8 @@
 /* Unless the user names a base, the first of these that can hold programs. */
 #define CACHE_BASES "/tmp", "/var/tmp", "/dev/shm"
 #define CACHE_DEPLOYMENTS "pando"
+/* Under a deployment's prefix: the libraries that Pando needs and the host lacks. */
+#define CARRIED_LIBRARIES "lib/carried"
 
 /* In a job's folder: what --stage sends, and what --bcast sends. */
 #define STAGE_FOLDER "stage"
@@ -39,7 +41,7 @@ void cache_put(struct cache *cache, struct digest digest, struct bytes content, 
 /* Drops what is not in use, if that many bytes would not fit beside it. */
 void cache_make_room(struct cache *cache, int folder, uint64_t size);
 void cache_enforce_limit(struct cache *cache);
-/* Drops all that is not in use. */
+/* Drops all that is not in use. A deployment that is will go with its last daemon. */
 void cache_clear(struct cache *cache);
 void cache_print(struct cache *cache, FILE *out);
 
@@ -51,5 +53,7 @@ const char *cache_rest_in_job_folder(const char *path, const char *part);
 void cache_sweep(const char *base);
 /* Marks a deployment as used until the descriptor that this returns is closed. */
 int cache_hold_deployment(const char *path, struct error *error);
+/* Removes it if the cache has been cleared meanwhile, and nobody else holds it. */
+void cache_leave_deployment(int hold, const char *path);
 
 #endif

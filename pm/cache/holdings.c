@@ -104,6 +104,8 @@ static struct line describe(const struct cache *cache, const struct holding *hol
     if (fd >= 0 && file_read(fd, line.label, LABEL_SIZE - 1) < LABEL_SIZE - 1)
         memcpy(line.label, "?", sizeof "?");
     fd_close(&fd);
+    if (faccessat(cache->top, phrase_format("%s/" CLEARED_MARK, holding->name).text, F_OK, 0) == 0)
+        snprintf(line.label, sizeof line.label, "Pando itself, which goes with its last daemon");
     return line;
 }
 

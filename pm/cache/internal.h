@@ -5,6 +5,9 @@
 
 enum { LABEL_SIZE = 256 };
 
+/* A file in a deployment that was in use when the cache was cleared. */
+#define CLEARED_MARK "cleared"
+
 /* A block or a deployment. */
 struct holding {
     char name[sizeof "blocks/" + 2 * sizeof(struct digest)]; /* within the cache */

@@ -11,6 +11,7 @@ struct job;
 /* Of a daemon that came over its login, to a host without Pando. */
 struct deployment {
     uint32_t kits; /* that it has fetched since */
+    bool is_announced;
 };
 
 struct job_site {

@@ -280,8 +280,20 @@ static int receive(struct job *job, int edge, struct msg_reader *msg, struct err
     return flow_receive(flow, edge == EDGE_UP ? FLOW_UP : edge, msg, error) < 0 ? -1 : advance(job);
 }
 
+/* For a booted tree, its launcher has done this. */
+static void announce_deployment(struct job *job)
+{
+    const struct job_site *site = job_site(job);
+    if (!site->orders->is_newly_deployed || site->deployment->is_announced ||
+        orders_are_booted(site->orders))
+        return;
+    site->deployment->is_announced = true;
+    notices_add(job, DEPLOYMENT_TOPIC, phrase_format(DEPLOYMENT_NOTICE, job_host(job)).text);
+}
+
 static int start(struct job *job, struct error *error)
 {
+    announce_deployment(job);
     if (!job_is_root(job) || !staging_awaits_files(job))
         return 0;
     state_of(job)->tick = loop_timer(job_site(job)->loop, on_tick, job);

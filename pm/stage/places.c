@@ -193,6 +193,14 @@ static int make_stage(struct places *places, struct cache *cache, struct error *
     return 0;
 }
 
+/* For a rank that is the daemon's own program, as that of `pando cache` is. */
+static void use_carried(struct places *places, uint32_t app)
+{
+    char *path = mem_format("%s/" CARRIED_LIBRARIES, places->prefix);
+    setting_add(&places->apps[app].search, path, strlen(path));
+    free(path);
+}
+
 int places_choose(struct places *places, const struct plan *plan, struct cache *cache,
                   struct place *chosen, struct error *error)
 {
@@ -207,6 +215,9 @@ int places_choose(struct places *places, const struct plan *plan, struct cache *
             setting_add(&places->apps[own->app].search, path, strlen(path));
         free(path);
     }
+    for (uint32_t i = 0; places->setup->is_deployed && i < places->spec->app_count; i++)
+        if (text_is(places->spec->apps[i].argv[0], "/proc/self/exe"))
+            use_carried(places, i);
     for (uint32_t i = 0; i < plan->item_count; i++)
         if (choose(places, &plan->items[i], &chosen[i], error) < 0)
             return -1;

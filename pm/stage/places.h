@@ -6,9 +6,6 @@
 #include "pm/stage/roles.h"
 #include "pm/stage/unpack.h"
 
-/* Under a deployment's prefix: the libraries that Pando needs and the host lacks. */
-#define CARRIED_LIBRARIES "lib/carried"
-
 struct places;
 
 struct places *places_create(const struct assignment *assignment);

@@ -160,6 +160,18 @@ static int plan_files(struct planner *planner, struct error *error)
     return 0;
 }
 
+/* Pando's own jobs name their programs under --remote-prefix, which a deployed host lacks. */
+static char *find_word(const struct planner *planner, const struct job_app *app, const char *word)
+{
+    static const char own[] = "/" LIBEXEC_FROM_PREFIX "/";
+    const char *rest = strstr(word, own);
+    char *path = rest ? mem_format("%s/%s", planner->libexec, rest + strlen(own)) : NULL;
+    char *file = path ? realpath(path, NULL) : NULL;
+    bool is_staged;
+    free(path);
+    return file ? file : sources_find_program(planner->spec, app, word, &is_staged);
+}
+
 /* A word of the command may be the program, behind a wrapper such as env or `sh -c`. */
 static int inspect_command(struct planner *planner, uint32_t index, struct error *error)
 {
@@ -169,8 +181,7 @@ static int inspect_command(struct planner *planner, uint32_t index, struct error
         char *words = mem_string(*argument), *rest = words;
         for (char *word; result == 0 && inspected < MOST_INSPECTED &&
                          (word = strsep(&rest, argument == app->argv ? "" : " \t\n;&|()'\""));) {
-            bool is_staged;
-            char *file = *word ? sources_find_program(planner->spec, app, word, &is_staged) : NULL;
+            char *file = *word ? find_word(planner, app, word) : NULL;
             if (file && word == words && argument == app->argv && is_own(planner, file))
                 add_item(planner->plan,
                          (struct item){ITEM_OWN, file, within_prefix(planner, file), index + 1});

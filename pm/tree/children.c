@@ -151,9 +151,10 @@ void children_begin(struct tree *tree)
     uint32_t awake = orders->host_count - orders->dormant_count;
     add_children(tree, (struct daemon_run){orders->id + 1, awake - 1}, false);
     add_children(tree, (struct daemon_run){orders->id + awake, orders->dormant_count}, true);
+    static const struct slurm_ops ops = {start_note_step_ended, start_note_refusal};
     if (orders->settings.starter == STARTER_SLURM && !orders->id)
         tree->slurm =
-            slurm_create(tree->loop, tree->spawner, orders, tree->log, start_note_step_ended, tree);
+            slurm_create(tree->loop, tree->spawner, orders, tree->log, &tree->parcel, &ops, tree);
     loop_soon(tree->grow);
 }
 

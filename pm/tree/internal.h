@@ -29,6 +29,7 @@ struct tree {
     struct listener *listener; /* while a child is awaited, or the tree heals */
     struct event *grow, *halt_deadline;
     unsigned logins;
+    struct parcel parcel;
     struct slurm *slurm;              /* at the root, if that is the starter */
     struct proxy_login *proxy_logins; /* at the root, by child */
     unsigned proxy_logins_in_flight;
@@ -116,6 +117,7 @@ void start_tell_root(const struct peer *child, enum proxy_step step, struct byte
 void start_hear_of_proxy_login(struct tree *tree, const struct proxy_note *note);
 int start_receive(struct tree *tree, struct msg_reader *msg, struct error *error);
 void start_note_step_ended(void *context, const char *how);
+void start_note_refusal(void *context, struct bytes orders, const char *why);
 struct phrase start_describe_silence(const struct tree *tree, struct phrase last_words);
 
 #endif

@@ -9,13 +9,14 @@
 
 #include "common/memory.h"
 #include "common/wire/link.h"
+#include "pm/deploy/deployed.h"
 #include "pm/tree/dialer.h"
 #include "pm/tree/login_command.h"
 #include "pm/tree/login_output.h"
 
 enum { READ_SIZE = 4096, LAST_WORDS_MS = 1000 };
 enum { SSH_FAILED = 255, MOST_ATTEMPTS = 16, FIRST_PAUSE_MS = 100, LONGEST_PAUSE_MS = 1000 };
-enum { MOST_QRSH_ATTEMPTS = 5 };
+enum { MOST_QRSH_ATTEMPTS = 5, CANNOT_EXECUTE = 126, NOT_FOUND = 127 };
 
 struct login {
     const struct login_ops *ops;
@@ -24,6 +25,7 @@ struct login {
     struct spawner *spawner;
     char **argv;
     const char *const *environment;
+    char **own_environment;
     struct msg message;
     struct tree_settings settings; /* the child's, whose strings are the daemon's own */
     char *tool_fault;              /* why ssh takes over */
@@ -32,6 +34,12 @@ struct login {
     struct event *pause, *patience;
     struct program program;
     struct child *child;
+
+    struct parcel *parcel;
+    uint32_t shells; /* that the command starts in place of daemons */
+    struct exchange exchange;
+    bool is_exchanging;
+    char *refusal;
 
     int stream, complaints; /* its standard input and output, and its standard error */
     struct event *stream_readable, *stream_writable, *complaints_readable;
@@ -56,6 +64,37 @@ static void on_stream_writable(evutil_socket_t fd, short what, void *context)
         loop_resume(login->stream_writable);
 }
 
+static void add_orders(struct login *login)
+{
+    struct msg orders = orders_restamp(msg_bytes(&login->message), log_latest(login->output.log));
+    link_add_frame(login->orders, msg_bytes(&orders));
+    msg_release(&orders);
+}
+
+static void on_refused(void *context, const char *node, const char *why)
+{
+    struct login *login = context;
+    free(login->refusal);
+    login->refusal = mem_string(why);
+    if (login->ops->refused)
+        login->ops->refused(login->context, node, why);
+    else
+        login_kill_soon(login);
+}
+
+static void advance_exchange(struct login *login)
+{
+    bool had_sent = login->exchange.has_sent;
+    login->is_exchanging = !exchange_advance(&login->exchange, login->noise, login->orders);
+    if (login->exchange.has_sent && !had_sent)
+        log_add(login->output.log, LOG_STEP, LOG_OF_LOGIN, "sends the daemon to %s",
+                login->output.host);
+    if (!login->is_exchanging)
+        add_orders(login);
+    if (evbuffer_get_length(login->orders))
+        loop_resume(login->stream_writable);
+}
+
 /* The daemon is silent after its marker until we greet it, so this never reads too far. */
 static void on_stream_readable(evutil_socket_t fd, short what, void *context)
 {
@@ -63,6 +102,10 @@ static void on_stream_readable(evutil_socket_t fd, short what, void *context)
     int got = evbuffer_read(login->noise, fd, READ_SIZE);
     if (got == 0 || (got < 0 && !loop_would_block()))
         loop_pause(login->stream_readable);
+    if (login->is_exchanging) {
+        advance_exchange(login);
+        return;
+    }
     size_t length = strlen(DIALER_STREAM_MARKER);
     if (!login->ops->stream_offered ||
         evbuffer_search(login->noise, DIALER_STREAM_MARKER, length, NULL).pos < 0) {
@@ -142,6 +185,8 @@ static bool may_turn_to_ssh(const struct login *login)
 static void take_command(struct login *login, char **argv)
 {
     char *search = program_search_widely();
+    program_release(&login->program);
+    mem_free_strings(login->argv);
     login->argv = argv;
     login->program = program_make((const char *const *)argv, search);
     free(search);
@@ -172,16 +217,39 @@ static void turn_to_ssh(struct login *login)
     login->settings.starter = STARTER_SSH;
     login->settings.remote_shell = "ssh";
     login->settings.may_use_ssh = false;
+    login->shells = 0;
     if (open_orders(login, &orders)) {
         orders.settings = login->settings;
-        program_release(&login->program);
-        mem_free_strings(login->argv);
         take_command(login, login_command(&orders.settings, orders.hosts, 0));
         struct msg message = orders_encode(&orders);
         msg_release(&login->message);
         login->message = message;
     }
     orders_release(&orders);
+}
+
+/* Shells differ in their status for a missing program, but they and the loader all name it. */
+static bool lacks_daemon(const struct login *login, int status, const char *words)
+{
+    enum starter starter = login->settings.starter;
+    int code = WIFEXITED(status) ? WEXITSTATUS(status) : SSH_FAILED;
+    if (starter == STARTER_SLURM || starter == STARTER_PBS || starter == STARTER_LOCAL ||
+        code == SSH_FAILED)
+        return false;
+    return code == CANNOT_EXECUTE || code == NOT_FOUND || strstr(words, ORDERS_OF_OTHER_VERSION) ||
+           strstr(words, basename(login->settings.daemon_path));
+}
+
+static void turn_to_shell(struct login *login)
+{
+    struct orders orders;
+    struct tree_settings settings = login_command_for_shell(login->settings);
+    if (open_orders(login, &orders))
+        take_command(login, login_command(&settings, orders.hosts, 0));
+    orders_release(&orders);
+    login->shells = 1;
+    login->attempts = 0;
+    loop_after(login->pause, 0);
 }
 
 static void report_end(struct login *login, const char *how)
@@ -209,6 +277,8 @@ static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int sta
     struct phrase how = login_last_words(login);
     const char *name = login->argv[0];
     login->child = NULL;
+    while (login->is_exchanging && evbuffer_read(login->noise, login->stream, READ_SIZE) > 0)
+        advance_exchange(login);
     login_output_end(&login->output);
     if (fault.step == SPAWN_DONE && WIFEXITED(status))
         log_add(login->output.log, LOG_STEP, LOG_OF_LOGIN,
@@ -222,7 +292,14 @@ static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int sta
                    randombytes_uniform(MIN(FIRST_PAUSE_MS << login->attempts, LONGEST_PAUSE_MS)));
         return;
     }
-    if (login->is_hurried)
+    if (may_try_again(login) && !login->is_hurried && !login->shells && fault.step == SPAWN_DONE &&
+        lacks_daemon(login, status, how.text)) {
+        turn_to_shell(login);
+        return;
+    }
+    if (login->refusal && !login->exchange.hosts)
+        how = phrase_format("%s", login->refusal);
+    else if (login->is_hurried)
         how =
             phrase_format("no answer through %s (see --host-timeout)%s%s",
                           basename(login->settings.remote_shell), *how.text ? ": " : "", how.text);
@@ -264,9 +341,16 @@ static void watch_streams(struct login *login)
     loop_resume(login->complaints_readable);
     login_output_release(&login->output);
     keep_tail(login->orders, 0);
-    struct msg orders = orders_restamp(msg_bytes(&login->message), log_latest(login->output.log));
-    link_add_frame(login->orders, msg_bytes(&orders));
-    msg_release(&orders);
+    free(login->refusal);
+    login->refusal = NULL;
+    login->exchange =
+        (struct exchange){login->parcel, login->shells,
+                          login->ops->refused ? NULL : login->output.host, on_refused, login};
+    login->is_exchanging = login->shells;
+    if (login->is_exchanging)
+        exchange_begin(&login->exchange, login->orders);
+    else
+        add_orders(login);
     on_stream_writable(login->stream, EV_WRITE, login);
 }
 
@@ -285,6 +369,8 @@ static int attempt(struct login *login, struct error *error)
                               .environment = login->environment ? login->environment
                                                                 : (const char *const *)environ,
                               .fds = {-1, -1, -1, -1}};
+    if (login->shells && parcel_pack(login->parcel, login->settings.cache, error) < 0)
+        return error_prefix(error, "it lacks Pando " PACKAGE_VERSION ", and no copy can be made");
     login->attempts++;
     log_command(login);
     if (make_streams(login, plan.fds, error) < 0)
@@ -345,7 +431,13 @@ struct login *login_start(const struct login_plan *plan, const struct login_ops 
                             .pause = loop_timer(plan->loop, on_pause_over, login),
                             .orders = evbuffer_new(),
                             .noise = evbuffer_new(),
-                            .output = {plan->log, plan->own, plan->host}};
+                            .parcel = plan->parcel,
+                            .shells = plan->shells,
+                            .output = {plan->log, plan->own, plan->host, ops->heard, context}};
+    if (plan->own->is_deployed) {
+        login->own_environment = deployed_login_environment();
+        login->environment = (const char *const *)login->own_environment;
+    }
     msg_put_fields(&login->message, plan->orders);
     take_command(login, plan->argv);
     if (login->settings.may_use_ssh && has_orders_for_ssh(login))
@@ -395,6 +487,8 @@ void login_destroy(struct login *login)
     msg_release(&login->message);
     program_release(&login->program);
     mem_free_strings(login->argv);
+    mem_free_strings(login->own_environment);
+    free(login->refusal);
     free(login->tool_fault);
     free(login);
 }

@@ -1,11 +1,13 @@
 /* The process that starts daemons: ssh, a stand-in for it, a batch system's tool, or the daemon
  * itself. The orders, and so the secret, go to its standard input. A login that sshd drops before
  * it has authenticated, as it does beyond MaxStartups, is tried again. Where the root fails with a
- * tool that nobody has asked for, ssh takes over, for that host and those below it. */
+ * tool that nobody has asked for, ssh takes over, for that host and those below it. Where the
+ * host lacks this version of the daemon, a second login brings it: see pm/deploy/exchange.h. */
 #ifndef PANDO_PM_TREE_LOGIN_H
 #define PANDO_PM_TREE_LOGIN_H
 
 #include "common/wire/orders.h"
+#include "pm/deploy/exchange.h"
 #include "pm/log/log.h"
 #include "pm/process/spawner.h"
 
@@ -24,6 +26,9 @@ struct login_ops {
     void (*stream_offered)(void *context, int fd);
     /* The process has ended. The callee destroys the login. */
     void (*ended)(void *context, const char *how);
+    /* For srun, and may be NULL. Neither may destroy the login. */
+    void (*heard)(void *context, const char *line); /* of its standard error */
+    exchange_refused_fn *refused;
 };
 
 struct login_plan {
@@ -35,6 +40,8 @@ struct login_plan {
     char **argv;              /* which the login takes over */
     struct bytes orders;
     const char *const *environment; /* NULL for the daemon's */
+    struct parcel *parcel;
+    uint32_t shells; /* that srun starts in place of daemons, to deploy those; or 0 */
 };
 
 struct login *login_start(const struct login_plan *plan, const struct login_ops *ops, void *context,

@@ -98,6 +98,12 @@ char **login_command(const struct tree_settings *settings, const struct orders_h
     return argv;
 }
 
+struct tree_settings login_command_for_shell(struct tree_settings settings)
+{
+    settings.daemon_path = "/bin/sh";
+    return settings;
+}
+
 /* How much of one of the user's words is a name. */
 static size_t name_length(const char *word)
 {

@@ -11,6 +11,9 @@ char **login_command_begin(char ***argv, const struct tree_settings *settings);
 char **login_command(const struct tree_settings *settings, const struct orders_host *host,
                      uint32_t connect_ms);
 
+/* The same settings, but for a shell that reads a script in place of the daemon. */
+struct tree_settings login_command_for_shell(struct tree_settings settings);
+
 /* Such a command for the log. Of the user's own words it has only the names of options and
  * variables, as any other may be a value or a password. */
 struct phrase login_command_describe(const struct tree_settings *settings, char *const *argv);

@@ -27,6 +27,8 @@ void login_output_end(struct login_output *output)
         line[--length] = '\0';
     if (!*line)
         return;
+    if (output->heard)
+        output->heard(output->context, line);
     output->lines += output->lines <= MOST_STEPS;
     log_add(output->log, output->lines <= MOST_STEPS ? LOG_STEP : LOG_DETAIL, LOG_OF_LOGIN,
             "the login to %s says: %s", output->host, line);
@@ -61,5 +63,6 @@ struct phrase login_output_tail(const struct login_output *output)
 void login_output_release(struct login_output *output)
 {
     free(output->line);
-    *output = (struct login_output){output->log, output->own, output->host};
+    *output = (struct login_output){output->log, output->own, output->host, output->heard,
+                                    output->context};
 }

@@ -8,11 +8,13 @@
 
 enum { LOGIN_OUTPUT_KEPT = 600 };
 
-/* Fill in the first three, and zero the rest. */
+/* Fill in the first three or five, and zero the rest. */
 struct login_output {
     struct log *log;
     const struct orders *own;
     const char *host;
+    void (*heard)(void *context, const char *line);
+    void *context;
     char *line; /* that has not ended yet */
     size_t line_size;
     unsigned lines;

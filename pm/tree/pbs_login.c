@@ -248,7 +248,8 @@ static int see_through(struct pbs_login *login, struct error *error)
         return error_set(error, "%s", login->refusal.text);
     return error_set(error,
                      "%s ended with status %d before its task called; what the task said is in "
-                     "the job's standard error",
+                     "the job's standard error. If the host lacks this Pando, install it there or "
+                     "give --launcher ssh, as PBS's tools cannot carry a copy",
                      basename(login->orders.settings.remote_shell), login->status);
 }
 

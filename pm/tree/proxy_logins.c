@@ -110,7 +110,8 @@ static void log_in(struct proxy_login *proxy)
                               orders,
                               host->name,
                               login_command(&orders->settings, host, 0),
-                              msg_bytes(&proxy->orders)};
+                              msg_bytes(&proxy->orders),
+                              .parcel = &tree->parcel};
     proxy->login = login_start(&plan, &ops, proxy, &error);
     msg_release(&proxy->orders);
     if (!proxy->login) {

@@ -8,7 +8,9 @@
 #include "pm/process/descriptors.h"
 #include "pm/tree/listener.h"
 #include "pm/tree/login.h"
+#include "pm/tree/login_command.h"
 #include "pm/tree/srun_command.h"
+#include "pm/tree/srun_report.h"
 
 /* Daemons call at about this rate, unless they all fit the listen queue of an older Linux. */
 enum { CALLS_PER_MS = 10, LISTEN_QUEUE = 128, SHORTEST_PAUSE_MS = 100 };
@@ -16,7 +18,8 @@ enum { CALLS_PER_MS = 10, LISTEN_QUEUE = 128, SHORTEST_PAUSE_MS = 100 };
 /* Where a host's daemon and its orders wait for each other. */
 struct seat {
     struct step *step;
-    bool is_served;
+    bool is_served, has_called;
+    char *refusal;
     struct caller *caller;
     struct msg orders;
     UT_hash_handle hh;
@@ -33,7 +36,11 @@ struct step {
     struct slurm *slurm;
     struct srun_hosts hosts;
     struct login *srun;
-    bool was_run, was_heard;
+    bool was_run, was_heard, deploys;
+    uint32_t unheard, left; /* of its seats: those that have not called, and that it has given up */
+    struct step *sequel;    /* that gathers those which lack the daemon, until it is run */
+    struct event *due;      /* of such a sequel */
+    struct step *next;      /* among all */
 };
 
 struct slurm {
@@ -41,12 +48,15 @@ struct slurm {
     struct spawner *spawner;
     const struct orders *orders;
     struct log *log;
-    slurm_ended_fn *ended;
+    struct parcel *parcel;
+    const struct slurm_ops *ops;
     void *context;
     struct slurm_job job;
     const char **environment; /* of srun */
     struct step *steps;       /* by component: those of the awake hosts, and then of the dormant */
     uint32_t step_count;
+    struct step *all_steps; /* those, and their sequels */
+    struct event *refusals_due;
     struct listener *listener;
     uint32_t unplaced, seated, most_seated;
     bool is_halted;
@@ -98,6 +108,13 @@ static void ask_to_call_again(const struct slurm *slurm, const struct caller *ca
     msg_release(&msg);
 }
 
+/* Once every host has shown whether it lacks the daemon, one step deploys for all that do. */
+static void count_heard(struct step *step)
+{
+    if (--step->unheard == 0 && step->sequel)
+        loop_soon(step->sequel->due);
+}
+
 static int on_checked_in(void *context, struct msg_reader *msg, struct error *error)
 {
     struct caller *caller = context;
@@ -108,6 +125,9 @@ static int on_checked_in(void *context, struct msg_reader *msg, struct error *er
     if (msg->type != MSG_CHECK_IN || !seat || seat->caller || caller->seat)
         return msg_refuse(msg, error);
     seat->step->was_heard = true;
+    if (!seat->has_called)
+        count_heard(seat->step);
+    seat->has_called = true;
     if (!seat->orders.size && slurm->seated >= slurm->most_seated) {
         ask_to_call_again(slurm, caller);
         return 0;
@@ -141,21 +161,110 @@ static void on_srun_ended(void *context, const char *how)
     login_destroy(step->srun);
     step->srun = NULL;
     fd_close(&step->hosts.file);
-    step->slurm->ended(step->slurm->context, how);
+    if (step->sequel)
+        loop_soon(step->sequel->due);
+    step->slurm->ops->ended(step->slurm->context, step->left < step->hosts.count ? how : NULL);
+}
+
+static void add_seat(struct step *step, struct seat *seat)
+{
+    seat->step = step;
+    step->hosts.names = mem_grow(step->hosts.names, step->hosts.count, sizeof(char *));
+    step->hosts.names[step->hosts.count++] = seat->hh.key;
+    step->unheard++;
+}
+
+static void on_refusals_due(evutil_socket_t fd, short what, void *context)
+{
+    struct slurm *slurm = context;
+    for (uint32_t id = 1; id < slurm->orders->host_count && !slurm->is_halted; id++) {
+        struct seat *seat = &slurm->seats[id];
+        if (!seat->refusal || !seat->orders.size)
+            continue;
+        struct msg orders = seat->orders;
+        seat->orders = (struct msg){0};
+        slurm->ops->refused(slurm->context, msg_bytes(&orders), seat->refusal);
+        msg_release(&orders);
+    }
+}
+
+static struct seat *find_unheard(const struct step *step, const char *node)
+{
+    struct seat *seat;
+    HASH_FIND_STR(step->slurm->by_name, node, seat);
+    return seat && seat->step == step && !seat->has_called && !seat->refusal ? seat : NULL;
+}
+
+static void on_refused(void *context, const char *node, const char *why)
+{
+    struct step *step = context;
+    struct seat *seat = find_unheard(step, node);
+    if (!seat)
+        return;
+    seat->refusal = mem_string(why);
+    step->left++;
+    step->slurm->unplaced--;
+    loop_soon(step->slurm->refusals_due);
+}
+
+static int run_step(struct slurm *slurm, struct step *step, struct error *error);
+
+static void on_sequel_due(evutil_socket_t fd, short what, void *context)
+{
+    struct step *sequel = context, *step;
+    struct error error;
+    LL_FOREACH (sequel->slurm->all_steps, step)
+        step->sequel = step->sequel == sequel ? NULL : step->sequel;
+    loop_pause(sequel->due);
+    if (!sequel->slurm->is_halted && run_step(sequel->slurm, sequel, &error) < 0)
+        for (uint32_t i = 0; i < sequel->hosts.count; i++)
+            on_refused(sequel, sequel->hosts.names[i], error.text);
+}
+
+/* A host that hangs must not hold up the others for long. */
+static int on_task_failed(void *context, const char *node, struct error *error)
+{
+    struct step *step = context;
+    struct slurm *slurm = step->slurm;
+    struct seat *seat = find_unheard(step, node);
+    if (!seat)
+        return 0;
+    if (!step->sequel) {
+        step->sequel = mem_new(struct step);
+        *step->sequel = (struct step){slurm,
+                                      {.component = step->hosts.component, .file = -1},
+                                      .deploys = true,
+                                      .due = loop_timer(slurm->loop, on_sequel_due, step->sequel)};
+        LL_APPEND(slurm->all_steps, step->sequel);
+        loop_after(step->sequel->due, within_deadline(slurm, UINT32_MAX));
+    }
+    add_seat(step->sequel, seat);
+    step->left++;
+    count_heard(step);
+    return 0;
+}
+
+static void on_heard(void *context, const char *line)
+{
+    struct step *step = context;
+    if (!step->deploys)
+        srun_report_failures(line, on_task_failed, step);
 }
 
 static int run_step(struct slurm *slurm, struct step *step, struct error *error)
 {
-    static const struct login_ops ops = {.ended = on_srun_ended};
+    static const struct login_ops ops = {NULL, on_srun_ended, on_heard, on_refused};
     const struct orders *own = slurm->orders;
     step->was_run = true;
     if (!slurm->listener && !(slurm->listener = listener_create(
                                   slurm->loop, own, slurm->most_seated, on_proved, slurm, error)))
         return -1;
-    char **argv = srun_command(&own->settings, &slurm->job, &step->hosts, error);
+    struct tree_settings settings =
+        step->deploys ? login_command_for_shell(own->settings) : own->settings;
+    char **argv = srun_command(&settings, &slurm->job, &step->hosts, error);
     if (!argv)
         return -1;
-    slurm->unplaced += step->hosts.count;
+    slurm->unplaced += step->deploys ? 0 : step->hosts.count;
     bool is_crowd = slurm->unplaced > MIN(LISTEN_QUEUE, slurm->most_seated);
     struct contact root = listener_contact(slurm->listener);
     struct orders ticket = {
@@ -168,9 +277,11 @@ static int run_step(struct slurm *slurm, struct step *step, struct error *error)
         .hosts = own->hosts + 1,
         .host_count = 1};
     struct msg message = orders_encode(&ticket);
-    struct login_plan plan = {
-        slurm->loop,     slurm->spawner, slurm->log,          own,
-        "Slurm's hosts", argv,           msg_bytes(&message), slurm->environment};
+    struct login_plan plan = {slurm->loop,         slurm->spawner,
+                              slurm->log,          own,
+                              "Slurm's hosts",     argv,
+                              msg_bytes(&message), slurm->environment,
+                              slurm->parcel,       step->deploys ? step->hosts.count : 0};
     step->srun = login_start(&plan, &ops, step, error);
     msg_release(&message);
     return step->srun ? 0 : -1;
@@ -181,21 +292,24 @@ int slurm_start(struct slurm *slurm, uint32_t id, struct bytes orders, struct er
     struct seat *seat = &slurm->seats[id];
     if (!seat->step)
         return error_set(error, "srun does not start the root");
-    struct step *first = seat->step - seat->step->hosts.component;
-    for (struct step *step = first; step < first + slurm->step_count / 2; step++)
+    struct step *first = seat->step->deploys ? NULL : seat->step - seat->step->hosts.component;
+    for (struct step *step = first; first && step < first + slurm->step_count / 2; step++)
         if (step->hosts.count && !step->was_run && run_step(slurm, step, error) < 0)
             return -1;
-    if (!seat->step->srun)
+    if (slurm_has_ended(slurm, id))
         return error_set(error, "srun has ended");
     msg_release(&seat->orders);
     msg_put_fields(&seat->orders, orders);
     hand_over_if_both_wait(slurm, seat);
+    if (seat->refusal)
+        loop_soon(slurm->refusals_due);
     return 0;
 }
 
 bool slurm_has_ended(const struct slurm *slurm, uint32_t id)
 {
-    return slurm->seats[id].step->was_run && !slurm->seats[id].step->srun;
+    const struct seat *seat = &slurm->seats[id];
+    return seat->step->was_run && !seat->step->srun && !seat->refusal;
 }
 
 const char *slurm_find_stranded(const struct slurm *slurm, uint32_t first, uint32_t end)
@@ -219,15 +333,15 @@ void slurm_halt(struct slurm *slurm, bool by_force)
     close_listener(slurm);
     while (slurm->callers)
         dismiss(slurm, slurm->callers);
-    for (struct step *step = slurm->steps; step < slurm->steps + slurm->step_count; step++)
+    for (struct step *step = slurm->all_steps; step; step = step->next)
         if (step->srun && (by_force || !step->was_heard))
             login_signal(step->srun, by_force ? SIGKILL : SIGTERM);
 }
 
 bool slurm_is_quiet(const struct slurm *slurm)
 {
-    for (uint32_t i = 0; i < slurm->step_count; i++)
-        if (slurm->steps[i].srun)
+    for (const struct step *step = slurm->all_steps; step; step = step->next)
+        if (step->srun)
             return false;
     return true;
 }
@@ -247,8 +361,10 @@ static void assign_steps(struct slurm *slurm)
 {
     const struct orders *orders = slurm->orders;
     uint32_t components = slurm->step_count / 2;
-    for (uint32_t i = 0; i < slurm->step_count; i++)
+    for (uint32_t i = 0; i < slurm->step_count; i++) {
         slurm->steps[i] = (struct step){slurm, {.component = i % components, .file = -1}};
+        LL_PREPEND(slurm->all_steps, &slurm->steps[i]);
+    }
     for (uint32_t i = 0; components > 1 && i < components; i++) {
         /* The launcher has read these lists, and refused any fault in them. */
         const char *list = slurm_job_hosts(&slurm->job, i);
@@ -261,26 +377,26 @@ static void assign_steps(struct slurm *slurm)
     for (uint32_t id = 1; id < orders->host_count; id++) {
         struct step *step = slurm->seats[id].step ? slurm->seats[id].step : slurm->steps;
         step += id < orders->host_count - orders->dormant_count ? 0 : components;
-        slurm->seats[id].step = step;
-        step->hosts.names = mem_grow(step->hosts.names, step->hosts.count, sizeof(char *));
-        step->hosts.names[step->hosts.count++] = orders->hosts[id].name;
+        add_seat(step, &slurm->seats[id]);
     }
 }
 
 struct slurm *slurm_create(struct event_base *loop, struct spawner *spawner,
-                           const struct orders *orders, struct log *log, slurm_ended_fn *ended,
-                           void *context)
+                           const struct orders *orders, struct log *log, struct parcel *parcel,
+                           const struct slurm_ops *ops, void *context)
 {
     struct slurm *slurm = mem_new(struct slurm);
     *slurm = (struct slurm){loop,
                             spawner,
                             orders,
                             log,
-                            ended,
+                            parcel,
+                            ops,
                             context,
                             slurm_job_find((const char *const *)environ),
                             .most_seated = descriptors_for_check_ins(orders),
                             .seats = mem_array(orders->host_count, sizeof *slurm->seats)};
+    slurm->refusals_due = loop_timer(loop, on_refusals_due, slurm);
     slurm->environment = srun_environment(&slurm->job);
     slurm->step_count = 2 * MAX(slurm->job.components, 1);
     slurm->steps = mem_array(slurm->step_count, sizeof *slurm->steps);
@@ -298,12 +414,19 @@ void slurm_destroy(struct slurm *slurm)
         return;
     slurm_halt(slurm, true);
     HASH_CLEAR(hh, slurm->by_name);
-    for (uint32_t id = 0; id < slurm->orders->host_count; id++)
+    for (uint32_t id = 0; id < slurm->orders->host_count; id++) {
         msg_release(&slurm->seats[id].orders);
-    for (uint32_t i = 0; i < slurm->step_count; i++) {
-        fd_close(&slurm->steps[i].hosts.file);
-        free(slurm->steps[i].hosts.names);
+        free(slurm->seats[id].refusal);
     }
+    for (struct step *step = slurm->all_steps, *next; step; step = next) {
+        next = step->next;
+        fd_close(&step->hosts.file);
+        free(step->hosts.names);
+        loop_free(&step->due);
+        if (step->deploys)
+            free(step);
+    }
+    loop_free(&slurm->refusals_due);
     free(slurm->steps);
     free(slurm->environment);
     free(slurm->seats);

@@ -1,21 +1,29 @@
 /* The root's part in growing a tree under Slurm. One srun starts the daemons of many hosts, with
  * the same ticket on their standard input. Each checks in here, and waits for the orders that its
  * parent sends for it. From then on it is like a daemon that its parent had logged in to.
- * Where the root has too few descriptors for all to wait, it tells some to call again. */
+ * Where the root has too few descriptors for all to wait, it tells some to call again. Hosts whose
+ * task fails before it has checked in are taken to lack the daemon, and a second step deploys it.
+ */
 #ifndef PANDO_PM_TREE_SLURM_H
 #define PANDO_PM_TREE_SLURM_H
 
 #include "common/wire/orders.h"
+#include "pm/deploy/parcel.h"
 #include "pm/log/log.h"
 #include "pm/process/spawner.h"
 
 struct slurm;
-/* An srun has ended, and with it its daemons. */
-typedef void slurm_ended_fn(void *context, const char *how);
+
+struct slurm_ops {
+    /* An srun has ended, and with it its daemons. `how` is NULL if it had none left to start. */
+    void (*ended)(void *context, const char *how);
+    /* The host that these orders are for can run no daemon. */
+    void (*refused)(void *context, struct bytes orders, const char *why);
+};
 
 struct slurm *slurm_create(struct event_base *loop, struct spawner *spawner,
-                           const struct orders *orders, struct log *log, slurm_ended_fn *ended,
-                           void *context);
+                           const struct orders *orders, struct log *log, struct parcel *parcel,
+                           const struct slurm_ops *ops, void *context);
 /* It must be quiet. */
 void slurm_destroy(struct slurm *slurm);
 

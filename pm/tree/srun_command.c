@@ -48,6 +48,7 @@ static const char *const of_tasks[] = {"SRUN_CPUS_PER_TASK",
                                        "SLURM_STDERRMODE",
                                        "SRUN_OUTPUT",
                                        "SRUN_ERROR",
+                                       "SLURM_SRUN_REDUCE_TASK_EXIT_MSG",
                                        "SLURM_EXTERNAL_LAUNCHER"};
 
 /* Linux takes 128 KiB in one argument, but Slurm stores each step's command line too. */

@@ -205,9 +205,10 @@ static int log_in(struct tree *tree, struct peer *child, struct bytes orders, st
     uint32_t connect_ms =
         root_may_stand_in(tree) ? MIN(CONNECT_MS, own->settings.timeout_ms / 2) : 0;
     char **argv = login_command(&own->settings, &own->hosts[child->first - own->id], connect_ms);
-    child->login = login_start(
-        &(struct login_plan){tree->loop, tree->spawner, tree->log, own, child->name, argv, orders},
-        &ops, child, error);
+    child->login =
+        login_start(&(struct login_plan){tree->loop, tree->spawner, tree->log, own, child->name,
+                                         argv, orders, .parcel = &tree->parcel},
+                    &ops, child, error);
     if (!child->login)
         return -1;
     peer_hold(child);
@@ -240,9 +241,9 @@ int start_receive(struct tree *tree, struct msg_reader *msg, struct error *error
 void start_note_step_ended(void *context, const char *how)
 {
     struct tree *tree = context;
-    if (tree->heals)
+    if (how && tree->heals)
         tree->ops->cut_off(tree->context, how);
-    for (struct peer *peer = tree->peers; peer; peer = peer->next) {
+    for (struct peer *peer = tree->peers; how && peer; peer = peer->next) {
         if (peer->kind != PEER_CHILD || peer->loss || peer->is_dormant)
             continue;
         /* Or its parent, further down, would wait out its deadline and not know the reason. */
@@ -253,6 +254,20 @@ void start_note_step_ended(void *context, const char *how)
             tree_lose(peer, mem_format("cannot start a daemon on %s: %s", stranded, how));
     }
     tree->ops->login_ended(tree->context);
+}
+
+/* The parent hears of it as of a proxy login that has failed. */
+void start_note_refusal(void *context, struct bytes orders, const char *why)
+{
+    struct msg_reader msg;
+    struct orders child = {0};
+    struct error unused;
+    if (msg_open(&msg, orders, &unused) == 0 && orders_decode(&child, &msg, &unused) == 0 &&
+        child.id) {
+        struct proxy_note note = {PROXY_ENDED, child.ancestors->id, child.id, bytes_of(why)};
+        (note.parent ? proxy_login_send : start_hear_of_proxy_login)(context, &note);
+    }
+    orders_release(&child);
 }
 
 int start_child(struct tree *tree, struct peer *child, struct error *error)

@@ -114,7 +114,13 @@ void tree_destroy(struct tree *tree)
     DL_FOREACH_SAFE (tree->peers, peer, next) {
         peer_drop(peer);
     }
+    parcel_release(&tree->parcel);
     free(tree);
+}
+
+const char *tree_first_taker(const struct tree *tree)
+{
+    return tree->parcel.first_taker;
 }
 
 struct log *tree_log(const struct tree *tree)

@@ -36,6 +36,8 @@ struct tree *tree_create(struct event_base *loop, struct spawner *spawner,
 void tree_destroy(struct tree *tree);
 
 struct log *tree_log(const struct tree *tree);
+/* A host to which this daemon has sent a copy of itself, or NULL. */
+const char *tree_first_taker(const struct tree *tree);
 
 /* Takes over the descriptors of a launcher. */
 struct peer *tree_add_console(struct tree *tree, struct link_fds fds);

@@ -69,7 +69,7 @@ END
     local shell shells=(sh dash bash zsh ksh mksh bsd-csh tcsh fish rc elvish) expected=()
     for shell in "${shells[@]}"; do
         command -v "$shell" >/dev/null || cannot_run "needs $shell"
-        expected+=("$shell intact" "$shell n1" "$shell n1")
+        expected+=("$shell intact" "$shell n1" "$shell n1" "$shell n1")
     done
     make_odd_job
     mkdir 'a (blank)' && cp -r "$STAGE/libexec" 'a (blank)'
@@ -79,6 +79,7 @@ for shell in ${shells[*]}; do
     sed "/^root:/s|[^:]*\$|\$(command -v \$shell)|" /etc/passwd >passwd
     ./odd -host n1 -prepend-pattern "\$shell " &
     pando run -host n1 --remote-prefix "\$PWD/a (blank)" -prepend-pattern "\$shell " uname -n &
+    pando run -host n1 --remote-prefix /none -prepend-pattern "\$shell " uname -n 2>notice &
     pando run -host n1 -prepend-pattern "\$shell " uname -n
     wait
 done
@@ -117,12 +118,13 @@ on n1 cp /bin/true /dev/shm/work/app; on n2 touch /dev/shm/work/app
 on n2 nft '$WALL'
 echo '[ \$(uname -n) != n1 ] || ulimit -n 100' >>\$CLUSTER/home/.bashrc
 on n5 mount -t tmpfs none $STAGE/libexec
+on n5 mount --bind /dev/null /usr/bin/sha256sum
 pando check -host 'gone[1-2],n1:64,n[2-5]' --fanout 2 -wdir /dev/shm/work ./app
 END
     same "$status $(<err)" '1 '
     problem() { grep -A 1 -E "^\*\*\* +$1" out | grep -Eq "^ +remedy: $2" || { cat out && false; }; }
     problem 'login +gone\[1-2\] +ssh: Could not resolve hostname HOST' 'correct the name'
-    problem 'version +n5 .*pandod: No such file' 'install Pando'
+    problem 'version +n5 .*lacks Pando .* no sha256sum' 'install coreutils or Pando'
     problem 'directory +n4 +/dev/shm/work: No such file' 'mount or make'
     problem 'program +n\[3-4\] +./app: No such file' 'put it on'
     problem 'program +n2 +./app: Permission denied' 'make it an executable'

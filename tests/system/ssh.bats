@@ -106,8 +106,8 @@ END
     failed 1 'cannot start a daemon on nowhere: ssh: Could not resolve hostname nowhere'
     in_cluster --hosts 1 <<<': >$CLUSTER/known_hosts; pando run -host n1 true'
     failed 1 'cannot start a daemon on n1: .*Host key verification failed'
-    in_cluster --hosts 1 <<<'pando run -host n1 --remote-prefix /opt/none true'
-    failed 1 'cannot start a daemon on n1: .*/opt/none/libexec/pando/pandod: No such file'
+    in_cluster --hosts 1 <<<'pando run -host n1 --remote-prefix /opt/none --cache /proc/none true'
+    failed 1 'cannot start a daemon on n1: it lacks Pando .* /proc/none/pando-cache-0 cannot be made'
     in_cluster --hosts 1 <<<'pando run -host n1 --launcher-exec no-such-ssh true'
     failed 1 'cannot start a daemon on n1: cannot run no-such-ssh: No such file'
 }
