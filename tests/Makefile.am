@@ -66,6 +66,7 @@ tests_unit_datatype_test_SOURCES = tests/unit/datatype_test.c tests/unit/type_mo
 tests_unit_datatype_test_LDADD = libmpicore.la libchannel.la libpmiclient.la $(LDADD)
 tests_unit_reduction_test_LDADD = libmpicore.la libchannel.la libpmiclient.la $(LDADD)
 tests_unit_cache_test_SOURCES = tests/unit/cache_test.c tests/unit/scratch.h
+tests_unit_unpack_test_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=openat
 tests_unit_store_test_SOURCES = tests/unit/store_test.c tests/unit/store_rig.c tests/unit/store_rig.h
 
 # The targets of libFuzzer, for tests/fuzz/run.

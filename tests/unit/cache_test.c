@@ -26,7 +26,7 @@ static struct block block_of(char letter)
 /* Each job begins at a later time on the coarse clock of files. */
 static struct cache *begin_job(uint64_t blocks)
 {
-    struct timespec before, now;
+    struct timespec before, now = {0};
     assert_int_equal(clock_gettime(CLOCK_REALTIME, &before), 0);
     do
         assert_true(usleep(1000) == 0 && clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0);

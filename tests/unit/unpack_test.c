@@ -1,12 +1,27 @@
 /* Files into blocks and back, and entries that no walk would make. */
+#include <errno.h>
 #include <sys/stat.h>
 
+#include "pm/stage/roles.h"
 #include "pm/stage/unpack.h"
 #include "pm/stage/walk.h"
 #include "tests/unit/scratch.h"
 
 static struct error error;
 static char slot[STAGE_BLOCK_SIZE], noise[3 * STAGE_BLOCK_SIZE];
+
+static bool is_like_nfs; /* which has no files without a name */
+
+int __real_openat(int folder, const char *name, int flags, mode_t mode);
+int __wrap_openat(int folder, const char *name, int flags, mode_t mode);
+
+int __wrap_openat(int folder, const char *name, int flags, mode_t mode)
+{
+    if (!is_like_nfs || (flags & O_TMPFILE) != O_TMPFILE)
+        return __real_openat(folder, name, flags, mode);
+    errno = EOPNOTSUPP;
+    return -1;
+}
 
 struct transfer {
     struct item item;
@@ -91,6 +106,7 @@ TEST(a_tree_arrives_with_its_bytes_modes_times_and_links_also_over_an_earlier_co
         noise[i] = (char)roll(&seed, 256);
     for (int round = 0; round < 20; round++) {
         char *scratch = scratch_enter();
+        is_like_nfs = round % 4 >= 2;
         make_tree("from", 0, &seed);
         for (int i = 0; i <= round % 2; i++)
             copy("from", "deep/to", NULL);
@@ -125,7 +141,8 @@ TEST(a_source_that_changes_is_refused_and_leaves_no_partial_file)
     static const char *const changes[] = {"echo more >>from", "truncate -s 5 from",
                                           "touch -r from time && printf x | dd of=from "
                                           "conv=notrunc status=none && touch -r time from"};
-    for (size_t i = 0; i < COUNT_OF(changes); i++) {
+    for (size_t i = 0; i < 2 * COUNT_OF(changes); i++) {
+        is_like_nfs = i % 2;
         char *scratch = scratch_enter();
         struct transfer transfer;
         struct offer offer;
@@ -134,7 +151,8 @@ TEST(a_source_that_changes_is_refused_and_leaves_no_partial_file)
             "mkdir to && echo old >to/file && sleep 0.02"); /* for a coarse clock to tick */
         begin(&transfer, "from", "to/file");
         assert_works(move_block(&transfer, &offer), error);
-        assert_shell(changes[i]);
+        assert_shell(is_like_nfs ? "[ -f to/.pando-* ]" : "[ $(ls -A to) = file ]");
+        assert_shell(changes[i / 2]);
         assert_int_equal(move_block(&transfer, &offer), -1);
         assert_contains(error.text, "from changed while it was read");
         end(&transfer);
@@ -235,6 +253,7 @@ TEST(hosts_that_share_a_file_system_can_write_one_read_only_folder)
 {
     enum { NOBODY = 65534 };
     uid_t user = geteuid();
+    is_like_nfs = false;
     assert_int_equal(seteuid(user ? user : NOBODY), 0);
     char *scratch = scratch_enter();
     struct transfer slow;
@@ -246,9 +265,45 @@ TEST(hosts_that_share_a_file_system_can_write_one_read_only_folder)
     for (begin(&slow, "from", "to"); !packer_is_done(slow.packer);) {
         copy("from", "to", NULL);
         assert_works(move_block(&slow, &offer), error);
+        is_like_nfs = !is_like_nfs;
     }
     end(&slow);
     assert_int_equal(seteuid(user), 0);
     assert_shell("diff -r from to && [ $(stat -c %a to) = 500 ]");
+    scratch_leave(scratch);
+}
+
+static int ask(struct sink *sink, struct msg *request)
+{
+    struct msg_reader reader;
+    struct msg reply = {0};
+    assert_works(msg_open(&reader, msg_bytes(request), &error), error);
+    int result = sink_handle(sink, &reader, &reply, &error);
+    msg_release(&reply);
+    msg_release(request);
+    return result;
+}
+
+TEST(content_that_does_not_match_its_hash_is_neither_written_nor_kept)
+{
+    char *scratch = scratch_enter();
+    struct assignment assignment = {
+        .spec.staging = {.destination = scratch, .cache = scratch, .cache_limit = 1 << 20},
+        .slots = slot};
+    struct sink *sink = sink_create(&assignment);
+    struct msg request = msg_begin(MSG_STAGE_PLAN, 1), entries = {0};
+    plan_put(&request, &(struct plan){0, &(struct item){ITEM_PATH, "/from", "to", .size = 1}, 1});
+    assert_works(ask(sink, &request), error);
+    entry_put(&entries, &(struct entry)FILE_NAMED(""));
+    request = msg_begin(MSG_WORKER_WRITE, 1);
+    offer_put(&request, &(struct offer){.size = 1,
+                                        .digest = digest_of(bytes_of("x")),
+                                        .entries = msg_bytes(&entries)});
+    *slot = 'y';
+    assert_int_equal(ask(sink, &request), -1);
+    assert_contains(error.text, "a part of /from does not match its hash");
+    sink_destroy(sink);
+    msg_release(&entries);
+    assert_shell("[ -z \"$(find . -type f)\" ]");
     scratch_leave(scratch);
 }
