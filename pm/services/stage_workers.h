@@ -12,7 +12,7 @@ enum worker_role { WORKER_SOURCE, WORKER_SINK, WORKER_ROLES };
 /* Takes a worker's answer, and fails if that makes no sense. */
 typedef int stage_answer_fn(struct job *job, struct msg_reader *answer, struct error *error);
 
-void stage_workers_ask(struct job *job, enum worker_role role, struct bytes request,
+void stage_workers_ask(struct job *job, enum worker_role which, struct bytes request,
                        stage_answer_fn *take);
 /* NULL if the job has failed for want of it. */
 char *stage_workers_slots(struct job *job);

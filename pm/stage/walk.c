@@ -137,12 +137,13 @@ static int follow(struct packer *packer, const struct entry *entry, struct error
     }
     if (entry->kind != ENTRY_FILE)
         return 0;
+    struct stat file;
     packer->fd = open(packer->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (packer->fd < 0 || fstat(packer->fd, &packer->opened) < 0)
+    if (packer->fd < 0 || fstat(packer->fd, &file) < 0)
         return error_errno(error, "cannot read %s", packer->path);
+    packer->opened = file;
     packer->unread = entry->size;
-    return (uint64_t)packer->opened.st_size == entry->size &&
-                   modified_ns(&packer->opened) == entry->modified_ns
+    return (uint64_t)file.st_size == entry->size && modified_ns(&file) == entry->modified_ns
                ? 0
                : refuse_change(packer, error);
 }
