@@ -205,9 +205,8 @@ libpm_a_SOURCES = \
 	pm/tree/pbs_command.c pm/tree/pbs_command.h \
 	pm/tree/peer.c pm/tree/peer.h \
 	pm/tree/shape.h \
-	pm/tree/slurm.c pm/tree/slurm.h \
+	pm/tree/slurm.c pm/tree/slurm.h pm/tree/slurm_deploy.c pm/tree/slurm_internal.h \
 	pm/tree/srun_command.c pm/tree/srun_command.h \
-	pm/tree/srun_report.c pm/tree/srun_report.h \
 	pm/tree/tree.c pm/tree/tree.h \
 	pm/tree/tunnel.c pm/tree/tunnel.h
 

@@ -3,27 +3,15 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "common/containers.h"
 #include "common/host_range.h"
 #include "pm/process/descriptors.h"
 #include "pm/tree/listener.h"
 #include "pm/tree/login.h"
 #include "pm/tree/login_command.h"
-#include "pm/tree/srun_command.h"
-#include "pm/tree/srun_report.h"
+#include "pm/tree/slurm_internal.h"
 
 /* Daemons call at about this rate, unless they all fit the listen queue of an older Linux. */
 enum { CALLS_PER_MS = 10, LISTEN_QUEUE = 128, SHORTEST_PAUSE_MS = 100 };
-
-/* Where a host's daemon and its orders wait for each other. */
-struct seat {
-    struct step *step;
-    bool is_served, has_called;
-    char *refusal;
-    struct caller *caller;
-    struct msg orders;
-    UT_hash_handle hh;
-};
 
 struct caller {
     struct slurm *slurm;
@@ -31,44 +19,6 @@ struct caller {
     struct seat *seat;
     struct caller *prev, *next;
 };
-
-struct step {
-    struct slurm *slurm;
-    struct srun_hosts hosts;
-    struct login *srun;
-    bool was_run, was_heard, deploys;
-    uint32_t unheard, left; /* of its seats: those that have not called, and that it has given up */
-    struct step *sequel;    /* that gathers those which lack the daemon, until it is run */
-    struct event *due;      /* of such a sequel */
-    struct step *next;      /* among all */
-};
-
-struct slurm {
-    struct event_base *loop;
-    struct spawner *spawner;
-    const struct orders *orders;
-    struct log *log;
-    struct parcel *parcel;
-    const struct slurm_ops *ops;
-    void *context;
-    struct slurm_job job;
-    const char **environment; /* of srun */
-    struct step *steps;       /* by component: those of the awake hosts, and then of the dormant */
-    uint32_t step_count;
-    struct step *all_steps; /* those, and their sequels */
-    struct event *refusals_due;
-    struct listener *listener;
-    uint32_t unplaced, seated, most_seated;
-    bool is_halted;
-    struct seat *seats, *by_name; /* the first by id */
-    struct caller *callers;
-};
-
-/* Short enough to leave a daemon's parent several tries before its deadline. */
-static uint32_t within_deadline(const struct slurm *slurm, uint32_t ms)
-{
-    return MIN(ms, slurm->orders->settings.timeout_ms / 4);
-}
 
 static void close_listener(struct slurm *slurm)
 {
@@ -108,13 +58,6 @@ static void ask_to_call_again(const struct slurm *slurm, const struct caller *ca
     msg_release(&msg);
 }
 
-/* Once every host has shown whether it lacks the daemon, one step deploys for all that do. */
-static void count_heard(struct step *step)
-{
-    if (--step->unheard == 0 && step->sequel)
-        loop_soon(step->sequel->due);
-}
-
 static int on_checked_in(void *context, struct msg_reader *msg, struct error *error)
 {
     struct caller *caller = context;
@@ -126,7 +69,7 @@ static int on_checked_in(void *context, struct msg_reader *msg, struct error *er
         return msg_refuse(msg, error);
     seat->step->was_heard = true;
     if (!seat->has_called)
-        count_heard(seat->step);
+        slurm_count_heard(seat->step);
     seat->has_called = true;
     if (!seat->orders.size && slurm->seated >= slurm->most_seated) {
         ask_to_call_again(slurm, caller);
@@ -166,94 +109,9 @@ static void on_srun_ended(void *context, const char *how)
     step->slurm->ops->ended(step->slurm->context, step->left < step->hosts.count ? how : NULL);
 }
 
-static void add_seat(struct step *step, struct seat *seat)
+int slurm_run_step(struct slurm *slurm, struct step *step, struct error *error)
 {
-    seat->step = step;
-    step->hosts.names = mem_grow(step->hosts.names, step->hosts.count, sizeof(char *));
-    step->hosts.names[step->hosts.count++] = seat->hh.key;
-    step->unheard++;
-}
-
-static void on_refusals_due(evutil_socket_t fd, short what, void *context)
-{
-    struct slurm *slurm = context;
-    for (uint32_t id = 1; id < slurm->orders->host_count && !slurm->is_halted; id++) {
-        struct seat *seat = &slurm->seats[id];
-        if (!seat->refusal || !seat->orders.size)
-            continue;
-        struct msg orders = seat->orders;
-        seat->orders = (struct msg){0};
-        slurm->ops->refused(slurm->context, msg_bytes(&orders), seat->refusal);
-        msg_release(&orders);
-    }
-}
-
-static struct seat *find_unheard(const struct step *step, const char *node)
-{
-    struct seat *seat;
-    HASH_FIND_STR(step->slurm->by_name, node, seat);
-    return seat && seat->step == step && !seat->has_called && !seat->refusal ? seat : NULL;
-}
-
-static void on_refused(void *context, const char *node, const char *why)
-{
-    struct step *step = context;
-    struct seat *seat = find_unheard(step, node);
-    if (!seat)
-        return;
-    seat->refusal = mem_string(why);
-    step->left++;
-    step->slurm->unplaced--;
-    loop_soon(step->slurm->refusals_due);
-}
-
-static int run_step(struct slurm *slurm, struct step *step, struct error *error);
-
-static void on_sequel_due(evutil_socket_t fd, short what, void *context)
-{
-    struct step *sequel = context, *step;
-    struct error error;
-    LL_FOREACH (sequel->slurm->all_steps, step)
-        step->sequel = step->sequel == sequel ? NULL : step->sequel;
-    loop_pause(sequel->due);
-    if (!sequel->slurm->is_halted && run_step(sequel->slurm, sequel, &error) < 0)
-        for (uint32_t i = 0; i < sequel->hosts.count; i++)
-            on_refused(sequel, sequel->hosts.names[i], error.text);
-}
-
-/* A host that hangs must not hold up the others for long. */
-static int on_task_failed(void *context, const char *node, struct error *error)
-{
-    struct step *step = context;
-    struct slurm *slurm = step->slurm;
-    struct seat *seat = find_unheard(step, node);
-    if (!seat)
-        return 0;
-    if (!step->sequel) {
-        step->sequel = mem_new(struct step);
-        *step->sequel = (struct step){slurm,
-                                      {.component = step->hosts.component, .file = -1},
-                                      .deploys = true,
-                                      .due = loop_timer(slurm->loop, on_sequel_due, step->sequel)};
-        LL_APPEND(slurm->all_steps, step->sequel);
-        loop_after(step->sequel->due, within_deadline(slurm, UINT32_MAX));
-    }
-    add_seat(step->sequel, seat);
-    step->left++;
-    count_heard(step);
-    return 0;
-}
-
-static void on_heard(void *context, const char *line)
-{
-    struct step *step = context;
-    if (!step->deploys)
-        srun_report_failures(line, on_task_failed, step);
-}
-
-static int run_step(struct slurm *slurm, struct step *step, struct error *error)
-{
-    static const struct login_ops ops = {NULL, on_srun_ended, on_heard, on_refused};
+    static const struct login_ops ops = {NULL, on_srun_ended, slurm_hear_srun, slurm_note_refusal};
     const struct orders *own = slurm->orders;
     step->was_run = true;
     if (!slurm->listener && !(slurm->listener = listener_create(
@@ -294,7 +152,7 @@ int slurm_start(struct slurm *slurm, uint32_t id, struct bytes orders, struct er
         return error_set(error, "srun does not start the root");
     struct step *first = seat->step->deploys ? NULL : seat->step - seat->step->hosts.component;
     for (struct step *step = first; first && step < first + slurm->step_count / 2; step++)
-        if (step->hosts.count && !step->was_run && run_step(slurm, step, error) < 0)
+        if (step->hosts.count && !step->was_run && slurm_run_step(slurm, step, error) < 0)
             return -1;
     if (slurm_has_ended(slurm, id))
         return error_set(error, "srun has ended");
@@ -346,6 +204,14 @@ bool slurm_is_quiet(const struct slurm *slurm)
     return true;
 }
 
+void slurm_add_seat(struct step *step, struct seat *seat)
+{
+    seat->step = step;
+    step->hosts.names = mem_grow(step->hosts.names, step->hosts.count, sizeof(char *));
+    step->hosts.names[step->hosts.count++] = seat->hh.key;
+    step->unheard++;
+}
+
 /* Moves that host's seat to the step of a component. */
 static int note_component(void *context, const char *name, struct error *error)
 {
@@ -377,7 +243,7 @@ static void assign_steps(struct slurm *slurm)
     for (uint32_t id = 1; id < orders->host_count; id++) {
         struct step *step = slurm->seats[id].step ? slurm->seats[id].step : slurm->steps;
         step += id < orders->host_count - orders->dormant_count ? 0 : components;
-        add_seat(step, &slurm->seats[id]);
+        slurm_add_seat(step, &slurm->seats[id]);
     }
 }
 
@@ -396,7 +262,7 @@ struct slurm *slurm_create(struct event_base *loop, struct spawner *spawner,
                             slurm_job_find((const char *const *)environ),
                             .most_seated = descriptors_for_check_ins(orders),
                             .seats = mem_array(orders->host_count, sizeof *slurm->seats)};
-    slurm->refusals_due = loop_timer(loop, on_refusals_due, slurm);
+    slurm->refusals_due = loop_timer(loop, slurm_report_refusals, slurm);
     slurm->environment = srun_environment(&slurm->job);
     slurm->step_count = 2 * MAX(slurm->job.components, 1);
     slurm->steps = mem_array(slurm->step_count, sizeof *slurm->steps);
