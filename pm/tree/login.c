@@ -38,7 +38,7 @@ struct login {
     struct parcel *parcel;
     uint32_t shells; /* that the command starts in place of daemons */
     struct exchange exchange;
-    bool is_exchanging;
+    bool is_exchanging, has_advanced; /* since it was last hurried */
     char *refusal;
 
     int stream, complaints; /* its standard input and output, and its standard error */
@@ -57,7 +57,9 @@ static void on_stream_writable(evutil_socket_t fd, short what, void *context)
 {
     struct login *login = context;
     /* If the process has gone, its end tells why. */
-    bool broken = evbuffer_write(login->orders, fd) < 0 && !loop_would_block();
+    int written = evbuffer_write(login->orders, fd);
+    bool broken = written < 0 && !loop_would_block();
+    login->has_advanced |= login->is_exchanging && written > 0;
     if (broken || evbuffer_get_length(login->orders) == 0)
         loop_pause(login->stream_writable);
     else
@@ -455,6 +457,10 @@ void login_settle(struct login *login)
 
 bool login_hurry(struct login *login)
 {
+    if (login->has_advanced && !login->is_dismissed) {
+        login->has_advanced = false;
+        return true;
+    }
     if (!may_turn_to_ssh(login))
         return false;
     login->is_hurried = true;

@@ -51,7 +51,8 @@ void login_destroy(struct login *login);
 
 /* Its daemon has linked, so it is not tried again in any way. */
 void login_settle(struct login *login);
-/* For one that has taken too long. False if there is no other way to try. */
+/* For one that has taken too long. False if there is no other way to try, and no daemon is
+ * on its way to the host. */
 bool login_hurry(struct login *login);
 
 void login_signal(struct login *login, int signal);

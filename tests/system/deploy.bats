@@ -126,6 +126,17 @@ END
     printed 1 1
 }
 
+@test "a slow transfer may outlast the host's timeout" {
+    cat >login <<'END'
+#!/bin/bash
+[[ $3 == /bin/sh ]] || exec ssh "$@"
+exec ssh "$@" < <(for ((part = 0; part < 12; part++)); do dd bs=64k count=1 status=none && sleep 0.3; done; exec cat)
+END
+    chmod +x login
+    in_bare_cluster --quick-login --hosts 1 <<<'uninstall n1; pando run -host n1 --host-timeout 3 --launcher-exec ./login uname -n'
+    deployed_and_printed 1 n1
+}
+
 @test "deployed hosts fetch what binding, timing, the bundled MPI and libpmi need" {
     in_bare_cluster --quick-login --hosts 2 <<'END'
 uninstall n1 n2
