@@ -1,6 +1,7 @@
 #include "pm/stage/planner.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
 
@@ -8,8 +9,8 @@
 #include "pm/process/libraries.h"
 #include "pm/stage/sources.h"
 
-/* Of a command's words, so many programs are searched for Pando's libraries. */
-enum { MOST_INSPECTED = 4 };
+/* In the search for Pando's libraries: how many programs and scripts, and how much of a script. */
+enum { MOST_INSPECTED = 4, SCRIPT_START = 16 << 10 };
 
 struct planner {
     struct plan *plan;
@@ -172,27 +173,58 @@ static char *find_word(const struct planner *planner, const struct job_app *app,
     return file ? file : sources_find_program(planner->spec, app, word, &is_staged);
 }
 
-/* A word of the command may be the program, behind a wrapper such as env or `sh -c`. */
+struct inspection {
+    struct planner *planner;
+    uint32_t app;
+    int programs, scripts;
+};
+
+static int inspect_text(struct inspection *inspection, const char *text, struct error *error);
+
+static int inspect_file(struct inspection *inspection, const char *file, struct error *error)
+{
+    if (text_starts(file, "/usr/bin/") || text_starts(file, "/bin/"))
+        return 0;
+    if (is_elf_file(file)) {
+        inspection->programs++;
+        return add_libraries(inspection->planner, file, inspection->app, NULL, error);
+    }
+    char text[SCRIPT_START + 1] = "";
+    int fd = ++inspection->scripts > MOST_INSPECTED ? -1 : open(file, O_RDONLY | O_CLOEXEC);
+    bool is_read = fd >= 0 && read(fd, text, SCRIPT_START) > 0;
+    fd_close(&fd);
+    return is_read ? inspect_text(inspection, text, error) : 0;
+}
+
+static int inspect_text(struct inspection *inspection, const char *text, struct error *error)
+{
+    const struct job_app *app = &inspection->planner->spec->apps[inspection->app];
+    char *words = mem_string(text), *rest = words;
+    int result = 0;
+    for (char *word; result == 0 && inspection->programs < MOST_INSPECTED &&
+                     (word = strsep(&rest, " \t\n;&|()='\""));) {
+        char *file = *word ? find_word(inspection->planner, app, word) : NULL;
+        result = file ? inspect_file(inspection, file, error) : 0;
+        free(file);
+    }
+    free(words);
+    return result;
+}
+
+/* Any word of the command may be the program, behind a wrapper such as env or `sh -c`, and so may
+ * a word of a script. */
 static int inspect_command(struct planner *planner, uint32_t index, struct error *error)
 {
     const struct job_app *app = &planner->spec->apps[index];
-    int result = 0, inspected = 0;
-    for (const char **argument = app->argv; *argument; argument++) {
-        char *words = mem_string(*argument), *rest = words;
-        for (char *word; result == 0 && inspected < MOST_INSPECTED &&
-                         (word = strsep(&rest, argument == app->argv ? "" : " \t\n;&|()'\""));) {
-            char *file = *word ? find_word(planner, app, word) : NULL;
-            if (file && word == words && argument == app->argv && is_own(planner, file))
-                add_item(planner->plan,
-                         (struct item){ITEM_OWN, file, within_prefix(planner, file), index + 1});
-            if (file && !text_starts(file, "/usr/bin/") && !text_starts(file, "/bin/")) {
-                result = add_libraries(planner, file, index, NULL, error);
-                inspected++;
-            }
-            free(file);
-        }
-        free(words);
-    }
+    struct inspection inspection = {planner, index};
+    char *file = find_word(planner, app, app->argv[0]);
+    if (file && is_own(planner, file))
+        add_item(planner->plan,
+                 (struct item){ITEM_OWN, file, within_prefix(planner, file), index + 1});
+    int result = file ? inspect_file(&inspection, file, error) : 0;
+    free(file);
+    for (const char **argument = app->argv + 1; result == 0 && *argument; argument++)
+        result = inspect_text(&inspection, *argument, error);
     return result;
 }
 

@@ -146,7 +146,8 @@ pando run -host n1,n2 --fanout 1 --timing bundled_hello 2>timing | cut -c -4
 grep -c '^MPI_Init ' timing
 pando run -host n1,n2 env bundled_hello | cut -c -4
 pando run -host n1,n2 sh -c 'cd / && bundled_hello' | cut -c -4
-pando run -host n1,n2 wireup all
+printf '#!/bin/sh\nprogram=wireup\nexec $program all\n' >wrapper && chmod +x wrapper
+pando run -host n1,n2 ./wrapper
 for program in hello ompi_hello; do pando run -host n1,n2 --mpi bundled $program | cut -c -4; done
 END
     deployed_and_printed 1 1 1 'ok 2' 1 'ok 2' 'ok 2' 'ok 2' 'ok 2' 'ok 2' || { cat timing && false; }
