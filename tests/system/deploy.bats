@@ -36,6 +36,22 @@ END
     deployed_and_printed 1 pando-cache-0 pando-cache-0 n3 n3 n3 1
 }
 
+@test "the daemon's own libraries go with it, and reach neither logins nor ranks" {
+    mkdir -p prefix/{lib/pando/mpi,extra} && cp -a "$STAGE"/{bin,libexec} prefix
+    echo 'int extra;' | cc -x c -shared -fPIC -o prefix/extra/libextra.so -
+    patchelf --add-needed libextra.so prefix/libexec/pando/pandod
+    patchelf --set-rpath "$PWD/prefix/extra" prefix/libexec/pando/pandod
+    printf '#!/bin/sh\necho "${LD_LIBRARY_PATH-none}" >>"%s/paths"\nexec ssh "$@"\n' "$PWD" >login && chmod +x login
+    in_bare_cluster --quick-login --hosts 2 <<'END'
+for host in n1 n2; do on $host mount -t tmpfs tmpfs "$PWD/prefix"; done
+prefix/bin/pando run -host n1,n2 --fanout 1 --launcher-exec ./login sh -c \
+    'echo ${LD_LIBRARY_PATH-none} $(grep -c -m 1 carried/libextra.so /proc/$PPID/maps)'
+prefix/bin/pando cache -host n2 | grep -c 'Pando itself'
+END
+    deployed_and_printed 1 'none 1' 'none 1' 1
+    same "$(xargs <paths)" 'none none none none'
+}
+
 @test "the root deploys for a parent that cannot log in, and the link may run over that login" {
     in_bare_cluster --hosts 2 <<'END'
 uninstall n1 n2
