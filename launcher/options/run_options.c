@@ -78,12 +78,8 @@ static const struct option job_table[] = {
     {"--kvs-threshold", "BYTES", OPTION_SIZE, AT(kvs_threshold),
      "above this, values are fetched on demand", "4M", 0, PROTOCOL_MAX_KVS_THRESHOLD,
      .is_rare = true},
-    {0},
-};
-
-static const struct option files_table[] = {
     {"--bcast, --preload-binary", NULL, OPTION_FLAG, AT(sends_programs),
-     "send the programs and the libraries that hosts lack"},
+     "send the programs, and libraries that hosts lack"},
     {"--stage", "PATH", OPTION_TEXTS, AT(staged), "send a file or folder to $PANDO_STAGE"},
     {"--preload-files", "PATH,...", OPTION_TEXTS, AT(preloads),
      "the same, and start there if they are missing", .is_rare = true},
@@ -114,7 +110,7 @@ static const struct option other_table[] = {
 };
 
 struct groups {
-    struct option_group list[9];
+    struct option_group list[8];
 };
 
 static struct groups groups_of(struct run_options *options, struct segment_options *segment)
@@ -123,7 +119,6 @@ static struct groups groups_of(struct run_options *options, struct segment_optio
                             {"For the job", job_table, options},
                             tree_options_group(&options->tree),
                             bind_options_group(&options->binding),
-                            {"Files", files_table, options},
                             {"The bundled MPI", mpi_table, options},
                             {"Other", other_table, options},
                             options->more}};
