@@ -23,7 +23,10 @@ static struct phrase describe_refusal(const char *why)
 /* An answer is the marker, a verb, the node's name and a text. */
 static void hear(struct exchange *exchange, char *line)
 {
-    char *marker = strstr(line, MARKER), *rest = marker ? marker + strlen(MARKER) : NULL;
+    char *rest = strstr(line, MARKER);
+    if (!rest)
+        return;
+    rest += strlen(MARKER);
     const char *verb = strsep(&rest, " "), *node = strsep(&rest, " ");
     if (!rest || !exchange->hosts)
         return;
