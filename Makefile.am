@@ -197,7 +197,7 @@ libpm_a_SOURCES = \
 	pm/tree/handshake.c pm/tree/handshake.h \
 	pm/tree/internal.h \
 	pm/tree/listener.c pm/tree/listener.h \
-	pm/tree/login.c pm/tree/login.h \
+	pm/tree/login.c pm/tree/login.h pm/tree/login_internal.h pm/tree/login_retry.c \
 	pm/tree/login_command.c pm/tree/login_command.h \
 	pm/tree/login_output.c pm/tree/login_output.h \
 	pm/tree/parent.c \

@@ -1,8 +1,6 @@
-#include "pm/tree/login.h"
-
+/* A login's process and its streams. */
 #include <fcntl.h>
 #include <signal.h>
-#include <sodium.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -12,40 +10,9 @@
 #include "pm/deploy/deployed.h"
 #include "pm/tree/dialer.h"
 #include "pm/tree/login_command.h"
-#include "pm/tree/login_output.h"
+#include "pm/tree/login_internal.h"
 
 enum { READ_SIZE = 4096, LAST_WORDS_MS = 1000 };
-enum { SSH_FAILED = 255, MOST_ATTEMPTS = 16, FIRST_PAUSE_MS = 100, LONGEST_PAUSE_MS = 1000 };
-enum { MOST_QRSH_ATTEMPTS = 5, CANNOT_EXECUTE = 126, NOT_FOUND = 127 };
-
-struct login {
-    const struct login_ops *ops;
-    void *context;
-    struct event_base *loop;
-    struct spawner *spawner;
-    char **argv;
-    const char *const *environment;
-    char **own_environment;
-    struct msg message;
-    struct tree_settings settings; /* the child's, whose strings are the daemon's own */
-    char *tool_fault;              /* why ssh takes over */
-    unsigned attempts;
-    bool is_dismissed, is_settled, is_hurried;
-    struct event *pause, *patience;
-    struct program program;
-    struct child *child;
-
-    struct parcel *parcel;
-    uint32_t shells; /* that the command starts in place of daemons */
-    struct exchange exchange;
-    bool is_exchanging, has_advanced; /* since it was last hurried */
-    char *refusal;
-
-    int stream, complaints; /* its standard input and output, and its standard error */
-    struct event *stream_readable, *stream_writable, *complaints_readable;
-    struct evbuffer *orders, *noise;
-    struct login_output output;
-};
 
 static void keep_tail(struct evbuffer *buffer, size_t size)
 {
@@ -155,36 +122,7 @@ static void close_streams(struct login *login)
     fd_close(&login->complaints);
 }
 
-/* ssh has these words only for a connection that ended before the remote command could start. */
-static bool was_dropped(int status, const char *words)
-{
-    return WIFEXITED(status) && WEXITSTATUS(status) == SSH_FAILED &&
-           (strstr(words, "exchange_identification") ||
-            text_starts(words, "Connection closed by") ||
-            text_starts(words, "Connection reset by"));
-}
-
-/* A host takes as many tasks as the job has slots there, and one that has just ended may still
- * count. The words are the same where it takes none, but then the variable is not set. */
-static bool is_worth_repeating(const struct login *login, int status, const char *words)
-{
-    if (login->settings.starter == STARTER_GRID_ENGINE)
-        return login->attempts < MOST_QRSH_ATTEMPTS && strstr(words, "didn't accept task") &&
-               getenv("SGE_RSH_COMMAND");
-    return login->attempts < MOST_ATTEMPTS && was_dropped(status, words);
-}
-
-static bool may_try_again(const struct login *login)
-{
-    return !login->is_dismissed && !login->is_settled && login->stream >= 0;
-}
-
-static bool may_turn_to_ssh(const struct login *login)
-{
-    return may_try_again(login) && login->settings.may_use_ssh && !login->output.own->id;
-}
-
-static void take_command(struct login *login, char **argv)
+void login_take_command(struct login *login, char **argv)
 {
     char *search = program_search_widely();
     program_release(&login->program);
@@ -194,90 +132,10 @@ static void take_command(struct login *login, char **argv)
     free(search);
 }
 
-/* Returns whether the orders could be read. */
-static bool open_orders(const struct login *login, struct orders *orders)
-{
-    struct msg_reader reader;
-    struct error unused;
-    *orders = (struct orders){0};
-    return msg_open(&reader, msg_bytes(&login->message), &unused) == 0 &&
-           orders_decode(orders, &reader, &unused) == 0;
-}
-
-/* So it is if the root stands in for a parent that ssh has started. */
-static bool has_orders_for_ssh(const struct login *login)
-{
-    struct orders orders;
-    bool has = open_orders(login, &orders) && orders.settings.starter == STARTER_SSH;
-    orders_release(&orders);
-    return has;
-}
-
-static void turn_to_ssh(struct login *login)
-{
-    struct orders orders;
-    login->settings.starter = STARTER_SSH;
-    login->settings.remote_shell = "ssh";
-    login->settings.may_use_ssh = false;
-    login->shells = 0;
-    if (open_orders(login, &orders)) {
-        orders.settings = login->settings;
-        take_command(login, login_command(&orders.settings, orders.hosts, 0));
-        struct msg message = orders_encode(&orders);
-        msg_release(&login->message);
-        login->message = message;
-    }
-    orders_release(&orders);
-}
-
-/* Shells differ in their status for a missing program, but they and the loader all name it. */
-static bool lacks_daemon(const struct login *login, int status, const char *words)
-{
-    enum starter starter = login->settings.starter;
-    int code = WIFEXITED(status) ? WEXITSTATUS(status) : SSH_FAILED;
-    if (starter == STARTER_SLURM || starter == STARTER_PBS || starter == STARTER_LOCAL ||
-        code == SSH_FAILED)
-        return false;
-    return code == CANNOT_EXECUTE || code == NOT_FOUND || strstr(words, ORDERS_OF_OTHER_VERSION) ||
-           strstr(words, basename(login->settings.daemon_path));
-}
-
-static void turn_to_shell(struct login *login)
-{
-    struct orders orders;
-    struct tree_settings settings = login_command_for_shell(login->settings);
-    if (open_orders(login, &orders))
-        take_command(login, login_command(&settings, orders.hosts, 0));
-    orders_release(&orders);
-    login->shells = 1;
-    login->attempts = 0;
-    loop_after(login->pause, 0);
-}
-
-static void report_end(struct login *login, const char *how)
-{
-    how += text_starts(how, "pando: ") ? strlen("pando: ") : 0;
-    if (may_turn_to_ssh(login)) {
-        login->tool_fault = mem_string(how);
-        log_add(login->output.log, LOG_STEP, LOG_OF_LOGIN, "turns to ssh for %s",
-                login->output.host);
-        turn_to_ssh(login);
-        login->is_hurried = false;
-        login->attempts = 0;
-        loop_after(login->pause, 0);
-    } else if (login->tool_fault && !login->is_settled) {
-        login->ops->ended(login->context,
-                          phrase_format("%s; then over ssh: %s", login->tool_fault, how).text);
-    } else {
-        login->ops->ended(login->context, how);
-    }
-}
-
 static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int status)
 {
     struct login *login = context;
     struct phrase how = login_last_words(login);
-    const char *name = login->argv[0];
     login->child = NULL;
     while (login->is_exchanging && evbuffer_read(login->noise, login->stream, READ_SIZE) > 0)
         advance_exchange(login);
@@ -289,29 +147,7 @@ static void on_ended(void *context, pid_t pid, struct spawn_fault fault, int sta
     else if (fault.step == SPAWN_DONE)
         log_add(login->output.log, LOG_STEP, LOG_OF_LOGIN, "the login to %s was killed by %s",
                 login->output.host, error_signal_name(WTERMSIG(status)).text);
-    if (may_try_again(login) && !login->is_hurried && is_worth_repeating(login, status, how.text)) {
-        loop_after(login->pause,
-                   randombytes_uniform(MIN(FIRST_PAUSE_MS << login->attempts, LONGEST_PAUSE_MS)));
-        return;
-    }
-    if (may_try_again(login) && !login->is_hurried && !login->shells && fault.step == SPAWN_DONE &&
-        lacks_daemon(login, status, how.text)) {
-        turn_to_shell(login);
-        return;
-    }
-    if (login->refusal && !login->exchange.hosts)
-        how = phrase_format("%s", login->refusal);
-    else if (login->is_hurried)
-        how =
-            phrase_format("no answer through %s (see --host-timeout)%s%s",
-                          basename(login->settings.remote_shell), *how.text ? ": " : "", how.text);
-    else if (fault.step != SPAWN_DONE)
-        how = phrase_format("cannot run %s: %s", name, strerror(fault.cause));
-    else if (WIFSIGNALED(status))
-        how = phrase_format("%s was killed by %s", name, error_signal_name(WTERMSIG(status)).text);
-    else if (!*how.text)
-        how = phrase_format("%s exited with status %d", name, WEXITSTATUS(status));
-    report_end(login, how.text);
+    login_follow_end(login, fault, status, how);
 }
 
 /* Makes our ends, and the plan's. */
@@ -390,10 +226,8 @@ static void on_pause_over(evutil_socket_t fd, short what, void *context)
     struct login *login = context;
     struct error how;
     error_format(&how, "%s", login_last_words(login).text);
-    if (login->is_hurried && may_turn_to_ssh(login)) {
-        report_end(login, how.text);
+    if (login_follow_hurry(login, how.text))
         return;
-    }
     close_streams(login);
     if (login->is_dismissed || attempt(login, &how) < 0)
         login->ops->ended(login->context, how.text);
@@ -441,9 +275,8 @@ struct login *login_start(const struct login_plan *plan, const struct login_ops 
         login->environment = (const char *const *)login->own_environment;
     }
     msg_put_fields(&login->message, plan->orders);
-    take_command(login, plan->argv);
-    if (login->settings.may_use_ssh && has_orders_for_ssh(login))
-        turn_to_ssh(login);
+    login_take_command(login, plan->argv);
+    login_choose_first_way(login);
     if (attempt(login, error) == 0)
         return login;
     login_destroy(login);
@@ -453,20 +286,6 @@ struct login *login_start(const struct login_plan *plan, const struct login_ops 
 void login_settle(struct login *login)
 {
     login->is_settled = true;
-}
-
-bool login_hurry(struct login *login)
-{
-    if (login->has_advanced && !login->is_dismissed) {
-        login->has_advanced = false;
-        return true;
-    }
-    if (!may_turn_to_ssh(login))
-        return false;
-    login->is_hurried = true;
-    if (login->child)
-        child_signal(login->child, SIGKILL);
-    return true;
 }
 
 void login_signal(struct login *login, int signal)
