@@ -14,8 +14,10 @@ struct timing_slot *timing_slot_find(void)
     struct timing_slot *slots = MAP_FAILED;
     struct stat file;
     int fd = open(path, O_RDWR | O_CLOEXEC);
-    /* Only the daemon's memfd is sealed, so a stale variable cannot lead to someone's file. */
-    if (fd >= 0 && fcntl(fd, F_GET_SEALS) == (F_SEAL_GROW | F_SEAL_SHRINK) &&
+    /* Only the daemon's memfd is sealed, so a stale variable cannot lead to someone's file. The
+     * kernel may add a seal of its own, against execution. */
+    int seals = fd < 0 ? -1 : fcntl(fd, F_GET_SEALS), ours = F_SEAL_GROW | F_SEAL_SHRINK;
+    if (seals >= 0 && (seals & (ours | F_SEAL_SEAL | F_SEAL_WRITE)) == ours &&
         fstat(fd, &file) == 0 && index < (size_t)file.st_size / sizeof *slots)
         slots = mmap(NULL, (size_t)file.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     fd_close(&fd);
