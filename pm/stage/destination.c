@@ -1,12 +1,15 @@
-/* A file goes into a folder that exists, as with cp. A folder takes the place of one, so that a
- * second copy does what the first did. */
+/* As with cp, a copy goes into a folder that exists. But a folder that is an earlier copy of it is
+ * brought up to date. */
 #include "pm/stage/destination.h"
 
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include "pm/stage/sources.h"
+#include "pm/stage/unpack.h"
 
 static bool is_one_file(const char *path, const char *other)
 {
@@ -15,12 +18,13 @@ static bool is_one_file(const char *path, const char *other)
            ours.st_ino == theirs.st_ino;
 }
 
-/* A folder such as /tmp, another user's or the home cannot be an earlier copy. */
-static bool is_container(const char *path, const struct stat *folder)
+static bool is_earlier_copy(const char *folder, const char *name, const struct item *item)
 {
-    const char *home = getenv("HOME");
-    return folder->st_mode & S_ISVTX || folder->st_uid != geteuid() ||
-           (home && is_one_file(home, path));
+    char original[NAME_MAX + 1] = "";
+    return item->is_folder && *item->name &&
+           (text_is(name, item->name) ||
+            (getxattr(folder, UNPACK_ORIGINAL, original, NAME_MAX) > 0 &&
+             text_is(original, item->name)));
 }
 
 int destination_place(const char *destination, const struct item *item, bool is_launch_host,
@@ -31,14 +35,15 @@ int destination_place(const char *destination, const struct item *item, bool is_
     if (exists && !is_folder && (item->is_folder || !S_ISREG(old.st_mode)))
         return error_set(error, "%s is in the way, and is no %s", destination,
                          item->is_folder ? "folder" : "plain file");
-    char *name = sources_name(destination), *copy = mem_string(destination);
+    char *name = sources_name(destination), *copy = is_folder ? realpath(destination, NULL) : NULL;
+    copy = copy ? copy : mem_string(destination);
     if (!*name || destination[strlen(destination) - 1] == '/' ||
-        (is_folder && (!item->is_folder || is_container(destination, &old))))
+        (is_folder && !is_earlier_copy(destination, name, item))) {
         *place = (struct place){mem_string(destination), mem_string(item->name)};
-    else if (is_folder)
-        *place = (struct place){mem_string(destination), mem_string("")};
-    else
-        *place = (struct place){mem_string(dirname(copy)), mem_string(name)};
+    } else {
+        place->name = sources_name(copy);
+        place->folder = mem_string(dirname(copy));
+    }
     char *target = mem_format("%s/%s", place->folder, place->name);
     if (is_launch_host && is_one_file(item->source, target)) {
         free(place->folder);

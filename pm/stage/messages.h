@@ -83,6 +83,7 @@ struct entry {
     const char *name, *target;
     uint32_t mode;
     uint64_t size, modified_ns;
+    uint64_t inode, changed_ns; /* by which a host that shares the file knows it */
 };
 
 RECORD(entry)
@@ -93,6 +94,8 @@ RECORD(entry)
     CODEC_NUMBER(codec, &self->mode, 0777);
     codec_u64(codec, &self->size);
     codec_u64(codec, &self->modified_ns);
+    codec_u64(codec, &self->inode);
+    codec_u64(codec, &self->changed_ns);
 }
 
 /* A block's content is the rest of the last file, and then the files of its entries. */
@@ -154,6 +157,11 @@ RECORD(worker_needs)
     codec_bytes(codec, &self->items);
     codec_text(codec, &self->notice);
     codec_rest(codec, &self->apps);
+}
+
+static inline uint64_t stage_time_ns(struct timespec time)
+{
+    return (uint64_t)MAX(time.tv_sec, 0) * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
 static inline char *stage_slot(char *slots, uint32_t number)

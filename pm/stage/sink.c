@@ -98,7 +98,11 @@ static int begin_item(struct sink *sink, uint32_t item, struct error *error)
     fd_close(&folder);
     unpacker_destroy(sink->unpacker);
     sink->item = item;
-    return (sink->unpacker = unpacker_create(place->folder, place->name, error)) ? 0 : -1;
+    if (!(sink->unpacker = unpacker_create(place->folder, place->name, error)))
+        return -1;
+    if (*sink->assignment->spec.staging.destination)
+        unpacker_make_copy_of(sink->unpacker, sink->plan.items[item].name);
+    return 0;
 }
 
 /* On the launch host, the content comes straight from the source, and that needs no cache. */

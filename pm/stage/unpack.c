@@ -4,16 +4,19 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include "pm/cache/files.h"
 
 struct unpacker {
     int folders[STAGE_MAX_DEPTH + 1]; /* the item's parent first */
+    mode_t lent[STAGE_MAX_DEPTH + 1]; /* the rights that each has only while it is written */
     unsigned depth;
-    char *path; /* of the innermost, for messages */
-    char *top;  /* the name of the first entry */
-    struct draft draft;
-    struct entry file; /* of the draft */
+    char *path;           /* of the innermost, for messages */
+    char *top;            /* the name of the first entry */
+    const char *original; /* the source's name, for a copy that stays; else NULL */
+    struct draft draft;   /* with no descriptor for a file that is passed over */
+    struct entry file;    /* of the draft */
     char *name;
     uint64_t unwritten;
 };
@@ -30,14 +33,18 @@ static int fail(const struct unpacker *unpacker, const char *name, struct error 
                        strerror(cause));
 }
 
-/* Hosts that share a file system write into one folder, and the first to finish gives that its
- * final mode. After a failure, this says whether another try may succeed. */
-static bool regains_access(const struct unpacker *unpacker, unsigned *tries)
+/* A folder may be read-only, from an earlier copy or from a host that shares it and has finished.
+ * After a failure, this says whether another try may succeed. */
+static bool regains_access(struct unpacker *unpacker, unsigned *tries)
 {
     enum { MOST_TRIES = 16 };
+    struct stat folder;
     if (errno != EACCES || !unpacker->depth || ++*tries > MOST_TRIES)
         return false;
-    bool is_open = fchmod(folder_of(unpacker), S_IRWXU) == 0;
+    bool is_open = fstat(folder_of(unpacker), &folder) == 0 &&
+                   fchmod(folder_of(unpacker), folder.st_mode | S_IRWXU) == 0;
+    if (is_open && ~folder.st_mode & S_IRWXU)
+        unpacker->lent[unpacker->depth] = ~folder.st_mode & S_IRWXU;
     errno = EACCES;
     return is_open;
 }
@@ -49,27 +56,23 @@ static int check_name(const char *name, struct error *error)
     return 0;
 }
 
-/* A link in its way is replaced, as it would be by a file. */
-static int open_folder(int parent, const char *name)
+/* Returns the folder's descriptor. */
+static int descend(struct unpacker *unpacker, const char *name, bool *is_new, struct error *error)
 {
     struct stat old;
-    if (fstatat(parent, name, &old, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(old.st_mode) &&
-        unlinkat(parent, name, 0) < 0)
-        return -1;
-    if (mkdirat(parent, name, S_IRWXU) < 0 && errno != EEXIST)
-        return -1;
-    return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-}
-
-/* Returns the folder's descriptor. */
-static int descend(struct unpacker *unpacker, const char *name, struct error *error)
-{
     if (check_name(name, error) < 0)
         return -1;
-    int fd;
-    for (unsigned tries = 0; (fd = open_folder(folder_of(unpacker), name)) < 0;)
+    for (unsigned tries = 0;
+         !(*is_new = mkdirat(folder_of(unpacker), name, S_IRWXU) == 0) && errno != EEXIST;)
         if (!regains_access(unpacker, &tries))
             return fail(unpacker, name, error);
+    int fd = openat(folder_of(unpacker), name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0 && fstatat(folder_of(unpacker), name, &old, AT_SYMLINK_NOFOLLOW) == 0 &&
+        S_ISLNK(old.st_mode))
+        return error_set(error, "%s/%s is a link where a folder belongs; remove it", unpacker->path,
+                         name);
+    if (fd < 0)
+        return fail(unpacker, name, error);
     char *path = mem_format("%s/%s", unpacker->path, name);
     free(unpacker->path);
     unpacker->path = path;
@@ -89,7 +92,7 @@ struct unpacker *unpacker_create(const char *place, const char *name, struct err
         error_format_errno(error, "cannot write in %s", place);
     for (const char *end; *unpacker->folders >= 0 && (end = strchr(name, '/')); name = end + 1) {
         char *part = mem_copy(name, (size_t)(end - name));
-        int fd = descend(unpacker, part, error);
+        int fd = descend(unpacker, part, &(bool){false}, error);
         fd_close(unpacker->folders);
         *unpacker->folders = fd;
         free(part);
@@ -99,6 +102,11 @@ struct unpacker *unpacker_create(const char *place, const char *name, struct err
         return unpacker;
     unpacker_destroy(unpacker);
     return NULL;
+}
+
+void unpacker_make_copy_of(struct unpacker *unpacker, const char *original)
+{
+    unpacker->original = original;
 }
 
 void unpacker_destroy(struct unpacker *unpacker)
@@ -114,17 +122,25 @@ void unpacker_destroy(struct unpacker *unpacker)
     free(unpacker);
 }
 
-static int set_attributes(int fd, const struct entry *entry)
+static int set_time(int fd, const struct entry *entry)
 {
     struct timespec times[] = {
         {0, UTIME_OMIT},
         {(time_t)(entry->modified_ns / 1000000000), (long)(entry->modified_ns % 1000000000)}};
-    return fchmod(fd, entry->mode) < 0 ? -1 : futimens(fd, times);
+    return futimens(fd, times);
+}
+
+/* A folder keeps the set-gid bit that it has from its parent. */
+static int change_mode(int folder, mode_t removed, mode_t added)
+{
+    struct stat old;
+    return fstat(folder, &old) < 0 ? -1 : fchmod(folder, (old.st_mode & ~removed) | added);
 }
 
 static int finish_file(struct unpacker *unpacker, struct error *error)
 {
-    if (set_attributes(unpacker->draft.fd, &unpacker->file) < 0)
+    if (fchmod(unpacker->draft.fd, unpacker->file.mode) < 0 ||
+        set_time(unpacker->draft.fd, &unpacker->file) < 0)
         return fail(unpacker, unpacker->name, error);
     for (unsigned tries = 0; draft_publish(&unpacker->draft, unpacker->name) < 0;)
         if (!regains_access(unpacker, &tries))
@@ -137,9 +153,21 @@ static int continue_file(struct unpacker *unpacker, struct bytes *content, struc
     struct bytes part = {content->data, MIN(content->size, unpacker->unwritten)};
     *content = (struct bytes){part.data + part.size, content->size - part.size};
     unpacker->unwritten -= part.size;
+    if (unpacker->draft.fd < 0)
+        return 0;
     if (file_write(unpacker->draft.fd, part) < 0)
         return fail(unpacker, unpacker->name, error);
     return unpacker->unwritten ? 0 : finish_file(unpacker, error);
+}
+
+/* As it is on a shared file system. A file's name may be a link that led to it. */
+static bool is_the_source(const struct unpacker *unpacker, const struct entry *entry)
+{
+    struct stat old;
+    return fstatat(folder_of(unpacker), entry->name, &old,
+                   entry->kind == ENTRY_LINK ? AT_SYMLINK_NOFOLLOW : 0) == 0 &&
+           old.st_ino == entry->inode && stage_time_ns(old.st_ctim) == entry->changed_ns &&
+           (entry->kind == ENTRY_LINK || (uint64_t)old.st_size == entry->size);
 }
 
 static int begin_file(struct unpacker *unpacker, const struct entry *entry, struct error *error)
@@ -148,6 +176,8 @@ static int begin_file(struct unpacker *unpacker, const struct entry *entry, stru
     unpacker->name = mem_string(entry->name);
     unpacker->file = *entry;
     unpacker->unwritten = entry->size;
+    if (unpacker->original && is_the_source(unpacker, entry))
+        return 0;
     for (unsigned tries = 0; draft_begin(&unpacker->draft, folder_of(unpacker)) < 0;)
         if (!regains_access(unpacker, &tries))
             return fail(unpacker, entry->name, error);
@@ -156,30 +186,42 @@ static int begin_file(struct unpacker *unpacker, const struct entry *entry, stru
 
 static int add_link(struct unpacker *unpacker, const struct entry *entry, struct error *error)
 {
+    if (unpacker->original && is_the_source(unpacker, entry))
+        return 0;
     for (unsigned tries = 0; draft_link(folder_of(unpacker), entry->name, entry->target) < 0;)
         if (!regains_access(unpacker, &tries))
             return fail(unpacker, entry->name, error);
     return 0;
 }
 
-static int enter(struct unpacker *unpacker, const char *name, struct error *error)
+/* One that exists keeps its mode. */
+static int enter(struct unpacker *unpacker, const struct entry *entry, struct error *error)
 {
+    bool is_new;
     if (unpacker->depth == STAGE_MAX_DEPTH)
         return error_set(error, "%s is too deep", unpacker->path);
-    int fd = descend(unpacker, name, error);
-    if (fd >= 0)
-        unpacker->folders[++unpacker->depth] = fd;
-    return fd < 0 ? -1 : 0;
+    int fd = descend(unpacker, entry->name, &is_new, error);
+    if (fd < 0)
+        return -1;
+    unpacker->folders[++unpacker->depth] = fd;
+    unpacker->lent[unpacker->depth] = is_new ? ~entry->mode & S_IRWXU : 0;
+    /* Where this fails, a second copy goes into the first, as with cp. */
+    if (is_new && unpacker->original && entry->name == unpacker->top)
+        (void)fsetxattr(fd, UNPACK_ORIGINAL, unpacker->original, strlen(unpacker->original), 0);
+    return is_new && change_mode(fd, 0777, entry->mode | S_IRWXU) < 0 ? fail(unpacker, "", error)
+                                                                      : 0;
 }
 
 static int leave(struct unpacker *unpacker, const struct entry *entry, struct error *error)
 {
     if (!unpacker->depth)
         return error_set(error, "an entry leads out of %s", unpacker->path);
-    /* In one that another user made, the files count, and its mode is that user's affair. */
-    int result = set_attributes(folder_of(unpacker), entry) < 0 && errno != EPERM
-                     ? fail(unpacker, "", error)
-                     : 0;
+    mode_t lent = unpacker->lent[unpacker->depth];
+    int result = 0;
+    /* In one that another user made, the files count, and its time is that user's affair. */
+    if ((set_time(folder_of(unpacker), entry) < 0 && errno != EPERM) ||
+        (lent && change_mode(folder_of(unpacker), lent, 0) < 0))
+        result = fail(unpacker, "", error);
     fd_close(&unpacker->folders[unpacker->depth--]);
     *strrchr(unpacker->path, '/') = '\0';
     return result;
@@ -195,7 +237,7 @@ static int add_entry(struct unpacker *unpacker, struct entry entry, struct bytes
     if (entry.kind == ENTRY_END_OF_FOLDER)
         return leave(unpacker, &entry, error);
     if (entry.kind == ENTRY_FOLDER)
-        return enter(unpacker, entry.name, error);
+        return enter(unpacker, &entry, error);
     if (check_name(entry.name, error) < 0)
         return -1;
     if (entry.kind == ENTRY_LINK)

@@ -19,11 +19,6 @@ struct walk {
     uint32_t *count;
 };
 
-static uint64_t modified_ns(const struct stat *file)
-{
-    return (uint64_t)MAX(file->st_mtim.tv_sec, 0) * 1000000000 + (uint64_t)file->st_mtim.tv_nsec;
-}
-
 static int is_child(const struct dirent *entry)
 {
     return !text_is(entry->d_name, ".") && !text_is(entry->d_name, "..");
@@ -62,7 +57,10 @@ static int visit(struct walk *walk, const char *path, const char *name, unsigned
         (S_ISLNK(file.st_mode) && (length = readlink(path, target, sizeof target - 1)) < 0))
         return error_errno(error, "cannot read %s", path);
     target[length] = '\0';
-    struct entry entry = {ENTRY_FILE, name, target, file.st_mode & 0777, 0, modified_ns(&file)};
+    struct entry entry = {ENTRY_FILE,  name,
+                          target,      file.st_mode & 0777,
+                          0,           stage_time_ns(file.st_mtim),
+                          file.st_ino, stage_time_ns(file.st_ctim)};
     if (S_ISREG(file.st_mode))
         entry.size = (uint64_t)file.st_size;
     else if (S_ISLNK(file.st_mode) || S_ISDIR(file.st_mode))
@@ -143,17 +141,19 @@ static int follow(struct packer *packer, const struct entry *entry, struct error
         return error_errno(error, "cannot read %s", packer->path);
     packer->opened = file;
     packer->unread = entry->size;
-    return (uint64_t)file.st_size == entry->size && modified_ns(&file) == entry->modified_ns
+    return (uint64_t)file.st_size == entry->size &&
+                   stage_time_ns(file.st_mtim) == entry->modified_ns
                ? 0
                : refuse_change(packer, error);
 }
 
-/* The time of change shows a write even if the other one is put back. A new name sets it too. */
+/* The time of change shows a write even if the other one is put back, and a file that an editor has
+ * replaced. */
 static bool is_unchanged(const struct stat *before, const struct stat *now)
 {
-    return before->st_size == now->st_size && modified_ns(before) == modified_ns(now) &&
-           (before->st_nlink != now->st_nlink ||
-            memcmp(&before->st_ctim, &now->st_ctim, sizeof now->st_ctim) == 0);
+    return before->st_size == now->st_size &&
+           stage_time_ns(before->st_mtim) == stage_time_ns(now->st_mtim) &&
+           stage_time_ns(before->st_ctim) == stage_time_ns(now->st_ctim);
 }
 
 static int read_more(struct packer *packer, char *slot, struct offer *offer, struct error *error)

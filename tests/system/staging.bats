@@ -193,13 +193,27 @@ let_go() {
     done
     rm -r renamed/sub outside/sub && ln -s ../outside renamed/sub
     copy from renamed
-    same "$status $(ls outside) $(<renamed/sub/f)" '0  x'
+    failed 1 'cannot receive files on .*renamed/sub is a link where a folder belongs'
+    same "$(ls outside)" ''
+    mkdir runs && mkdir -m 2770 runs/from && echo mine >runs/f
+    copy from runs && copy from/sub runs
+    same "$(find runs -type f | sort | xargs) $(<runs/f) $(stat -c %a runs/from)" 'runs/f runs/from/sub/f runs/sub/f mine 2770'
     copy from from
     same "$status $(<err) $(find from -type f) $(<from/sub/f)" '0  from/sub/f x'
     copy from into/g
     failed 1 'cannot receive files on .*into/g is in the way, and is no folder'
     copy from/sub/f no/such
     failed 1 "cannot receive files on .*: cannot write in $PWD/no: No such file"
+}
+
+@test "pando copy leaves its source alone on hosts that share it" {
+    mkdir from && echo x >from/f && ln from/f hard && ln -s f from/link && chmod g+s from from/f
+    before=$(stat -c '%i %a %h %Y' from from/*)
+    for source in from from/f from/link; do
+        capture pando copy --launcher local -host a,b $source "$PWD/$source" </dev/null
+        printed
+    done
+    same "$(stat -c '%i %a %h %Y' from from/*)" "$before"
 }
 
 @test "on a booted tree, a transfer holds up no fence, and many leave nothing in the daemons" {

@@ -220,12 +220,14 @@ TEST(no_name_or_link_leads_outside_the_place)
         {"", "leads out", {FOLDER(""), END("up"), FILE_NAMED("new")}},
         {"top", "do not fit", {{ENTRY_FILE, "a", "", 0644, 2}, FILE_NAMED("b")}},
         {"top", "more content", {FOLDER("")}},
-        {"top", NULL, {LINK("way", "../outside"), FOLDER("way"), FILE_NAMED("new"), END("way")}},
+        {"top",
+         "is a link",
+         {LINK("way", "../outside"), FOLDER("way"), FILE_NAMED("new"), END("way")}},
         {"top", NULL, {LINK("way", "../outside/file"), FILE_NAMED("way")}},
-        {"top", NULL, {FOLDER("old_link"), FILE_NAMED("new"), END("old_link")}},
+        {"top", "is a link", {FOLDER("old_link"), FILE_NAMED("new"), END("old_link")}},
         {"top", NULL, {FILE_NAMED("old_file_link")}},
         {"top", NULL, {FILE_NAMED("hard_link")}},
-        {"old_link/new", NULL, {FILE_NAMED("")}},
+        {"old_link/new", "is a link", {FILE_NAMED("")}},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char *scratch = scratch_enter();
