@@ -1,9 +1,11 @@
 #include "pm/stage/planner.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "common/install_paths.h"
 #include "pm/process/libraries.h"
@@ -107,17 +109,51 @@ static int add_libraries(struct planner *planner, const char *program, uint32_t 
     return result;
 }
 
+static bool brings(const struct item *item, const char *name)
+{
+    struct stat unused;
+    char *path = mem_format("%s/%s", item->source, name);
+    bool has_it = *item->name ? text_is(item->name, name) : lstat(path, &unused) == 0;
+    free(path);
+    return has_it;
+}
+
+static int check_name(const struct item *item, const char *name, const struct item *earlier,
+                      struct error *error)
+{
+    if (text_is(name, ".") || text_is(name, "..") || !brings(earlier, name))
+        return 0;
+    return error_set(error, "%s and %s would have the same name, %s; stage their folders",
+                     earlier->source, item->source, name);
+}
+
+/* What cannot be listed is left for the walk to report. */
+static int check_names(const struct item *item, const struct item *earlier, struct error *error)
+{
+    if (*item->name)
+        return check_name(item, item->name, earlier, error);
+    int result = 0;
+    DIR *folder = opendir(item->source);
+    for (struct dirent *entry; result == 0 && folder && (entry = readdir(folder));)
+        result = check_name(item, entry->d_name, earlier, error);
+    if (folder)
+        closedir(folder);
+    return result;
+}
+
 static int add_paths(struct planner *planner, struct error *error)
 {
+    struct plan *plan = planner->plan;
     int result = 0;
     for (const char **path = planner->spec->staging.paths; result == 0 && *path; path++) {
         char *source = sources_absolute(planner->spec, *path), *name = sources_name(*path);
-        const struct item *twin = *name ? find_item(planner->plan, ITEM_PATH, name) : NULL;
-        if (!twin)
-            add_item(planner->plan, (struct item){ITEM_PATH, source, name});
-        else if (!text_is(twin->source, source))
-            result = error_set(error, "%s and %s would have the same name; stage their folders",
-                               twin->source, source);
+        struct item item = {ITEM_PATH, source, name};
+        bool is_repeated = false;
+        for (uint32_t i = 0; result == 0 && !is_repeated && i < plan->item_count; i++)
+            if (!(is_repeated = text_is(plan->items[i].source, source)))
+                result = check_names(&item, &plan->items[i], error);
+        if (!is_repeated)
+            add_item(plan, item);
         free(name);
         free(source);
     }

@@ -206,6 +206,20 @@ let_go() {
     failed 1 "cannot receive files on .*: cannot write in $PWD/no: No such file"
 }
 
+@test "folders' contents that would collide in the stage are refused" {
+    mkdir a b && touch a/in b/in
+    launch --stage a/. --stage b/. true
+    failed 1 'cannot send files on .*would have the same name, in;'
+    launch --stage a/in --stage b/. true
+    failed 1 'cannot send files on .*would have the same name, in;'
+}
+
+@test "--preload-files leaves ranks in a directory that has the files by their given paths" {
+    mkdir a && echo x >a/in
+    launch -host a --preload-files a/in cat a/in
+    printed x
+}
+
 @test "pando copy leaves its source alone on hosts that share it" {
     mkdir from && echo x >from/f && ln from/f hard && ln -s f from/link && chmod g+s from from/f
     before=$(stat -c '%i %a %h %Y' from from/*)
