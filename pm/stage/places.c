@@ -156,7 +156,8 @@ static bool has_paths(const struct plan *plan, const char *directory)
     bool has_all = true;
     for (const struct item *item = plan->items; item < plan->items + plan->item_count; item++) {
         char *path = mem_format("%s/%s", directory, item->name);
-        has_all &= item->kind != ITEM_PATH || access(path, F_OK) == 0;
+        has_all &= item->kind != ITEM_PATH || access(path, F_OK) == 0 ||
+                   (text_starts(item->source, directory) && access(item->source, F_OK) == 0);
         free(path);
     }
     return has_all;
