@@ -172,9 +172,14 @@ void cache_put(struct cache *cache, struct digest digest, struct bytes content, 
 void cache_make_room(struct cache *cache, int folder, uint64_t size)
 {
     struct stat ours, theirs;
-    if (!has_room(folder, size, false) && fstat(cache->top, &ours) == 0 &&
-        fstat(folder, &theirs) == 0 && ours.st_dev == theirs.st_dev)
+    struct statvfs system;
+    if (has_room(folder, size, false) || fstat(cache->top, &ours) < 0 ||
+        fstat(folder, &theirs) < 0 || ours.st_dev != theirs.st_dev || fstatvfs(folder, &system) < 0)
+        return;
+    struct holdings holdings = holdings_list(cache);
+    if ((uint64_t)system.f_bavail * system.f_frsize + holdings.size >= size)
         shrink(cache, 0);
+    free(holdings.list);
 }
 
 bool cache_remove_unused(int parent, const char *name)
