@@ -83,10 +83,15 @@ static void ask_sink(void *job, struct bytes request)
     stage_workers_ask(job, WORKER_SINK, request, take_own);
 }
 
+static void on_tick(evutil_socket_t fd, short what, void *job);
+
 static void ask_for_plan(struct job *job, uint32_t kits)
 {
     struct msg msg = msg_begin(MSG_STAGE_ASK, job_spec(job)->id);
     msg_put_number(&msg, kits);
+    if (!state_of(job)->tick)
+        state_of(job)->tick = loop_timer(job_site(job)->loop, on_tick, job);
+    loop_after(state_of(job)->tick, TICK_MS);
     state_of(job)->is_planning = true;
     state_of(job)->planned |= kits;
     ask_source(job, msg_bytes(&msg));
@@ -296,8 +301,6 @@ static int start(struct job *job, struct error *error)
     announce_deployment(job);
     if (!job_is_root(job) || !staging_awaits_files(job))
         return 0;
-    state_of(job)->tick = loop_timer(job_site(job)->loop, on_tick, job);
-    loop_after(state_of(job)->tick, TICK_MS);
     ask_for_plan(job, 0);
     return 0;
 }
