@@ -64,7 +64,8 @@ static uint64_t entry_of(const char *list, uint64_t index)
         length += repeats_of(item);
     for (index %= length; index >= repeats_of(list) && next_item(list); list = next_item(list))
         index -= repeats_of(list);
-    return strtoull(list, NULL, 0);
+    /* srun's manual lets a mask do without its 0x. */
+    return strtoull(list, NULL, strcspn(list, "abcdefABCDEF") < strcspn(list, "*,+") ? 16 : 0);
 }
 
 /* Maps and masks go by the numbers that tasks see. Devices with other names count from 0. */

@@ -52,6 +52,7 @@ in_slurm() {
     SLURM_NTASKS_PER_GPU=2 gpus_are '0 0 1 1 2'
     SLURM_GPU_BIND='verbose,map_gpu:3*2,0x1,9' gpus_are '3 3 1 0 3'
     SLURM_TRES_BIND=gres/gpu:mask:0x5,2+gres/nic:closest gpus_are '0,2 1 0,2 1 0,2'
+    SLURM_GPU_BIND=mask_gpu:3,c gpus_are '0,1 2,3 0,1 2,3 0,1'
     SLURM_GPU_BIND=map_gpu:1,0 CUDA_VISIBLE_DEVICES=GPU-a,GPU-b gpus_are 'GPU-b GPU-a GPU-b GPU-a GPU-b'
     SLURM_GPU_BIND=none SLURM_GPUS_PER_TASK=1 CUDA_VISIBLE_DEVICES=2,3 gpus_are '2,3 2,3 2,3 2,3 2,3'
     SLURM_GPUS_PER_TASK=1 gpus_are '8 8 8 8 8' -genv CUDA_VISIBLE_DEVICES 8
