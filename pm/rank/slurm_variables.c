@@ -106,6 +106,19 @@ static const char *value_of(const char *const *entries, const char *start)
     return *entries ? *entries + strlen(start) : NULL;
 }
 
+/* Where Slurm has given the caller no GPU, a list is the script's, and holds on every host. A UUID
+ * never does. */
+static void take_gpus_of_script(struct slurm_variables *variables)
+{
+    const char *const *callers = variables->job.environment;
+    if (value_of(callers, "SLURM_JOB_GPUS=") || value_of(callers, "SLURM_STEP_GPUS=") ||
+        value_of(callers, "SLURM_GPUS_ON_NODE="))
+        return;
+    for (const char *const *entry = callers; *entry; entry++)
+        if (slurm_lists_gpus(*entry) && !strstr(*entry, "GPU-") && !strstr(*entry, "MIG-"))
+            append(&variables->gpus, mem_string(*entry));
+}
+
 static void describe_host(struct slurm_variables *variables, const struct slurm_place *place)
 {
     const char *const *own = place->has_caller && !place->is_in_step ? variables->job.environment
@@ -118,6 +131,8 @@ static void describe_host(struct slurm_variables *variables, const struct slurm_
         if (slurm_lists_gpus(*entry) && !text_starts(*entry, "SLURM_") && !variables->devices)
             variables->devices = strchrnul(*entry, '=') + 1;
     }
+    if (!variables->gpus.count && !place->is_in_step)
+        take_gpus_of_script(variables);
     /* Not on the host of salloc, which may be outside the allocation. */
     if (!value_of(own, "SLURMD_NODENAME=") && !place->has_caller)
         share(variables, mem_format("SLURMD_NODENAME=%s", place->host));

@@ -63,13 +63,14 @@ in_slurm() {
 @test "over ssh, ranks have Slurm's variables, but no options of srun and no GPUs of another host" {
     in_cluster --hosts 2 <<'END'
 export SLURM_JOB_NODELIST='head,n[1-2]' SLURMD_NODENAME=head SLURM_TASKS_PER_NODE='1,2,1' CUDA_VISIBLE_DEVICES=5
-export HYDRA_BOOTSTRAP=slurm HYDRA_LAUNCHER_EXTRA_ARGS=--external-launcher
+pando run --launcher ssh -host n1 sh -c 'echo "the script chose $CUDA_VISIBLE_DEVICES"'
+export SLURM_JOB_GPUS=5 HYDRA_BOOTSTRAP=slurm HYDRA_LAUNCHER_EXTRA_ARGS=--external-launcher
 export I_MPI_HYDRA_BOOTSTRAP=slurm I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS=--external-launcher
 pando run --launcher ssh sh -c 'echo $SLURMD_NODENAME $SLURM_PROCID $SLURM_LOCALID $SLURM_NODEID $CUDA_VISIBLE_DEVICES'
 HYDRA_LAUNCHER_EXTRA_ARGS='--gres gpu:1 -p 1 --external-launcher' pando run --launcher ssh true 2>&1 | grep -o 'port 1'
 HYDRA_LAUNCHER=slurm HYDRA_LAUNCHER_EXTRA_ARGS='-p batch' pando run --launcher ssh -host n1 echo in
 END
-    printed 'head 0 0 0 5' 'n1 1 0 1' 'n1 2 1 1' 'n2 3 0 2' 'port 1' in
+    printed 'head 0 0 0 5' 'n1 1 0 1' 'n1 2 1 1' 'n2 3 0 2' 'port 1' in 'the script chose 5'
 }
 
 @test "20,000 hosts with irregular names fit srun's command line, and few descriptors do" {
