@@ -131,6 +131,7 @@ libpm_a_SOURCES = \
 	pm/rank/slurm_cpus.c pm/rank/slurm_cpus.h \
 	pm/rank/slurm_variables.c pm/rank/slurm_variables.h \
 	pm/rank/scheduling.c pm/rank/scheduling.h \
+	pm/rank/task_claims.c pm/rank/task_claims.h \
 	pm/rank/stream.c pm/rank/stream.h \
 	pm/booted/host_check.c pm/booted/host_check.h \
 	pm/booted/console.c pm/booted/console.h \

@@ -5,6 +5,7 @@
 #include "common/host_range.h"
 #include "common/memory.h"
 #include "pm/rank/gpu_binding.h"
+#include "pm/rank/task_claims.h"
 
 /* Linux starts no program that has a longer one. */
 enum { LONGEST_ENTRY = (128 << 10) - 1 };
@@ -62,6 +63,7 @@ struct slurm_variables {
     struct strings gpus; /* the host's lists of them, from which each rank gets its own */
     const char *devices; /* the one by which they are chosen */
     struct gpu_binding binding;
+    struct task_claims *tasks;
 };
 
 static bool is_listed(const char *entry, const char *const *names)
@@ -227,6 +229,7 @@ struct slurm_variables *slurm_variables_create(const struct job_spec *spec,
     uint32_t component = slurm_job_component_of(&job, place->host);
     struct slurm_variables *variables = mem_new(struct slurm_variables);
     *variables = (struct slurm_variables){app, job, .binding = gpu_binding_find(&job, component)};
+    variables->tasks = task_claims_create(slurm_job_variable(&job, 0, "SLURM_JOB_ID"), place->host);
     describe_host(variables, place);
     describe_job(variables, spec);
     for (size_t i = 0; job.components > 1 && i < COUNT_OF(of_the_component); i++) {
@@ -243,6 +246,7 @@ void slurm_variables_destroy(struct slurm_variables *variables)
 {
     if (!variables)
         return;
+    task_claims_destroy(variables->tasks);
     mem_free_strings(variables->shared.list);
     mem_free_strings(variables->gpus.list);
     free(variables);
@@ -268,8 +272,10 @@ char **slurm_variables_of_rank(const struct slurm_variables *variables, uint32_t
 {
     struct strings own = {0};
     bool is_bound = variables->binding.rule != GPUS_ALL && variables->devices;
-    uint64_t chosen =
-        is_bound ? gpu_binding_choose(&variables->binding, variables->devices, local_index) : 0;
+    bool takes_turns =
+        variables->binding.rule == GPUS_PER_TASK || variables->binding.rule == GPUS_SINGLE;
+    uint32_t task = is_bound && takes_turns ? task_claims_take(variables->tasks, local_index) : local_index;
+    uint64_t chosen = is_bound ? gpu_binding_choose(&variables->binding, variables->devices, task) : 0;
     for (char **entry = variables->gpus.list; *entry; entry++)
         add(variables, &own, is_bound ? gpu_binding_narrow(*entry, chosen) : mem_string(*entry));
     add(variables, &own, mem_format("SLURM_PROCID=%u", rank));

@@ -60,6 +60,17 @@ in_slurm() {
     printed '0,1 4,5' '2,3 6,7'
 }
 
+@test "runs at once get GPUs of their own, and a nested run has the allocation's slots" {
+    export SLURM_JOB_ID=$$ SLURM_JOB_NODELIST=a SLURM_TASKS_PER_NODE=3 SLURM_GPUS_PER_TASK=1 CUDA_VISIBLE_DEVICES=0,1,2
+    OUT=first begin -n 1 sh -c 'echo $CUDA_VISIBLE_DEVICES; exec sleep 600'
+    eventually has_lines 1 first
+    launch -n 2 printenv CUDA_VISIBLE_DEVICES
+    same "$(<first) $(sort out | xargs)" '0 1 2'
+    end_job
+    launch -n 1 pando run --launcher local -n 1 pando run --launcher local echo in
+    printed in in in
+}
+
 @test "over ssh, ranks have Slurm's variables, but no options of srun and no GPUs of another host" {
     in_cluster --hosts 2 <<'END'
 export SLURM_JOB_NODELIST='head,n[1-2]' SLURMD_NODENAME=head SLURM_TASKS_PER_NODE='1,2,1' CUDA_VISIBLE_DEVICES=5
