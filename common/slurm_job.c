@@ -120,3 +120,13 @@ bool slurm_lists_gpus(const char *entry)
             return true;
     return false;
 }
+
+const char *slurm_job_slots(const struct slurm_job *job, uint32_t component)
+{
+    const char *id = slurm_job_variable(job, 0, "SLURM_JOB_ID");
+    const char *kept = slurm_job_variable(job, 0, SLURM_SLOTS_VARIABLE);
+    bool is_current =
+        job->components == 1 && id && kept && text_starts(kept, id) && kept[strlen(id)] == ':';
+    return is_current ? kept + strlen(id) + 1
+                      : slurm_job_variable(job, component, "SLURM_TASKS_PER_NODE");
+}

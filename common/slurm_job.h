@@ -19,6 +19,12 @@ const char *slurm_job_variable(const struct slurm_job *job, uint32_t component, 
 /* The same as a count, and 0 if it is none. */
 uint32_t slurm_job_count(const struct slurm_job *job, uint32_t component, const char *name);
 
+/* Pando sets this for ranks, whose SLURM_TASKS_PER_NODE is their own job's: the allocation's id, a
+ * colon, and the allocation's counts. */
+#define SLURM_SLOTS_VARIABLE "PANDO_SLURM_SLOTS"
+/* Those counts, or else SLURM_TASKS_PER_NODE. */
+const char *slurm_job_slots(const struct slurm_job *job, uint32_t component);
+
 /* As host ranges. */
 const char *slurm_job_hosts(const struct slurm_job *job, uint32_t component);
 /* The first component that has this host, or else 0. */

@@ -37,7 +37,7 @@ static size_t hosts_counted_in(const char *counts)
 /* The variable that has the slots. Within a step on fewer hosts, the tasks are the step's. */
 static const char *source_of_slots(const struct slurm_job *job, uint32_t component, size_t hosts)
 {
-    const char *tasks = slurm_job_variable(job, component, "SLURM_TASKS_PER_NODE");
+    const char *tasks = slurm_job_slots(job, component);
     bool is_in_step = getenv("SLURM_STEP_ID") || getenv("SLURM_STEP_NUM_NODES");
     return !tasks || (is_in_step && hosts_counted_in(tasks) < hosts) ? "SLURM_JOB_CPUS_PER_NODE"
                                                                      : "SLURM_TASKS_PER_NODE";
@@ -47,7 +47,9 @@ static int add_hosts(struct host_list *list, const struct slurm_job *job, uint32
                      char *const *names, size_t count, struct error *error)
 {
     const char *source = source_of_slots(job, component, count);
-    const char *counts = slurm_job_variable(job, component, source);
+    const char *counts = text_is(source, "SLURM_TASKS_PER_NODE")
+                             ? slurm_job_slots(job, component)
+                             : slurm_job_variable(job, component, source);
     char *copy = mem_string(counts ? counts : ""), *rest = copy;
     int64_t slots = 1, repeats = counts ? 0 : INT32_MAX;
     int result = 0;

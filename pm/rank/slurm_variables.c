@@ -43,6 +43,7 @@ static const char *const of_the_job[] = {"SLURM_PROCID=",
                                          "SLURM_JOB_GPUS=",
                                          "SLURM_SRUN_COMM_",
                                          "SLURM_STEP_LAUNCHER_PORT=",
+                                         (SLURM_SLOTS_VARIABLE "="),
                                          NULL};
 
 /* A heterogeneous job has these for each component, and plain for none or for its first. */
@@ -207,6 +208,10 @@ static void describe_job(struct slurm_variables *variables, const struct job_spe
     share(variables, mem_format("SLURM_TASKS_PER_NODE=%s", counts));
     share(variables, mem_format("SLURM_STEP_TASKS_PER_NODE=%s", counts));
     share(variables, mem_format("SLURM_STEP_NODELIST=%s", hosts));
+    const char *id = slurm_job_variable(&variables->job, 0, "SLURM_JOB_ID"),
+               *slots = slurm_job_slots(&variables->job, 0);
+    if (id && slots)
+        share(variables, mem_format(SLURM_SLOTS_VARIABLE "=%s:%s", id, slots));
     /* Or an srun in a rank would count its tasks by the job's request. */
     if (value_of(variables->job.environment, "SLURM_NTASKS_PER_NODE="))
         share(variables, mem_format("SLURM_NTASKS_PER_NODE=%u", most));
@@ -274,8 +279,10 @@ char **slurm_variables_of_rank(const struct slurm_variables *variables, uint32_t
     bool is_bound = variables->binding.rule != GPUS_ALL && variables->devices;
     bool takes_turns =
         variables->binding.rule == GPUS_PER_TASK || variables->binding.rule == GPUS_SINGLE;
-    uint32_t task = is_bound && takes_turns ? task_claims_take(variables->tasks, local_index) : local_index;
-    uint64_t chosen = is_bound ? gpu_binding_choose(&variables->binding, variables->devices, task) : 0;
+    uint32_t task =
+        is_bound && takes_turns ? task_claims_take(variables->tasks, local_index) : local_index;
+    uint64_t chosen =
+        is_bound ? gpu_binding_choose(&variables->binding, variables->devices, task) : 0;
     for (char **entry = variables->gpus.list; *entry; entry++)
         add(variables, &own, is_bound ? gpu_binding_narrow(*entry, chosen) : mem_string(*entry));
     add(variables, &own, mem_format("SLURM_PROCID=%u", rank));
