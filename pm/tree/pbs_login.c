@@ -30,6 +30,7 @@ struct pbs_login {
     struct event_base *loop;
     struct listener *listener;
     struct caller callers[MOST_CALLERS], *vouched_for, *served;
+    unsigned calls;
     pid_t task_tool, vouch_tool;
     int status, vouch_output;
     struct phrase ports, refusal;
@@ -167,17 +168,23 @@ static void on_closed(void *context, const char *why)
     end_if_done(caller->login);
 }
 
+/* Anyone who has seen the ticket can call, so a place is taken from one that has left or has said
+ * nothing. Places are taken in turn, which leaves each caller time to send its key. */
 static void on_called(void *context, struct handshake *handshake)
 {
     static const struct link_ops ops = {on_received, on_closed};
     struct pbs_login *login = context;
-    for (struct caller *caller = login->callers; caller < login->callers + MOST_CALLERS; caller++) {
-        if (caller->login)
+    for (unsigned tries = 0; tries < MOST_CALLERS; tries++) {
+        struct caller *caller = &login->callers[login->calls++ % MOST_CALLERS];
+        if ((caller->link && caller->has_key) || caller == login->served ||
+            (caller == login->vouched_for && login->vouch_tool))
             continue;
+        hang_up(caller);
         *caller = (struct caller){login, handshake_accept(handshake, &ops, caller)};
         link_keep_alive(caller->link, LINK_SEND_BEATS, login->orders.settings.timeout_ms);
         return;
     }
+    login->refusal = phrase_format("too many others called in place of the task");
 }
 
 /* Logins take turns with the last quarter of --port-range, and leave the rest to ranks. */
