@@ -186,9 +186,10 @@ ids=$(submit tight tight && submit tight plain)
 eventually has_three_up tight.out
 eventually has_three_up plain.out
 grep 'killing job' "$SGE_ROOT/qmaster/messages" || true
+# Now, since a launcher may outlive one of its daemons and say so.
+grep -hv '^up$' loose.out tight.out | sed 's/rank . on/a rank on/'
 qdel $ids >/dev/null
 eventually none_runs 'pando.*|qrsh.*|tail'
-grep -hv '^up$' loose.out tight.out | sed 's/rank . on/a rank on/'
 END
     printed 'ssh 22' 'ssh 22' 'n1 first first' 'n2 rest rest' 'n3 rest rest' 'ok 3' intact \
         'pando: a rank on n2 exited with status 7' n2
