@@ -19,7 +19,7 @@ all: $(foreach name,$(portable),$(out)/mpi_$(name) $(out)/bundled_$(name))
 all: $(CHAPTERS:%=$(out)/bundled_%)
 all: $(out)/bundled_hello $(out)/bundled_world $(out)/bundled_fault $(out)/bundled_hang $(out)/pmi_keys $(out)/pmi_overwrite $(out)/fortran_hello $(out)/ompi_fortran_hello $(out)/libhello.so $(out)/heap_gauge.so $(out)/mpich_finalize.so
 all: $(addprefix $(out)/,pmi2_client slurm_pmi2_client pmix_client pmix_requests mpi_dynamic ompi_dynamic ompi_fault ompi_world ompi_hello ompi_hang)
-all: $(addprefix $(out)/,ompi_near ompi_sessions no_tcp_diag.so)
+all: $(addprefix $(out)/,ompi_near ompi_psets no_tcp_diag.so)
 all: $(out)/faulty_host.so $(out)/failing_call.so $(out)/posing_fabric.so
 all: $(addprefix $(out)/,mpi_mixed ompi_mixed standard_mixed standard_abi)
 all: $(addprefix $(out)/,adapter.so bundled_adapter_scenes on_two_devices)

@@ -128,7 +128,7 @@ has_open_mpi_4() {
 
 @test "Open MPI makes communicators from a session" {
     ! has_open_mpi_4 || skip "Open MPI 4 has no sessions; make check-pmix runs this with Open MPI 5"
-    launch -host a:2,b:2 ompi_sessions
+    launch -host a:2,b:2 ompi_psets
     printed '0: 6 1 2 4' '1: 6 1 4 2' '2: 6 5 2 4' '3: 6 5 4 2'
 }
 
