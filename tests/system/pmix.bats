@@ -22,8 +22,7 @@ has_open_mpi_4() {
 }
 
 @test "hpcc reports success on two hosts" {
-    sed -E 's/^1000( +Ns)/200\1/; s/^2( +Ps)/1\1/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt ||
-        cannot_run "needs the example input of hpcc"
+    cp "$TOP/tests/apps/hpcc/hpccinf.txt" .
     in_cluster --hosts 2 <<<'pando run -host n1,n2 hpcc'
     printed
     same "$(grep -E '^(Success|CommWorldProcs)=' hpccoutf.txt | xargs)" 'Success=1 CommWorldProcs=2'
