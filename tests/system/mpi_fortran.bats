@@ -104,7 +104,7 @@ load fortran
     [[ -z $SANITIZED ]] || skip "it runs nothing of this build"
     capture "$TOP/configure" -q FC=absent
     same "$status" 0
-    grep 'modules mpi and mpi_f08 are left out' err
+    sed -n '/^Left out:/,$p' out | grep 'Fortran modules, for want of gfortran'
     grep '^#.*mpi_f08\.mod' Makefile
     same "$(grep -c '^[^#].*mpi_f08\.mod' Makefile)" 0
 }
