@@ -1,6 +1,6 @@
 /* OpenPMIx's messages for groups differ between its major versions, and a server does not adapt
- * them to a client. Its interface is stable from version 4.2, so such a client is served by the very
- * library that it has loaded. */
+ * them to a client. Its interface is stable from version 4.2, so such a client is served by the
+ * very library that it has loaded. */
 #ifndef PANDO_PM_PMIX_CLIENT_LIBRARY_H
 #define PANDO_PM_PMIX_CLIENT_LIBRARY_H
 
