@@ -72,7 +72,8 @@ static void add_own_facts(struct info_list *list, const struct job_spec *spec)
 static int register_job(const struct job_spec *spec, char **hosts, struct error *error)
 {
     uint32_t node = 0, clients = 0;
-    if (spec == server.job && daemon_runs_find(&spec->nodes, server.daemon, &node))
+    bool is_here = daemon_runs_find(&spec->nodes, server.daemon, &node);
+    if (spec == server.job && is_here)
         clients = placement_ranks_of(&spec->placement, node, NULL);
     uint32_t *ranks = mem_array(clients + 1, sizeof *ranks);
     struct info_list list = {0};
@@ -80,7 +81,10 @@ static int register_job(const struct job_spec *spec, char **hosts, struct error 
     info_add_u32(&list, PMIX_UNIV_SIZE, spec->universe_size);
     info_add_u32(&list, PMIX_MAX_PROCS, spec->universe_size);
     info_add_u32(&list, PMIX_JOB_NUM_APPS, spec->app_count);
-    add_maps(&list, spec, hosts);
+    /* The library would tell a parent that its child is on this host, and the child nothing. Open
+     * MPI 5's collectives hang unless both see the same. */
+    if (spec == server.job || !is_here)
+        add_maps(&list, spec, hosts);
     if (clients) {
         placement_ranks_of(&spec->placement, node, ranks);
         add_own_facts(&list, spec);
