@@ -58,6 +58,7 @@ launch() {
 # Starts a job in the background, as process $launcher. `finish` waits for it.
 # It hears a hangup even if the tests run under nohup.
 begin() {
+    [[ ! -f ${OUT:-out} ]] || : >"${OUT:-out}" # so that nobody takes an earlier job's lines for this one's
     TEST_MARK=$SCRATCH env --default-signal=HUP pando run --launcher local "$@" >"${OUT:-out}" 2>err 3>&- &
     launcher=$!
 }
