@@ -193,12 +193,13 @@ static int stand_alone(struct pmi_client *client, struct error *error)
 static int find_launcher(struct pmi_client *client, struct error *error)
 {
     const char *port = getenv("PMI_PORT");
-    if (!getenv("PMI_FD") && !port)
+    bool has_descriptor = getenv("PMI_FD");
+    if (!has_descriptor && !port)
         return stand_alone(client, error);
     client->launcher = PMI_LAUNCHER_OTHER;
     /* Pando's own port could not pass the descriptors of shared memory. */
     const char *pandos = getenv(PMI_PORT_VARIABLE);
-    if (getenv("PMI_FD") || (pandos && text_is(port, pandos)))
+    if (has_descriptor || (pandos && text_is(port, pandos)))
         return open_inherited(client, error);
     return open_port(client, port, error);
 }

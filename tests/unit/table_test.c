@@ -88,7 +88,7 @@ TEST(compacting_keeps_live_values_that_nearly_fill_the_table)
     struct kvs_table *table = make_table(8192);
     char key[16], value[64];
     for (int i = 0; i < 100 * KEYS; i++) {
-        size_t size = (size_t)(sprintf(key, "%d", i % KEYS) + sprintf(value, "%045d", i));
+        size_t size = (size_t)sprintf(key, "%d", i % KEYS) + (size_t)sprintf(value, "%045d", i);
         kvs_table_compact(table, size, NULL);
         add(table, key, value);
         int oldest = MAX(0, i - KEYS + 1);
