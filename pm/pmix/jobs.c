@@ -69,6 +69,12 @@ static void add_own_facts(struct info_list *list, const struct job_spec *spec)
     }
 }
 
+static bool is_child(const struct job_spec *spec)
+{
+    struct job_name parent = job_spec_parent(spec);
+    return spec->name.spawn && job_name_id(&parent) == server.job->id;
+}
+
 static int register_job(const struct job_spec *spec, char **hosts, struct error *error)
 {
     uint32_t node = 0, clients = 0;
@@ -83,7 +89,7 @@ static int register_job(const struct job_spec *spec, char **hosts, struct error 
     info_add_u32(&list, PMIX_JOB_NUM_APPS, spec->app_count);
     /* The library would tell a parent that its child is on this host, and the child nothing. Open
      * MPI 5's collectives hang unless both see the same. */
-    if (spec == server.job || !is_here)
+    if (!is_here || !is_child(spec))
         add_maps(&list, spec, hosts);
     if (clients) {
         placement_ranks_of(&spec->placement, node, ranks);
