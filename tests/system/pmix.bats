@@ -154,7 +154,7 @@ has_open_mpi_4() {
 @test "a server that cannot start with the program's OpenPMIx starts with Pando's own" {
     # The client has the real library under the name of a newer one, beside one that is broken.
     mkdir lib
-    cp -L "$(pkg-config --variable=libdir pmix)/libpmix.so" lib/libpmix.so.2.99.0
+    cp -L "$(ldd "$STAGE/programs/pmix_client" | awk '/libpmix/ { print $3 }')" lib/libpmix.so.2.99.0
     cc -shared -x c /dev/null -o lib/libpmix.so.2
     launch -host a:2 env LD_PRELOAD="$PWD/lib/libpmix.so.2.99.0" pmix_client
     same "$status $(<out)" '0 ok 2'
