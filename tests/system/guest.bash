@@ -6,7 +6,7 @@ results=$STAGE/guest/$(basename "$BATS_TEST_FILENAME" .bats)
 run_in_guest() {
     rm -rf "$results" && mkdir -p "$results" && cd "$results" || return
     [[ $(uname -m) == x86_64 && -f /etc/debian_version && $(</etc/os-release) != *Ubuntu* ]] || return 0
-    "$TOP/tests/rigs/soft-rdma" --driver "$1" --mem 4096 --timeout 1000 -- bash "$TOP/tests/programs/$2" "$1" 3>&-
+    PATH=$PATH:/usr/sbin:/sbin "$TOP/tests/rigs/soft-rdma" --driver "$1" --mem 4096 --timeout 1000 -- bash "$TOP/tests/programs/$2" "$1" 3>&-
     touch booted
 }
 
