@@ -51,6 +51,7 @@ has_open_mpi_4() {
 }
 
 @test "a rank reads what a job that it has never met has put" {
+    [[ ${OPENPMIX-} != 3.2 ]] || skip "with OpenPMIx 3.2 the value is not found"
     capture pando boot --launcher local -host a,b
     OUT=owner begin -host a pmix_requests own
     eventually has_lines 1 owner
