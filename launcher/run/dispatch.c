@@ -41,7 +41,6 @@ static char *told_of(const struct family_job *job, const char *text)
                                 : mem_string(text);
 }
 
-/* The job that failed is ending by itself, and takes the rest of the family with it. */
 /* A spawned job may reach further hosts that lack Pando. */
 static int receive_notice(struct session *session, struct msg_reader *msg, struct error *error)
 {
@@ -53,6 +52,7 @@ static int receive_notice(struct session *session, struct msg_reader *msg, struc
     return msg_end(msg, error);
 }
 
+/* The job that failed is ending by itself, and takes the rest of the family with it. */
 static int receive_failed(struct session *session, const struct family_job *failed,
                           struct msg_reader *msg, struct error *error)
 {
