@@ -31,7 +31,7 @@ bool library_is_on_default_path(const char *path)
     return fnmatch("?(/usr)/lib?(64)?(/+([!/])-linux-+([!/]))/+([!/])", path, FNM_EXTMATCH) == 0;
 }
 
-bool library_is_of_glibc(const char *path)
+static bool library_is_of_glibc(const char *path)
 {
     return fnmatch("@(ld-linux*|ld64|lib@(c|m|mvec|dl|rt|pthread|util|resolv|anl|thread_db|"
                    "BrokenLocale|c_malloc_debug|nss_@(files|dns|compat|hesiod))).so*",

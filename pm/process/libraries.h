@@ -18,6 +18,5 @@ char **libraries_of(const char *program, const char *search, const char *audit,
 bool library_is_of_system(const char *path);
 /* Whether the loader finds it with no search path of the program's own. */
 bool library_is_on_default_path(const char *path);
-bool library_is_of_glibc(const char *path);
 
 #endif
