@@ -48,6 +48,7 @@ libcommon_a_SOURCES = \
 	common/machine.c common/machine.h \
 	common/memory.c common/memory.h \
 	common/socket_owner.c common/socket_owner.h \
+	common/variables.h \
 	common/wire/bind_request.h \
 	common/wire/daemon_runs.c common/wire/daemon_runs.h \
 	common/wire/findings.c common/wire/findings.h \

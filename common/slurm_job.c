@@ -6,6 +6,7 @@
 #include "common/basics.h"
 #include "common/host_range.h"
 #include "common/memory.h"
+#include "common/variables.h"
 
 enum { MOST_COMPONENTS = 128 }; /* Slurm's own limit */
 
@@ -114,11 +115,8 @@ bool slurm_lists_gpus(const char *entry)
 {
     static const char *const names[] = {
         "CUDA_VISIBLE_DEVICES=", "ROCR_VISIBLE_DEVICES=", "ZE_AFFINITY_MASK=",
-        "GPU_DEVICE_ORDINAL=", "SLURM_STEP_GPUS="};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (text_starts(entry, names[i]))
-            return true;
-    return false;
+        "GPU_DEVICE_ORDINAL=",   "SLURM_STEP_GPUS=",      NULL};
+    return variable_is_listed(entry, names);
 }
 
 const char *slurm_job_slots(const struct slurm_job *job, uint32_t component)

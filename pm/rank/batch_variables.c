@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "common/variables.h"
+
 /* Only the batch system sets these. */
 static const char *const of_the_task[] = {"PBS_NODENUM=",
                                           "PBS_VNODENUM=",
@@ -29,22 +31,6 @@ static const char *const of_the_devices[] = {"CUDA_VISIBLE_DEVICES=",
 static const char *const of_the_share[] = {"NCPUS=", "QUEUE=", NULL};
 static const char *const of_the_scratch[] = {"TMPDIR=", "TMP=", NULL};
 
-static bool is_listed(const char *entry, const char *const *names)
-{
-    while (*names && !text_starts(entry, *names))
-        names++;
-    return *names;
-}
-
-/* The entry that sets the same variable, or NULL. */
-static const char *namesake(const char *entry, const char *const *entries)
-{
-    size_t length = strcspn(entry, "=") + 1;
-    while (*entries && strncmp(*entries, entry, length) != 0)
-        entries++;
-    return *entries;
-}
-
 /* The batch system makes its directories side by side. One elsewhere is the script's choice. */
 static bool is_chosen_directory(const char *callers, const char *own)
 {
@@ -60,18 +46,18 @@ bool batch_variable_is_foreign(const struct tree_settings *settings, const char 
     if (!*settings->allocation || settings->starter == STARTER_SLURM ||
         settings->starter == STARTER_LOCAL)
         return false;
-    bool names_devices = is_listed(entry, of_the_devices);
+    bool names_devices = variable_is_listed(entry, of_the_devices);
     /* A UUID is of one host, however the daemon was started. */
     if (names_devices && (strstr(entry, "GPU-") || strstr(entry, "MIG-")))
         return true;
     if (!starter_is_batch_tool(settings->starter))
         return false;
-    if (is_listed(entry, of_the_task))
+    if (variable_is_listed(entry, of_the_task))
         return true;
-    bool is_scratch = is_listed(entry, of_the_scratch);
-    if (!names_devices && !is_scratch && !is_listed(entry, of_the_share))
+    bool is_scratch = variable_is_listed(entry, of_the_scratch);
+    if (!names_devices && !is_scratch && !variable_is_listed(entry, of_the_share))
         return false;
-    const char *own = namesake(entry, (const char *const *)environ);
+    const char *own = variable_namesake(entry, (const char *const *)environ);
     return own && !(is_scratch && is_chosen_directory(entry, own));
 }
 
@@ -79,10 +65,10 @@ bool batch_variable_is_local(const struct tree_settings *settings, const char *e
                              const char *const *callers)
 {
     if (!*settings->allocation ||
-        !(is_listed(entry, of_the_task) || is_listed(entry, of_the_devices) ||
-          is_listed(entry, of_the_share) || is_listed(entry, of_the_scratch)))
+        !(variable_is_listed(entry, of_the_task) || variable_is_listed(entry, of_the_devices) ||
+          variable_is_listed(entry, of_the_share) || variable_is_listed(entry, of_the_scratch)))
         return false;
-    const char *theirs = namesake(entry, callers);
+    const char *theirs = variable_namesake(entry, callers);
     return theirs ? batch_variable_is_foreign(settings, theirs)
                   : starter_is_batch_tool(settings->starter);
 }

@@ -6,6 +6,7 @@
 
 #include "common/memory.h"
 #include "common/timing_slot.h"
+#include "common/variables.h"
 #include "common/wire/pmi_address.h"
 #include "common/wire/pmi_line.h"
 #include "pm/pmix/event.h"
@@ -13,8 +14,6 @@
 #include "pm/process/scratch.h"
 #include "pm/rank/batch_variables.h"
 #include "pm/rank/idling.h"
-
-/* In these lists, a name that ends in '=' is whole and any other is a prefix. */
 
 /* Ours to set, or an outer job's. */
 static const char *const of_the_job[] = {"PMI_FD=",
@@ -74,14 +73,6 @@ static const char *const local_size_variables[] = {"MPI_LOCALNRANKS", "MV2_COMM_
 
 enum { RANK_ENTRIES = COUNT_OF(rank_variables) + COUNT_OF(local_index_variables), ENTRY_SIZE = 48 };
 
-static bool is_listed(const char *entry, const char *const *names)
-{
-    for (; *names; names++)
-        if (**names == *entry && text_starts(entry, *names))
-            return true;
-    return false;
-}
-
 const char *environment_find(const char *const *entries, const char *name)
 {
     size_t length = strlen(name);
@@ -106,7 +97,7 @@ static void add_made(struct environment *environment, char *entry)
 
 static bool is_of_the_job(const char *entry)
 {
-    return is_listed(entry, of_the_job) ||
+    return variable_is_listed(entry, of_the_job) ||
            (text_starts(entry, "OMPI_MCA_btl_") && strstr(entry, "=" SCRATCH_PREFIX));
 }
 
@@ -114,8 +105,8 @@ static bool comes_from_login(const char *entry, const struct environment_source 
                              bool as_other_user)
 {
     return source->login != LOGIN_OF_CALLER &&
-           (is_listed(entry, of_the_login) || is_listed(entry, of_the_host) ||
-            (as_other_user && is_listed(entry, of_the_user)));
+           (variable_is_listed(entry, of_the_login) || variable_is_listed(entry, of_the_host) ||
+            (as_other_user && variable_is_listed(entry, of_the_user)));
 }
 
 /* Pando's own settings always pass, since options of `pando run` travel that way. */
@@ -159,7 +150,7 @@ static void inherit(struct environment *environment, const struct environment_so
             add(environment, *entry);
     for (char **entry = environ; *entry; entry++)
         if ((comes_from_login(*entry, source, as_other_user) &&
-             !(source->login == LOGIN_NONE && is_listed(*entry, of_the_login))) ||
+             !(source->login == LOGIN_NONE && variable_is_listed(*entry, of_the_login))) ||
             (is_elsewhere &&
              batch_variable_is_local(source->tree, *entry, source->spec->environment)))
             add(environment, *entry);

@@ -4,13 +4,12 @@
 
 #include "common/host_range.h"
 #include "common/memory.h"
+#include "common/variables.h"
 #include "pm/rank/gpu_binding.h"
 #include "pm/rank/task_claims.h"
 
 /* Linux starts no program that has a longer one. */
 enum { LONGEST_ENTRY = (128 << 10) - 1 };
-
-/* In these lists, a name that ends in '=' is whole and any other is a prefix. */
 
 /* Slurm sets these for each host, or for the step that the host's ranks are accounted to. */
 static const char *const of_the_host[] = {"SLURMD_NODENAME=",
@@ -67,21 +66,6 @@ struct slurm_variables {
     struct task_claims *tasks;
 };
 
-static bool is_listed(const char *entry, const char *const *names)
-{
-    while (*names && !text_starts(entry, *names))
-        names++;
-    return *names;
-}
-
-static bool is_set_by(const struct job_app *app, const char *entry)
-{
-    for (const char **variable = app->variables; *variable; variable++)
-        if (strncmp(*variable, entry, strcspn(entry, "=") + 1) == 0)
-            return true;
-    return false;
-}
-
 static void append(struct strings *strings, char *entry)
 {
     strings->list = mem_grow(strings->list, strings->count, sizeof entry);
@@ -91,7 +75,7 @@ static void append(struct strings *strings, char *entry)
 /* Takes over the entry. */
 static void add(const struct slurm_variables *variables, struct strings *strings, char *entry)
 {
-    if (strlen(entry) > LONGEST_ENTRY || is_set_by(variables->app, entry))
+    if (strlen(entry) > LONGEST_ENTRY || variable_namesake(entry, variables->app->variables))
         free(entry);
     else
         append(strings, entry);
@@ -129,7 +113,7 @@ static void describe_host(struct slurm_variables *variables, const struct slurm_
     for (const char *const *entry = own; *entry; entry++) {
         if (slurm_lists_gpus(*entry))
             append(&variables->gpus, mem_string(*entry));
-        else if (is_listed(*entry, of_the_host))
+        else if (variable_is_listed(*entry, of_the_host))
             share(variables, mem_string(*entry));
         if (slurm_lists_gpus(*entry) && !text_starts(*entry, "SLURM_") && !variables->devices)
             variables->devices = strchrnul(*entry, '=') + 1;
@@ -259,12 +243,13 @@ void slurm_variables_destroy(struct slurm_variables *variables)
 
 bool slurm_variables_replace(const struct slurm_variables *variables, const char *entry)
 {
-    if (slurm_lists_gpus(entry) || is_listed(entry, of_the_host) || is_listed(entry, of_the_job))
+    if (slurm_lists_gpus(entry) || variable_is_listed(entry, of_the_host) ||
+        variable_is_listed(entry, of_the_job))
         return true;
     for (size_t i = 0; variables->job.components > 1 && i < COUNT_OF(of_the_component); i++)
         if (text_starts(entry, of_the_component[i]) && entry[strlen(of_the_component[i])] == '=')
             return true;
-    return variables->job.components > 1 && is_listed(entry, of_all_components);
+    return variables->job.components > 1 && variable_is_listed(entry, of_all_components);
 }
 
 char *const *slurm_variables_of_host(const struct slurm_variables *variables)
