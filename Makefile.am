@@ -315,6 +315,7 @@ liblauncher_a_SOURCES = \
 	launcher/tree/boot.c launcher/tree/boot.h \
 	launcher/tree/client.c launcher/tree/client.h \
 	launcher/tree/commands.c \
+	launcher/tree/halt.c launcher/tree/halt.h \
 	launcher/tree/listing.c launcher/tree/listing.h \
 	launcher/tree/log_fetch.c launcher/tree/log_fetch.h \
 	launcher/tree/root_daemon.c launcher/tree/root_daemon.h \

@@ -8,7 +8,7 @@
 #include "common/number.h"
 #include "launcher/aliases.h"
 #include "launcher/options/usage.h"
-#include "launcher/tree/boot.h"
+#include "launcher/tree/halt.h"
 #include "launcher/tree/listing.h"
 
 struct choices {

@@ -6,6 +6,7 @@
 #include "launcher/hosts/host_source.h"
 #include "launcher/options/usage.h"
 #include "launcher/tree/boot.h"
+#include "launcher/tree/halt.h"
 
 struct choices {
     struct tree_options tree;

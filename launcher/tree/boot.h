@@ -1,4 +1,4 @@
-/* Booting and halting a booted tree. */
+/* Booting a tree. */
 #ifndef PANDO_LAUNCHER_TREE_BOOT_H
 #define PANDO_LAUNCHER_TREE_BOOT_H
 
@@ -12,14 +12,10 @@
 int tree_boot(const struct tree_options *options, struct host_list *hosts, bool keep_going,
               enum log_level verbosity, struct error *error);
 
-/* Return when the daemons have removed their files. */
 typedef int tree_visit_fn(void *context, struct tree_client *client, struct error *error);
 /* Boots a tree of its own on whichever of the hosts come up, for this one call, whose result it
  * returns. */
 int tree_visit(const struct tree_options *options, struct host_list *hosts, tree_visit_fn *visit,
                void *context, struct error *error);
-
-int tree_halt(struct tree_client *client, struct error *error);
-int tree_retire(struct tree_client *client, const char *name, struct error *error);
 
 #endif

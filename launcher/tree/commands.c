@@ -7,6 +7,7 @@
 #include "launcher/hosts/host_source.h"
 #include "launcher/options/usage.h"
 #include "launcher/tree/boot.h"
+#include "launcher/tree/halt.h"
 #include "launcher/tree/listing.h"
 #include "launcher/tree/tables.h"
 
