@@ -90,6 +90,36 @@ bool roster_is_up(const struct roster *roster, uint32_t id)
     return id == 0;
 }
 
+bool roster_takes_jobs(const struct roster *roster, uint32_t id)
+{
+    return roster_is_up(roster, id);
+}
+
+bool roster_is_retired(const struct roster *roster, uint32_t id)
+{
+    return roster->entries[id].state == HOST_RETIRED;
+}
+
+uint32_t roster_count(const struct roster *roster)
+{
+    return roster->orders->host_count;
+}
+
+uint32_t roster_listed_at(const struct roster *roster, uint32_t place)
+{
+    return roster->listed[place];
+}
+
+const struct orders_host *roster_host(const struct roster *roster, uint32_t id)
+{
+    return &roster->orders->hosts[id];
+}
+
+uint32_t roster_number_job(struct roster *roster)
+{
+    return ++roster->jobs_admitted;
+}
+
 static int compare_digests(const void *left, const void *right)
 {
     return memcmp(left, right, sizeof(uint32_t));
@@ -113,8 +143,8 @@ static void choose_by_name(const struct orders *orders, struct bytes wanted, boo
     free(digests);
 }
 
-/* In the order of the boot's host list. Returns the slots of all hosts that are up. */
-static uint32_t choose_by_slots(const struct roster *roster, uint32_t wanted, bool *is_chosen)
+/* In the order of the boot's host list. */
+static void choose_by_slots(const struct roster *roster, uint32_t wanted, bool *is_chosen)
 {
     uint32_t slots = 0;
     for (uint32_t i = 0; i < roster->orders->host_count; i++) {
@@ -124,7 +154,6 @@ static uint32_t choose_by_slots(const struct roster *roster, uint32_t wanted, bo
             slots += roster->orders->hosts[id].slots;
         }
     }
-    return slots;
 }
 
 static void put_host(const struct roster *roster, uint32_t id, struct msg *report)
@@ -146,19 +175,26 @@ static void put_host(const struct roster *roster, uint32_t id, struct msg *repor
     host_record_put(report, &record);
 }
 
+void roster_write_hosts(const struct roster *roster, uint32_t job_number, const bool *is_chosen,
+                        struct msg *report)
+{
+    uint32_t count = roster_count(roster), slots = 0;
+    for (uint32_t id = 0; id < count; id++)
+        slots += roster_takes_jobs(roster, id) ? roster_host(roster, id)->slots : 0;
+    roster_heading_put(report, &(struct roster_heading){roster->orders->settings.starter,
+                                                        job_number, count, slots});
+    for (uint32_t id = 0; id < count; id++)
+        if (!is_chosen || is_chosen[id])
+            put_host(roster, id, report);
+}
+
 void roster_write(struct roster *roster, const struct query *query, struct msg *report)
 {
-    const struct orders *orders = roster->orders;
-    bool *is_chosen = mem_array(orders->host_count, sizeof *is_chosen);
-    choose_by_name(orders, query->name_digests, is_chosen);
-    roster_heading_put(
-        report, &(struct roster_heading){orders->settings.starter,
-                                         query->kind == QUERY_ADMIT ? ++roster->jobs_admitted : 0,
-                                         orders->host_count,
-                                         choose_by_slots(roster, query->slots, is_chosen)});
-    bool wants_all = !query->name_digests.size && !query->slots;
-    for (uint32_t id = 0; id < orders->host_count; id++)
-        if (wants_all || is_chosen[id] || id == query->subject)
-            put_host(roster, id, report);
+    bool *is_chosen = mem_array(roster_count(roster), sizeof *is_chosen);
+    is_chosen[query->subject % roster_count(roster)] = true;
+    choose_by_name(roster->orders, query->name_digests, is_chosen);
+    choose_by_slots(roster, query->slots, is_chosen);
+    roster_write_hosts(roster, query->kind == QUERY_ADMIT ? roster_number_job(roster) : 0,
+                       query->name_digests.size || query->slots ? is_chosen : NULL, report);
     free(is_chosen);
 }

@@ -16,11 +16,24 @@ void roster_destroy(struct roster *roster);
  * it is on the host's latest link. Returns whether it did. */
 bool roster_update(struct roster *roster, const struct host_record *report);
 
+uint32_t roster_count(const struct roster *roster);
+/* The id at this place of the host list, for each place below roster_count. */
+uint32_t roster_listed_at(const struct roster *roster, uint32_t place);
+const struct orders_host *roster_host(const struct roster *roster, uint32_t id);
+
 bool roster_is_up(const struct roster *roster, uint32_t id);
+bool roster_takes_jobs(const struct roster *roster, uint32_t id);
+/* It has left for good. */
+bool roster_is_retired(const struct roster *roster, uint32_t id);
 
 /* Whether hosts that have just lost their parent may still turn up elsewhere. */
 bool roster_is_healing(const struct roster *roster);
 
+uint32_t roster_number_job(struct roster *roster);
+
+/* A roster_heading, and the hosts that are chosen by id, or for NULL all. */
+void roster_write_hosts(const struct roster *roster, uint32_t job_number, const bool *is_chosen,
+                        struct msg *report);
 /* The report of QUERY_ROSTER or QUERY_ADMIT. */
 void roster_write(struct roster *roster, const struct query *query, struct msg *report);
 
