@@ -55,6 +55,7 @@ libcommon_a_SOURCES = \
 	common/wire/job_messages.h \
 	common/wire/job_name.c common/wire/job_name.h \
 	common/wire/job_spec.c common/wire/job_spec.h \
+	common/wire/leaving.h \
 	common/wire/link.c common/wire/link.h \
 	common/wire/log_event.c common/wire/log_event.h \
 	common/wire/mail.c common/wire/mail.h \
@@ -140,6 +141,9 @@ libpm_a_SOURCES = \
 	pm/booted/log_queries.c pm/booted/log_queries.h \
 	pm/booted/queries.c pm/booted/queries.h \
 	pm/booted/booted.c pm/booted/booted.h \
+	pm/booted/drain.c pm/booted/drain.h \
+	pm/booted/leaving.c pm/booted/leaving.h \
+	pm/booted/stall_watch.c pm/booted/stall_watch.h \
 	pm/booted/roster.c pm/booted/roster.h \
 	pm/services/activity.c pm/services/activity.h \
 	pm/services/attributes.c \
@@ -202,7 +206,9 @@ libpm_a_SOURCES = \
 	pm/tree/login.c pm/tree/login.h pm/tree/login_internal.h pm/tree/login_retry.c \
 	pm/tree/login_command.c pm/tree/login_command.h \
 	pm/tree/login_output.c pm/tree/login_output.h \
-	pm/tree/parent.c \
+	pm/tree/halt_note.c pm/tree/halt_note.h \
+	pm/tree/remnant.c pm/tree/remnant.h \
+	pm/tree/parent.c pm/tree/handover.c pm/tree/reach.c \
 	pm/tree/pbs.h pm/tree/pbs_login.c pm/tree/pbs_task.c \
 	pm/tree/pbs_command.c pm/tree/pbs_command.h \
 	pm/tree/peer.c pm/tree/peer.h \

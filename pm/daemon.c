@@ -91,7 +91,7 @@ static int on_received(void *context, struct peer *peer, struct msg_reader *msg,
     daemon->has_joined = true;
     if (log_queries_handle(peer, msg->type))
         return log_queries_receive(&daemon->log_queries, peer, msg, error);
-    if (daemon->booted && booted_handles(peer, msg->type))
+    if (daemon->booted && booted_handles(daemon->booted, peer, msg->type))
         return booted_receive(daemon->booted, peer, msg, error);
     if (daemon->status_socket && peer->kind == PEER_CONSOLE && peer != daemon->owner)
         return status_socket_receive(daemon->status_socket, peer, msg, error);
@@ -129,6 +129,17 @@ static void on_uplink_lost(void *context, const char *why)
         booted_report_again(daemon->booted);
 }
 
+static void on_uplink_moved(void *context)
+{
+}
+
+static void on_halt_heard(void *context)
+{
+    struct daemon *daemon = context;
+    if (daemon->booted)
+        booted_hear_of_halt(daemon->booted);
+}
+
 static void on_cut_off(void *context, const char *why)
 {
     struct daemon *daemon = context;
@@ -137,6 +148,8 @@ static void on_cut_off(void *context, const char *why)
         return;
     daemon->failed = !daemon->has_joined || daemon->owner;
     error_format(daemon->error, "%s", why);
+    if (daemon->booted)
+        tree_say_farewell(daemon->site.tree, &(struct farewell){FAREWELL_GIVES_UP, why});
     halt(daemon, SIGTERM);
 }
 
@@ -213,8 +226,9 @@ static int link_to_owner(struct daemon *daemon, struct error *error)
 
 static int serve(struct daemon *daemon, int lifeline, struct error *error)
 {
-    static const struct tree_ops tree_ops = {on_received,    on_child_linked, on_lost,
-                                             on_uplink_lost, on_cut_off,      exit_if_done};
+    static const struct tree_ops tree_ops = {on_received,     on_child_linked, on_lost,
+                                             on_uplink_lost,  on_cut_off,      exit_if_done,
+                                             on_uplink_moved, on_halt_heard};
     struct job_site *site = &daemon->site;
     if (descriptors_reserve(site->orders, 0, error) < 0)
         return error_prefix(error, "cannot run a daemon with a fan-out of %u",

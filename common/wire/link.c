@@ -311,6 +311,11 @@ void link_destroy(struct link *link)
         release(link);
 }
 
+int link_descriptor(const struct link *link)
+{
+    return link->fds.in;
+}
+
 bool link_is_over_tcp(const struct link *link)
 {
     int protocol = 0;

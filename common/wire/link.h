@@ -50,6 +50,8 @@ void link_send(struct link *link, struct bytes message);
 /* For a caller that will not return to the loop soon. */
 void link_flush(struct link *link);
 
+/* The one that it reads. */
+int link_descriptor(const struct link *link);
 bool link_is_over_tcp(const struct link *link);
 
 /* Frames for a stream that is not a link yet. link_read_frame blocks, reads not a byte beyond the

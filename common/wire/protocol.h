@@ -8,7 +8,7 @@
 #define PANDO_COMMON_WIRE_PROTOCOL_H
 
 enum {
-    PROTOCOL_VERSION = 23,
+    PROTOCOL_VERSION = 24,
     PROTOCOL_MAX_TYPE = 127,
     PROTOCOL_MAX_FRAME = 64 << 20,
     /* Bytes of MSG_OUTPUT that may be unacknowledged on one edge of one job. */
@@ -23,7 +23,7 @@ enum msg_type {
     MSG_HEARTBEAT = 1,
     MSG_HELLO = 2, /* opens a console each way: the version, and from the daemon a greeting */
 
-    /* The tree. See query.h, mail.h and pm/tree/internal.h. */
+    /* The tree. See query.h, leaving.h, mail.h and pm/tree. */
     MSG_HOST_STATE = 3,   /* to the root, and on to the launcher that boots it: host_record */
     MSG_KEEP = 4,         /* from that launcher: the tree is to outlive it */
     MSG_QUERY = 5,        /* query; the heading has its id */
@@ -33,9 +33,13 @@ enum msg_type {
     MSG_START = 9,        /* to the root: start_request, for such a daemon */
     MSG_PROXY_LOGIN = 10, /* between the root and a parent that it logs in for: proxy_note */
     MSG_REPORT_TOO_LARGE = 11, /* in place of a report that would not fit a frame */
-    MSG_RELINKED = 12,         /* to a parent that adopts the sender: the link's serial number */
+    MSG_REACH = 12,            /* to a parent, first and after each change: reach_note */
     MSG_UPLINK_LOST = 13, /* to all below a daemon that has lost its parent: the loss, as text */
     MSG_CALL_AGAIN = 14,  /* in answer to MSG_CHECK_IN: within how many milliseconds */
+    MSG_HANDOVER = 15,    /* between a daemon that is drained and those below it: handover_note */
+    MSG_FAREWELL = 16,    /* farewell */
+    MSG_DRAIN = 17,       /* to the root and back: drain_note */
+    MSG_REPORT_GAP = 18,  /* before a report that lacks the root's side of the tree: why, as text */
     MSG_PBS = 19,         /* bytes: a key, a box or a daemon's words. See pm/tree/pbs.h */
 
     /* The log. See log_event.h. The first three have the query's id in their heading. */

@@ -5,6 +5,7 @@
 
 #include <signal.h>
 
+#include "common/wire/leaving.h"
 #include "common/wire/orders.h"
 #include "common/wire/record.h"
 
@@ -22,6 +23,7 @@ enum query_kind {
     /* A survey_record from the root of each job, or of the one with that `subject` or alias. */
     QUERY_SURVEY,
     QUERY_CHECK, /* check_records from each daemon */
+    QUERY_DRAIN, /* daemon `subject` leaves when it has no jobs */
     QUERY_KIND_COUNT
 };
 
@@ -54,17 +56,25 @@ RECORD(query)
     codec_u32(codec, &self->slots);
 }
 
-enum host_state { HOST_STARTING, HOST_UP, HOST_DOWN, HOST_RETIRED, HOST_STATE_COUNT };
+enum host_state {
+    HOST_STARTING,
+    HOST_UP,
+    HOST_DOWN,
+    HOST_RETIRED,
+    HOST_DRAINING, /* only in the roster that a launcher gets */
+    HOST_STATE_COUNT
+};
 
 struct host_record {
     uint32_t id, parent;
     enum host_state state;
-    const char *reason; /* why it is down */
+    const char *reason; /* why it is down, or cannot be drained */
     uint32_t serial;    /* of its link to that parent: see struct peer */
     const char *taker;  /* a host that has been sent a copy of Pando, if one is known on the way */
     /* Only in the roster. */
     const char *name;
     uint32_t slots, max_slots, position;
+    bool is_orphaned; /* it is down only because its parent is */
 };
 
 RECORD(host_record)
@@ -79,6 +89,7 @@ RECORD(host_record)
     codec_u32(codec, &self->slots);
     codec_u32(codec, &self->max_slots);
     codec_u32(codec, &self->position);
+    codec_flag(codec, &self->is_orphaned);
 }
 
 struct status_record {

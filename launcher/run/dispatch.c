@@ -111,6 +111,12 @@ int session_receive(void *context, struct msg_reader *msg, struct error *error)
 {
     struct session *session = context;
     struct family_job *job = family_find(session->plan->family, msg->job);
+    if (msg->type == MSG_FAREWELL) {
+        session_lose_daemon(session, mem_string(error_one_line(farewell_get(msg).why).text));
+        return 0;
+    }
+    if (msg->type == MSG_REPORT_GAP) /* the report is then empty */
+        return 0;
     if (msg->type == MSG_MAIL)
         return spawn_requests_receive(session, msg, error);
     if (session->held_spawns.size && (msg->type == MSG_REPORT || msg->type == MSG_REPORT_TOO_LARGE))

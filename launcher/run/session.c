@@ -19,18 +19,25 @@ void session_signal_all(struct session *session, enum msg_type type, int signal)
         session_send_number(session, job->spec.id, type, (uint64_t)signal);
 }
 
-static void on_closed(void *context, const char *why)
+void session_lose_daemon(struct session *session, char *why)
 {
-    struct session *session = context;
-    if (!session->done) {
-        session->result.loss = session->ending ? session->result.loss : LOST_OWN_DAEMON;
-        ending_begin(session, EXIT_FAILURE,
-                     mem_format("lost the daemon on %s: %s",
-                                session->plan->family->layout->hosts.own_name, why));
+    if (session->done) {
+        free(why);
+    } else {
+        ending_begin(session, EXIT_FAILURE, why);
         session->result.gave_up = true;
     }
     session->done = true;
     ending_leave_if_finished(session);
+}
+
+static void on_closed(void *context, const char *why)
+{
+    struct session *session = context;
+    if (!session->done && !session->ending)
+        session->result.loss = LOST_OWN_DAEMON;
+    session_lose_daemon(session, mem_format("lost the daemon on %s: %s",
+                                            session->plan->family->layout->hosts.own_name, why));
 }
 
 /* The printer does not say whose output it was, so the jobs get the credit in turn. */

@@ -36,6 +36,8 @@ struct session {
 /* session.c */
 void session_send_number(struct session *session, uint64_t job, enum msg_type type,
                          uint64_t number);
+/* Takes over the text. */
+void session_lose_daemon(struct session *session, char *why);
 void session_signal_all(struct session *session, enum msg_type type, int signal);
 void session_on_printed(void *context, size_t cost);
 

@@ -46,10 +46,26 @@ void tree_choice_release(struct tree_choice *choice)
     free(choice->daemon_of_host);
 }
 
+static const struct host_record *record_of(struct roster *roster, const struct host *host)
+{
+    return roster_find(roster, host->is_this_machine ? "localhost" : host->name);
+}
+
+static int refuse_draining_hosts(struct tree_choice *choice, const struct layout *layout,
+                                 struct error *error)
+{
+    for (uint32_t node = 0; choice->is_booted && node < layout->placement.node_count; node++) {
+        const struct host_record *host = record_of(&choice->roster, &layout->hosts.hosts[node]);
+        if (host && host->state == HOST_DRAINING)
+            return error_set(error, "%s is draining, and takes no new jobs; see 'pando nodes'",
+                             host->name);
+    }
+    return 0;
+}
+
 static const struct host_record *daemon_on(struct roster *roster, const struct host *host)
 {
-    const struct host_record *found =
-        roster_find(roster, host->is_this_machine ? "localhost" : host->name);
+    const struct host_record *found = record_of(roster, host);
     return found && found->state == HOST_UP ? found : NULL;
 }
 
@@ -57,6 +73,8 @@ static int settle(struct tree_choice *choice, const struct run_options *options,
                   struct layout *layout, struct error *error)
 {
     struct host *hosts = layout->hosts.hosts;
+    if (refuse_draining_hosts(choice, layout, error) < 0)
+        return -1;
     for (uint32_t node = 0; choice->is_booted && node < layout->placement.node_count; node++) {
         choice->is_booted = daemon_on(&choice->roster, &hosts[node]);
         if (!choice->is_booted && options->tree.name)

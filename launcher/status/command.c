@@ -42,7 +42,7 @@ static int ask(void *context, struct tree_client *client, struct error *error)
     struct msg_reader report;
     if (client->socket < 0)
         return 0;
-    if (tree_client_ask(client, inquiry->query, &report, error) < 0)
+    if (tree_client_ask_some(client, inquiry->query, &report, error) < 0)
         return -1;
     while (msg_has_more(&report))
         if (add_job(inquiry->jobs, &report, error) < 0)

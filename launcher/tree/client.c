@@ -39,15 +39,31 @@ int tree_client_send(struct tree_client *client, struct msg *msg, struct error *
     bool sent =
         sendmsg(client->socket, &message, MSG_NOSIGNAL) == (ssize_t)(sizeof header + msg->size);
     msg_release(msg);
-    client->has_gone = !sent;
-    return sent ? 0 : error_errno(error, "lost the daemon of the tree '%s'", client->name);
+    if (sent)
+        return 0;
+    if (errno != EPIPE && errno != ECONNRESET)
+        return error_errno(error, "lost the daemon of the tree '%s'", client->name);
+    /* It may have said why it went. */
+    for (struct msg_reader last; tree_client_receive(client, &last, error) == 0;)
+        continue;
+    client->has_gone = true;
+    return -1;
+}
+
+static int take_farewell(struct tree_client *client, struct msg_reader *msg, struct error *error)
+{
+    struct farewell farewell = farewell_get(msg);
+    client->farewell = farewell.kind;
+    client->has_gone = true;
+    return error_set(error, "%s", error_one_line(farewell.why).text);
 }
 
 int tree_client_receive(struct tree_client *client, struct msg_reader *msg, struct error *error)
 {
     int ready = TEMP_FAILURE_RETRY(
         poll(&(struct pollfd){client->socket, POLLIN, 0}, 1, (int)client->timeout_ms));
-    if (ready <= 0)
+    client->is_silent = ready <= 0;
+    if (client->is_silent)
         return error_set(error, "the daemon of the tree '%s' has been silent for %g s",
                          client->name, client->timeout_ms / 1000.0);
     size_t size;
@@ -56,7 +72,13 @@ int tree_client_receive(struct tree_client *client, struct msg_reader *msg, stru
     client->has_gone = !client->frame;
     if (!client->frame)
         return error_set(error, "lost the daemon of the tree '%s'", client->name);
-    return msg_open(msg, (struct bytes){client->frame, size}, error);
+    if (msg_open(msg, (struct bytes){client->frame, size}, error) < 0)
+        return -1;
+    if (msg->type == MSG_REPORT_GAP) {
+        free(client->gap);
+        client->gap = mem_string(error_one_line(msg_get_text(msg)).text);
+    }
+    return msg->type == MSG_FAREWELL ? take_farewell(client, msg, error) : 0;
 }
 
 static int receive_type(struct tree_client *client, enum msg_type type, struct msg_reader *msg,
@@ -110,9 +132,17 @@ int tree_client_find(struct tree_client *client, const char *name, struct error 
         return errno == ENOENT ? 0 : -1;
     fd_close(&directory);
     client->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (client->socket >= 0 && connect(client->socket, &address.socket, sizeof address.socket) == 0)
-        return console_check_peer(client->socket, error) < 0 ? -1
-                                                             : greet(client, GREETING_MS, error);
+    if (client->socket >= 0 &&
+        connect(client->socket, &address.socket, sizeof address.socket) == 0) {
+        int result =
+            console_check_peer(client->socket, error) < 0 ? -1 : greet(client, GREETING_MS, error);
+        /* A daemon that goes before its greeting is as one that had gone. */
+        if (!client->has_gone)
+            return result;
+        tree_client_close(client);
+        *client = (struct tree_client){.socket = -1, .name = client->name};
+        return 0;
+    }
     int result = errno == ENOENT || errno == ECONNREFUSED
                      ? 0
                      : error_errno(error, "cannot connect to %s", address.socket.sun_path);
@@ -151,18 +181,36 @@ void tree_client_close(struct tree_client *client)
 {
     fd_close(&client->socket);
     free(client->frame);
-    client->frame = NULL;
+    free(client->gap);
+    client->frame = client->gap = NULL;
 }
 
-int tree_client_ask(struct tree_client *client, struct query query, struct msg_reader *report,
-                    struct error *error)
+int tree_client_send_query(struct tree_client *client, struct query query, struct error *error)
 {
     uint64_t id;
     if (getrandom(&id, sizeof id, 0) != sizeof id)
         return error_errno(error, "cannot make a query's id");
     struct msg msg = msg_begin(MSG_QUERY, id);
     query_put(&msg, &query);
-    return tree_client_send(client, &msg, error) < 0
+    return tree_client_send(client, &msg, error);
+}
+
+int tree_client_ask_some(struct tree_client *client, struct query query, struct msg_reader *report,
+                         struct error *error)
+{
+    free(client->gap);
+    client->gap = NULL;
+    return tree_client_send_query(client, query, error) < 0
                ? -1
                : receive_type(client, MSG_REPORT, report, error);
+}
+
+/* The second question waits while a daemon on the way tries its other ancestors. */
+int tree_client_ask(struct tree_client *client, struct query query, struct msg_reader *report,
+                    struct error *error)
+{
+    if (tree_client_ask_some(client, query, report, error) < 0 ||
+        (client->gap && tree_client_ask_some(client, query, report, error) < 0))
+        return -1;
+    return client->gap ? error_set(error, "%s", client->gap) : 0;
 }

@@ -9,7 +9,10 @@ struct tree_client {
     const char *name;
     uint32_t daemon, timeout_ms;
     bool has_gone; /* the daemon has closed the connection */
-    char *frame;   /* the last message */
+    bool is_silent;
+    enum farewell_kind farewell;
+    char *gap;   /* why the last report lacks the root's side of the tree, or NULL */
+    char *frame; /* the last message */
 };
 
 /* The tree's name and the base of its socket, where no option gives them. */
@@ -32,8 +35,12 @@ int tree_client_send(struct tree_client *client, struct msg *msg, struct error *
 /* The next message, which may be a heartbeat. It lasts until the next call. */
 int tree_client_receive(struct tree_client *client, struct msg_reader *msg, struct error *error);
 
-/* `report` is left at the first record, and lasts until the next call. */
+int tree_client_send_query(struct tree_client *client, struct query query, struct error *error);
+/* `report` is left at the first record, and lasts until the next call. A gap fails the first, which
+ * therefore may ask twice. */
 int tree_client_ask(struct tree_client *client, struct query query, struct msg_reader *report,
                     struct error *error);
+int tree_client_ask_some(struct tree_client *client, struct query query, struct msg_reader *report,
+                         struct error *error);
 
 #endif

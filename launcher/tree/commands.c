@@ -13,7 +13,7 @@
 
 struct choices {
     const char *name;
-    bool json, as_tree, keep_going;
+    bool json, as_tree, drains, keep_going;
     int64_t rounds, verbosity;
     int signal;
 };
@@ -85,21 +85,42 @@ static int act_on_tree(struct usage usage, const struct option *table, char **wo
     return result;
 }
 
-static int halt(struct tree_client *client, const struct usage *usage,
-                const struct choices *choices, struct error *error)
+static int halt(const char *host, const struct choices *choices, struct error *error)
 {
-    return usage->word_count ? tree_retire(client, usage->words[0], error)
-                             : tree_halt(client, error);
+    if (choices->drains && !host)
+        return error_set(error, "--drain needs the host that is to leave; see 'pando halt --help'");
+    struct tree_client client;
+    int result = tree_client_open(&client, choices->name, error);
+    if (result == 0 && host)
+        result = (choices->drains ? tree_drain : tree_retire)(&client, host, error);
+    else if (!host && (result == 0 || client.is_silent))
+        result = (client.is_silent ? tree_halt_later : tree_halt)(&client, error);
+    tree_client_close(&client);
+    return result;
 }
 
 static const struct option name_only[] = {NAME_OPTION, {0}};
 
 int command_halt(char **words, struct error *error)
 {
-    struct usage usage = {"pando halt [OPTION...] [HOST]",
-                          "Stops a booted tree and its jobs, or takes one host out of it.",
-                          .most_words = 1};
-    return act_on_tree(usage, name_only, words, (struct choices){0}, halt, error);
+    static const struct option table[] = {
+        NAME_OPTION,
+        {"--drain", NULL, OPTION_FLAG, AT(drains),
+         "give HOST no new jobs, and take it out when its last has ended"},
+        {0}};
+    struct choices choices = {0};
+    struct usage usage = {
+        "pando halt [OPTION...] [HOST]",
+        "Stops a booted tree and its jobs, or takes one host out of it. A host that\n"
+        "cannot be stopped is named, and fails the command.\n\n"
+        "  pando halt --drain n3",
+        {{"Options", table, &choices}},
+        .most_words = 1};
+    int result = usage_parse(&usage, words, error);
+    if (result == 0 && !usage.help)
+        result = halt(usage.word_count ? usage.words[0] : NULL, &choices, error);
+    usage_release(&usage);
+    return result;
 }
 
 static int list_nodes(struct tree_client *client, const struct usage *usage,

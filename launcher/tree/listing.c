@@ -11,8 +11,11 @@
 static json_t *describe_host(const struct roster *roster, const struct host_record *host,
                              const struct status_record *status)
 {
-    static const char *const states[] = {"starting", "up", "down"};
-    bool has_parent = host->id && host->state == HOST_UP;
+    static const char *const states[] = {[HOST_STARTING] = "starting",
+                                         [HOST_UP] = "up",
+                                         [HOST_DOWN] = "down",
+                                         [HOST_DRAINING] = "draining"};
+    bool has_parent = host->id && (host->state == HOST_UP || host->state == HOST_DRAINING);
     json_t *node = document_made(
         json_pack("{s:s, s:i, s:s, s:o, s:s?, s:i}", "host", host->name, "id", host->id, "state",
                   states[host->state], "reason", document_string(host->reason), "parent",
@@ -150,19 +153,39 @@ static int find_alias(struct tree_client *client, const char *alias, int64_t *nu
                      : 0;
 }
 
+/* Returns whether the job has had the signal, or -1. */
+static int send_signal(struct tree_client *client, uint32_t job, int signal, struct error *error)
+{
+    struct msg_reader report;
+    if (tree_client_ask_some(client, (struct query){QUERY_SIGNAL, job, signal}, &report, error) < 0)
+        return -1;
+    return msg_has_more(&report);
+}
+
+/* The job's daemon may have been between two parents, and the roster waits for such. */
+static int insist_on_signal(struct tree_client *client, uint32_t job, int signal,
+                            struct error *error)
+{
+    struct roster roster = {0};
+    int found = send_signal(client, job, signal, error);
+    if (found == 0)
+        found =
+            roster_fetch(&roster, client, error) < 0 ? -1 : send_signal(client, job, signal, error);
+    roster_release(&roster);
+    return found == 0 && client->gap ? error_set(error, "%s", client->gap) : found;
+}
+
 int listing_signal(struct tree_client *client, const char *job, int signal, struct error *error)
 {
     int64_t number = 0;
-    struct msg_reader report;
     if ((number_is_digits(job) ? number_parse(job, 0, UINT32_MAX, &number, error)
-                               : find_alias(client, job, &number, error)) < 0 ||
-        tree_client_ask(client, (struct query){QUERY_SIGNAL, (uint32_t)number, signal}, &report,
-                        error) < 0)
+                               : find_alias(client, job, &number, error)) < 0)
         return -1;
-    return msg_has_more(&report)
-               ? 0
-               : error_set(error, "no job %s runs on the tree '%s'; see 'pando jobs'",
-                           error_excerpt(job).text, client->name);
+    int found = insist_on_signal(client, (uint32_t)number, signal, error);
+    return found < 0 ? -1
+           : found   ? 0
+                     : error_set(error, "no job %s runs on the tree '%s'; see 'pando jobs'",
+                                 error_excerpt(job).text, client->name);
 }
 
 int listing_parse_signal(const char *text)

@@ -72,6 +72,18 @@ int roster_fetch(struct roster *roster, struct tree_client *client, struct error
     return ask(roster, client, (struct query){QUERY_ROSTER}, error);
 }
 
+int roster_fetch_host(struct roster *roster, struct tree_client *client, const char *name,
+                      struct error *error)
+{
+    struct msg digest = {0};
+    msg_put_number(&digest, host_name_digest(name));
+    int result = ask(
+        roster, client,
+        (struct query){QUERY_ROSTER, client->daemon, .name_digests = msg_bytes(&digest)}, error);
+    msg_release(&digest);
+    return result;
+}
+
 int roster_admit(struct roster *roster, struct tree_client *client, const struct host_list *named,
                  uint32_t slots, struct error *error)
 {

@@ -21,6 +21,9 @@ struct roster {
 
 /* Release the roster whether or not these succeed. */
 int roster_fetch(struct roster *roster, struct tree_client *client, struct error *error);
+/* With little more than the host of that name, as the tree spells it. */
+int roster_fetch_host(struct roster *roster, struct tree_client *client, const char *name,
+                      struct error *error);
 /* Gets a number for a new job, and little more than the hosts that it needs: those `named`, or else
  * the first that have so many `slots`. With neither, it gets all. */
 int roster_admit(struct roster *roster, struct tree_client *client, const struct host_list *named,

@@ -3,9 +3,12 @@
 #include <stdlib.h>
 
 #include "pm/booted/console.h"
+#include "pm/booted/drain.h"
 #include "pm/booted/host_check.h"
+#include "pm/booted/leaving.h"
 #include "pm/booted/queries.h"
 #include "pm/booted/roster.h"
+#include "pm/booted/stall_watch.h"
 #include "pm/job/control.h"
 #include "pm/process/keeper.h"
 #include "pm/services/ranks.h"
@@ -21,10 +24,12 @@ struct booted {
     struct console *console;
     struct queries *queries;
     struct event *sweep;
-    bool is_leaving;
+    struct leaving *leaving;
+    struct drain *drain; /* NULL unless it has been told to */
 
     /* At the root. */
     struct roster *roster;
+    struct stall_watch *stall_watch;
     struct peer *owner;
     bool is_kept;
 };
@@ -36,6 +41,8 @@ static void pass_state_on(struct booted *booted, const struct host_record *recor
     const char *taker = tree_first_taker(booted->site->tree);
     news.taker = taker ? taker : news.taker;
     host_record_put(&msg, &news);
+    if (booted->roster)
+        roster_note_waking(booted->roster, stall_watch_woke_ns(booted->stall_watch));
     if (booted->roster && roster_update(booted->roster, record) && record->state != HOST_UP)
         name_service_forget_daemon(router_names(booted->site->router), record->id);
     peer_post(booted->roster ? booted->owner : tree_parent(booted->site->tree), &msg);
@@ -43,9 +50,12 @@ static void pass_state_on(struct booted *booted, const struct host_record *recor
 
 static void report_child(struct booted *booted, const struct peer *child)
 {
-    pass_state_on(booted, &(struct host_record){child->first, booted->site->orders->id,
-                                                child->loss ? HOST_DOWN : HOST_UP, child->loss,
-                                                child->serial});
+    enum host_state state = child->farewell == FAREWELL_RETIRES ? HOST_RETIRED
+                            : child->loss                       ? HOST_DOWN
+                                                                : HOST_UP;
+    if (!child->is_unannounced)
+        pass_state_on(booted, &(struct host_record){child->first, booted->site->orders->id, state,
+                                                    child->loss, child->serial});
 }
 
 void booted_note_linked(struct booted *booted, const struct peer *child)
@@ -82,27 +92,73 @@ static void write_status(const struct booted *booted, struct msg *records)
     status_record_put(records, &status);
 }
 
-static bool tells_us_to_leave(const struct booted *booted, const struct query *query)
+static void on_leaving_begun(void *context, const struct farewell *farewell)
 {
-    uint32_t id = booted->site->orders->id;
-    return query->kind == QUERY_HALT || (query->kind == QUERY_RETIRE && id && query->subject == id);
+    struct booted *booted = context;
+    booted_close_console(booted);
+    if (farewell->kind == FAREWELL_RETIRES)
+        pass_state_on(booted, &(struct host_record){booted->site->orders->id, 0, HOST_RETIRED,
+                                                    farewell->why});
 }
 
-static void prepare_to_leave(struct booted *booted, const struct query *query)
+static void on_leaving_ended(void *context)
 {
-    const struct orders *orders = booted->site->orders;
-    char *why = query->kind == QUERY_HALT
-                    ? mem_string("the tree was halted")
-                    : mem_format("%s was taken out of the tree", orders->hosts[0].name);
-    booted->is_leaving = true;
-    log_add(booted->site->log, LOG_STEP, LOG_OF_DAEMON, "%s", why);
-    booted_close_console(booted);
-    tree_stop_healing(booted->site->tree);
-    for (struct job_entry *entry = booted->jobs->entries; entry; entry = job_entry_next(entry))
-        job_foretell_end(entry->job, why);
-    if (query->kind == QUERY_RETIRE)
-        pass_state_on(booted, &(struct host_record){orders->id, 0, HOST_RETIRED, why});
-    free(why);
+    struct booted *booted = context;
+    booted->leave(booted->context);
+}
+
+void booted_hear_of_halt(struct booted *booted)
+{
+    leaving_begin(booted->leaving, FAREWELL_HALTS, FAREWELL_OF_HALT);
+}
+
+static void begin_drain(struct booted *booted, struct msg *records)
+{
+    if (!booted->drain)
+        booted->drain = drain_create(booted->site, booted->jobs, booted->queries, booted->leaving);
+    halt_record_put(records, &(struct halt_record){booted->site->orders->id, HALT_OBEYED});
+}
+
+static int receive_drain_note(struct booted *booted, struct peer *from, struct msg_reader *msg,
+                              struct error *error)
+{
+    struct roster *roster = booted->roster;
+    struct drain_note note = drain_note_get(msg);
+    msg->malformed |= roster && note.daemon >= roster_count(roster);
+    if (msg_end(msg, error) < 0)
+        return -1;
+    if (roster) {
+        roster_drain(roster, note.daemon, note.obstacle);
+        note.is_answer = true;
+        note.is_childless = !roster_has_children(roster, note.daemon);
+        note.is_vacant = !roster_has_offered(roster, note.daemon);
+        drain_note_send(booted->site->tree, NULL, &note);
+    } else if (note.daemon != booted->site->orders->id) {
+        drain_note_send(booted->site->tree, from, &note);
+    } else if (booted->drain) {
+        drain_take_answer(booted->drain, &note);
+    }
+    return 0;
+}
+
+/* Why a launcher may start no job here, or NULL. */
+static const char *admit_launcher(struct booted *booted, struct peer *launcher)
+{
+    if (booted_is_leaving(booted))
+        return leaving_farewell(booted->leaving).why;
+    if (!launcher->has_job && booted->drain && !drain_admits_launchers(booted->drain))
+        return "this host is draining, and about to leave its tree; run the job from another";
+    launcher->has_job = true;
+    return NULL;
+}
+
+static const char *refuse(void *context, struct peer *from, const struct query *query)
+{
+    struct booted *booted = context;
+    struct farewell farewell = leaving_farewell(booted->leaving);
+    if (query->kind == QUERY_ADMIT && from->kind == PEER_CONSOLE)
+        return admit_launcher(booted, from);
+    return farewell.kind == FAREWELL_HALTS && query->kind != QUERY_HALT ? farewell.why : NULL;
 }
 
 /* Nobody reports a host that was lost together with its parent. */
@@ -129,8 +185,11 @@ static bool answer(void *context, const struct query *query, struct msg *records
         msg_put_number(records, booted->site->orders->id);
     } else if (query->kind == QUERY_STATUS) {
         write_status(booted, records);
-    } else if (tells_us_to_leave(booted, query)) {
-        prepare_to_leave(booted, query);
+    } else if (query->kind == QUERY_DRAIN && !booted->roster &&
+               query->subject == booted->site->orders->id) {
+        begin_drain(booted, records);
+    } else {
+        leaving_answer(booted->leaving, query, records);
     }
     for (struct job_entry *entry = booted->jobs->entries; entry; entry = job_entry_next(entry)) {
         if (query->kind == QUERY_JOBS)
@@ -145,15 +204,22 @@ static bool answer(void *context, const struct query *query, struct msg *records
 static void on_reported(void *context, const struct query *query)
 {
     struct booted *booted = context;
-    if (tells_us_to_leave(booted, query))
-        booted->leave(booted->context);
+    leaving_reported(booted->leaving);
 }
 
-bool booted_handles(const struct peer *from, enum msg_type type)
+static void on_missed(void *context, const struct query *query, const struct peer *peer,
+                      struct msg *records)
+{
+    struct booted *booted = context;
+    leaving_missed(booted->leaving, query, peer, records);
+}
+
+bool booted_handles(const struct booted *booted, const struct peer *from, enum msg_type type)
 {
     return (from->kind == PEER_CONSOLE && !from->is_greeted) || type == MSG_HOST_STATE ||
            type == MSG_KEEP || type == MSG_QUERY || type == MSG_REPORT ||
-           type == MSG_REPORT_TOO_LARGE;
+           type == MSG_REPORT_TOO_LARGE || type == MSG_REPORT_GAP || type == MSG_DRAIN ||
+           (type == MSG_JOB && booted_is_leaving(booted));
 }
 
 int booted_receive(struct booted *booted, struct peer *from, struct msg_reader *msg,
@@ -165,6 +231,12 @@ int booted_receive(struct booted *booted, struct peer *from, struct msg_reader *
         booted->is_kept = true;
         return 0;
     }
+    if (msg->type == MSG_JOB) {
+        job_table_turn_away(from, msg->job, leaving_farewell(booted->leaving).why);
+        return 0;
+    }
+    if (msg->type == MSG_DRAIN)
+        return receive_drain_note(booted, from, msg, error);
     if (msg->type != MSG_HOST_STATE)
         return queries_receive(booted->queries, from, msg, error);
     struct host_record record = host_record_get(msg);
@@ -197,7 +269,8 @@ struct booted *booted_create(const struct job_site *site, struct job_table *jobs
                              struct peer *owner, booted_leave_fn *leave, void *context,
                              struct error *error)
 {
-    static const struct queries_ops ops = {answer, on_reported};
+    static const struct queries_ops ops = {answer, on_reported, refuse, on_missed};
+    static const struct leaving_ops leaving_ops = {on_leaving_begun, on_leaving_ended};
     struct booted *booted = mem_new(struct booted);
     *booted = (struct booted){.site = site,
                               .jobs = jobs,
@@ -207,6 +280,9 @@ struct booted *booted_create(const struct job_site *site, struct job_table *jobs
                               .sweep = loop_timer(site->loop, on_sweep, booted),
                               .roster = owner ? roster_create(site->orders) : NULL,
                               .owner = owner};
+    booted->leaving = leaving_create(site, jobs, booted->queries, &leaving_ops, booted);
+    if (owner)
+        booted->stall_watch = stall_watch_create(site->loop, site->orders->settings.timeout_ms);
     /* With the local starter, all daemons share one host and its console. */
     if ((!owner && site->orders->settings.starter == STARTER_LOCAL) ||
         !*site->orders->settings.console_base)
@@ -230,6 +306,9 @@ void booted_destroy(struct booted *booted)
     if (!booted)
         return;
     booted_close_console(booted);
+    drain_destroy(booted->drain);
+    leaving_destroy(booted->leaving);
+    stall_watch_destroy(booted->stall_watch);
     queries_destroy(booted->queries);
     roster_destroy(booted->roster);
     loop_free(&booted->sweep);
@@ -243,5 +322,5 @@ bool booted_is_kept(const struct booted *booted)
 
 bool booted_is_leaving(const struct booted *booted)
 {
-    return booted->is_leaving;
+    return leaving_farewell(booted->leaving).kind != FAREWELL_NONE;
 }

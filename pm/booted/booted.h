@@ -19,7 +19,7 @@ void booted_destroy(struct booted *booted);
 void booted_close_console(struct booted *booted);
 
 /* Whether the message is for booted_receive. That includes a launcher's first, whatever it is. */
-bool booted_handles(const struct peer *from, enum msg_type type);
+bool booted_handles(const struct booted *booted, const struct peer *from, enum msg_type type);
 int booted_receive(struct booted *booted, struct peer *from, struct msg_reader *msg,
                    struct error *error);
 
@@ -27,6 +27,7 @@ void booted_note_linked(struct booted *booted, const struct peer *child);
 void booted_note_lost(struct booted *booted, struct peer *peer);
 /* For when its reports on its children may have been lost. */
 void booted_report_again(struct booted *booted);
+void booted_hear_of_halt(struct booted *booted);
 void booted_note_job_ended(struct booted *booted);
 
 /* Whether the owner has said that the boot succeeded. */

@@ -110,7 +110,8 @@ static void add_own_events(struct gathering *gathering, const struct log_query *
 static void spread(struct gathering *gathering, struct bytes question)
 {
     for (struct peer *peer = tree_peers(gathering->queries->site->tree); peer; peer = peer->next) {
-        if (peer == gathering->asker || peer->kind == PEER_CONSOLE || !peer->link)
+        if (peer == gathering->asker || peer->kind == PEER_CONSOLE || !peer->link ||
+            peer->stage != STAGE_CURRENT)
             continue;
         gathering->awaited =
             mem_grow(gathering->awaited, gathering->awaited_count, sizeof *gathering->awaited);

@@ -11,6 +11,11 @@ struct queries_ops {
     bool (*answer)(void *context, const struct query *query, struct msg *records);
     /* The report has been sent. */
     void (*reported)(void *context, const struct query *query);
+    /* These two may be NULL. Why the query is to go no further, or NULL. */
+    const char *(*refuse)(void *context, struct peer *from, const struct query *query);
+    /* A daemon is lost before it has reported. */
+    void (*missed)(void *context, const struct query *query, const struct peer *peer,
+                   struct msg *records);
 };
 
 struct queries;
@@ -20,9 +25,13 @@ struct queries *queries_create(struct event_base *loop, struct tree *tree,
                                const struct queries_ops *ops, void *context);
 void queries_destroy(struct queries *queries);
 
-/* MSG_QUERY, MSG_REPORT and MSG_REPORT_TOO_LARGE. */
+/* MSG_QUERY, MSG_REPORT, MSG_REPORT_GAP and MSG_REPORT_TOO_LARGE. */
 int queries_receive(struct queries *queries, struct peer *from, struct msg_reader *msg,
                     struct error *error);
 void queries_peer_lost(struct queries *queries, struct peer *peer);
+
+bool queries_has_pending(const struct queries *queries, enum query_kind kind);
+/* Whether a report is to come or go over a link that has been superseded. */
+bool queries_use_old_links(const struct queries *queries);
 
 #endif

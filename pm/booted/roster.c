@@ -6,11 +6,16 @@
 #include "common/memory.h"
 
 #define HEALING_NS UINT64_C(8000000000)
+/* From a launcher's roster to its job's claim on the slots. */
+#define OFFER_NS UINT64_C(2000000000)
 
 struct entry {
     enum host_state state;
     uint32_t parent, serial;
     char *reason;
+    uint64_t expected_until_ns; /* while it is down */
+    bool is_draining;
+    uint64_t offered_until_ns;
 };
 
 struct roster {
@@ -18,7 +23,7 @@ struct roster {
     struct entry *entries;
     uint32_t *listed; /* the ids in the order of the boot's host list */
     uint32_t jobs_admitted;
-    uint64_t healing_until_ns;
+    uint64_t healing_until_ns, woke_ns, admitted_ns;
 };
 
 struct roster *roster_create(const struct orders *orders)
@@ -66,19 +71,57 @@ bool roster_update(struct roster *roster, const struct host_record *report)
         return false;
     if (entry->state == HOST_UP && report->state != HOST_UP)
         roster->healing_until_ns = clock_ns() + HEALING_NS;
+    if (entry->state == HOST_UP && roster->woke_ns)
+        entry->expected_until_ns = roster->woke_ns + HEALING_NS;
     free(entry->reason);
-    *entry = (struct entry){report->state, report->parent, report->serial,
-                            mem_string(report->reason ? report->reason : "")};
+    entry->reason = mem_string(report->reason ? report->reason : "");
+    entry->state = report->state;
+    entry->parent = report->parent;
+    entry->serial = report->serial;
     return true;
+}
+
+void roster_note_waking(struct roster *roster, uint64_t woke_ns)
+{
+    roster->woke_ns = woke_ns;
+}
+
+bool roster_drain(struct roster *roster, uint32_t id, const char *obstacle)
+{
+    struct entry *entry = &roster->entries[id];
+    if (entry->state == HOST_UP) {
+        free(entry->reason);
+        entry->reason = mem_string(obstacle);
+    }
+    if (entry->is_draining)
+        return false;
+    entry->is_draining = true;
+    entry->offered_until_ns = roster->admitted_ns ? roster->admitted_ns + OFFER_NS : 0;
+    return true;
+}
+
+bool roster_has_children(const struct roster *roster, uint32_t id)
+{
+    for (uint32_t other = id + 1; other < roster_count(roster); other++)
+        if (roster->entries[other].state == HOST_UP && roster->entries[other].parent == id)
+            return true;
+    return false;
+}
+
+bool roster_has_offered(const struct roster *roster, uint32_t id)
+{
+    return clock_ns() < roster->entries[id].offered_until_ns;
 }
 
 bool roster_is_healing(const struct roster *roster)
 {
-    if (clock_ns() >= roster->healing_until_ns)
+    uint64_t now = clock_ns();
+    if (now >= roster->healing_until_ns)
         return false;
     for (const struct entry *entry = roster->entries;
          entry < roster->entries + roster->orders->host_count; entry++)
-        if (entry->state == HOST_UP && roster->entries[entry->parent].state != HOST_UP)
+        if (entry->state == HOST_UP ? roster->entries[entry->parent].state != HOST_UP
+                                    : entry->state == HOST_DOWN && now < entry->expected_until_ns)
             return true;
     return false;
 }
@@ -92,7 +135,7 @@ bool roster_is_up(const struct roster *roster, uint32_t id)
 
 bool roster_takes_jobs(const struct roster *roster, uint32_t id)
 {
-    return roster_is_up(roster, id);
+    return !roster->entries[id].is_draining && roster_is_up(roster, id);
 }
 
 bool roster_is_retired(const struct roster *roster, uint32_t id)
@@ -149,7 +192,7 @@ static void choose_by_slots(const struct roster *roster, uint32_t wanted, bool *
     uint32_t slots = 0;
     for (uint32_t i = 0; i < roster->orders->host_count; i++) {
         uint32_t id = roster->listed[i];
-        if (roster_is_up(roster, id)) {
+        if (roster_takes_jobs(roster, id)) {
             is_chosen[id] |= slots < wanted;
             slots += roster->orders->hosts[id].slots;
         }
@@ -171,6 +214,9 @@ static void put_host(const struct roster *roster, uint32_t id, struct msg *repor
     if (entry->state == HOST_UP && !roster_is_up(roster, id)) {
         record.state = HOST_DOWN;
         record.reason = "it lost its parent, and has not attached to another";
+        record.is_orphaned = true;
+    } else if (entry->state == HOST_UP && entry->is_draining) {
+        record.state = HOST_DRAINING;
     }
     host_record_put(report, &record);
 }

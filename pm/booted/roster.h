@@ -26,6 +26,16 @@ bool roster_takes_jobs(const struct roster *roster, uint32_t id);
 /* It has left for good. */
 bool roster_is_retired(const struct roster *roster, uint32_t id);
 
+/* From now on the host takes no jobs. Returns whether that is news. */
+bool roster_drain(struct roster *roster, uint32_t id, const char *obstacle);
+bool roster_has_children(const struct roster *roster, uint32_t id);
+/* Whether a job that has just been admitted may count on that host, which is draining. */
+bool roster_has_offered(const struct roster *roster, uint32_t id);
+
+/* The root has been stalled until then. Hosts that are lost soon after are taken to be on their way
+ * back. */
+void roster_note_waking(struct roster *roster, uint64_t woke_ns);
+
 /* Whether hosts that have just lost their parent may still turn up elsewhere. */
 bool roster_is_healing(const struct roster *roster);
 

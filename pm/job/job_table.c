@@ -11,12 +11,10 @@ static struct job_entry *find(const struct job_table *table, uint64_t id)
     return entry;
 }
 
-static void turn_away(struct peer *from, uint64_t id)
+void job_table_turn_away(struct peer *from, uint64_t id, const char *why)
 {
     struct msg failed = msg_begin(MSG_FAILED, id), done = msg_begin(MSG_DONE, id);
-    failure_put(
-        &failed,
-        &(struct failure){EXIT_FAILURE, "the tree was healing as the job started; run it again"});
+    failure_put(&failed, &(struct failure){EXIT_FAILURE, why});
     peer_post(from, &failed);
     peer_post(from, &done);
 }
@@ -29,7 +27,8 @@ int job_table_receive(struct job_table *table, const struct job_site *site, stru
     if (msg->type != MSG_JOB)
         return entry ? job_receive(entry->job, from, msg, error) : 0;
     if (entry) {
-        turn_away(from, msg->job);
+        job_table_turn_away(from, msg->job,
+                            "the tree was healing as the job started; run it again");
         return 0;
     }
     struct job *job = job_create(site, from, msg, error);

@@ -23,6 +23,8 @@ static inline struct job_entry *job_entry_next(const struct job_entry *entry)
 /* Starts a job, or hands a message to its job. Fails if the peer broke the protocol. */
 int job_table_receive(struct job_table *table, const struct job_site *site, struct peer *from,
                       struct msg_reader *msg, struct error *error);
+/* Fails a job that has just come, without starting it. */
+void job_table_turn_away(struct peer *from, uint64_t id, const char *why);
 /* A router_deliver_fn. */
 bool job_table_deliver(void *table, const struct mail *mail);
 /* Destroys the job. */

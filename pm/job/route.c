@@ -62,8 +62,8 @@ static int share_out(struct route *route, struct daemon_run run, struct error *e
         end = id + 1;
         if (id == site->orders->id)
             continue;
-        struct peer *peer = tree_toward(site->tree, id, &end);
-        if (!peer || peer == route->upstream || peer->loss) {
+        struct peer *peer = tree_onward(site->tree, route->upstream, id, &end);
+        if (!peer) {
             const char *loss = tree_loss_toward(site->tree, id);
             return loss ? error_set(error, "%s", loss)
                         : error_set(error,

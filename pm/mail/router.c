@@ -64,8 +64,8 @@ static void take_name_service_reply(struct router *router, const struct mail *re
 static bool forward(struct router *router, const struct peer *from, const struct mail *mail)
 {
     if (mail->to.daemon != router->daemon) {
-        struct peer *peer = tree_toward(router->tree, mail->to.daemon, &(uint32_t){0});
-        if (!peer || peer == from || peer->loss || peer->is_dormant)
+        struct peer *peer = tree_onward(router->tree, from, mail->to.daemon, &(uint32_t){0});
+        if (!peer || peer->is_dormant)
             return false;
         struct msg msg = mail_encode(mail);
         peer_post(peer, &msg);

@@ -24,12 +24,13 @@ void children_note_loss(struct peer *child)
     (child->has_hung_up ? start_let_login_end : start_dismiss_login)(child);
     start_close_tunnel(child);
     start_tell_root(child, PROXY_DISMISSED, bytes_of(""));
+    reach_publish(tree);
 }
 
 struct peer *children_find(const struct tree *tree, uint32_t id)
 {
     struct peer *peer = tree->peers;
-    while (peer && (peer->kind != PEER_CHILD || peer->first != id))
+    while (peer && (peer->kind != PEER_CHILD || peer->first != id || peer->is_unannounced))
         peer = peer->next;
     return peer;
 }
@@ -38,23 +39,22 @@ struct peer *children_find(const struct tree *tree, uint32_t id)
 static struct peer *adopt(struct tree *tree, struct peer *former, uint32_t first, uint32_t end)
 {
     const struct orders *orders = tree->orders;
-    if (!tree->heals || first <= orders->id || end <= first ||
+    if (!tree->heals || tree->adopts_none || first <= orders->id || end <= first ||
         end > orders->id + orders->host_count || (former && !former->was_linked))
         return NULL;
-    if (former && !former->loss)
-        tree_lose(former, mem_format("lost %s: its link broke", former->name));
-    if (former) {
-        start_dismiss_login(former);
-        tree_remove_peer(former);
-    }
-    log_add(tree->log, LOG_STEP, LOG_OF_LINK, "adopts %s, which has lost its parent",
-            orders->hosts[first - orders->id].name);
-    return add_child(tree, first, end);
+    struct peer *child = add_child(tree, first, end);
+    child->is_unannounced = true;
+    return child;
 }
 
 static void on_proved(void *context, struct handshake *handshake)
 {
     struct tree *tree = context;
+    if (handshake_is_halt_note(handshake)) {
+        if (orders_are_booted(tree->orders))
+            tree->ops->halt_heard(tree->context);
+        return;
+    }
     uint32_t end, first = handshake_peer_range(handshake, &end);
     struct peer *child = children_find(tree, first);
     bool is_awaited = child && child_is_awaited(child);
@@ -72,13 +72,34 @@ static void on_proved(void *context, struct handshake *handshake)
     loop_soon(tree->grow);
 }
 
-int children_receive_serial(struct peer *child, struct msg_reader *msg, struct error *error)
+/* A link counts only from here on, as the child may have given it up during a stall of ours. */
+int children_take_serial(struct peer *child, uint32_t serial, struct error *error)
 {
-    child->serial = msg_get_u32(msg);
-    if (msg_end(msg, error) < 0)
-        return -1;
-    child->tree->ops->child_linked(child->tree->context, child);
+    struct tree *tree = child->tree;
+    struct peer *former = child->is_unannounced ? children_find(tree, child->first) : NULL;
+    if (former && former->serial >= serial)
+        return error_set(error, "it has a later link");
+    if (child->is_unannounced)
+        log_add(tree->log, LOG_STEP, LOG_OF_LINK, "adopts %s", child->name);
+    child->serial = serial;
+    child->is_unannounced = false;
+    if (former && !former->loss)
+        tree_lose(former, mem_format("lost %s: its link broke", former->name));
+    if (former) {
+        start_dismiss_login(former);
+        tree_remove_peer(former);
+    }
+    reach_publish(tree);
+    tree->ops->child_linked(tree->context, child);
     return 0;
+}
+
+void children_post(struct tree *tree, struct msg *msg)
+{
+    for (struct peer *peer = tree->peers; peer; peer = peer->next)
+        if (peer->kind == PEER_CHILD && peer->link && peer->stage != STAGE_SPENT)
+            peer_send(peer, msg_bytes(msg));
+    msg_release(msg);
 }
 
 static int open_port(struct tree *tree, struct error *error)

@@ -14,9 +14,10 @@ enum { NEXT_ADDRESS_MS = 100, LOGIN_STREAMS_MS = 1000, MAX_ADDRESSES = 32 };
 
 struct attempt {
     struct dialer *dialer;
-    char *address; /* NULL for the login's streams, which come last */
+    const char *address; /* NULL for the login's streams, which come last */
     struct handshake *handshake;
     char *fault;
+    int cause; /* of that, as handshake_cause has it */
     bool is_overdue;
 };
 
@@ -49,7 +50,7 @@ static void log_fault(const struct attempt *attempt, const char *fault)
     struct log_event event = {LOG_STEP, LOG_OF_LINK, .host = plan->speaker, .text = text.text};
     if (plan->speaker)
         relay_send(&event);
-    else
+    else if (plan->log)
         log_add_event(plan->log, event);
 }
 
@@ -79,11 +80,12 @@ static void give_up(struct dialer *dialer)
     dialer->ended(dialer->context, NULL, report.text);
 }
 
-static void note_failure(struct attempt *attempt, const char *fault)
+static void note_failure(struct attempt *attempt, const char *fault, int cause)
 {
     struct dialer *dialer = attempt->dialer;
     log_fault(attempt, fault);
     attempt->fault = mem_string(fault);
+    attempt->cause = cause;
     handshake_destroy(attempt->handshake);
     attempt->handshake = NULL;
     dialer->open--;
@@ -98,13 +100,12 @@ static void on_handshake_ended(void *context, struct handshake *handshake, const
 {
     struct attempt *attempt = context;
     if (fault)
-        note_failure(attempt, fault);
+        note_failure(attempt, fault, handshake_cause(handshake));
     else
         attempt->dialer->ended(attempt->dialer->context, handshake, NULL);
 }
 
-static int open_connection(const char *address, uint16_t port, struct link_fds *fds,
-                           struct error *error)
+int dialer_connect(const char *address, uint16_t port, struct link_fds *fds, struct error *error)
 {
     const struct addrinfo numeric = {.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV,
                                      .ai_socktype = SOCK_STREAM};
@@ -161,10 +162,11 @@ static void on_next(evutil_socket_t fd, short what, void *context)
     struct error error;
     struct link_fds fds = {-1, -1};
     if ((attempt->address
-             ? open_connection(attempt->address, dialer->plan.target->port, &fds, &error)
+             ? dialer_connect(attempt->address, dialer->plan.target->port, &fds, &error)
              : open_login_streams(&fds, &error)) < 0) {
+        int cause = errno == ECONNREFUSED ? ECONNREFUSED : ENETUNREACH;
         link_fds_close(&fds);
-        note_failure(attempt, error.text);
+        note_failure(attempt, error.text, cause);
         return;
     }
     attempt->handshake = handshake_start(dialer->loop, fds, dialer->plan.target, dialer->orders,
@@ -182,7 +184,7 @@ static void add_address(struct dialer *dialer, const char *address)
         if (text_is(dialer->attempts[i].address, address))
             return;
     if (dialer->address_count < MAX_ADDRESSES)
-        dialer->attempts[dialer->address_count++].address = mem_string(address);
+        dialer->attempts[dialer->address_count++].address = address;
 }
 
 struct dialer *dialer_start(struct event_base *loop, const struct orders *orders,
@@ -208,13 +210,35 @@ struct dialer *dialer_start(struct event_base *loop, const struct orders *orders
     return dialer;
 }
 
+/* Some of a host's addresses may lead nowhere from here, or to other hosts. */
+enum dial_verdict dialer_verdict(const struct dialer *dialer, const char *known)
+{
+    enum dial_verdict verdict = DIAL_SILENT;
+    for (const struct attempt *each = dialer->attempts;
+         each < dialer->attempts + dialer->address_count; each++) {
+        if ((known && !text_is(each->address, known)) || each->cause == ENETUNREACH)
+            continue;
+        if (!each->fault || (each->cause && each->cause != ECONNREFUSED))
+            return DIAL_SILENT;
+        verdict = !each->cause || verdict == DIAL_HUNG_UP ? DIAL_HUNG_UP : DIAL_REFUSED;
+    }
+    return verdict;
+}
+
+const char *dialer_address_of(const struct dialer *dialer, const struct handshake *handshake)
+{
+    const struct attempt *winner = dialer->attempts;
+    while (winner->handshake != handshake)
+        winner++;
+    return winner->address;
+}
+
 void dialer_destroy(struct dialer *dialer)
 {
     if (!dialer)
         return;
     for (size_t i = 0; i < COUNT_OF(dialer->attempts); i++) {
         handshake_destroy(dialer->attempts[i].handshake);
-        free(dialer->attempts[i].address);
         free(dialer->attempts[i].fault);
     }
     loop_free(&dialer->next);

@@ -18,7 +18,7 @@ struct dial_plan {
     const struct contact *target;
     bool may_use_login;
     uint32_t timeout_ms;
-    struct log *log; /* may be NULL if there is a speaker */
+    struct log *log; /* may be NULL */
     /* This host's name, if faults are to reach the parent's log through the login. */
     const char *speaker;
 };
@@ -26,6 +26,20 @@ struct dial_plan {
 struct dialer *dialer_start(struct event_base *loop, const struct orders *orders,
                             const struct dial_plan *plan, dialer_ended_fn *ended, void *context);
 void dialer_destroy(struct dialer *dialer);
+
+enum dial_verdict {
+    DIAL_SILENT,  /* the daemon may be there yet */
+    DIAL_HUNG_UP, /* something has taken the call, and closed it */
+    DIAL_REFUSED  /* its host has no such daemon */
+};
+
+/* For a dial that has failed. If an address is `known` to be the daemon's, only that counts. */
+enum dial_verdict dialer_verdict(const struct dialer *dialer, const char *known);
+/* For one that has not: which of the target's addresses has won, or NULL for the login. */
+const char *dialer_address_of(const struct dialer *dialer, const struct handshake *handshake);
+
+/* The connection may still be in the making. Close the descriptors whether or not this succeeds. */
+int dialer_connect(const char *address, uint16_t port, struct link_fds *fds, struct error *error);
 
 /* Non-blocking copies of standard input and output. */
 int dialer_copy_streams(struct link_fds *fds, struct error *error);

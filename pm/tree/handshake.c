@@ -1,6 +1,7 @@
 #include "pm/tree/handshake.h"
 
 #include <endian.h>
+#include <errno.h>
 #include <sodium.h>
 #include <stdlib.h>
 
@@ -38,9 +39,11 @@ struct handshake {
     bool has_spoken;
     struct greeting incoming;
     size_t received;
+    bool is_halt_note;
+    int cause;
 };
 
-enum purpose { FOR_PROOF, FOR_KEY };
+enum purpose { FOR_PROOF, FOR_KEY, FOR_HALT };
 
 static enum handshake_role other_role(const struct handshake *handshake)
 {
@@ -54,6 +57,33 @@ static void derive(const struct handshake *handshake, enum purpose purpose,
     memcpy(transcript + 2, handshake->sides, sizeof handshake->sides);
     crypto_generichash(digest, DIGEST_SIZE, transcript, sizeof transcript,
                        handshake->orders->settings.secret, ORDERS_SECRET_SIZE);
+}
+
+/* It has no nonce of the reader's, so it can be replayed, but only to a tree that is halted. */
+static void sign_halt(const struct orders *orders, const struct identity *identity,
+                      unsigned char digest[DIGEST_SIZE])
+{
+    unsigned char transcript[1 + sizeof *identity] = {FOR_HALT};
+    memcpy(transcript + 1, identity, sizeof *identity);
+    crypto_generichash(digest, DIGEST_SIZE, transcript, sizeof transcript, orders->settings.secret,
+                       ORDERS_SECRET_SIZE);
+}
+
+static void introduce(struct identity *own, const struct orders *orders)
+{
+    memcpy(own->magic, MAGIC, sizeof own->magic);
+    own->version = htobe32(PROTOCOL_VERSION);
+    own->id = htobe32(orders->id);
+    own->end = htobe32(orders->id + orders->host_count);
+    randombytes_buf(own->nonce, sizeof own->nonce);
+}
+
+void handshake_write_halt(int fd, const struct orders *orders)
+{
+    struct greeting note;
+    introduce(&note.identity, orders);
+    sign_halt(orders, &note.identity, note.proof);
+    (void)!write(fd, &note, sizeof note);
 }
 
 /* A new stream has room for this. If it is broken, the next read says so. */
@@ -79,19 +109,24 @@ static int check_identity(const struct handshake *handshake, struct error *error
     return 0;
 }
 
-static int check_proof(const struct handshake *handshake, struct error *error)
+static int check_proof(struct handshake *handshake, struct error *error)
 {
     unsigned char expected[DIGEST_SIZE];
     derive(handshake, FOR_PROOF, other_role(handshake), expected);
-    if (crypto_verify_32(expected, handshake->incoming.proof) < 0)
-        return error_set(error, "the peer does not hold this tree's secret");
-    return 0;
+    if (crypto_verify_32(expected, handshake->incoming.proof) == 0)
+        return 0;
+    sign_halt(handshake->orders, &handshake->incoming.identity, expected);
+    handshake->is_halt_note = handshake->role == HANDSHAKE_AS_PARENT &&
+                              crypto_verify_32(expected, handshake->incoming.proof) == 0;
+    return handshake->is_halt_note ? 0
+                                   : error_set(error, "the peer does not hold this tree's secret");
 }
 
 static int advance(struct handshake *handshake, bool *proved, struct error *error)
 {
     ssize_t got = read(handshake->fds.in, (char *)&handshake->incoming + handshake->received,
                        sizeof handshake->incoming - handshake->received);
+    handshake->cause = got > 0 ? ECONNREFUSED : got == 0 || errno == ECONNRESET ? 0 : errno;
     if (got == 0)
         return error_set(error, "the connection closed");
     if (got < 0)
@@ -138,12 +173,7 @@ struct handshake *handshake_start(struct event_base *loop, struct link_fds fds,
                            .ended = ended,
                            .context = context,
                            .readable = loop_watch(loop, fds.in, EV_READ, on_readable, handshake)};
-    struct identity *own = &handshake->sides[role];
-    memcpy(own->magic, MAGIC, sizeof own->magic);
-    own->version = htobe32(PROTOCOL_VERSION);
-    own->id = htobe32(orders->id);
-    own->end = htobe32(orders->id + orders->host_count);
-    randombytes_buf(own->nonce, sizeof own->nonce);
+    introduce(&handshake->sides[role], orders);
     if (role == HANDSHAKE_AS_PARENT)
         speak(handshake, false);
     loop_resume(handshake->readable);
@@ -163,6 +193,16 @@ uint32_t handshake_peer_range(const struct handshake *handshake, uint32_t *end)
 {
     *end = be32toh(handshake->sides[other_role(handshake)].end);
     return be32toh(handshake->sides[other_role(handshake)].id);
+}
+
+bool handshake_is_halt_note(const struct handshake *handshake)
+{
+    return handshake->is_halt_note;
+}
+
+int handshake_cause(const struct handshake *handshake)
+{
+    return handshake->cause;
 }
 
 struct link *handshake_accept(struct handshake *handshake, const struct link_ops *ops,

@@ -25,10 +25,19 @@ struct handshake *handshake_start(struct event_base *loop, struct link_fds fds,
                                   handshake_ended_fn *ended, void *context);
 void handshake_destroy(struct handshake *handshake);
 
-/* These two are for a handshake that has ended well. */
+/* These three are for a handshake that has ended well. */
 /* The peer's id, and the end of its subtree's. */
 uint32_t handshake_peer_range(const struct handshake *handshake, uint32_t *end);
+/* Whether all that the peer has proved is a note, which makes no link. */
+bool handshake_is_halt_note(const struct handshake *handshake);
 struct link *handshake_accept(struct handshake *handshake, const struct link_ops *ops,
                               void *context);
+
+/* For one that has ended ill: the errno of the connection, ECONNREFUSED also if another answered,
+ * or 0 if the peer hung up. */
+int handshake_cause(const struct handshake *handshake);
+
+/* Instead of a handshake: see halt_note.h. A failure shows nowhere, as nobody could act on it. */
+void handshake_write_halt(int fd, const struct orders *orders);
 
 #endif

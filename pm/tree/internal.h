@@ -19,10 +19,13 @@ struct tree {
     bool heals;
 
     struct peer *parent;
-    struct dialer *dialer;
-    uint32_t ancestor;   /* the one being dialled */
-    struct event *pulse; /* while it dials again */
-    uint64_t pulse_ns;
+    struct seeker *seeker;    /* while it looks for one */
+    const char *root_address; /* at which the root has taken it, or NULL */
+    bool is_last_round;       /* after a loss, it will not wait for a silent root */
+    struct daemon_runs reach; /* as the parent was last told */
+    uint64_t tunnelled_ns;    /* when bytes of a tunnel last passed here, or 0 */
+    struct halt_note *halt_note;
+    bool adopts_none;
     bool has_had_parent;
     uint32_t relinks;
 
@@ -44,9 +47,23 @@ void tree_lose(struct peer *peer, char *loss);
 
 /* parent.c */
 void parent_seek(struct tree *tree);
+/* Seeks another, and keeps this one meanwhile. */
+void parent_move(struct tree *tree);
 void parent_stop_seeking(struct tree *tree);
 void parent_note_loss(struct peer *parent);
 int parent_receive_loss(struct tree *tree, struct msg_reader *msg, struct error *error);
+
+/* reach.c */
+/* After any change among the children. */
+void reach_publish(struct tree *tree);
+/* To a parent that is about to be linked. */
+void reach_announce(struct peer *parent);
+int reach_receive(struct peer *child, struct msg_reader *msg, struct error *error);
+
+/* handover.c */
+void handover_complete(struct peer *old_parent);
+void handover_fail(struct tree *tree, const char *why);
+int handover_receive(struct peer *from, struct msg_reader *msg, struct error *error);
 
 /* proxy_logins.c. Steps before PROXY_ENDED go to the root, and the others to the parent. */
 enum proxy_step {
@@ -89,7 +106,9 @@ static inline bool child_is_awaited(const struct peer *peer)
 /* children.c */
 void children_begin(struct tree *tree);
 struct peer *children_find(const struct tree *tree, uint32_t id);
-int children_receive_serial(struct peer *child, struct msg_reader *msg, struct error *error);
+int children_take_serial(struct peer *child, uint32_t serial, struct error *error);
+/* To those that are linked, unless the link is spent. Releases the message. */
+void children_post(struct tree *tree, struct msg *msg);
 void children_note_loss(struct peer *child);
 void children_halt(struct tree *tree, uint32_t patience_ms);
 void children_release(struct tree *tree);

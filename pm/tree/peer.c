@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/containers.h"
+#include "pm/tree/remnant.h"
 
 /* Rather than be copied, a longer message follows an empty stamp. */
 enum { LONGEST_WRAPPED = 32 << 10 };
@@ -45,16 +46,28 @@ bool peer_unwrap(struct msg_reader *msg, uint64_t *stamp)
     return opens;
 }
 
+static struct held_message *hold(struct bytes message)
+{
+    struct held_message *held = mem_resize(NULL, sizeof *held + message.size);
+    held->size = message.size;
+    memcpy(held->data, message.data, message.size);
+    return held;
+}
+
 void peer_send(struct peer *peer, struct bytes message)
 {
     if (peer->link) {
         transmit(peer, message);
     } else if (!peer->loss) {
-        struct held_message *held = mem_resize(NULL, sizeof *held + message.size);
-        held->size = message.size;
-        memcpy(held->data, message.data, message.size);
+        struct held_message *held = hold(message);
         DL_APPEND(peer->backlog, held);
     }
+}
+
+void peer_put_first(struct peer *peer, struct bytes message)
+{
+    struct held_message *held = hold(message);
+    DL_PREPEND(peer->backlog, held);
 }
 
 void peer_post(struct peer *peer, struct msg *msg)
@@ -114,6 +127,9 @@ void peer_drop(struct peer *peer)
     if (--peer->holders)
         return;
     peer_detach(peer);
+    remnant_destroy(peer->remnant);
+    free(peer->reach.list);
+    free(peer->obstacle);
     free(peer->loss);
     free(peer);
 }

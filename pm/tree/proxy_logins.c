@@ -21,15 +21,22 @@ struct proxy_login {
     UT_hash_handle hh;
 };
 
-void proxy_login_send(struct tree *tree, const struct proxy_note *note)
+static void send_onward(struct tree *tree, const struct peer *from, const struct proxy_note *note)
 {
     struct peer *peer =
-        tree_toward(tree, note->step < PROXY_ENDED ? 0 : note->parent, &(uint32_t){0});
+        tree_onward(tree, from, note->step < PROXY_ENDED ? 0 : note->parent, &(uint32_t){0});
+    if (note->step == PROXY_TO_CHILD)
+        tree->tunnelled_ns = clock_ns();
     if (!peer)
         return;
     struct msg msg = msg_begin(MSG_PROXY_LOGIN, 0);
     proxy_note_put(&msg, note);
     peer_post(peer, &msg);
+}
+
+void proxy_login_send(struct tree *tree, const struct proxy_note *note)
+{
+    send_onward(tree, NULL, note);
 }
 
 static void tell_parent(const struct proxy_login *proxy, enum proxy_step step, struct bytes body)
@@ -170,8 +177,8 @@ int proxy_logins_receive(struct peer *from, struct msg_reader *msg, struct error
         receive_at_root(tree, &note);
     else if (note.step >= PROXY_ENDED && note.parent == orders->id)
         start_hear_of_proxy_login(tree, &note);
-    else if (note.step < PROXY_ENDED || tree_toward(tree, note.parent, &(uint32_t){0}) != from)
-        proxy_login_send(tree, &note);
+    else
+        send_onward(tree, from, &note);
     return 0;
 }
 

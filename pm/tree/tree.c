@@ -2,8 +2,12 @@
 #include <stdlib.h>
 
 #include "common/containers.h"
+#include "pm/tree/halt_note.h"
 #include "pm/tree/internal.h"
 #include "pm/tree/login.h"
+#include "pm/tree/remnant.h"
+
+enum { PATIENCE_IN_TIMEOUTS = 20 };
 
 struct peer *tree_add_peer(struct tree *tree, enum peer_kind kind, const char *name)
 {
@@ -24,15 +28,34 @@ void tree_lose(struct peer *peer, char *loss)
 {
     peer_detach(peer);
     peer->loss = loss;
-    if (peer->kind != PEER_CONSOLE)
+    /* Each round of a search for a parent ends in a loss. */
+    if (peer->kind == PEER_CHILD ||
+        (peer->kind == PEER_PARENT && (peer->was_linked || !peer->tree->heals)))
         log_add(peer->tree->log, LOG_STEP, LOG_OF_LOSS, "%s", loss);
     peer->tree->ops->lost(peer->tree->context, peer);
-    if (peer->kind == PEER_CHILD)
+    if (peer->is_unannounced)
+        tree_remove_peer(peer);
+    else if (peer->kind == PEER_CHILD)
         children_note_loss(peer);
     else if (peer->kind == PEER_PARENT)
         parent_note_loss(peer);
     else
         tree_remove_peer(peer);
+}
+
+static int receive_farewell(struct peer *peer, struct msg_reader *msg, struct error *error)
+{
+    struct tree *tree = peer->tree;
+    struct farewell farewell = farewell_get(msg);
+    if (msg_end(msg, error) < 0)
+        return -1;
+    peer->farewell = farewell.kind;
+    peer->has_hung_up = true;
+    tree->is_last_round |= peer == tree->parent && farewell.kind == FAREWELL_GIVES_UP;
+    if (farewell.kind == FAREWELL_HALTS)
+        tree->ops->halt_heard(tree->context);
+    tree_lose(peer, mem_string(farewell.why));
+    return 0;
 }
 
 static int on_received(void *context, struct msg_reader *msg, struct error *error)
@@ -43,8 +66,12 @@ static int on_received(void *context, struct msg_reader *msg, struct error *erro
     log_witness(peer->tree->log, stamp);
     if (!has_message)
         return msg_end(msg, error);
-    if (msg->type == MSG_RELINKED && peer->kind == PEER_CHILD)
-        return children_receive_serial(peer, msg, error);
+    if (msg->type == MSG_REACH && peer->kind == PEER_CHILD)
+        return reach_receive(peer, msg, error);
+    if (msg->type == MSG_HANDOVER && peer->kind != PEER_CONSOLE)
+        return handover_receive(peer, msg, error);
+    if (msg->type == MSG_FAREWELL && peer->kind != PEER_CONSOLE)
+        return receive_farewell(peer, msg, error);
     if (msg->type == MSG_UPLINK_LOST && peer->kind == PEER_PARENT)
         return parent_receive_loss(peer->tree, msg, error);
     if (msg->type == MSG_START)
@@ -60,6 +87,8 @@ static void on_closed(void *context, const char *why)
     struct phrase words = peer->login ? login_last_words(peer->login) : (struct phrase){""};
     const char *last = strstr(words.text, "pando: ");
     peer->has_hung_up = text_starts(why, "the connection ");
+    if (peer->kind == PEER_CHILD && peer->tree->heals && !peer->has_hung_up)
+        peer->remnant = remnant_create(peer->link);
     tree_lose(peer, mem_format(LOG_LOSS_OPENING "%s: %s%s%s", peer->name, why,
                                last ? "; it said: " : "", last ? last + strlen("pando: ") : ""));
 }
@@ -114,6 +143,8 @@ void tree_destroy(struct tree *tree)
     DL_FOREACH_SAFE (tree->peers, peer, next) {
         peer_drop(peer);
     }
+    halt_note_destroy(tree->halt_note);
+    free(tree->reach.list);
     parcel_release(&tree->parcel);
     free(tree);
 }
@@ -138,30 +169,31 @@ struct peer *tree_parent(const struct tree *tree)
     return tree->parent;
 }
 
-static struct peer *narrowest_around(const struct tree *tree, uint32_t id, bool lost, uint32_t *end)
+uint64_t tree_patience_ns(const struct tree *tree)
 {
-    struct peer *peer, *best = NULL;
-    *end = id < tree->orders->id ? tree->orders->id : UINT32_MAX;
-    DL_FOREACH (tree->peers, peer) {
-        if (peer->kind != PEER_CHILD || (peer->loss != NULL) != lost || peer->end <= id)
-            continue;
-        *end = MIN(*end, peer->first > id ? peer->first : peer->end);
-        if (peer->first <= id && (!best || peer->first > best->first))
-            best = peer;
-    }
-    return best;
+    return PATIENCE_IN_TIMEOUTS * UINT64_C(1000000) * tree->orders->settings.timeout_ms;
 }
 
-struct peer *tree_toward(const struct tree *tree, uint32_t id, uint32_t *end)
+void tree_say_farewell(struct tree *tree, const struct farewell *farewell)
 {
-    struct peer *child = narrowest_around(tree, id, false, end);
-    return child ? child : tree->parent;
+    struct msg msg = msg_begin(MSG_FAREWELL, 0);
+    farewell_put(&msg, farewell);
+    for (struct peer *peer = tree->peers; peer; peer = peer->next)
+        peer_send(peer, msg_bytes(&msg));
+    msg_release(&msg);
 }
 
-const char *tree_loss_toward(const struct tree *tree, uint32_t id)
+static void on_halt_note_ended(void *context)
 {
-    const struct peer *child = narrowest_around(tree, id, true, &(uint32_t){0});
-    return child ? child->loss : NULL;
+    struct tree *tree = context;
+    halt_note_destroy(tree->halt_note);
+    tree->halt_note = NULL;
+    tree->ops->login_ended(tree->context);
+}
+
+void tree_leave_halt_note(struct tree *tree)
+{
+    tree->halt_note = halt_note_leave(tree->loop, tree->orders, on_halt_note_ended, tree);
 }
 
 void tree_stop_healing(struct tree *tree)
@@ -184,5 +216,5 @@ void tree_halt(struct tree *tree, uint32_t patience_ms)
 
 bool tree_is_quiet(const struct tree *tree)
 {
-    return tree->logins == 0 && (!tree->slurm || slurm_is_quiet(tree->slurm));
+    return tree->logins == 0 && !tree->halt_note && (!tree->slurm || slurm_is_quiet(tree->slurm));
 }

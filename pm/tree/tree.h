@@ -22,8 +22,14 @@ struct tree_ops {
     void (*uplink_lost)(void *context, const char *why);
     /* No ancestor is left to turn to, or Slurm has ended a booted root's daemons. */
     void (*cut_off)(void *context, const char *why);
-    /* A login has ended, which may have made tree_is_quiet true. */
+    /* A login or a note has ended, which may have made tree_is_quiet true. */
     void (*login_ended)(void *context);
+    /* This daemon or an ancestor has been handed over. What is sent to the root from now on may
+     * overtake what was sent before. */
+    void (*uplink_moved)(void *context);
+    /* A neighbour's farewell or a note says that the tree is halted. It must not halt it at once.
+     */
+    void (*halt_heard)(void *context);
 };
 
 struct tree;
@@ -47,14 +53,32 @@ struct peer *tree_peers(const struct tree *tree);
 /* NULL at the root. It may be waiting for its link. */
 struct peer *tree_parent(const struct tree *tree);
 
-/* The way to another daemon: the child with the narrowest range around the id, or else the parent.
- * The ids from there up to `end` go the same way. */
-struct peer *tree_toward(const struct tree *tree, uint32_t id, uint32_t *end);
+/* The way to another daemon, for what has come `from` a peer or from NULL: the child that reaches
+ * it, or else the parent. The ids from there up to `end` go the same way. NULL if there is none but
+ * back. */
+struct peer *tree_onward(const struct tree *tree, const struct peer *from, uint32_t id,
+                         uint32_t *end);
 /* Why a child on the way to that daemon was lost, or NULL. */
 const char *tree_loss_toward(const struct tree *tree, uint32_t id);
 
 /* Starts the peer if it is dormant. */
 void tree_wake(struct peer *peer);
+
+/* How long a daemon waits for a silent root. */
+uint64_t tree_patience_ns(const struct tree *tree);
+
+/* Asks the children to attach elsewhere, and adopts no others from now on. Returns whether all
+ * have; if not, `obstacle` may say why. */
+bool tree_hand_over(struct tree *tree, const char **obstacle);
+/* For the links of those children. */
+void tree_advance_old_links(struct tree *tree, enum link_stage stage);
+/* Whether a former parent may still pass on something new. */
+bool tree_has_old_uplink_in_use(const struct tree *tree);
+
+/* To every peer, just before tree_halt. */
+void tree_say_farewell(struct tree *tree, const struct farewell *farewell);
+/* See halt_note.h. The tree is not quiet until that is done. */
+void tree_leave_halt_note(struct tree *tree);
 
 /* This daemon is about to go, and will not seek another parent. */
 void tree_stop_healing(struct tree *tree);

@@ -53,49 +53,17 @@ static bool hits_root(const struct harm *harm)
     return harm->host == 0;
 }
 
-/* The first of the two gaps in healing that docs/trees.md admits: a root that stalls counts as
- * lost, so any daemon may exit. */
-static bool root_was_hit(uint64_t by)
+static bool has_root_died(uint64_t by)
 {
     FOR_EACH_HARM (harm)
-        if (hits_root(harm) && harm->from <= by)
+        if (hits_root(harm) && harm->kind != FAULT_LONG_STALL && harm->from <= by)
             return true;
     return false;
-}
-
-/* So does a root that a host cannot reach at its one try, and that host may exit. */
-static host_set turned_away(void)
-{
-    host_set hosts = 0;
-    FOR_EACH_HARM (harm)
-        hosts |= harm->is_in_handshake && harm->parent == 0 ? HOST(harm->host) : 0;
-    return hosts;
 }
 
 static host_set may_have_exited(uint64_t by)
 {
-    return root_was_hit(by) ? UINT32_MAX : dead() | turned_away();
-}
-
-static bool are_any_within(host_set hosts, host_set subtrees)
-{
-    FOR_EACH_HOST (host, hosts)
-        if ((ancestors(host) | HOST(host)) & subtrees)
-            return true;
-    return false;
-}
-
-/* The second: two or more of a host's ancestors have stalled, and it has left its parent. The
- * ranges of ids may then no longer lead to it, or to those below it. */
-bool check_may_miss_a_host(const struct job_history *job)
-{
-    FOR_EACH_HOST (host, UINT32_MAX) {
-        bool has_moved = __builtin_popcount(hosts_neighbours(host) & ancestors(host)) >= 2;
-        if (has_moved && __builtin_popcount(ancestors(host) & hit_by(FAULT_LONG_STALL)) >= 2 &&
-            are_any_within(job->hosts | HOST(job->plan.caller), HOST(host)))
-            return true;
-    }
-    return false;
+    return has_root_died(by) ? UINT32_MAX : dead();
 }
 
 /* The hosts on the ways between the job's caller and its ranks. Once the tree's shape has changed,
@@ -136,7 +104,7 @@ static host_set suspects(const struct job_history *job, uint64_t by)
         if (harm->kind == FAULT_LONG_STALL)
             hosts |= hosts_neighbours(harm->host);
     }
-    return root_was_hit(by) && hosts ? UINT32_MAX : hosts;
+    return has_root_died(by) && hosts ? UINT32_MAX : hosts;
 }
 
 static bool names_host(const char *text, const char *words, host_set hosts)
@@ -166,22 +134,20 @@ static bool blames_healing(const struct job_history *job)
         started_in_healing |= touches(harm, job, job->failed_at);
     return history.scenario.is_booted && started_in_healing &&
            (strstr(text, "cannot reach one of the job's hosts") ||
-            text_starts(text, "the tree was mending"));
+            text_starts(text, "the tree was healing"));
 }
 
 static enum outcome check_failure(const struct job_history *job)
 {
     const char *text = job->failure.text;
     host_set hosts = suspects(job, job->failed_at);
-    bool is_unreached = text_starts(text, "lost h") || strstr(text, "cannot reach one of");
     if (blames_rank(job))
         return OUTCOME_RANK_FAILED;
     if (job->killed_at && job->status == STATUS_SIGNAL_BASE + SIGTERM && strstr(text, "pando kill"))
         return OUTCOME_USER_ENDED;
     EXPECT(job->status == EXIT_FAILURE &&
                (names_host(text, "lost h", hosts) ||
-                names_host(text, "cannot start a daemon on h", hosts) || blames_healing(job) ||
-                (check_may_miss_a_host(job) && is_unreached)),
+                names_host(text, "cannot start a daemon on h", hosts) || blames_healing(job)),
            "job %u fails with a cause that no fault explains: %s", job->index, text);
     return OUTCOME_HOST_LOST;
 }
@@ -240,7 +206,7 @@ enum outcome check_job(const struct job_history *job)
 
 static bool is_open(const struct end *end)
 {
-    return end->descriptor_count && !end->is_closed;
+    return end->descriptor_count && !end->is_shut_down;
 }
 
 void check_calm_tree(void)

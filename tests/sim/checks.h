@@ -15,8 +15,6 @@ enum outcome {
 
 /* For a job that has ended. */
 enum outcome check_job(const struct job_history *job);
-/* Whether a known gap in healing may keep the job, or its mail, from one of its hosts. */
-bool check_may_miss_a_host(const struct job_history *job);
 /* When all jobs have ended, and the tree has had time to heal. */
 void check_calm_tree(void);
 /* When the tree has had time to halt. */

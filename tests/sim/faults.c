@@ -7,9 +7,6 @@
  * and a job's start may wait for the roster. */
 enum { REJOIN_MS = 3000, HEALING_MS = HOST_TIMEOUT_MS * 6 / 5 + MOST_FAULTS * REJOIN_MS + 2000 };
 
-/* The parent's two greetings. */
-enum { HANDSHAKE_BYTES = 2 * 84 };
-
 /* What is on its way is lost. Each end hears of that in its own time, and the parent perhaps only
  * from the child's return. */
 static void reset(struct end *uplink)
@@ -51,12 +48,13 @@ void fault_inject(const struct fault *fault)
         if (!uplink)
             return;
         harm.parent = hosts_owner(uplink->peer);
-        harm.is_in_handshake = uplink->bytes_read < HANDSHAKE_BYTES;
         hit_link(uplink, fault);
     }
     /* Without a root, the tree gives up one level at a time. */
-    if (!harm.host)
-        harm.until += history.scenario.host_count * (REJOIN_MS * MS);
+    if (!harm.host && (kind == FAULT_CRASH || kind == FAULT_POWER_OFF))
+        harm.until += history.scenario.host_count * (MOST_FAULTS * REJOIN_MS * MS);
+    if (!harm.host && kind == FAULT_POWER_OFF)
+        harm.until += (MOST_FAULTS - 1) * (ROOT_PATIENCE_MS * MS);
     if (fault_is_harmful(kind))
         history.harms[history.harm_count++] = harm;
 }

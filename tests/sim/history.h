@@ -37,7 +37,6 @@ struct harm {
     enum fault_kind kind;
     uint32_t host, parent; /* the latter for a link */
     uint64_t from, until;  /* by the latter, the tree has had time to heal */
-    bool is_in_handshake;
 };
 
 enum { MOST_AUDITS = 2 };

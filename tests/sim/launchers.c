@@ -160,7 +160,7 @@ static int on_received(void *context, struct msg_reader *msg, struct error *erro
         take_host_state(launcher, host_record_get(msg));
     else if (msg->type == MSG_REPORT && !job)
         leave(launcher, END_NONE);
-    if (!job)
+    if (!job || msg->type == MSG_FAREWELL)
         return 0;
 
     EXPECT(!job->end, "message %d comes after job %u is done", msg->type, job->index);

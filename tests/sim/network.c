@@ -115,6 +115,7 @@ void end_write(struct end *end, struct bytes bytes)
 
 void end_shut_down(struct end *end)
 {
+    end->is_shut_down = true;
     if (!end->is_closed)
         carry(end->peer, bytes_of(""));
 }
@@ -122,6 +123,9 @@ void end_shut_down(struct end *end)
 ssize_t end_read(struct end *end, void *data, size_t size)
 {
     size_t done = 0;
+    errno = ECONNREFUSED;
+    if (end->is_refused && end_is_readable(end))
+        return -1;
     while (done < size && !end->has_eof && end->chunks && next_due(end) <= world.now) {
         struct chunk *chunk = end->chunks;
         size_t part = MIN(size - done, chunk->size - chunk->taken);
@@ -131,7 +135,6 @@ ssize_t end_read(struct end *end, void *data, size_t size)
         if ((chunk->taken += part) == chunk->size)
             drop_chunk(end, chunk);
     }
-    end->bytes_read += done;
     review(end);
     errno = EAGAIN;
     return done || end->has_eof ? (ssize_t)done : -1;
@@ -177,6 +180,7 @@ void end_connect(struct end *end, uint16_t number)
     if (port->held_until == UINT64_MAX)
         return;
     if (port->is_closed || end->owner->is_cut_off) {
+        end->is_refused = true;
         end_close(accepted);
         return;
     }

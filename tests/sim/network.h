@@ -14,11 +14,12 @@ struct end {
 
     struct chunk *chunks; /* what has come or is on its way, in order */
     struct event *arrival;
-    uint64_t held_until, bytes_read;
+    uint64_t held_until;
     bool has_eof;   /* after the chunks */
     bool is_closed; /* nothing more leaves it or reaches it */
 
     bool is_dialed; /* the child's end of a connection between daemons */
+    bool is_refused, is_shut_down;
     uint16_t port;
     struct end *caller; /* the queue of those that a port has yet to accept */
     struct end *next;

@@ -6,7 +6,7 @@
 
 enum { MOST_HOSTS = 14, MOST_RANKS_EACH = 2, MOST_RANKS = MOST_HOSTS * MOST_RANKS_EACH };
 enum { MOST_JOBS = 4, MOST_FAULTS = 4 };
-enum { HOST_TIMEOUT_MS = 10000, GRACE_MS = 1000 };
+enum { HOST_TIMEOUT_MS = 10000, ROOT_PATIENCE_MS = 20 * HOST_TIMEOUT_MS, GRACE_MS = 1000 };
 /* All harmless stalls and delays of one scenario add up to no more. */
 enum { MOST_DELAY_MS = 7000 };
 

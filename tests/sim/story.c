@@ -103,16 +103,11 @@ static uint64_t advance(struct story *story)
     }
 }
 
-static void end_hanging_jobs(struct story *story)
+static void fail_for_hang(void)
 {
-    for (struct job_history *job = history.jobs; job < history.jobs + history.job_count; job++) {
-        if (job->end)
-            continue;
-        EXPECT(!job->cancelled_at && check_may_miss_a_host(job), "job %u hangs", job->index);
-        launchers_disturb(job, FAULT_CANCEL);
-        story->deadline = world.now + PATIENCE;
-    }
-    EXPECT(world.now <= story->deadline, "a command hangs");
+    for (struct job_history *job = history.jobs; job < history.jobs + history.job_count; job++)
+        EXPECT(job->end, "job %u hangs", job->index);
+    world_fail("a command hangs");
 }
 
 static void on_poll(evutil_socket_t fd, short what, void *context)
@@ -125,7 +120,7 @@ static void on_poll(evutil_socket_t fd, short what, void *context)
         story->deadline = next + PATIENCE;
     }
     if (world.now > story->deadline)
-        end_hanging_jobs(story);
+        fail_for_hang();
     world_schedule(story->poll, next + POLL_MS * MS);
 }
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <ifaddrs.h>
 #include <net/if.h>
+#include <netinet/tcp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
@@ -118,6 +119,21 @@ WRAPPED(int, socket, (int family, int type, int protocol))
 
 WRAPPED(int, setsockopt, (int fd, int level, int name, const void *value, socklen_t size))
 {
+    return 0;
+}
+
+WRAPPED(int, getsockopt, (int fd, int level, int name, void *value, socklen_t *size))
+{
+    const struct end *end = end_of(fd), *peer = end->peer;
+    if (level == SOL_SOCKET && name == SO_PROTOCOL) {
+        *(int *)value = end->is_dialed || peer->is_dialed ? IPPROTO_TCP : 0;
+        return 0;
+    }
+    EXPECT(level == IPPROTO_TCP && name == TCP_INFO, "option %d is not simulated", name);
+    *(struct tcp_info *)value =
+        (struct tcp_info){.tcpi_state = peer->held_until == UINT64_MAX ? TCP_FIN_WAIT1
+                                        : peer->is_closed              ? TCP_CLOSE
+                                                                       : TCP_FIN_WAIT2};
     return 0;
 }
 
