@@ -60,7 +60,7 @@ libcommon_a_SOURCES = \
 	common/wire/log_event.c common/wire/log_event.h \
 	common/wire/mail.c common/wire/mail.h \
 	common/wire/msg.c common/wire/msg.h \
-	common/wire/orders.c common/wire/orders.h \
+	common/wire/orders.c common/wire/orders.h common/wire/addition.h \
 	common/wire/protocol.h \
 	common/wire/query.h \
 	common/wire/record.h \
@@ -135,6 +135,10 @@ libpm_a_SOURCES = \
 	pm/rank/scheduling.c pm/rank/scheduling.h \
 	pm/rank/task_claims.c pm/rank/task_claims.h \
 	pm/rank/stream.c pm/rank/stream.h \
+	pm/booted/additions.c pm/booted/additions.h \
+	pm/booted/host_index.c pm/booted/host_index.h \
+	pm/booted/own_growth.c pm/booted/own_growth.h \
+	pm/booted/vacancy.c pm/booted/vacancy.h \
 	pm/booted/host_check.c pm/booted/host_check.h \
 	pm/booted/console.c pm/booted/console.h \
 	pm/booted/status_socket.c pm/booted/status_socket.h \
@@ -199,7 +203,7 @@ libpm_a_SOURCES = \
 	pm/tree/check_in.c pm/tree/check_in.h \
 	pm/tree/children.c pm/tree/start.c \
 	pm/tree/dialer.c pm/tree/dialer.h \
-	pm/tree/proxy_logins.c \
+	pm/tree/graft.c pm/tree/probes.c pm/tree/proxy_logins.c \
 	pm/tree/handshake.c pm/tree/handshake.h \
 	pm/tree/internal.h \
 	pm/tree/listener.c pm/tree/listener.h \
@@ -214,6 +218,7 @@ libpm_a_SOURCES = \
 	pm/tree/peer.c pm/tree/peer.h \
 	pm/tree/shape.h \
 	pm/tree/slurm.c pm/tree/slurm.h pm/tree/slurm_deploy.c pm/tree/slurm_internal.h \
+	pm/tree/slurm_steps.c \
 	pm/tree/srun_command.c pm/tree/srun_command.h \
 	pm/tree/tree.c pm/tree/tree.h \
 	pm/tree/tunnel.c pm/tree/tunnel.h
@@ -318,6 +323,9 @@ liblauncher_a_SOURCES = \
 	launcher/terminal/signals.c launcher/terminal/signals.h \
 	launcher/text_file.c launcher/text_file.h \
 	launcher/timing/summary.c launcher/timing/summary.h \
+	launcher/tree/add.c launcher/tree/add.h \
+	launcher/tree/add_options.c launcher/tree/add_options.h \
+	launcher/tree/boot_log.c launcher/tree/boot_log.h \
 	launcher/tree/boot.c launcher/tree/boot.h \
 	launcher/tree/client.c launcher/tree/client.h \
 	launcher/tree/commands.c \

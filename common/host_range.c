@@ -1,8 +1,10 @@
 #include "common/host_range.h"
 
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "common/basics.h"
 #include "common/containers.h"
@@ -216,4 +218,28 @@ uint32_t host_name_digest(const char *name)
     uint32_t digest;
     HASH_VALUE(stem, length, digest);
     return digest;
+}
+
+static size_t length_without_final_dot(const char *name)
+{
+    size_t length = strlen(name);
+    return length - (length > 1 && name[length - 1] == '.');
+}
+
+enum host_name_match host_name_match(const char *one, const char *other)
+{
+    struct in6_addr addresses[2];
+    if (inet_pton(AF_INET6, one, &addresses[0]) == 1 &&
+        inet_pton(AF_INET6, other, &addresses[1]) == 1)
+        return IN6_ARE_ADDR_EQUAL(&addresses[0], &addresses[1]) ? HOST_NAMES_ARE_EQUAL
+                                                                : HOST_NAMES_DIFFER;
+    size_t length = length_without_final_dot(one), other_length = length_without_final_dot(other),
+           common = MIN(length, other_length);
+    if (strncasecmp(one, other, common) != 0)
+        return HOST_NAMES_DIFFER;
+    if (length == other_length)
+        return HOST_NAMES_ARE_EQUAL;
+    return strcspn(length > other_length ? one : other, ".") == common
+               ? HOST_NAME_IS_SHORT_FOR_OTHER
+               : HOST_NAMES_DIFFER;
 }

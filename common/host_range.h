@@ -29,4 +29,8 @@ int host_range_count(const char *pattern, struct error *error);
 /* Equal for all spellings of a host's name, and seldom for two hosts. */
 uint32_t host_name_digest(const char *name);
 
+enum host_name_match { HOST_NAMES_DIFFER, HOST_NAME_IS_SHORT_FOR_OTHER, HOST_NAMES_ARE_EQUAL };
+/* Letter case, a final dot and the way of writing an IPv6 address do not count. */
+enum host_name_match host_name_match(const char *one, const char *other);
+
 #endif

@@ -6,6 +6,7 @@
 
 #include "pm/booted/booted.h"
 #include "pm/booted/log_queries.h"
+#include "pm/booted/own_growth.h"
 #include "pm/booted/status_socket.h"
 #include "pm/job/control.h"
 #include "pm/process/descriptors.h"
@@ -26,6 +27,7 @@ struct daemon {
     struct deployment deployment;
     struct booted *booted;               /* NULL in a job's private tree */
     struct status_socket *status_socket; /* at the root of such a tree */
+    struct own_growth growth;            /* of such a tree */
     struct peer *owner;                  /* at the root: the launcher that started it */
     int signal_fd;
     struct event *signalled, *keeper_died;
@@ -95,6 +97,8 @@ static int on_received(void *context, struct peer *peer, struct msg_reader *msg,
         return booted_receive(daemon->booted, peer, msg, error);
     if (daemon->status_socket && peer->kind == PEER_CONSOLE && peer != daemon->owner)
         return status_socket_receive(daemon->status_socket, peer, msg, error);
+    if (!daemon->booted && own_growth_handles(msg->type))
+        return own_growth_receive(&daemon->growth, peer, msg, error);
     if (msg->type == MSG_MAIL)
         return router_receive(daemon->site.router, peer, msg, error);
     return job_table_receive(&daemon->jobs, &daemon->site, peer, msg, error);
@@ -105,6 +109,8 @@ static void on_child_linked(void *context, struct peer *child)
     struct daemon *daemon = context;
     if (daemon->booted)
         booted_note_linked(daemon->booted, child);
+    else
+        own_growth_report(&daemon->growth, child);
 }
 
 static void on_lost(void *context, struct peer *peer)
@@ -115,6 +121,8 @@ static void on_lost(void *context, struct peer *peer)
     log_queries_peer_lost(&daemon->log_queries, peer);
     if (daemon->booted)
         booted_note_lost(daemon->booted, peer);
+    else
+        own_growth_report(&daemon->growth, peer);
     if (peer == daemon->owner && !(daemon->booted && booted_is_kept(daemon->booted)))
         halt(daemon, SIGTERM);
 }
@@ -151,6 +159,16 @@ static void on_cut_off(void *context, const char *why)
     if (daemon->booted)
         tree_say_farewell(daemon->site.tree, &(struct farewell){FAREWELL_GIVES_UP, why});
     halt(daemon, SIGTERM);
+}
+
+static void on_dismissed(void *context)
+{
+    struct daemon *daemon = context;
+    daemon->has_joined = true;
+    if (daemon->booted)
+        booted_dismiss(daemon->booted);
+    else
+        halt(daemon, SIGTERM);
 }
 
 /* A batch system signals the daemons along with the ranks, whose last words are still to be
@@ -224,11 +242,11 @@ static int link_to_owner(struct daemon *daemon, struct error *error)
     return 0;
 }
 
-static int serve(struct daemon *daemon, int lifeline, struct error *error)
+static int serve(struct daemon *daemon, struct orders *orders, int lifeline, struct error *error)
 {
     static const struct tree_ops tree_ops = {on_received,     on_child_linked, on_lost,
                                              on_uplink_lost,  on_cut_off,      exit_if_done,
-                                             on_uplink_moved, on_halt_heard};
+                                             on_uplink_moved, on_halt_heard,   on_dismissed};
     struct job_site *site = &daemon->site;
     if (descriptors_reserve(site->orders, 0, error) < 0)
         return error_prefix(error, "cannot run a daemon with a fan-out of %u",
@@ -237,7 +255,7 @@ static int serve(struct daemon *daemon, int lifeline, struct error *error)
         !(site->spawner = spawner_create(site->loop, error)) ||
         watch_for_the_end(daemon, lifeline, error) < 0)
         return -1;
-    site->tree = tree_create(site->loop, site->spawner, site->orders, site->log, &tree_ops, daemon);
+    site->tree = tree_create(site->loop, site->spawner, orders, site->log, &tree_ops, daemon);
     site->router =
         router_create(site->loop, site->tree, site->orders->id, job_table_deliver, &daemon->jobs);
     if (site->orders->id == 0 && link_to_owner(daemon, error) < 0)
@@ -254,7 +272,7 @@ static int serve(struct daemon *daemon, int lifeline, struct error *error)
     return daemon->failed ? -1 : 0;
 }
 
-int daemon_run(const struct orders *orders, struct log *log, int lifeline, struct error *error)
+int daemon_run(struct orders *orders, struct log *log, int lifeline, struct error *error)
 {
     struct daemon daemon = {.site = {.orders = orders,
                                      .log = log,
@@ -264,14 +282,16 @@ int daemon_run(const struct orders *orders, struct log *log, int lifeline, struc
                                      .job_ended = on_job_ended,
                                      .context = &daemon},
                             .log_queries = {&daemon.site, &daemon.jobs},
+                            .growth = {&daemon.site},
                             .signal_fd = -1,
                             .error = error};
     log_add(log, LOG_STEP, LOG_OF_DAEMON, "daemon %u of Pando " PACKAGE_VERSION " is process %d",
             orders->id, (int)getpid());
-    int result = serve(&daemon, lifeline, error);
+    int result = serve(&daemon, orders, lifeline, error);
     log_queries_release(&daemon.log_queries);
     booted_destroy(daemon.booted);
     status_socket_destroy(daemon.status_socket);
+    own_growth_release(&daemon.growth);
     router_destroy(daemon.site.router);
     tree_destroy(daemon.site.tree);
     if (daemon.owner)

@@ -6,7 +6,8 @@
 #include "pm/log/log.h"
 
 /* Runs until the tree halts and every child process has ended. `lifeline` reaches its end when the
- * keeper dies. Signals must be blocked. Fails if the daemon never joined its tree. */
-int daemon_run(const struct orders *orders, struct log *log, int lifeline, struct error *error);
+ * keeper dies. Signals must be blocked. Fails if the daemon never joined its tree. The orders
+ * take in the hosts that are added. */
+int daemon_run(struct orders *orders, struct log *log, int lifeline, struct error *error);
 
 #endif

@@ -53,7 +53,7 @@ static int raise_limits(struct error *error)
     return 0;
 }
 
-static int run_under_keeper(const struct orders *orders, struct log *log, struct error *error)
+static int run_under_keeper(struct orders *orders, struct log *log, struct error *error)
 {
     bool is_booted = orders_are_booted(orders);
     bool spares_keepers = is_booted && orders->settings.starter == STARTER_LOCAL;
@@ -75,7 +75,7 @@ static int run_under_keeper(const struct orders *orders, struct log *log, struct
     return result;
 }
 
-static int run_with_log(const struct orders *orders, struct error *error)
+static int run_with_log(struct orders *orders, struct error *error)
 {
     struct log *log = log_create(orders->hosts[0].name, error);
     if (!log)
@@ -97,7 +97,9 @@ static int obey(struct bytes message, const char *age, struct error *error)
     if (msg_open(&msg, message, error) == 0 && orders_decode(&orders, &msg, error) == 0) {
         orders.is_deployed = age;
         orders.is_newly_deployed = age && text_is(age, "new");
-        if (!orders.is_ticket)
+        if (orders.is_probe)
+            result = 0;
+        else if (!orders.is_ticket)
             result = run_with_log(&orders, error);
         else if (check_in(&orders, &own_orders, error) == 0)
             result = obey(msg_bytes(&own_orders), age, error);

@@ -2,44 +2,12 @@
 
 #include <stdlib.h>
 
-#include "common/placement.h"
-#include "common/wire/record.h"
-
-RECORD(tree_settings)
-{
-    codec_array(codec, self->secret, sizeof self->secret);
-    CODEC_NUMBER(codec, &self->starter, STARTER_LOCAL);
-    codec_text(codec, &self->remote_shell);
-    codec_text(codec, &self->daemon_path);
-    codec_text(codec, &self->name);
-    codec_text(codec, &self->console_base);
-    codec_text(codec, &self->allocation);
-    codec_text(codec, &self->interface);
-    codec_text(codec, &self->ports);
-    codec_text(codec, &self->login_options);
-    CODEC_NUMBER(codec, &self->fanout, ORDERS_MAX_FANOUT);
-    codec_u32(codec, &self->timeout_ms);
-    codec_flag(codec, &self->may_use_ssh);
-    codec_text(codec, &self->cache);
-    codec_require(codec, self->fanout && self->timeout_ms);
-}
-
 RECORD(contact)
 {
     codec_u32(codec, &self->id);
     CODEC_NUMBER(codec, &self->port, UINT16_MAX);
     codec_texts(codec, &self->addresses);
     codec_text(codec, &self->name);
-}
-
-RECORD(orders_host)
-{
-    codec_text(codec, &self->name);
-    codec_text(codec, &self->user);
-    CODEC_NUMBER(codec, &self->port, UINT16_MAX);
-    codec_u32(codec, &self->slots);
-    codec_u32(codec, &self->max_slots);
-    codec_u32(codec, &self->position);
 }
 
 RECORD(orders)
@@ -49,6 +17,7 @@ RECORD(orders)
     CODEC_LIST(codec, &self->ancestors, &self->ancestor_count, contact);
     CODEC_LIST(codec, &self->hosts, &self->host_count, orders_host);
     codec_flag(codec, &self->is_ticket);
+    codec_flag(codec, &self->is_probe);
     codec_u32(codec, &self->spread_ms);
     codec_u64(codec, &self->time_ns);
     codec_u32(codec, &self->dormant_count);
@@ -108,5 +77,25 @@ void orders_release(struct orders *orders)
         free(orders->ancestors[i].addresses);
     free(orders->ancestors);
     free(orders->hosts);
+    for (size_t i = 0; i < orders->text_count; i++)
+        free(orders->texts[i]);
+    free(orders->texts);
     *orders = (struct orders){0};
+}
+
+static const char *keep(struct orders *orders, const char *text)
+{
+    if (!text || !*text)
+        return "";
+    orders->texts = mem_grow(orders->texts, orders->text_count, sizeof *orders->texts);
+    return orders->texts[orders->text_count++] = mem_string(text);
+}
+
+void orders_put_host(struct orders *orders, uint32_t id, struct orders_host host)
+{
+    host.name = keep(orders, host.name);
+    host.user = keep(orders, host.user);
+    if (id - orders->id == orders->host_count)
+        orders->hosts = mem_resize(orders->hosts, ++orders->host_count * sizeof *orders->hosts);
+    orders->hosts[id - orders->id] = host;
 }

@@ -3,7 +3,8 @@
 #ifndef PANDO_COMMON_WIRE_ORDERS_H
 #define PANDO_COMMON_WIRE_ORDERS_H
 
-#include "common/wire/msg.h"
+#include "common/placement.h"
+#include "common/wire/record.h"
 
 enum { ORDERS_SECRET_SIZE = 32, ORDERS_MAX_FANOUT = 1024 };
 
@@ -27,7 +28,22 @@ struct orders_host {
     const char *user;                    /* empty for the default */
     uint16_t port;                       /* of ssh; 0 for the default */
     uint32_t slots, max_slots, position; /* as its user listed it */
+    uint32_t addition;                   /* which of them brought it, from 1; or 0 */
+    /* No daemon is to be started: the host has failed, or the id is vacant and has no name. */
+    bool is_skipped;
 };
+
+RECORD(orders_host)
+{
+    codec_text(codec, &self->name);
+    codec_text(codec, &self->user);
+    CODEC_NUMBER(codec, &self->port, UINT16_MAX);
+    codec_u32(codec, &self->slots);
+    codec_u32(codec, &self->max_slots);
+    codec_u32(codec, &self->position);
+    CODEC_NUMBER(codec, &self->addition, PLACEMENT_MAX_NODES);
+    codec_flag(codec, &self->is_skipped);
+}
 
 /* The same for every daemon of a tree. */
 struct tree_settings {
@@ -45,6 +61,25 @@ struct tree_settings {
     const char *cache;   /* the directory that holds it on each host; empty for the default */
 };
 
+RECORD(tree_settings)
+{
+    codec_array(codec, self->secret, sizeof self->secret);
+    CODEC_NUMBER(codec, &self->starter, STARTER_LOCAL);
+    codec_text(codec, &self->remote_shell);
+    codec_text(codec, &self->daemon_path);
+    codec_text(codec, &self->name);
+    codec_text(codec, &self->console_base);
+    codec_text(codec, &self->allocation);
+    codec_text(codec, &self->interface);
+    codec_text(codec, &self->ports);
+    codec_text(codec, &self->login_options);
+    CODEC_NUMBER(codec, &self->fanout, ORDERS_MAX_FANOUT);
+    codec_u32(codec, &self->timeout_ms);
+    codec_flag(codec, &self->may_use_ssh);
+    codec_text(codec, &self->cache);
+    codec_require(codec, self->fanout && self->timeout_ms);
+}
+
 /* Where a daemon listens. */
 struct contact {
     uint32_t id;
@@ -61,10 +96,13 @@ struct orders {
     struct orders_host *hosts; /* hosts[i] runs daemon id + i */
     uint32_t host_count;
     bool is_ticket;     /* it tells only where the root is: see pm/tree/slurm.h */
+    bool is_probe;      /* the daemon only exits, to show that the login works */
     uint32_t spread_ms; /* within which the holders of a ticket call, so that not all do at once */
     uint64_t time_ns;   /* on the tree's clock, when they were handed over */
     /* Not sent: the daemon learns these from how it is started. */
     bool is_deployed, is_newly_deployed;
+    char **texts; /* of the hosts that were put in later */
+    size_t text_count;
     /* For the root. */
     uint32_t dormant_count; /* the last hosts, whose daemons start only when a job needs them */
     uint32_t anchor;        /* a process whose end halts the tree, or 0 */
@@ -99,5 +137,9 @@ struct msg orders_restamp(struct bytes encoded, uint64_t time_ns);
 /* The strings point into the message. Release the orders whether or not this succeeds. */
 int orders_decode(struct orders *orders, struct msg_reader *msg, struct error *error);
 void orders_release(struct orders *orders);
+
+/* Copies a host into decoded orders, for a vacant id or the one past the last. That may move the
+ * array of hosts, but no name. */
+void orders_put_host(struct orders *orders, uint32_t id, struct orders_host host);
 
 #endif

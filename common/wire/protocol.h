@@ -48,6 +48,10 @@ enum msg_type {
     MSG_LOG_REPORT = 22,  /* back: log_report */
     MSG_STAMP = 23, /* around a message, or empty; the heading has a time of the tree's clock */
 
+    /* Growth. See pm/tree/graft.c. */
+    MSG_GRAFT = 24,   /* to a child of the root that has vacant ids: graft */
+    MSG_DISMISS = 25, /* toward a daemon that the root has retired: its id */
+
     /* A job's life. See job_spec.h and job_messages.h. */
     MSG_JOB = 32,         /* down: job_spec, and the daemon_runs that the receiver must reach */
     MSG_SIGNAL = 33,      /* down: signal */

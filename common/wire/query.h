@@ -24,6 +24,7 @@ enum query_kind {
     QUERY_SURVEY,
     QUERY_CHECK, /* check_records from each daemon */
     QUERY_DRAIN, /* daemon `subject` leaves when it has no jobs */
+    QUERY_ADD,   /* only to the root: see addition.h */
     QUERY_KIND_COUNT
 };
 
@@ -38,6 +39,7 @@ struct query {
      * the digests, and the first hosts that are up, until they have so many slots. */
     struct bytes name_digests;
     uint32_t slots;
+    struct bytes addition;
     uint64_t id; /* travels in the message's heading */
 };
 
@@ -54,6 +56,7 @@ RECORD(query)
     codec_text(codec, &self->version);
     codec_bytes(codec, &self->name_digests);
     codec_u32(codec, &self->slots);
+    codec_bytes(codec, &self->addition);
 }
 
 enum host_state {
@@ -64,6 +67,9 @@ enum host_state {
     HOST_DRAINING, /* only in the roster that a launcher gets */
     HOST_STATE_COUNT
 };
+
+/* The reason for a host that nobody has reported on, with its name. */
+#define HOST_WITHOUT_STARTER "cannot start a daemon on %s: the daemon that was to start it is lost"
 
 struct host_record {
     uint32_t id, parent;

@@ -145,8 +145,10 @@ json_t *results_describe(const struct roster *roster, struct msg_reader *report,
     bool *has_answered = mem_array(roster->count, sizeof *has_answered);
     while (msg_has_more(report)) {
         struct check_record record = check_record_get(report);
-        has_answered[record.id % roster->count] |= record.topic == CHECK_VERSION;
-        if (is_chosen[record.id % roster->count])
+        if (record.id >= roster->count) /* it has only just been added */
+            continue;
+        has_answered[record.id] |= record.topic == CHECK_VERSION;
+        if (is_chosen[record.id])
             add(&results, record);
     }
     for (uint32_t id = 1; id < roster->count; id++) {

@@ -68,7 +68,7 @@ static bool is_ssh_preferred(void)
 }
 
 int batch_tool_choose(struct batch_tool *tool, const struct tree_options *options,
-                      const struct host_list *hosts, struct error *error)
+                      const struct host_list *hosts, bool may_grow, struct error *error)
 {
     *tool = (struct batch_tool){0};
     const struct host *remote = NULL, *of_ssh = NULL;
@@ -76,7 +76,7 @@ int batch_tool_choose(struct batch_tool *tool, const struct tree_options *option
         remote = host->is_this_machine ? remote : host;
         of_ssh = !host->is_this_machine && (host->user || host->port) ? host : of_ssh;
     }
-    if (!remote)
+    if (!remote && !may_grow)
         return 0;
     enum batch_system system = allocation_find().system;
     const struct kind *named = kind_named(options, system);

@@ -11,9 +11,10 @@ struct batch_tool {
     bool may_use_ssh; /* nobody has asked for it */
 };
 
-/* For a tree that would else be started by a remote shell. */
+/* For a tree that would else be started by a remote shell. One that has only this machine needs
+ * no tool, unless it `may_grow`. */
 int batch_tool_choose(struct batch_tool *tool, const struct tree_options *options,
-                      const struct host_list *hosts, struct error *error);
+                      const struct host_list *hosts, bool may_grow, struct error *error);
 
 /* The script of the job that this process is part of, or 0. */
 uint32_t batch_tool_job_script(void);

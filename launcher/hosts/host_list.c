@@ -112,6 +112,7 @@ static int add_slots(struct host_list *list, uint32_t index, const struct host_e
     if (entry->max_slots || host->max_slots)
         host->max_slots = MIN(PLACEMENT_MAX_RANKS,
                               MAX(host->max_slots, host->slots) + MAX(entry->max_slots, slots));
+    host->has_count |= entry->slots || entry->max_slots || host->slots;
     host->slots += slots;
     list->slots += slots;
     if (!list->run_count || list->runs[list->run_count - 1].host != index) {

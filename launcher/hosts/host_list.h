@@ -16,6 +16,7 @@ struct host {
     uint32_t slots;
     uint32_t max_slots; /* 0 for no limit */
     bool is_this_machine;
+    bool has_count; /* its slots were given, or it was listed more than once */
 };
 
 /* Consecutive slots of one host. */

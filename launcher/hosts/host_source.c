@@ -41,12 +41,13 @@ static int select_from_file(struct host_list *list, const struct tree_options *o
             host_list_find(&listed, choice->name, &index) ? &listed.hosts[index] : NULL;
         result = !host ? error_set(error, "-host selects %s, which is not in %s", choice->name,
                                    host_file_of(options))
-                       : host_list_add(
-                             list,
-                             &(struct host_entry){host->name, host->user, host->port,
-                                                  choice->slots > 1 ? choice->slots : host->slots,
-                                                  host->max_slots},
-                             error);
+                       : host_list_add(list,
+                                       &(struct host_entry){host->name, host->user, host->port,
+                                                            choice->slots > 1 ? choice->slots
+                                                            : host->has_count ? host->slots
+                                                                              : 0,
+                                                            host->max_slots},
+                                       error);
     }
     host_list_release(&listed);
     host_list_release(&wanted);
@@ -93,12 +94,9 @@ enum starter host_source_starter(const struct tree_options *options)
                : STARTER_SSH;
 }
 
-int host_source_confine(struct host_list *list, const struct tree_options *options,
-                        struct error *error)
+int host_source_allocated(struct host_list *list, bool tree_runs, struct error *error)
 {
     struct allocation allocation = allocation_find();
-    if (host_source_starter(options) != STARTER_SLURM)
-        return 0;
     if (allocation.system != BATCH_SLURM)
         return error_set(
             error, "--launcher slurm works only inside an allocation, as from salloc or sbatch");
@@ -111,12 +109,19 @@ int host_source_confine(struct host_list *list, const struct tree_options *optio
             host->name = mem_string(allocated.hosts[index].name);
         } else {
             result = error_set(
-                error, "%s is not in the allocation of Slurm; --launcher ssh reaches other hosts",
-                host->name);
+                error, "%s is not in the allocation of Slurm; %s reaches other hosts", host->name,
+                tree_runs ? "only a tree that began with --launcher ssh" : "--launcher ssh");
         }
     }
     host_list_release(&allocated);
     return result;
+}
+
+int host_source_confine(struct host_list *list, const struct tree_options *options,
+                        struct error *error)
+{
+    return host_source_starter(options) == STARTER_SLURM ? host_source_allocated(list, false, error)
+                                                         : 0;
 }
 
 int host_source_own_name(struct own_name *name, struct error *error)

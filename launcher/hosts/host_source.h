@@ -24,5 +24,7 @@ int host_source_read(struct host_list *list, const struct tree_options *options,
  * Slurm's spelling. */
 int host_source_confine(struct host_list *list, const struct tree_options *options,
                         struct error *error);
+/* The same whatever the options, also for hosts that are to join a tree of Slurm's. */
+int host_source_allocated(struct host_list *list, bool tree_runs, struct error *error);
 
 #endif

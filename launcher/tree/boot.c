@@ -1,25 +1,23 @@
 #include "launcher/tree/boot.h"
 
-#include <poll.h>
 #include <stdlib.h>
 
 #include "common/memory.h"
 #include "common/wire/orders.h"
 #include "launcher/hosts/host_source.h"
+#include "launcher/tree/boot_log.h"
 #include "launcher/tree/halt.h"
 #include "launcher/tree/log_fetch.h"
 #include "launcher/tree/root_daemon.h"
 #include "launcher/tree/roster.h"
 
-enum { STALL_MARGIN_MS = 5000, HALT_WAIT_MS = 5000, NEWS_MS = 200 };
+enum { STALL_MARGIN_MS = 5000, HALT_WAIT_MS = 5000 };
 
 struct progress {
     bool *is_settled; /* by daemon id */
     uint32_t count, up, failed;
     bool is_shown, names_faults, has_told_of_deployment;
-    enum log_level verbosity;
-    bool awaits_news;
-    uint64_t asked_ns;
+    struct boot_log log;
 };
 
 static void show(const struct progress *progress)
@@ -65,8 +63,7 @@ static int give_up_on_the_rest(struct progress *progress, struct tree_client *cl
     int result = roster_fetch(&roster, client, error);
     for (uint32_t id = 0; result == 0 && id < MIN(roster.count, progress->count); id++) {
         struct error fault;
-        error_format(&fault, "cannot start a daemon on %s: the daemon that was to start it is lost",
-                     roster.hosts[id].name);
+        error_format(&fault, HOST_WITHOUT_STARTER, roster.hosts[id].name);
         if (!progress->is_settled[id])
             note(progress, id, roster.hosts[id].state == HOST_UP ? NULL : fault.text);
     }
@@ -74,61 +71,13 @@ static int give_up_on_the_rest(struct progress *progress, struct tree_client *cl
     return result;
 }
 
-/* No job streams the log of a boot, so it is asked for. Returns when a message is to be read. */
-static int ask_for_news(struct progress *progress, struct tree_client *client, struct error *error)
-{
-    if (!progress->verbosity || progress->awaits_news)
-        return 0;
-    uint64_t waited_ms = (clock_ns() - progress->asked_ns) / 1000000;
-    if (waited_ms < NEWS_MS &&
-        poll(&(struct pollfd){client->socket, POLLIN, 0}, 1, (int)(NEWS_MS - waited_ms)) != 0)
-        return 0;
-    progress->awaits_news = true;
-    progress->asked_ns = clock_ns();
-    return log_ask(client, (struct log_query){LOG_NEWS, progress->verbosity}, error);
-}
-
-static void show_news(struct progress *progress, struct log_report report)
-{
-    progress->awaits_news = false;
-    log_print(report.events, false, stderr);
-}
-
-static int await_news(struct progress *progress, struct tree_client *client, struct error *error)
-{
-    struct log_report report;
-    if (!progress->awaits_news)
-        return 0;
-    if (log_await(client, &report, error) < 0)
-        return -1;
-    show_news(progress, report);
-    return 0;
-}
-
-/* Without --verbose, only what daemons have left of a crash. */
-static int show_last_news(struct progress *progress, struct tree_client *client,
-                          struct error *error)
-{
-    struct log_query query = progress->verbosity ? (struct log_query){LOG_NEWS, progress->verbosity}
-                                                 : (struct log_query){LOG_CRASHES, LOG_DETAIL};
-    if (!progress->verbosity && !(progress->failed && progress->names_faults))
-        return 0;
-    if (await_news(progress, client, error) < 0 || log_ask(client, query, error) < 0)
-        return -1;
-    progress->awaits_news = true;
-    return await_news(progress, client, error);
-}
-
 static int follow(struct progress *progress, struct tree_client *client, struct error *error)
 {
     for (uint64_t last_news = clock_ns(); progress->up + progress->failed < progress->count;) {
         struct msg_reader msg;
-        if (ask_for_news(progress, client, error) < 0 ||
-            tree_client_receive(client, &msg, error) < 0)
+        if (boot_log_receive(&progress->log, client, &msg, error) < 0)
             return -1;
-        if (msg.type == MSG_LOG_REPORT) {
-            show_news(progress, log_report_get(&msg));
-        } else if (msg.type == MSG_HELLO) {
+        if (msg.type == MSG_HELLO) {
             note(progress, 0, NULL);
         } else if (msg.type == MSG_HOST_STATE) {
             struct host_record host = host_record_get(&msg);
@@ -136,7 +85,7 @@ static int follow(struct progress *progress, struct tree_client *client, struct 
             note(progress, host.id, host.state == HOST_UP ? NULL : host.reason);
             last_news = clock_ns();
         } else if ((clock_ns() - last_news) / 1000000 > client->timeout_ms + STALL_MARGIN_MS) {
-            return await_news(progress, client, error) < 0
+            return boot_log_await(&progress->log, client, error) < 0
                        ? -1
                        : give_up_on_the_rest(progress, client, error);
         }
@@ -150,13 +99,14 @@ static int grow(struct tree_client *client, struct root_daemon *root, struct pro
     client->socket = root->socket;
     progress->count = root->daemon_count;
     progress->is_settled = mem_array(progress->count, sizeof(bool));
-    progress->is_shown = isatty(STDERR_FILENO) && !progress->verbosity;
+    progress->is_shown = isatty(STDERR_FILENO) && !progress->log.verbosity;
     bool has_grown = tree_client_send(client, &root->orders, error) == 0 &&
                      tree_client_say_hello(client, error) == 0 &&
                      follow(progress, client, error) == 0;
     hide(progress);
     free(progress->is_settled);
-    has_grown = has_grown && show_last_news(progress, client, error) == 0;
+    has_grown = has_grown && boot_log_end(&progress->log, client,
+                                          progress->failed && progress->names_faults, error) == 0;
     return has_grown ? 0 : root_daemon_explain(root, error);
 }
 
@@ -189,7 +139,7 @@ int tree_boot(const struct tree_options *options, struct host_list *hosts, bool 
     if (result < 0 || host_source_confine(hosts, options, error) < 0 ||
         root_daemon_start(&root, options, client.name, hosts, hosts->count, error) < 0)
         return -1;
-    struct progress progress = {.names_faults = true, .verbosity = verbosity};
+    struct progress progress = {.names_faults = true, .log = {verbosity}};
     client.timeout_ms = (uint32_t)options->timeout_ms;
     result = grow(&client, &root, &progress, error) < 0
                  ? -1

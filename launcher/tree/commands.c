@@ -4,8 +4,10 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "launcher/hosts/allocation.h"
 #include "launcher/hosts/host_source.h"
 #include "launcher/options/usage.h"
+#include "launcher/tree/add.h"
 #include "launcher/tree/boot.h"
 #include "launcher/tree/halt.h"
 #include "launcher/tree/listing.h"
@@ -13,7 +15,7 @@
 
 struct choices {
     const char *name;
-    bool json, as_tree, drains, keep_going;
+    bool json, as_tree, drains, keep_going, adds;
     int64_t rounds, verbosity;
     int signal;
 };
@@ -36,18 +38,35 @@ static int boot(const struct tree_options *options, const struct choices *choice
         return -1;
     struct host_list hosts = host_list_make(machine.text);
     char *origin = NULL;
-    int result = host_source_read(&hosts, options, &origin, error) < 0
-                     ? -1
-                     : tree_boot(options, &hosts, choices->keep_going,
-                                 (enum log_level)choices->verbosity, error);
+    int result =
+        host_source_read(&hosts, options, &origin, error) < 0
+            ? -1
+            : (choices->adds ? tree_add : tree_boot)(options, &hosts, choices->keep_going,
+                                                     (enum log_level)choices->verbosity, error);
     host_list_release(&hosts);
     free(origin);
+    return result;
+}
+
+/* Reads the words again with no defaults, which may differ from the tree's settings. */
+static int add(const struct option *table, char **words, struct error *error)
+{
+    struct choices choices = {0};
+    struct tree_options typed = {0};
+    struct option_group groups[] = {tree_options_group(&typed), {"", table, &choices}, {0}};
+    int result = options_parse(groups, &words, error);
+    if (result == 0 && !host_source_is_given(&typed) && !allocation_find().system)
+        result = error_set(error, "--add needs hosts; give -host or -f");
+    else if (result == 0)
+        result = boot(&typed, &choices, error);
+    options_release(groups);
     return result;
 }
 
 int command_boot(char **words, struct error *error)
 {
     static const struct option table[] = {
+        {"--add", NULL, OPTION_FLAG, AT(adds), "add the hosts to the tree that runs"},
         {"--keep-going", NULL, OPTION_FLAG, AT(keep_going), "come up without the hosts that fail"},
         {"-v, --verbose", NULL, OPTION_LEVEL, AT(verbosity),
          "show logins and links; twice, each dial too", NULL, LOG_STEP, LOG_DETAIL},
@@ -58,11 +77,11 @@ int command_boot(char **words, struct error *error)
     struct tree_options tree = {0};
     struct usage usage = {"pando boot [OPTION...]",
                           "Starts a tree of daemons that stays, so that later jobs need no "
-                          "login.\n\n  pando boot -f hosts",
-                          {tree_options_group(&tree), {"Failures", table, &choices}}};
+                          "login.\n\n  pando boot -f hosts\n  pando boot --add -host n9:8",
+                          {tree_options_group(&tree), {"Booting", table, &choices}}};
     int result = usage_parse(&usage, words, error);
     if (result == 0 && !usage.help)
-        result = boot(&tree, &choices, error);
+        result = choices.adds ? add(table, words, error) : boot(&tree, &choices, error);
     usage_release(&usage);
     return result;
 }

@@ -34,7 +34,8 @@ static json_t *list_nodes(const struct roster *roster, struct msg_reader *report
     struct status_record *statuses = mem_array(roster->count, sizeof *statuses);
     while (msg_has_more(report)) {
         struct status_record status = status_record_get(report);
-        statuses[status.id % roster->count] = status;
+        if (status.id < roster->count)
+            statuses[status.id] = status;
     }
     json_t *nodes = document_made(json_array());
     for (uint32_t id = 0; id < roster->count; id++)

@@ -75,7 +75,7 @@ static int write_orders(struct root_daemon *root, const struct tree_options *opt
         return error_errno(error, "cannot make the tree's secret");
     struct batch_tool tool = {0};
     if (orders.settings.starter == STARTER_SSH &&
-        batch_tool_choose(&tool, options, hosts, error) < 0)
+        batch_tool_choose(&tool, options, hosts, name != NULL, error) < 0)
         return -1;
     orders.settings.starter = tool.program ? tool.starter : orders.settings.starter;
     orders.settings.may_use_ssh = tool.may_use_ssh;

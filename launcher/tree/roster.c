@@ -17,6 +17,8 @@ static int index_names(struct roster *roster, struct error *error)
     roster->names = host_list_make(roster->hosts[roster->own_daemon].name);
     for (uint32_t i = 0; i < roster->listed_count; i++) {
         uint32_t before = roster->names.count, id = roster->listed[i];
+        if (roster->hosts[id].state == HOST_RETIRED)
+            continue;
         if (host_list_add(&roster->names, &(struct host_entry){.name = roster->hosts[id].name},
                           error) < 0)
             return -1;

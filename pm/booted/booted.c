@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "pm/booted/additions.h"
 #include "pm/booted/console.h"
 #include "pm/booted/drain.h"
 #include "pm/booted/host_check.h"
@@ -30,6 +31,7 @@ struct booted {
     /* At the root. */
     struct roster *roster;
     struct stall_watch *stall_watch;
+    struct additions *additions;
     struct peer *owner;
     bool is_kept;
 };
@@ -45,6 +47,8 @@ static void pass_state_on(struct booted *booted, const struct host_record *recor
         roster_note_waking(booted->roster, stall_watch_woke_ns(booted->stall_watch));
     if (booted->roster && roster_update(booted->roster, record) && record->state != HOST_UP)
         name_service_forget_daemon(router_names(booted->site->router), record->id);
+    if (booted->roster)
+        additions_note(booted->additions, &news);
     peer_post(booted->roster ? booted->owner : tree_parent(booted->site->tree), &msg);
 }
 
@@ -112,6 +116,14 @@ void booted_hear_of_halt(struct booted *booted)
     leaving_begin(booted->leaving, FAREWELL_HALTS, FAREWELL_OF_HALT);
 }
 
+void booted_dismiss(struct booted *booted)
+{
+    leaving_begin(booted->leaving, FAREWELL_RETIRES,
+                  phrase_format("this daemon on %s is no longer part of the tree",
+                                booted->site->orders->hosts[0].name)
+                      .text);
+}
+
 static void begin_drain(struct booted *booted, struct msg *records)
 {
     if (!booted->drain)
@@ -169,6 +181,12 @@ static void forget_names_of_lost_hosts(struct booted *booted)
             name_service_forget_daemon(router_names(booted->site->router), id);
 }
 
+static bool add(struct booted *booted, const struct query *query, struct msg *records)
+{
+    return booted->is_kept && !booted_is_leaving(booted) &&
+           additions_answer(booted->additions, query, records);
+}
+
 static bool answer(void *context, const struct query *query, struct msg *records)
 {
     struct booted *booted = context;
@@ -177,6 +195,8 @@ static bool answer(void *context, const struct query *query, struct msg *records
             return false;
         forget_names_of_lost_hosts(booted);
         roster_write(booted->roster, query, records);
+    } else if (query->kind == QUERY_ADD) {
+        return !booted->roster || add(booted, query, records);
     } else if (query->kind == QUERY_SURVEY) {
         return survey_answer(booted->jobs, query, records);
     } else if (query->kind == QUERY_CHECK) {
@@ -281,14 +301,15 @@ struct booted *booted_create(const struct job_site *site, struct job_table *jobs
                               .roster = owner ? roster_create(site->orders) : NULL,
                               .owner = owner};
     booted->leaving = leaving_create(site, jobs, booted->queries, &leaving_ops, booted);
-    if (owner)
+    if (owner) {
         booted->stall_watch = stall_watch_create(site->loop, site->orders->settings.timeout_ms);
+        booted->additions = additions_create(site->orders, site->tree, booted->roster);
+    }
     /* With the local starter, all daemons share one host and its console. */
     if ((!owner && site->orders->settings.starter == STARTER_LOCAL) ||
         !*site->orders->settings.console_base)
         return booted;
-    booted->console =
-        console_create(site->loop, &site->orders->settings, on_accepted, booted, error);
+    booted->console = console_create(site->loop, site->orders, on_accepted, booted, error);
     if (booted->console)
         return booted;
     booted_destroy(booted);
@@ -310,6 +331,7 @@ void booted_destroy(struct booted *booted)
     leaving_destroy(booted->leaving);
     stall_watch_destroy(booted->stall_watch);
     queries_destroy(booted->queries);
+    additions_destroy(booted->additions);
     roster_destroy(booted->roster);
     loop_free(&booted->sweep);
     free(booted);

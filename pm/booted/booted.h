@@ -29,6 +29,8 @@ void booted_note_lost(struct booted *booted, struct peer *peer);
 void booted_report_again(struct booted *booted);
 void booted_hear_of_halt(struct booted *booted);
 void booted_note_job_ended(struct booted *booted);
+/* The root has retired this daemon's id. */
+void booted_dismiss(struct booted *booted);
 
 /* Whether the owner has said that the boot succeeded. */
 bool booted_is_kept(const struct booted *booted);

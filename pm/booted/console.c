@@ -1,6 +1,7 @@
 #include "pm/booted/console.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -19,6 +20,7 @@ struct console {
     int socket;
     /* A shared lock on the directory also keeps systemd-tmpfiles from clearing it out. */
     int directory;
+    struct stat file; /* of the socket, which a successor may replace */
     struct acceptor *acceptor;
     console_accepted_fn *accepted;
     void *context;
@@ -43,8 +45,30 @@ static bool is_stale(const struct sockaddr_un *address)
     return refused;
 }
 
-static int claim(struct console *console, const char *name, struct error *error)
+/* A stalled daemon cannot be asked who it is. So each locks one byte of the directory, at an offset
+ * that tells its tree and socket, its host's position, and the addition that brought it. */
+enum { FIELD_BITS = 18, TAG_BITS = 26 };
+
+static off_t mark_of_tree(const struct console *console, const struct orders *orders)
 {
+    const char *path = console->address.socket.sun_path;
+    uint64_t tag[2];
+    crypto_generichash((unsigned char *)tag, sizeof tag, (const unsigned char *)path, strlen(path),
+                       orders->settings.secret, ORDERS_SECRET_SIZE);
+    return (off_t)(tag[0] >> (64 - TAG_BITS) << 2 * FIELD_BITS);
+}
+
+static bool is_marked(const struct console *console, off_t start, off_t length)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_start = start, .l_len = length};
+    return length && fcntl(console->directory, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+static int claim(struct console *console, const struct orders *orders, struct error *error)
+{
+    const struct orders_host *host = orders->hosts;
+    off_t of_tree = mark_of_tree(console, orders),
+          of_host = of_tree + ((off_t)host->position << FIELD_BITS);
     const struct sockaddr_un *address = &console->address.socket;
     if (mkdir(console->address.directory, S_IRWXU) < 0 && errno != EEXIST)
         return error_errno(error, "cannot make %s", console->address.directory);
@@ -52,17 +76,23 @@ static int claim(struct console *console, const char *name, struct error *error)
     console->directory = console_address_open_directory(&console->address, error);
     if (console->directory < 0)
         return -1;
+    struct flock mark = {.l_type = F_RDLCK, .l_start = of_host + host->addition, .l_len = 1};
+    bool succeeds = is_marked(console, of_host, host->addition) &&
+                    !is_marked(console, mark.l_start, (1 << FIELD_BITS) - (off_t)host->addition);
     if (flock(console->directory, LOCK_SH) < 0 ||
-        (is_stale(address) && unlink(address->sun_path) < 0))
+        fcntl(console->directory, F_OFD_SETLK, &mark) < 0 ||
+        ((succeeds || is_stale(address)) && unlink(address->sun_path) < 0 && errno != ENOENT))
         return error_errno(error, "cannot prepare %s", address->sun_path);
     if (bind(console->socket, address, sizeof *address) == 0 &&
-        listen(console->socket, SOMAXCONN) == 0)
+        listen(console->socket, SOMAXCONN) == 0 && stat(address->sun_path, &console->file) == 0)
         return 0;
-    if (errno == EADDRINUSE)
-        return error_set(
-            error, "a tree named '%s' runs on this host already; halt it, or choose another --name",
-            name);
-    return error_errno(error, "cannot listen at %s", address->sun_path);
+    if (errno != EADDRINUSE)
+        return error_errno(error, "cannot listen at %s", address->sun_path);
+    if (is_marked(console, of_tree, (off_t)1 << 2 * FIELD_BITS))
+        return error_set(error, "this host is in the tree already, under another name");
+    return error_set(
+        error, "a tree named '%s' runs on this host already; halt it, or choose another --name",
+        orders->settings.name);
 }
 
 static int claim_status_socket(struct console *console, struct error *error)
@@ -77,9 +107,9 @@ static int claim_status_socket(struct console *console, struct error *error)
     return 0;
 }
 
-static int open_socket(struct console *console, const struct tree_settings *settings,
-                       struct error *error)
+static int open_socket(struct console *console, const struct orders *orders, struct error *error)
 {
+    const struct tree_settings *settings = &orders->settings;
     console->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (console->socket < 0)
         return error_errno(error, "cannot make a socket");
@@ -91,17 +121,17 @@ static int open_socket(struct console *console, const struct tree_settings *sett
     /* Another tree that is halting may remove the empty directory under us. */
     int result = -1;
     for (int i = 0; i < DIRECTORY_TRIES && result < 0 && (i == 0 || errno == ENOENT); i++)
-        result = claim(console, settings->name, error);
+        result = claim(console, orders, error);
     return result;
 }
 
-struct console *console_create(struct event_base *loop, const struct tree_settings *settings,
+struct console *console_create(struct event_base *loop, const struct orders *orders,
                                console_accepted_fn *accepted, void *context, struct error *error)
 {
     struct console *console = mem_new(struct console);
     *console =
         (struct console){.socket = -1, .directory = -1, .accepted = accepted, .context = context};
-    if (open_socket(console, settings, error) < 0) {
+    if (open_socket(console, orders, error) < 0) {
         console_destroy(console);
         return NULL;
     }
@@ -114,7 +144,9 @@ void console_destroy(struct console *console)
     if (!console)
         return;
     /* A socket that stays is only stale, and the directory stays while other trees use it. */
+    struct stat file;
     if (console->acceptor && console->directory >= 0 &&
+        stat(console->address.socket.sun_path, &file) == 0 && file.st_ino == console->file.st_ino &&
         unlink(console->address.socket.sun_path) == 0)
         (void)rmdir(console->address.directory);
     acceptor_destroy(console->acceptor);

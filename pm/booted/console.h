@@ -11,8 +11,9 @@ struct console;
 
 typedef void console_accepted_fn(void *context, int fd);
 
-/* Replaces a socket that nobody listens at. */
-struct console *console_create(struct event_base *loop, const struct tree_settings *settings,
+/* Replaces a socket that nobody listens at, or that an earlier daemon of this tree and host holds.
+ */
+struct console *console_create(struct event_base *loop, const struct orders *orders,
                                console_accepted_fn *accepted, void *context, struct error *error);
 /* Removes the socket, and its directory if that is then empty. */
 void console_destroy(struct console *console);

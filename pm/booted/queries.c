@@ -112,7 +112,7 @@ static void on_deadline(evutil_socket_t fd, short what, void *context)
 
 static bool is_for_root(const struct query *query)
 {
-    return query->kind == QUERY_ROSTER || query->kind == QUERY_ADMIT;
+    return query->kind == QUERY_ROSTER || query->kind == QUERY_ADMIT || query->kind == QUERY_ADD;
 }
 
 /* A child's new parent may have passed the query on before it had that child. */

@@ -22,6 +22,8 @@ struct roster {
     const struct orders *orders;
     struct entry *entries;
     uint32_t *listed; /* the ids in the order of the boot's host list */
+    bool *is_held;
+    uint32_t count;
     uint32_t jobs_admitted;
     uint64_t healing_until_ns, woke_ns, admitted_ns;
 };
@@ -31,6 +33,8 @@ struct roster *roster_create(const struct orders *orders)
     struct roster *roster = mem_new(struct roster);
     *roster = (struct roster){orders, mem_array(orders->host_count, sizeof *roster->entries)};
     roster->entries[0].state = HOST_UP;
+    roster->count = orders->host_count;
+    roster->is_held = mem_array(roster->count, sizeof *roster->is_held);
     roster->listed = mem_array(orders->host_count, sizeof *roster->listed);
     for (uint32_t id = 0; id < orders->host_count; id++)
         roster->listed[orders->hosts[id].position % orders->host_count] = id;
@@ -45,7 +49,59 @@ void roster_destroy(struct roster *roster)
         free(roster->entries[id].reason);
     free(roster->entries);
     free(roster->listed);
+    free(roster->is_held);
     free(roster);
+}
+
+void roster_extend(struct roster *roster, uint32_t first, uint32_t end)
+{
+    uint32_t count = roster->orders->host_count;
+    roster->entries = mem_resize(roster->entries, count * sizeof *roster->entries);
+    roster->listed = mem_resize(roster->listed, count * sizeof *roster->listed);
+    roster->is_held = mem_resize(roster->is_held, count * sizeof *roster->is_held);
+    for (; roster->count < count; roster->count++) {
+        roster->entries[roster->count] = (struct entry){HOST_RETIRED};
+        roster->listed[roster->count] = roster->count;
+        roster->is_held[roster->count] = false;
+    }
+    for (uint32_t id = first; id < end; id++)
+        roster->entries[id].state = HOST_STARTING;
+}
+
+void roster_hold(struct roster *roster, uint32_t id, bool is_held)
+{
+    roster->is_held[id] = is_held;
+}
+
+bool roster_is_pending(const struct roster *roster, uint32_t id)
+{
+    return roster->is_held[id] || roster->entries[id].state == HOST_STARTING;
+}
+
+bool roster_has_place(const struct roster *roster, uint32_t id)
+{
+    const struct orders_host *host = roster_host(roster, id);
+    return *host->name && roster->listed[host->position % roster->count] == id;
+}
+
+/* Until now it had the place of its own number. */
+void roster_give_place(struct roster *roster, uint32_t id)
+{
+    uint32_t *place = &roster->listed[roster_host(roster, id)->position];
+    if (*place != id) {
+        roster->listed[id] = *place;
+        *place = id;
+    }
+}
+
+enum host_state roster_state(const struct roster *roster, uint32_t id)
+{
+    return roster->entries[id].state;
+}
+
+const char *roster_reason(const struct roster *roster, uint32_t id)
+{
+    return roster->entries[id].reason ? roster->entries[id].reason : "";
 }
 
 static bool is_news(const struct entry *entry, const struct host_record *report)
@@ -135,7 +191,7 @@ bool roster_is_up(const struct roster *roster, uint32_t id)
 
 bool roster_takes_jobs(const struct roster *roster, uint32_t id)
 {
-    return !roster->entries[id].is_draining && roster_is_up(roster, id);
+    return !roster->entries[id].is_draining && !roster->is_held[id] && roster_is_up(roster, id);
 }
 
 bool roster_is_retired(const struct roster *roster, uint32_t id)
@@ -218,6 +274,10 @@ static void put_host(const struct roster *roster, uint32_t id, struct msg *repor
     } else if (entry->state == HOST_UP && entry->is_draining) {
         record.state = HOST_DRAINING;
     }
+    if (!roster_has_place(roster, id))
+        record = (struct host_record){id, .state = HOST_RETIRED, .name = host->name};
+    else if (roster->is_held[id] && entry->state != HOST_RETIRED)
+        record.state = HOST_STARTING;
     host_record_put(report, &record);
 }
 

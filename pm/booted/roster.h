@@ -36,6 +36,21 @@ bool roster_has_offered(const struct roster *roster, uint32_t id);
  * back. */
 void roster_note_waking(struct roster *roster, uint64_t woke_ns);
 
+/* As last reported. */
+enum host_state roster_state(const struct roster *roster, uint32_t id);
+const char *roster_reason(const struct roster *roster, uint32_t id);
+
+/* Takes in the ids that the orders have gained. These are starting, and any others are vacant. */
+void roster_extend(struct roster *roster, uint32_t first, uint32_t end);
+/* A host that is held takes no jobs, and is listed as starting. */
+void roster_hold(struct roster *roster, uint32_t id, bool is_held);
+/* Starting or held. */
+bool roster_is_pending(const struct roster *roster, uint32_t id);
+/* Of a host's ids, one has its place in the host list, and launchers take the others for
+ * retired. */
+bool roster_has_place(const struct roster *roster, uint32_t id);
+void roster_give_place(struct roster *roster, uint32_t id);
+
 /* Whether hosts that have just lost their parent may still turn up elsewhere. */
 bool roster_is_healing(const struct roster *roster);
 

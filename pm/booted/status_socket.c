@@ -44,8 +44,7 @@ struct status_socket *status_socket_create(const struct job_site *site, struct j
     static const struct queries_ops ops = {answer, on_reported};
     struct status_socket *status_socket = mem_new(struct status_socket);
     *status_socket = (struct status_socket){
-        site, jobs,
-        console_create(site->loop, &site->orders->settings, on_accepted, status_socket, error),
+        site, jobs, console_create(site->loop, site->orders, on_accepted, status_socket, error),
         queries_create(site->loop, NULL, &ops, status_socket)};
     if (status_socket->console)
         return status_socket;

@@ -18,6 +18,14 @@ uint32_t descriptors_for_check_ins(const struct orders *orders)
                : (uint32_t)MIN(orders->host_count, limit.rlim_cur / 4);
 }
 
+uint32_t descriptors_for_logins(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) < 0
+               ? 0
+               : (uint32_t)MIN(limit.rlim_cur / 2 / CHILD_DESCRIPTORS, UINT32_MAX);
+}
+
 int descriptors_reserve(const struct orders *orders, uint64_t more, struct error *error)
 {
     uint64_t children =

@@ -10,6 +10,9 @@ int descriptors_reserve(const struct orders *orders, uint64_t more, struct error
 /* How many daemons may wait at the root for their orders. descriptors_reserve counts them. */
 uint32_t descriptors_for_check_ins(const struct orders *orders);
 
+/* How many logins may be under way at once, where that is more than usual. */
+uint32_t descriptors_for_logins(void);
+
 /* Closes all but the standard streams. */
 int descriptors_close_inherited(struct error *error);
 

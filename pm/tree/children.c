@@ -14,12 +14,20 @@ static struct peer *add_child(struct tree *tree, uint32_t first, uint32_t end)
     return child;
 }
 
+struct peer *children_add(struct tree *tree, uint32_t first, uint32_t end)
+{
+    while (first < end && tree_host(tree, first)->is_skipped)
+        first++;
+    loop_soon(tree->grow);
+    return first < end ? add_child(tree, first, end) : NULL;
+}
+
 void children_note_loss(struct peer *child)
 {
     struct tree *tree = child->tree;
     loop_free(&child->deadline);
-    if (tree->heals && !child->was_linked && child->first + 1 < child->end)
-        add_child(tree, child->first + 1, child->end);
+    if (tree->heals && !child->was_linked)
+        probes_find_stand_in(child);
     loop_soon(tree->grow);
     (child->has_hung_up ? start_let_login_end : start_dismiss_login)(child);
     start_close_tunnel(child);
@@ -63,6 +71,7 @@ static void on_proved(void *context, struct handshake *handshake)
     if (!child)
         return;
     loop_free(&child->deadline);
+    probes_cancel(child);
     if (child->login)
         login_settle(child->login);
     start_tell_root(child, PROXY_LINKED, bytes_of(""));
@@ -149,7 +158,9 @@ static void add_children(struct tree *tree, struct daemon_run below, bool are_do
     uint32_t fanout = tree->orders->settings.fanout;
     for (uint32_t i = 0; i < shape_child_count(below, fanout); i++) {
         struct daemon_run subtree = shape_subtree(below, fanout, i);
-        add_child(tree, subtree.first, subtree.first + subtree.count)->is_dormant = are_dormant;
+        struct peer *child = children_add(tree, subtree.first, subtree.first + subtree.count);
+        if (child)
+            child->is_dormant = are_dormant;
     }
 }
 
@@ -170,7 +181,10 @@ void children_begin(struct tree *tree)
     tree->grow = loop_timer(tree->loop, on_grow, tree);
     tree->halt_deadline = loop_timer(tree->loop, on_halt_deadline, tree);
     uint32_t awake = orders->host_count - orders->dormant_count;
-    add_children(tree, (struct daemon_run){orders->id + 1, awake - 1}, false);
+    uint32_t named = awake;
+    while (named > 1 && orders->hosts[named - 1].is_skipped)
+        named--;
+    add_children(tree, (struct daemon_run){orders->id + 1, named - 1}, false);
     add_children(tree, (struct daemon_run){orders->id + awake, orders->dormant_count}, true);
     static const struct slurm_ops ops = {start_note_step_ended, start_note_refusal};
     if (orders->settings.starter == STARTER_SLURM && !orders->id)
@@ -192,6 +206,7 @@ void children_halt(struct tree *tree, uint32_t patience_ms)
         slurm_halt(tree->slurm, false);
     for (struct peer *peer = tree->peers; peer; peer = peer->next) {
         loop_free(&peer->deadline);
+        probes_cancel(peer);
         start_close_tunnel(peer);
         if (child_is_awaited(peer) && peer->login)
             login_cancel(peer->login);

@@ -11,7 +11,7 @@
 struct tree {
     struct event_base *loop;
     struct spawner *spawner;
-    const struct orders *orders;
+    struct orders *orders;
     struct log *log;
     const struct tree_ops *ops;
     void *context;
@@ -34,8 +34,8 @@ struct tree {
     unsigned logins;
     struct parcel parcel;
     struct slurm *slurm;              /* at the root, if that is the starter */
-    struct proxy_login *proxy_logins; /* at the root, by child */
-    unsigned proxy_logins_in_flight;
+    struct proxy_login *proxy_logins; /* those, and this daemon's own probes */
+    unsigned proxy_logins_in_flight, proxy_logins_slow;
 };
 
 /* tree.c */
@@ -71,7 +71,8 @@ enum proxy_step {
     PROXY_LINKED,
     PROXY_DISMISSED,
     PROXY_TO_CHILD, /* with bytes of the login's stream */
-    PROXY_ENDED,    /* with how */
+    PROXY_ENDED,    /* with how, or with nothing for a probe that has worked */
+    PROXY_BEGUN,    /* after its wait for a turn */
     PROXY_OFFERED,  /* the child wants its link on that stream */
     PROXY_FROM_CHILD,
     PROXY_STEP_COUNT
@@ -81,6 +82,7 @@ struct proxy_note {
     enum proxy_step step;
     uint32_t parent, child;
     struct bytes body;
+    bool is_probe;
 };
 
 RECORD(proxy_note)
@@ -89,10 +91,13 @@ RECORD(proxy_note)
     codec_u32(codec, &self->parent);
     codec_u32(codec, &self->child);
     codec_bytes(codec, &self->body);
+    codec_flag(codec, &self->is_probe);
 }
 
 void proxy_login_send(struct tree *tree, const struct proxy_note *note);
 int proxy_logins_receive(struct peer *from, struct msg_reader *msg, struct error *error);
+/* A probe takes its turn among them, also below the root. Its end goes to probes_note_end. */
+void proxy_logins_handle(struct tree *tree, const struct proxy_note *note);
 /* Starts those whose turn it is. */
 void proxy_logins_advance(struct tree *tree);
 /* Without force, the logins of linked children are left to end by themselves. */
@@ -105,6 +110,8 @@ static inline bool child_is_awaited(const struct peer *peer)
 
 /* children.c */
 void children_begin(struct tree *tree);
+/* For the first host from `first` up to `end` that is not skipped, or NULL. It starts soon. */
+struct peer *children_add(struct tree *tree, uint32_t first, uint32_t end);
 struct peer *children_find(const struct tree *tree, uint32_t id);
 int children_take_serial(struct peer *child, uint32_t serial, struct error *error);
 /* To those that are linked, unless the link is spent. Releases the message. */
@@ -112,6 +119,22 @@ void children_post(struct tree *tree, struct msg *msg);
 void children_note_loss(struct peer *child);
 void children_halt(struct tree *tree, uint32_t patience_ms);
 void children_release(struct tree *tree);
+
+/* graft.c */
+int graft_receive(struct tree *tree, struct msg_reader *msg, struct error *error);
+int graft_receive_dismissal(struct tree *tree, struct msg_reader *msg, struct error *error);
+
+/* probes.c */
+/* A login to the child begins, here or at the root. */
+void probes_expect(struct peer *child);
+/* Until the root begins its login. */
+void probes_put_off(struct peer *child);
+void probes_cancel(struct peer *child);
+/* The child has failed to start, and the first host of its run that can be reached stands in. */
+void probes_find_stand_in(struct peer *child);
+enum probe_end { PROBE_ENDED_HERE, PROBE_SILENT_HERE, PROBE_ENDED_AT_ROOT };
+/* `fault` is empty if the login has worked. */
+void probes_note_end(struct tree *tree, uint32_t id, enum probe_end end, struct bytes fault);
 
 struct start_request {
     uint32_t daemon;
@@ -126,6 +149,9 @@ RECORD(start_request)
 
 /* start.c. The tree must be listening before a child is started. */
 int start_child(struct tree *tree, struct peer *child, struct error *error);
+bool start_root_may_stand_in(const struct tree *tree);
+/* The words of a login to a host below. */
+char **start_command(const struct tree *tree, uint32_t id);
 void start_fail(struct peer *child, const char *why);
 void start_dismiss_login(struct peer *child);
 /* Instead, for a child that has hung up: its keeper may be about to report a crash. */
@@ -135,8 +161,7 @@ void start_close_tunnel(struct peer *child);
 void start_tell_root(const struct peer *child, enum proxy_step step, struct bytes body);
 void start_hear_of_proxy_login(struct tree *tree, const struct proxy_note *note);
 int start_receive(struct tree *tree, struct msg_reader *msg, struct error *error);
-void start_note_step_ended(void *context, const char *how);
+void start_note_step_ended(void *context, const char *how, bool ends_tree);
 void start_note_refusal(void *context, struct bytes orders, const char *why);
-struct phrase start_describe_silence(const struct tree *tree, struct phrase last_words);
 
 #endif

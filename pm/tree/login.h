@@ -24,7 +24,8 @@ struct login_ops {
     /* The daemon wants its link on the login's own stream, which the callee takes over. May be
      * NULL. */
     void (*stream_offered)(void *context, int fd);
-    /* The process has ended. The callee destroys the login. */
+    /* The process has ended. The callee destroys the login. `how` is empty for a probe that
+     * has worked. */
     void (*ended)(void *context, const char *how);
     /* For srun, and may be NULL. Neither may destroy the login. */
     void (*heard)(void *context, const char *line); /* of its standard error */
@@ -63,5 +64,8 @@ void login_kill_soon(struct login *login);
 
 /* The end of its standard error so far, on one line. It may be empty. */
 struct phrase login_last_words(struct login *login);
+/* Why a host is given up when its time has run out. */
+struct phrase login_describe_silence(const struct tree_settings *settings,
+                                     struct phrase last_words);
 
 #endif

@@ -60,6 +60,14 @@ static bool has_orders_for_ssh(const struct login *login)
     return has;
 }
 
+static bool is_probe(const struct login *login)
+{
+    struct orders orders;
+    bool is = open_orders(login, &orders) && orders.is_probe;
+    orders_release(&orders);
+    return is;
+}
+
 static void turn_to_ssh(struct login *login)
 {
     struct orders orders;
@@ -129,6 +137,10 @@ void login_choose_first_way(struct login *login)
 void login_follow_end(struct login *login, struct spawn_fault fault, int status, struct phrase how)
 {
     const char *name = login->argv[0];
+    if (fault.step == SPAWN_DONE && status == 0 && !login->refusal && is_probe(login)) {
+        login->ops->ended(login->context, "");
+        return;
+    }
     if (may_try_again(login) && !login->is_hurried && is_worth_repeating(login, status, how.text)) {
         loop_after(login->pause,
                    randombytes_uniform(MIN(FIRST_PAUSE_MS << login->attempts, LONGEST_PAUSE_MS)));
@@ -174,4 +186,11 @@ bool login_hurry(struct login *login)
     if (login->child)
         child_signal(login->child, SIGKILL);
     return true;
+}
+
+struct phrase login_describe_silence(const struct tree_settings *settings, struct phrase last_words)
+{
+    return phrase_format("no answer in %g s (see --host-timeout)%s%s",
+                         settings->timeout_ms / 1000.0,
+                         *last_words.text ? "; the login said: " : "", last_words.text);
 }

@@ -47,6 +47,7 @@ struct peer {
     char *obstacle;           /* why it could not be handed over */
     struct login *login;
     struct tunnel *tunnel; /* to the login of a proxy login */
+    struct probes *probes; /* of the hosts below a child that has not linked */
     struct event *deadline;
     struct peer *prev, *next;
 };

@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "common/host_range.h"
 #include "pm/process/descriptors.h"
 #include "pm/tree/listener.h"
 #include "pm/tree/login.h"
@@ -98,6 +97,21 @@ static void on_proved(void *context, struct handshake *handshake)
     DL_APPEND(caller->slurm->callers, caller);
 }
 
+/* A batch script's end is watched. An addition that fails at once says nothing of the allocation.
+ */
+static bool ends_tree(const struct step *step)
+{
+    const struct slurm *slurm = step->slurm;
+    return step->was_heard ? !slurm->orders->anchor && slurm_is_quiet(slurm) : !step->is_added;
+}
+
+static void on_overdue(evutil_socket_t fd, short what, void *context)
+{
+    struct step *step = context;
+    step->is_overdue = true;
+    loop_soon(step->slurm->refusals_due);
+}
+
 static void on_srun_ended(void *context, const char *how)
 {
     struct step *step = context;
@@ -106,7 +120,11 @@ static void on_srun_ended(void *context, const char *how)
     fd_close(&step->hosts.file);
     if (step->sequel)
         loop_soon(step->sequel->due);
-    step->slurm->ops->ended(step->slurm->context, step->left < step->hosts.count ? how : NULL);
+    step->last_words = mem_string(how);
+    if (step->is_added)
+        on_overdue(-1, 0, step);
+    step->slurm->ops->ended(step->slurm->context, step->left < step->hosts.count ? how : NULL,
+                            ends_tree(step));
 }
 
 int slurm_run_step(struct slurm *slurm, struct step *step, struct error *error)
@@ -142,46 +160,60 @@ int slurm_run_step(struct slurm *slurm, struct step *step, struct error *error)
                               slurm->parcel,       step->deploys ? step->hosts.count : 0};
     step->srun = login_start(&plan, &ops, step, error);
     msg_release(&message);
+    if (step->srun && orders_are_booted(own)) {
+        step->deadline = loop_timer(slurm->loop, on_overdue, step);
+        loop_after(step->deadline, own->settings.timeout_ms);
+    }
     return step->srun ? 0 : -1;
+}
+
+void slurm_add_hosts(struct slurm *slurm, uint32_t first, uint32_t end)
+{
+    slurm->most_seated = descriptors_for_check_ins(slurm->orders);
+    slurm_plan_steps(slurm, first, end, true);
 }
 
 int slurm_start(struct slurm *slurm, uint32_t id, struct bytes orders, struct error *error)
 {
-    struct seat *seat = &slurm->seats[id];
-    if (!seat->step)
+    struct seat *seat = slurm->seats[id];
+    if (!seat)
         return error_set(error, "srun does not start the root");
-    struct step *first = seat->step->deploys ? NULL : seat->step - seat->step->hosts.component;
-    for (struct step *step = first; first && step < first + slurm->step_count / 2; step++)
+    struct step *step = seat->step;
+    while (step->sibling) {
         if (step->hosts.count && !step->was_run && slurm_run_step(slurm, step, error) < 0)
             return -1;
-    if (slurm_has_ended(slurm, id))
+        if ((step = step->sibling) == seat->step)
+            break;
+    }
+    if (slurm_has_ended(slurm, id) && !seat->step->is_overdue && !seat->step->is_added)
         return error_set(error, "srun has ended");
     msg_release(&seat->orders);
     msg_put_fields(&seat->orders, orders);
     hand_over_if_both_wait(slurm, seat);
-    if (seat->refusal)
+    if (seat->refusal || seat->step->is_overdue)
         loop_soon(slurm->refusals_due);
     return 0;
 }
 
 bool slurm_has_ended(const struct slurm *slurm, uint32_t id)
 {
-    const struct seat *seat = &slurm->seats[id];
+    const struct seat *seat = slurm->seats[id];
     return seat->step->was_run && !seat->step->srun && !seat->refusal;
 }
 
 const char *slurm_find_stranded(const struct slurm *slurm, uint32_t first, uint32_t end)
 {
     for (uint32_t id = first; id < end && !slurm->is_halted; id++)
-        if (!slurm->seats[id].is_served && slurm_has_ended(slurm, id))
+        if (slurm->seats[id] && !slurm->seats[id]->is_served && slurm_has_ended(slurm, id))
             return slurm->orders->hosts[id].name;
     return NULL;
 }
 
 struct phrase slurm_last_words(struct slurm *slurm, uint32_t id)
 {
-    struct login *srun = slurm->seats[id].step->srun;
-    return srun ? login_last_words(srun) : (struct phrase){""};
+    const struct step *step = slurm->seats[id]->step;
+    return step->srun ? login_last_words(step->srun)
+                      : phrase_format("%s", step->last_words ? step->last_words : "");
 }
 
 /* On SIGTERM, srun has Slurm kill its tasks. One that is still waiting to start them has none. */
@@ -204,49 +236,6 @@ bool slurm_is_quiet(const struct slurm *slurm)
     return true;
 }
 
-void slurm_add_seat(struct step *step, struct seat *seat)
-{
-    seat->step = step;
-    step->hosts.names = mem_grow(step->hosts.names, step->hosts.count, sizeof(char *));
-    step->hosts.names[step->hosts.count++] = seat->hh.key;
-    step->unheard++;
-}
-
-/* Moves that host's seat to the step of a component. */
-static int note_component(void *context, const char *name, struct error *error)
-{
-    struct step *step = context;
-    struct seat *seat;
-    HASH_FIND_STR(step->slurm->by_name, name, seat);
-    if (seat && !seat->step)
-        seat->step = step;
-    return 0;
-}
-
-static void assign_steps(struct slurm *slurm)
-{
-    const struct orders *orders = slurm->orders;
-    uint32_t components = slurm->step_count / 2;
-    for (uint32_t i = 0; i < slurm->step_count; i++) {
-        slurm->steps[i] = (struct step){slurm, {.component = i % components, .file = -1}};
-        LL_PREPEND(slurm->all_steps, &slurm->steps[i]);
-    }
-    for (uint32_t i = 0; components > 1 && i < components; i++) {
-        /* The launcher has read these lists, and refused any fault in them. */
-        const char *list = slurm_job_hosts(&slurm->job, i);
-        char *copy = mem_string(list ? list : "");
-        for (char *rest = copy; *rest;)
-            (void)host_range_expand(host_range_next(&rest), note_component, &slurm->steps[i],
-                                    &(struct error){""});
-        free(copy);
-    }
-    for (uint32_t id = 1; id < orders->host_count; id++) {
-        struct step *step = slurm->seats[id].step ? slurm->seats[id].step : slurm->steps;
-        step += id < orders->host_count - orders->dormant_count ? 0 : components;
-        slurm_add_seat(step, &slurm->seats[id]);
-    }
-}
-
 struct slurm *slurm_create(struct event_base *loop, struct spawner *spawner,
                            const struct orders *orders, struct log *log, struct parcel *parcel,
                            const struct slurm_ops *ops, void *context)
@@ -260,17 +249,12 @@ struct slurm *slurm_create(struct event_base *loop, struct spawner *spawner,
                             ops,
                             context,
                             slurm_job_find((const char *const *)environ),
-                            .most_seated = descriptors_for_check_ins(orders),
-                            .seats = mem_array(orders->host_count, sizeof *slurm->seats)};
+                            .most_seated = descriptors_for_check_ins(orders)};
     slurm->refusals_due = loop_timer(loop, slurm_report_refusals, slurm);
     slurm->environment = srun_environment(&slurm->job);
-    slurm->step_count = 2 * MAX(slurm->job.components, 1);
-    slurm->steps = mem_array(slurm->step_count, sizeof *slurm->steps);
-    for (uint32_t id = 1; id < orders->host_count; id++) {
-        const char *name = orders->hosts[id].name;
-        HASH_ADD_KEYPTR(hh, slurm->by_name, name, strlen(name), &slurm->seats[id]);
-    }
-    assign_steps(slurm);
+    uint32_t awake = orders->host_count - orders->dormant_count;
+    slurm_plan_steps(slurm, 1, awake, false);
+    slurm_plan_steps(slurm, awake, orders->host_count, false);
     return slurm;
 }
 
@@ -279,22 +263,8 @@ void slurm_destroy(struct slurm *slurm)
     if (!slurm)
         return;
     slurm_halt(slurm, true);
-    HASH_CLEAR(hh, slurm->by_name);
-    for (uint32_t id = 0; id < slurm->orders->host_count; id++) {
-        msg_release(&slurm->seats[id].orders);
-        free(slurm->seats[id].refusal);
-    }
-    for (struct step *step = slurm->all_steps, *next; step; step = next) {
-        next = step->next;
-        fd_close(&step->hosts.file);
-        free(step->hosts.names);
-        loop_free(&step->due);
-        if (step->deploys)
-            free(step);
-    }
+    slurm_release_steps(slurm);
     loop_free(&slurm->refusals_due);
-    free(slurm->steps);
     free(slurm->environment);
-    free(slurm->seats);
     free(slurm);
 }

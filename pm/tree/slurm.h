@@ -15,8 +15,9 @@
 struct slurm;
 
 struct slurm_ops {
-    /* An srun has ended, and with it its daemons. `how` is NULL if it had none left to start. */
-    void (*ended)(void *context, const char *how);
+    /* An srun has ended, and with it its daemons. `how` is NULL if it had none left to start.
+     * A root that outlives its last srun may not learn when the allocation ends: `ends_tree`. */
+    void (*ended)(void *context, const char *how, bool ends_tree);
     /* The host that these orders are for can run no daemon. */
     void (*refused)(void *context, struct bytes orders, const char *why);
 };
@@ -26,6 +27,9 @@ struct slurm *slurm_create(struct event_base *loop, struct spawner *spawner,
                            const struct slurm_ops *ops, void *context);
 /* It must be quiet. */
 void slurm_destroy(struct slurm *slurm);
+
+/* For the hosts that the orders have gained. They are started by steps of their own. */
+void slurm_add_hosts(struct slurm *slurm, uint32_t first, uint32_t end);
 
 /* Runs srun if that daemon has not been started. The awake hosts are started together, and so are
  * the dormant ones: by one srun for each component of the job. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/host_range.h"
+#include "pm/tree/login.h"
 #include "pm/tree/slurm_internal.h"
 
 /* Once every host has shown whether it lacks the daemon, one step deploys for all that do. */
@@ -15,13 +16,19 @@ void slurm_count_heard(struct step *step)
 void slurm_report_refusals(evutil_socket_t fd, short what, void *context)
 {
     struct slurm *slurm = context;
-    for (uint32_t id = 1; id < slurm->orders->host_count && !slurm->is_halted; id++) {
-        struct seat *seat = &slurm->seats[id];
-        if (!seat->refusal || !seat->orders.size)
+    for (uint32_t id = 1; id < slurm->seat_count && !slurm->is_halted; id++) {
+        struct seat *seat = slurm->seats[id];
+        if (!seat || !seat->orders.size ||
+            !(seat->refusal || (seat->step->is_overdue && !seat->has_called)))
             continue;
+        struct phrase why = slurm_last_words(slurm, id);
+        if (seat->refusal)
+            why = phrase_format("%s", seat->refusal);
+        else if (seat->step->srun)
+            why = login_describe_silence(&slurm->orders->settings, why);
         struct msg orders = seat->orders;
         seat->orders = (struct msg){0};
-        slurm->ops->refused(slurm->context, msg_bytes(&orders), seat->refusal);
+        slurm->ops->refused(slurm->context, msg_bytes(&orders), why.text);
         msg_release(&orders);
     }
 }
@@ -70,6 +77,7 @@ static int on_task_failed(void *context, const char *node, struct error *error)
         *step->sequel = (struct step){slurm,
                                       {.component = step->hosts.component, .file = -1},
                                       .deploys = true,
+                                      .is_added = step->is_added,
                                       .due = loop_timer(slurm->loop, on_sequel_due, step->sequel)};
         LL_APPEND(slurm->all_steps, step->sequel);
         loop_after(step->sequel->due, within_deadline(slurm, UINT32_MAX));

@@ -20,7 +20,11 @@ struct step {
     struct slurm *slurm;
     struct srun_hosts hosts;
     struct login *srun;
-    bool was_run, was_heard, deploys;
+    char *last_words; /* once that has ended */
+    bool was_run, was_heard, deploys, is_added;
+    bool is_overdue;        /* the hosts that have not called by now are given up together */
+    struct event *deadline; /* for that, in a booted tree */
+    struct step *sibling;   /* in a ring: the steps that start together, one for each component */
     uint32_t unheard, left; /* of its seats: those that have not called, and that it has given up */
     struct step *sequel;    /* that gathers those which lack the daemon, until it is run */
     struct event *due;      /* of such a sequel */
@@ -37,14 +41,14 @@ struct slurm {
     void *context;
     struct slurm_job job;
     const char **environment; /* of srun */
-    struct step *steps;       /* by component: those of the awake hosts, and then of the dormant */
-    uint32_t step_count;
-    struct step *all_steps; /* those, and their sequels */
+    struct step *all_steps;
     struct event *refusals_due;
     struct listener *listener;
     uint32_t unplaced, seated, most_seated;
     bool is_halted;
-    struct seat *seats, *by_name; /* the first by id */
+    struct seat **seats; /* by id; NULL for the root and for a vacant id */
+    uint32_t seat_count;
+    struct seat *by_name; /* the latest of each host */
     struct caller *callers;
 };
 
@@ -54,8 +58,13 @@ static inline uint32_t within_deadline(const struct slurm *slurm, uint32_t ms)
     return MIN(ms, slurm->orders->settings.timeout_ms / 4);
 }
 
-/* slurm.c */
+/* slurm_steps.c */
+/* Seats the hosts with these ids, and plans the steps that will start them together. */
+void slurm_plan_steps(struct slurm *slurm, uint32_t first, uint32_t end, bool are_added);
 void slurm_add_seat(struct step *step, struct seat *seat);
+void slurm_release_steps(struct slurm *slurm);
+
+/* slurm.c */
 int slurm_run_step(struct slurm *slurm, struct step *step, struct error *error);
 
 /* slurm_deploy.c */

@@ -103,10 +103,16 @@ static void open_tunnel(struct peer *child)
 
 void start_hear_of_proxy_login(struct tree *tree, const struct proxy_note *note)
 {
+    if (note->is_probe) {
+        probes_note_end(tree, note->child, PROBE_ENDED_AT_ROOT, note->body);
+        return;
+    }
     struct peer *child = children_find(tree, note->child);
     if (!child)
         return;
-    if (child->tunnel && note->step == PROXY_FROM_CHILD) {
+    if (note->step == PROXY_BEGUN) {
+        probes_expect(child);
+    } else if (child->tunnel && note->step == PROXY_FROM_CHILD) {
         tunnel_write(child->tunnel, note->body);
     } else if (child_is_awaited(child) && note->step == PROXY_ENDED) {
         char *how = mem_copy(note->body.data, note->body.size);
@@ -119,7 +125,7 @@ void start_hear_of_proxy_login(struct tree *tree, const struct proxy_note *note)
     }
 }
 
-static bool root_may_stand_in(const struct tree *tree)
+bool start_root_may_stand_in(const struct tree *tree)
 {
     enum starter starter = tree->orders->settings.starter;
     return tree->orders->id && (starter == STARTER_SSH || starter_is_batch_tool(starter));
@@ -156,6 +162,7 @@ static void ask_root(struct peer *child)
     log_add(child->tree->log, LOG_STEP, LOG_OF_LOGIN, "asks the root to log in to %s instead",
             child->name);
     loop_free(&child->deadline);
+    probes_put_off(child);
     start_tell_root(child, PROXY_ASKED, msg_bytes(&orders));
     msg_release(&orders);
 }
@@ -164,7 +171,7 @@ static void on_login_ended(void *context, const char *how)
 {
     struct peer *child = context;
     struct tree *tree = child->tree;
-    if (child_is_awaited(child) && root_may_stand_in(tree)) {
+    if (child_is_awaited(child) && start_root_may_stand_in(tree)) {
         ask_root(child);
     } else if (child_is_awaited(child)) {
         start_fail(child, how);
@@ -174,14 +181,6 @@ static void on_login_ended(void *context, const char *how)
     }
     forget_login(child);
     tree->ops->login_ended(tree->context);
-}
-
-struct phrase start_describe_silence(const struct tree *tree, struct phrase last_words)
-{
-    last_words = phrase_format("no answer in %g s (see --host-timeout)%s%s",
-                               tree->orders->settings.timeout_ms / 1000.0,
-                               *last_words.text ? "; the login said: " : "", last_words.text);
-    return last_words;
 }
 
 static void on_deadline(evutil_socket_t fd, short what, void *context)
@@ -195,16 +194,22 @@ static void on_deadline(evutil_socket_t fd, short what, void *context)
     struct phrase words = child->login ? login_last_words(child->login)
                           : slurm      ? slurm_last_words(slurm, child->first)
                                        : (struct phrase){""};
-    start_fail(child, start_describe_silence(child->tree, words).text);
+    start_fail(child, login_describe_silence(&child->tree->orders->settings, words).text);
+}
+
+char **start_command(const struct tree *tree, uint32_t id)
+{
+    const struct orders *own = tree->orders;
+    uint32_t connect_ms =
+        start_root_may_stand_in(tree) ? MIN(CONNECT_MS, own->settings.timeout_ms / 2) : 0;
+    return login_command(&own->settings, &own->hosts[id - own->id], connect_ms);
 }
 
 static int log_in(struct tree *tree, struct peer *child, struct bytes orders, struct error *error)
 {
     static const struct login_ops ops = {on_stream_offered, on_login_ended};
     const struct orders *own = tree->orders;
-    uint32_t connect_ms =
-        root_may_stand_in(tree) ? MIN(CONNECT_MS, own->settings.timeout_ms / 2) : 0;
-    char **argv = login_command(&own->settings, &own->hosts[child->first - own->id], connect_ms);
+    char **argv = start_command(tree, child->first);
     child->login =
         login_start(&(struct login_plan){tree->loop, tree->spawner, tree->log, own, child->name,
                                          argv, orders, .parcel = &tree->parcel},
@@ -213,6 +218,7 @@ static int log_in(struct tree *tree, struct peer *child, struct bytes orders, st
         return -1;
     peer_hold(child);
     tree->logins++;
+    probes_expect(child);
     return 0;
 }
 
@@ -238,10 +244,10 @@ int start_receive(struct tree *tree, struct msg_reader *msg, struct error *error
     return 0;
 }
 
-void start_note_step_ended(void *context, const char *how)
+void start_note_step_ended(void *context, const char *how, bool ends_tree)
 {
     struct tree *tree = context;
-    if (how && tree->heals)
+    if (how && ends_tree && tree->heals)
         tree->ops->cut_off(tree->context, how);
     for (struct peer *peer = tree->peers; how && peer; peer = peer->next) {
         if (peer->kind != PEER_CHILD || peer->loss || peer->is_dormant)

@@ -74,6 +74,10 @@ static int on_received(void *context, struct msg_reader *msg, struct error *erro
         return receive_farewell(peer, msg, error);
     if (msg->type == MSG_UPLINK_LOST && peer->kind == PEER_PARENT)
         return parent_receive_loss(peer->tree, msg, error);
+    if (msg->type == MSG_GRAFT && peer->kind == PEER_PARENT)
+        return graft_receive(peer->tree, msg, error);
+    if (msg->type == MSG_DISMISS && peer->kind == PEER_PARENT)
+        return graft_receive_dismissal(peer->tree, msg, error);
     if (msg->type == MSG_START)
         return start_receive(peer->tree, msg, error);
     if (msg->type == MSG_PROXY_LOGIN)
@@ -115,9 +119,8 @@ struct peer *tree_add_console(struct tree *tree, struct link_fds fds)
     return peer;
 }
 
-struct tree *tree_create(struct event_base *loop, struct spawner *spawner,
-                         const struct orders *orders, struct log *log, const struct tree_ops *ops,
-                         void *context)
+struct tree *tree_create(struct event_base *loop, struct spawner *spawner, struct orders *orders,
+                         struct log *log, const struct tree_ops *ops, void *context)
 {
     struct tree *tree = mem_new(struct tree);
     *tree = (struct tree){.loop = loop,

@@ -30,14 +30,15 @@ struct tree_ops {
     /* A neighbour's farewell or a note says that the tree is halted. It must not halt it at once.
      */
     void (*halt_heard)(void *context);
+    /* See tree_dismiss. */
+    void (*dismissed)(void *context);
 };
 
 struct tree;
 
 /* The orders and the log must outlive the tree. */
-struct tree *tree_create(struct event_base *loop, struct spawner *spawner,
-                         const struct orders *orders, struct log *log, const struct tree_ops *ops,
-                         void *context);
+struct tree *tree_create(struct event_base *loop, struct spawner *spawner, struct orders *orders,
+                         struct log *log, const struct tree_ops *ops, void *context);
 /* It must be quiet. */
 void tree_destroy(struct tree *tree);
 
@@ -79,6 +80,20 @@ bool tree_has_old_uplink_in_use(const struct tree *tree);
 void tree_say_farewell(struct tree *tree, const struct farewell *farewell);
 /* See halt_note.h. The tree is not quiet until that is done. */
 void tree_leave_halt_note(struct tree *tree);
+
+/* At the root: starts hosts that get the ids from `first` on. */
+struct graft {
+    uint32_t parent; /* the root, for ids past the last; or a child of it, for its vacant ids */
+    uint32_t first;
+    struct orders_host *hosts;
+    uint32_t count;
+    uint32_t subtrees; /* into which they are cut, at most */
+};
+void tree_graft(struct tree *tree, const struct graft *graft);
+/* This daemon's record of a host below it, or of its own. No other daemon sees a change. */
+struct orders_host *tree_host(struct tree *tree, uint32_t id);
+/* Tells a daemon below to leave, if it can be reached. */
+void tree_dismiss(struct tree *tree, uint32_t id);
 
 /* This daemon is about to go, and will not seek another parent. */
 void tree_stop_healing(struct tree *tree);

@@ -122,6 +122,12 @@ static void run_daemon(struct daemon_process *daemon)
     EXPECT(frame && msg_open(&msg, (struct bytes){frame, size}, error) == 0 &&
                orders_decode(&orders, &msg, error) == 0,
            "%s", error->text);
+    if (orders.is_probe) {
+        end_login(daemon->login, 0);
+        orders_release(&orders);
+        free(frame);
+        return;
+    }
     daemon->has_started = true;
     int lifeline = descriptor_add(&daemon->process, end_create());
     EXPECT((daemon->log = log_create(daemon->process.name, error)), "%s", error->text);
@@ -238,8 +244,8 @@ WRAPPED(bool, keeper_kill_strays, (const struct spawner *spawner))
 }
 
 WRAPPED(struct console *, console_create,
-        (struct event_base * loop, const struct tree_settings *settings,
-         console_accepted_fn *accepted, void *context, struct error *error))
+        (struct event_base * loop, const struct orders *orders, console_accepted_fn *accepted,
+         void *context, struct error *error))
 {
     struct daemon_process *daemon = daemon_of(loop->process);
     end_listen(daemon->console = end_create());
