@@ -119,8 +119,9 @@ int session_receive(void *context, struct msg_reader *msg, struct error *error)
         return 0;
     if (msg->type == MSG_MAIL)
         return spawn_requests_receive(session, msg, error);
-    if (session->held_spawns.size && (msg->type == MSG_REPORT || msg->type == MSG_REPORT_TOO_LARGE))
-        return spawn_requests_resume(session, msg, error);
+    if ((msg->type == MSG_REPORT || msg->type == MSG_REPORT_TOO_LARGE) &&
+        spawn_requests_resume(session, msg))
+        return 0;
     if (!job)
         return msg_refuse(msg, error);
     if (msg->type == MSG_OUTPUT || msg->type == MSG_NOTICE || msg->type == MSG_LOG ||

@@ -64,6 +64,71 @@ void family_release(struct family *family)
         family_remove(family, family->jobs);
 }
 
+static void make_room(struct family *family, uint32_t known)
+{
+    uint32_t count = family->layout->hosts.count, **daemons = &family->choice->daemon_of_host;
+    *daemons = mem_resize(*daemons, count * sizeof **daemons);
+    while (known < count)
+        (*daemons)[known++] = NO_DAEMON;
+}
+
+int family_add_host(struct family *family, const struct host_entry *host, uint32_t daemon,
+                    struct error *error)
+{
+    struct host_list *hosts = &family->layout->hosts;
+    uint32_t known = hosts->count, index;
+    if (!host_list_find(hosts, host->name, &index)) {
+        int result = host_list_add(hosts, host, error);
+        make_room(family, known);
+        if (result < 0)
+            return -1;
+        index = hosts->runs[hosts->run_count - 1].host;
+    }
+    family->choice->daemon_of_host[index] = daemon;
+    return 0;
+}
+
+/* A host that drains waits for the family's ranks there, and so also for their children. */
+static void find_daemons(struct family *family, struct roster *roster)
+{
+    const struct host_list *hosts = &family->layout->hosts;
+    bool *has_ranks = mem_array(hosts->count, sizeof *has_ranks);
+    for (const struct family_job *job = family->jobs; job; job = job->next)
+        for (uint32_t node = 0; node < job->spec.placement.node_count; node++)
+            has_ranks[job->host_of_node[node]] = true;
+    for (uint32_t i = 0; i < hosts->count; i++) {
+        const struct host *host = &hosts->hosts[i];
+        const struct host_record *daemon =
+            roster_find(roster, host->is_this_machine ? "localhost" : host->name);
+        uint32_t *id = &family->choice->daemon_of_host[i];
+        if (daemon && daemon->state == HOST_UP)
+            *id = daemon->id;
+        else if (!daemon || daemon->id != *id || daemon->state == HOST_DOWN || !has_ranks[i])
+            *id = NO_DAEMON;
+    }
+    free(has_ranks);
+}
+
+int family_follow_roster(struct family *family, struct msg_reader *report, struct error *error)
+{
+    struct tree_choice *choice = family->choice;
+    struct roster roster;
+    uint32_t known = family->layout->hosts.count;
+    /* The hosts that it knows need no root. */
+    if (!msg_has_more(report) && !choice->lacks_hosts)
+        return 0;
+    int result = roster_read(&roster, &choice->client, report, error);
+    if (result == 0 && choice->takes_its_hosts)
+        result = roster_list_usable(&roster, &family->layout->hosts, error);
+    make_room(family, known);
+    if (result == 0) {
+        find_daemons(family, &roster);
+        choice->lacks_hosts = false;
+    }
+    roster_release(&roster);
+    return result;
+}
+
 struct family_job *family_find(const struct family *family, uint64_t id)
 {
     struct family_job *job = family->jobs;

@@ -31,6 +31,12 @@ void family_remove(struct family *family, struct family_job *job);
 void family_rotate(struct family *family);
 void family_release(struct family *family);
 
+/* Spawns may now use this host, through that daemon. One that the family has keeps its slots. */
+int family_add_host(struct family *family, const struct host_entry *host, uint32_t daemon,
+                    struct error *error);
+/* Brings its hosts up to date, from the report on a QUERY_ROSTER. */
+int family_follow_roster(struct family *family, struct msg_reader *report, struct error *error);
+
 /* NULL if that job has ended. */
 struct family_job *family_find(const struct family *family, uint64_t id);
 uint32_t family_host_of(const struct family_job *job, uint32_t rank);

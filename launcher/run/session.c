@@ -127,7 +127,7 @@ int session_run(const struct session_plan *plan, struct session_result *result, 
     loop_free(&session.signalled);
     ending_release(&session);
     verbose_release(&session);
-    msg_release(&session.held_spawns);
+    spawn_requests_release(&session);
     event_base_free(loop);
     return outcome;
 }

@@ -24,7 +24,8 @@ struct session {
     struct watchdog *watchdog;
     struct event *signalled, *verdict_due, *patience_over, *time_is_up;
     struct verbose verbose;
-    struct msg held_spawns; /* requests that wait for the roster */
+    struct held_spawn *held_spawns; /* requests that wait for the roster, or for hosts */
+    uint64_t spawn_queries;
     uint64_t first_job;
 
     bool ending, interrupted, done;
@@ -46,7 +47,9 @@ int session_receive(void *context, struct msg_reader *msg, struct error *error);
 
 /* spawn_requests.c */
 int spawn_requests_receive(struct session *session, struct msg_reader *msg, struct error *error);
-int spawn_requests_resume(struct session *session, struct msg_reader *report, struct error *error);
+/* False if no request waits for this report. */
+bool spawn_requests_resume(struct session *session, struct msg_reader *report);
+void spawn_requests_release(struct session *session);
 
 /* progress.c */
 void progress_show(struct session *session, struct stage_progress progress);

@@ -58,20 +58,64 @@ static char *within(const char *directory, const char *path)
                                                            : mem_format("%s/%s", directory, path);
 }
 
+static int read_host_file(struct host_list *hosts, const char *directory, const char *file,
+                          struct error *error)
+{
+    char *path = within(directory, file);
+    int result = *file ? host_file_read(hosts, path, error) : 0;
+    free(path);
+    return result;
+}
+
+/* Open MPI's keys for hosts that join the job, whether or not they get a rank at once. */
+static int read_added(struct host_list *hosts, struct items command, const char *directory,
+                      struct error *error)
+{
+    return host_line_parse(hosts, find_info(command, "add-host"), error) < 0
+               ? -1
+               : read_host_file(hosts, directory, find_info(command, "add-hostfile"), error);
+}
+
+static int read_wanted(struct host_list *hosts, struct items command, const char *directory,
+                       struct error *error)
+{
+    if (host_line_parse(hosts, find_info(command, "host"), error) < 0 ||
+        host_line_parse(hosts, find_info(command, "hosts"), error) < 0 ||
+        (!hosts->count &&
+         read_host_file(hosts, directory, find_info(command, "hostfile"), error) < 0))
+        return -1;
+    return hosts->count ? 0 : read_added(hosts, command, directory, error);
+}
+
 static int place_command(struct spawn *spawn, struct items command, uint32_t ranks,
                          struct error *error)
 {
     struct host_list wanted = host_list_make(spawn->where.family->layout->hosts.own_name);
-    const char *file = find_info(command, "hostfile");
-    char *path = within(spawn->model->directory, file);
-    int result = -1;
-    if (host_line_parse(&wanted, find_info(command, "host"), error) == 0 &&
-        host_line_parse(&wanted, find_info(command, "hosts"), error) == 0 &&
-        (wanted.count || !*file || host_file_read(&wanted, path, error) == 0))
-        result = spawn_placement_add(&spawn->where, ranks, &wanted, error);
+    int result = read_wanted(&wanted, command, spawn->model->directory, error) < 0
+                     ? -1
+                     : spawn_placement_add(&spawn->where, ranks, &wanted, error);
     host_list_release(&wanted);
-    free(path);
     return result;
+}
+
+static int count_ranks(struct items command, int64_t *ranks, struct error *error)
+{
+    return number_parse(find(command, SPAWN_RANKS), 0, PLACEMENT_MAX_RANKS, ranks, error) < 0
+               ? error_prefix(error, "the count of processes")
+               : 0;
+}
+
+/* Begin with an empty `command` at the start of all. */
+static bool next_command(struct items all, struct items *command)
+{
+    do {
+        if (command->end == all.end)
+            return false;
+        command->first = command->end++;
+        while (command->end < all.end && command->end->kind != SPAWN_COMMAND)
+            command->end++;
+    } while (command->first->kind != SPAWN_COMMAND);
+    return true;
 }
 
 static int add_command(struct spawn *spawn, struct items command, struct error *error)
@@ -81,8 +125,8 @@ static int add_command(struct spawn *spawn, struct items command, struct error *
     int64_t ranks;
     if (!*program)
         return error_set(error, "no program is given");
-    if (number_parse(find(command, SPAWN_RANKS), 0, PLACEMENT_MAX_RANKS, &ranks, error) < 0)
-        return error_prefix(error, "the count of processes");
+    if (count_ranks(command, &ranks, error) < 0)
+        return -1;
     uint32_t index = spawn->spec.app_count++;
     spawn->directories[index] = within(model->directory, find_info(command, "wdir"));
     spawn->spec.apps[index] = (struct job_app){
@@ -98,13 +142,9 @@ static int add_command(struct spawn *spawn, struct items command, struct error *
 
 static int add_commands(struct spawn *spawn, struct items all, struct error *error)
 {
-    for (struct items command = {all.first, all.first}; command.end < all.end;) {
-        command.first = command.end++;
-        while (command.end < all.end && command.end->kind != SPAWN_COMMAND)
-            command.end++;
-        if (command.first->kind == SPAWN_COMMAND && add_command(spawn, command, error) < 0)
+    for (struct items command = {all.first, all.first}; next_command(all, &command);)
+        if (add_command(spawn, command, error) < 0)
             return -1;
-    }
     return spawn->where.placement.size ? 0 : error_set(error, "no process is asked for");
 }
 
@@ -165,8 +205,9 @@ static struct family_job *add_job(struct family *family, const struct job_spec *
     return job;
 }
 
-struct family_job *spawn_job(struct family *family, const struct family_job *parent,
-                             struct bytes request, struct error *error)
+/* Free `all->first` whether or not this succeeds. */
+static int open_request(const struct family_job *parent, struct bytes request, struct items *all,
+                        uint32_t *asker, struct error *error)
 {
     struct spawn_entry *items = mem_new(struct spawn_entry);
     size_t count = 0;
@@ -175,17 +216,78 @@ struct family_job *spawn_job(struct family *family, const struct family_job *par
         items = mem_grow(items, count, sizeof *items);
         items[count++] = spawn_entry_get(&fields);
     }
-    struct items all = {items, items + count};
+    *all = (struct items){items, items + count};
+    int64_t rank;
+    if (msg_end(&fields, error) < 0 ||
+        number_parse(find(*all, SPAWN_ASKER), 0, parent->spec.placement.size - 1, &rank, error) < 0)
+        return -1;
+    *asker = (uint32_t)rank;
+    return 0;
+}
+
+/* Those of the first so many slots. */
+static int list_lacked(const struct family *family, const struct host_list *named, int64_t slots,
+                       struct host_list *lacked, struct error *error)
+{
+    for (uint32_t run = 0, index; run < named->run_count && slots > 0; run++) {
+        const struct host *host = &named->hosts[named->runs[run].host];
+        struct host_entry entry = {host->name, host->user, host->port,
+                                   host->has_count ? host->slots : 0, host->max_slots};
+        bool is_had = host_list_find(&family->layout->hosts, host->name, &index) &&
+                      family->choice->daemon_of_host[index] != NO_DAEMON;
+        slots -= named->runs[run].slots;
+        if (!is_had && !host_list_find(lacked, host->name, &index) &&
+            host_list_add(lacked, &entry, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int list_lacked_by(const struct family *family, struct items command, const char *directory,
+                          struct host_list *lacked, struct error *error)
+{
+    struct host_list added = host_list_make(lacked->own_name), wanted = added;
+    int64_t ranks;
+    bool is_listed = count_ranks(command, &ranks, error) == 0 &&
+                     read_added(&added, command, directory, error) == 0 &&
+                     read_wanted(&wanted, command, directory, error) == 0 &&
+                     list_lacked(family, &added, added.slots, lacked, error) == 0 &&
+                     list_lacked(family, &wanted, ranks, lacked, error) == 0;
+    host_list_release(&added);
+    host_list_release(&wanted);
+    return is_listed ? 0 : -1;
+}
+
+int spawn_list_lacked(const struct family *family, const struct family_job *parent,
+                      struct bytes request, struct host_list *lacked, struct error *error)
+{
+    struct items all;
+    uint32_t asker;
+    int result = open_request(parent, request, &all, &asker, error);
+    for (struct items command = {all.first, all.first}; result == 0 && next_command(all, &command);)
+        result = list_lacked_by(family, command,
+                                parent->spec.apps[job_spec_app_of(&parent->spec, asker)].directory,
+                                lacked, error);
+    free((void *)all.first);
+    return result;
+}
+
+struct family_job *spawn_job(struct family *family, const struct family_job *parent,
+                             struct bytes request, const struct error *fault, struct error *error)
+{
+    struct items all;
+    uint32_t asker;
     struct family_job *job = NULL;
-    int64_t asker;
-    if (msg_end(&fields, error) == 0 &&
-        number_parse(find(all, SPAWN_ASKER), 0, parent->spec.placement.size - 1, &asker, error) ==
-            0 &&
-        !(job = add_job(family, &parent->spec, (uint32_t)asker, all, error)))
-        error_format_prefix(
-            error, "rank %u on %s cannot spawn %s", (uint32_t)asker,
-            family->layout->hosts.hosts[family_host_of(parent, (uint32_t)asker)].name,
-            error_excerpt(find(all, SPAWN_PROGRAM)).text);
-    free(items);
+    if (open_request(parent, request, &all, &asker, error) == 0) {
+        if (fault)
+            *error = *fault;
+        else
+            job = add_job(family, &parent->spec, asker, all, error);
+        if (!job)
+            error_format_prefix(error, "rank %u on %s cannot spawn %s", asker,
+                                family->layout->hosts.hosts[family_host_of(parent, asker)].name,
+                                error_excerpt(find(all, SPAWN_PROGRAM)).text);
+    }
+    free((void *)all.first);
     return job;
 }

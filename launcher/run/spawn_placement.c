@@ -102,7 +102,7 @@ static int place_as_wanted(struct spawn_placement *where, const struct host_list
         uint32_t host, ranks = (uint32_t)MIN(each * wanted->runs[i].slots, ranks_left(where));
         if (!host_list_find(&where->family->layout->hosts, name, &host) ||
             where->family->choice->daemon_of_host[host] == NO_DAEMON)
-            return error_set(error, "%s is not among the job's hosts; list it at launch", name);
+            return error_set(error, "%s is not up; see 'pando nodes'", name);
         if (room_on(where, host, UINT32_MAX) < ranks)
             return error_set(error, "%s would get more ranks than its max-slots", name);
         if (place(where, host, ranks, error) < 0)

@@ -125,6 +125,7 @@ int tree_choice_make(struct tree_choice *choice, const struct run_options *optio
         (choice->is_booted && !takes_its_hosts &&
          fetch_roster(choice, options, &layout->hosts, 0, error) < 0))
         return -1;
+    choice->takes_its_hosts = takes_its_hosts;
     choice->lacks_hosts = takes_its_hosts && layout->hosts.slots < choice->roster.slots;
     if (choice->lacks_hosts)
         layout->slots = choice->roster.slots;

@@ -9,6 +9,7 @@
 
 struct tree_choice {
     bool is_booted;
+    bool takes_its_hosts; /* it names none, so its spawns may use any that the tree gains */
     bool lacks_hosts; /* the job may use all the tree's hosts, but its layout has only the first */
     struct tree_client client;
     struct roster roster;

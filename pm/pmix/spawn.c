@@ -12,9 +12,9 @@ static void add_hints(struct msg *items, const pmix_info_t info[], size_t count)
     static const struct {
         const char *in_pmix, *in_mpi;
     } hints[] = {{PMIX_HOST, "host"},
-                 {PMIX_ADD_HOST, "host"},
+                 {PMIX_ADD_HOST, "add-host"},
                  {PMIX_HOSTFILE, "hostfile"},
-                 {PMIX_ADD_HOSTFILE, "hostfile"},
+                 {PMIX_ADD_HOSTFILE, "add-hostfile"},
                  {PMIX_WDIR, "wdir"}};
     for (size_t i = 0; i < count; i++)
         for (size_t hint = 0; hint < COUNT_OF(hints); hint++)

@@ -21,9 +21,9 @@ load dynamic
 
 @test "a spawn that cannot be placed is refused with its reason, and the parent goes on" {
     launch -host 'a max-slots=2' -n 1 bash -c '. "$WIRE"
-        spawn 1 host z -- true; echo "$reply"; spawn 2 -- true; spawn 0 -- true; spawn x -- true'
+        spawn 1 host -z -- true; echo "$reply"; spawn 2 -- true; spawn 0 -- true; spawn x -- true'
     same "$status $(<out)" '0 cmd=spawn_result rc=-1 msg=refused'
-    same "$(cut -d : -f 3- err)" " z is not among the job's hosts; list it at launch
+    same "$(cut -d : -f 3- err)" " '-z' is not a host name
  every host is at its max-slots
  no process is asked for
  the count of processes: expected a whole number from 0 to 16777216, not 'x'"

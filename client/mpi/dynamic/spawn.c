@@ -16,7 +16,8 @@
 #define PORT_KEY "PARENT_ROOT_PORT_NAME"
 
 /* The info keys that are the launcher's to follow, and those that are the child's. */
-static const char launcher_keys[][12] = {"host", "hosts", "hostfile", "wdir", "path"};
+static const char launcher_keys[][16] = {"host",         "hosts", "hostfile", "add-host",
+                                         "add-hostfile", "wdir",  "path"};
 enum { APPNUM, ERRHANDLER, CHILD_KEYS };
 static const char child_keys[CHILD_KEYS][24] = {"appnum", "mpi_initial_errhandler"};
 
