@@ -42,6 +42,7 @@ libcommon_a_SOURCES = \
 	common/console_address.c common/console_address.h \
 	common/containers.h \
 	common/host_range.c common/host_range.h \
+	common/slot_choice.c common/slot_choice.h \
 	common/slurm_job.c common/slurm_job.h \
 	common/install_paths.c common/install_paths.h \
 	common/loop.c common/loop.h \

@@ -12,6 +12,7 @@ check_PROGRAMS = \
 	tests/unit/hosts_test \
 	tests/unit/retransmit_test \
 	tests/unit/roster_test \
+	tests/unit/slot_choice_test \
 	tests/unit/inbox_test \
 	tests/unit/link_test \
 	tests/unit/log_test \
