@@ -65,6 +65,7 @@ libcommon_a_SOURCES = \
 	common/wire/protocol.h \
 	common/wire/query.h \
 	common/wire/record.h \
+	common/wire/slots.h \
 	common/wire/staging.h \
 	common/wire/timings.c common/wire/timings.h
 COMMON_LIBS = libcommon.a libbase.la $(DEPENDENCY_LIBS)
@@ -150,6 +151,10 @@ libpm_a_SOURCES = \
 	pm/booted/leaving.c pm/booted/leaving.h \
 	pm/booted/stall_watch.c pm/booted/stall_watch.h \
 	pm/booted/roster.c pm/booted/roster.h \
+	pm/booted/slot_count.c pm/booted/slot_count.h \
+	pm/booted/slots.c pm/booted/slots.h \
+	pm/slots/claims.c pm/slots/claims.h \
+	pm/slots/relay.c pm/slots/relay.h \
 	pm/services/activity.c pm/services/activity.h \
 	pm/services/attributes.c \
 	pm/services/cores.c pm/services/cores.h \
@@ -172,6 +177,7 @@ libpm_a_SOURCES = \
 	pm/services/reconnect.c \
 	pm/services/segment.c pm/services/segment.h \
 	pm/services/shared_table.c pm/services/shared_table.h \
+	pm/services/slots.c \
 	pm/services/sockets.c \
 	pm/services/spawn.c \
 	pm/services/stage_workers.c pm/services/stage_workers.h \
@@ -299,6 +305,7 @@ liblauncher_a_SOURCES = \
 	launcher/options/tree_options.c launcher/options/tree_options.h \
 	launcher/options/usage.c launcher/options/usage.h \
 	launcher/result_file.c launcher/result_file.h \
+	launcher/run/admission.c launcher/run/admission.h \
 	launcher/run/caller.c launcher/run/caller.h \
 	launcher/run/command.c launcher/run/command.h \
 	launcher/run/family.c launcher/run/family.h \
@@ -312,6 +319,12 @@ liblauncher_a_SOURCES = \
 	launcher/run/progress.c \
 	launcher/run/verbose.c \
 	launcher/run/watchdog.c launcher/run/watchdog.h \
+	launcher/slots/commands.c \
+	launcher/slots/spool.c launcher/slots/spool.h \
+	launcher/slots/spool_jobs.c launcher/slots/spool_jobs.h \
+	launcher/slots/spool_slots.c launcher/slots/spool_slots.h \
+	launcher/slots/tree_slots.c launcher/slots/tree_slots.h \
+	launcher/slots/waiting.c launcher/slots/waiting.h \
 	launcher/status/command.c \
 	launcher/status/report.c launcher/status/report.h \
 	launcher/status/sockets.c launcher/status/sockets.h \
@@ -331,6 +344,7 @@ liblauncher_a_SOURCES = \
 	launcher/tree/client.c launcher/tree/client.h \
 	launcher/tree/commands.c \
 	launcher/tree/halt.c launcher/tree/halt.h \
+	launcher/tree/job_list.c launcher/tree/job_list.h \
 	launcher/tree/listing.c launcher/tree/listing.h \
 	launcher/tree/log_fetch.c launcher/tree/log_fetch.h \
 	launcher/tree/root_daemon.c launcher/tree/root_daemon.h \

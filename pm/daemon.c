@@ -12,6 +12,7 @@
 #include "pm/process/descriptors.h"
 #include "pm/process/watch.h"
 #include "pm/services/table.h"
+#include "pm/slots/claims.h"
 #include "pm/tree/dialer.h"
 
 /* Beyond the jobs' grace period, for the children to halt. */
@@ -133,12 +134,16 @@ static void on_uplink_lost(void *context, const char *why)
     for (struct job_entry *entry = daemon->jobs.entries; entry; entry = job_entry_next(entry))
         job_uplink_lost(entry->job, why);
     router_uplink_lost(daemon->site.router);
-    if (daemon->booted)
-        booted_report_again(daemon->booted);
+    if (!daemon->booted)
+        return;
+    booted_report_again(daemon->booted);
+    claims_uplink_lost(daemon->site.claims, why);
 }
 
 static void on_uplink_moved(void *context)
 {
+    struct daemon *daemon = context;
+    claims_send_again(daemon->site.claims);
 }
 
 static void on_halt_heard(void *context)
@@ -264,6 +269,7 @@ static int serve(struct daemon *daemon, struct orders *orders, int lifeline, str
         !(daemon->booted =
               booted_create(site, &daemon->jobs, daemon->owner, on_told_to_leave, daemon, error)))
         return -1;
+    site->claims = daemon->booted ? booted_claims(daemon->booted) : NULL;
     if (daemon->owner && !daemon->booted &&
         !(daemon->status_socket = status_socket_create(site, &daemon->jobs, error)))
         return -1;

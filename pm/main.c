@@ -122,8 +122,11 @@ static int run(char **argv, struct error *error)
 {
     if (has_role(argv, SERVE_AS_WORKER, 0))
         return serve_as_worker(error);
-    if (descriptors_close_inherited(error) < 0 || reset_signals(error) < 0 ||
-        raise_limits(error) < 0)
+    bool has_lock = has_role(argv, ORDERS_ROLE_HEIR, 0);
+    if (has_lock && fcntl(ORDERS_LOCK_FD, F_SETFD, FD_CLOEXEC) < 0)
+        return error_errno(error, "the daemon has not got its job's lock");
+    if (descriptors_close_inherited(ORDERS_LOCK_FD + has_lock, error) < 0 ||
+        reset_signals(error) < 0 || raise_limits(error) < 0)
         return -1;
     if (sodium_init() < 0)
         return error_set(error, "cannot initialize libsodium");
@@ -139,7 +142,7 @@ static int run(char **argv, struct error *error)
         return serve_cache_command(argv + 2, error);
     bool is_login = has_role(argv, PBS_ROLE_LOGIN, 0);
     const char *age = has_role(argv, DEPLOYED_ROLE, 1) ? argv[2] : NULL;
-    if ((argv[1] && !is_login && !age) || isatty(STDIN_FILENO))
+    if ((argv[1] && !is_login && !age && !has_lock) || isatty(STDIN_FILENO))
         return error_set(error, "pandod is started by pando, not by hand; see 'pando --help'");
 
     int hold = age ? deployed_enter(error) : -1;

@@ -2,7 +2,19 @@
 #ifndef PANDO_COMMON_WIRE_JOB_MESSAGES_H
 #define PANDO_COMMON_WIRE_JOB_MESSAGES_H
 
+#include <signal.h>
+
 #include "common/wire/record.h"
+
+/* As in the shell, the status after a signal is this and its number. */
+enum { STATUS_SIGNAL_BASE = 128 };
+
+/* Any other is only passed to the ranks. */
+static inline bool signal_ends_job(int signal)
+{
+    return signal == SIGTERM || signal == SIGKILL || signal == SIGINT || signal == SIGHUP ||
+           signal == SIGQUIT;
+}
 
 struct failure {
     int status; /* for the launcher to exit with */

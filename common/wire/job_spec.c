@@ -50,6 +50,7 @@ RECORD(job_spec)
     for (size_t i = 0; i < COUNT_OF(self->soft_limits); i++)
         codec_u64(codec, &self->soft_limits[i]);
     CODEC_NUMBER(codec, &self->universe_size, INT32_MAX);
+    codec_u32(codec, &self->slot_width);
     codec_u32(codec, &self->grace_ms);
     codec_u32(codec, &self->idle_machine);
     CODEC_NUMBER(codec, &self->kvs_threshold, PROTOCOL_MAX_KVS_THRESHOLD);
@@ -154,11 +155,11 @@ struct job_name job_spec_parent(const struct job_spec *spec)
     return parent;
 }
 
-struct phrase job_spec_command(const struct job_spec *spec)
+struct phrase job_command(const char *const *argv)
 {
     struct phrase command = {""};
-    for (const char **word = spec->apps[0].argv;
-         *word && strlen(command.text) + 1 < sizeof command.text; word++)
+    for (const char *const *word = argv;
+         word && *word && strlen(command.text) + 1 < sizeof command.text; word++)
         command = phrase_format("%s%s%s", command.text, *command.text ? " " : "", *word);
     return command;
 }

@@ -57,6 +57,7 @@ struct job_spec {
     uint32_t umask;
     uint64_t soft_limits[RLIM_NLIMITS];
     uint32_t universe_size;
+    uint32_t slot_width; /* the slots that a rank takes */
     uint32_t grace_ms;
     uint32_t idle_machine; /* the launcher's machine_id, if that was not busy; or 0 */
     uint32_t kvs_threshold;
@@ -93,8 +94,8 @@ void job_spec_release(struct job_spec *spec);
 
 uint32_t job_spec_daemon_of(const struct job_spec *spec, uint32_t rank);
 uint32_t job_spec_app_of(const struct job_spec *spec, uint32_t rank);
-/* The first program and its arguments, as far as they fit. */
-struct phrase job_spec_command(const struct job_spec *spec);
+/* A program and its arguments, as far as they fit. `argv` may be NULL. */
+struct phrase job_command(const char *const *argv);
 /* For a job that was spawned. */
 struct job_name job_spec_parent(const struct job_spec *spec);
 /* The value that the user gives a program, or NULL. */

@@ -121,6 +121,10 @@ static inline bool orders_leave_logins_to_root(const struct orders *orders)
            (starter_is_batch_tool(orders->settings.starter) && orders_are_booted(orders));
 }
 
+/* A root with this argument keeps one more descriptor open: the lock by which its job has slots. */
+#define ORDERS_ROLE_HEIR "--heir"
+enum { ORDERS_LOCK_FD = STDERR_FILENO + 1 };
+
 /* How a daemon's refusal of another version's orders ends, in every release. */
 #define ORDERS_OF_OTHER_VERSION "install the same Pando on every host"
 

@@ -8,7 +8,7 @@
 #define PANDO_COMMON_WIRE_PROTOCOL_H
 
 enum {
-    PROTOCOL_VERSION = 25,
+    PROTOCOL_VERSION = 26,
     PROTOCOL_MAX_TYPE = 127,
     PROTOCOL_MAX_FRAME = 64 << 20,
     /* Bytes of MSG_OUTPUT that may be unacknowledged on one edge of one job. */
@@ -41,6 +41,8 @@ enum msg_type {
     MSG_DRAIN = 17,       /* to the root and back: drain_note */
     MSG_REPORT_GAP = 18,  /* before a report that lacks the root's side of the tree: why, as text */
     MSG_PBS = 19,         /* bytes: a key, a box or a daemon's words. See pm/tree/pbs.h */
+
+    MSG_SLOTS = 28, /* between a launcher, its daemon and the root: slot_note. See slots.h */
 
     /* The log. See log_event.h. The first three have the query's id in their heading. */
     MSG_LOG_QUERY = 20,   /* log_query */

@@ -35,10 +35,8 @@ struct query {
     bool with_stacks;
     /* NULL is sent as empty. The last four describe the job to check for. */
     const char *alias, *directory, *program, *search, *version;
-    /* With either of these, a roster has only daemon `subject`, the hosts whose names have one of
-     * the digests, and the first hosts that are up, until they have so many slots. */
+    /* With these, a roster has only daemon `subject` and the hosts whose names have one of them. */
     struct bytes name_digests;
-    uint32_t slots;
     struct bytes addition;
     uint64_t id; /* travels in the message's heading */
 };
@@ -55,7 +53,6 @@ RECORD(query)
     codec_text(codec, &self->search);
     codec_text(codec, &self->version);
     codec_bytes(codec, &self->name_digests);
-    codec_u32(codec, &self->slots);
     codec_bytes(codec, &self->addition);
 }
 
@@ -67,6 +64,9 @@ enum host_state {
     HOST_DRAINING, /* only in the roster that a launcher gets */
     HOST_STATE_COUNT
 };
+
+/* Why a launcher gets no answer, with the loss. */
+#define CUT_OFF_FROM_ROOT "this host is cut off from the root of its tree: %s"
 
 /* The reason for a host that nobody has reported on, with its name. */
 #define HOST_WITHOUT_STARTER "cannot start a daemon on %s: the daemon that was to start it is lost"
@@ -112,11 +112,17 @@ RECORD(status_record)
     codec_u32(codec, &self->ranks);
 }
 
+enum job_stage { JOB_RUNNING, JOB_GRANTED /* its slots, but not yet started */, JOB_QUEUED };
+
 struct job_record {
     uint32_t number, spawn, daemon, size, age_s;
     bool is_root;
     const char *alias, *command; /* from the root only */
     struct bytes ranks;          /* a rank_pid for each that runs */
+    enum job_stage stage;
+    /* What a queued job waits for. The hosts are empty if any will do. */
+    uint64_t slots;
+    const char *hosts;
 };
 
 RECORD(job_record)
@@ -130,6 +136,9 @@ RECORD(job_record)
     codec_text(codec, &self->alias);
     codec_text(codec, &self->command);
     codec_bytes(codec, &self->ranks);
+    CODEC_NUMBER(codec, &self->stage, JOB_QUEUED);
+    codec_u64(codec, &self->slots);
+    codec_text(codec, &self->hosts);
 }
 
 enum check_topic {

@@ -77,24 +77,14 @@ static int check_hosts(struct check *check, const struct tree_options *options, 
     return result;
 }
 
-static int add_other_hosts(struct tree_choice *choice, struct layout *layout, struct error *error)
-{
-    struct msg_reader report;
-    if (!choice->lacks_hosts)
-        return 0;
-    return tree_client_ask(&choice->client, (struct query){QUERY_ROSTER}, &report, error) < 0
-               ? -1
-               : tree_choice_add_hosts(choice, layout, &report, error);
-}
-
 /* Release the layout whether or not this succeeds. */
 static int check_hosts_of_job(struct check *check, const struct run_options *job,
                               struct layout *layout, struct error *error)
 {
     struct tree_choice choice;
     int result = -1;
-    if (tree_choice_make(&choice, job, layout, check->machine.text, error) == 0 &&
-        add_other_hosts(&choice, layout, error) == 0) {
+    if (tree_choice_make(&choice, job, &(struct admission){0}, layout, check->machine.text,
+                         error) == 0) {
         check->hosts = &layout->hosts;
         check->is_booted = choice.is_booted;
         result = choice.is_booted ? examine(check, &choice.client, error)
@@ -110,7 +100,8 @@ static int check_with_job(struct check *check, struct run_options job, struct er
     struct layout layout = {0};
     int result = check_hosts_of_job(check, &job, &layout, error);
     struct network network = {check->fit, check->fit_count, check->network};
-    job.dry_run = false;
+    job.dry_run = job.waits = false;
+    job.takes_no_slots = true;
     if (result == 0 && network.host_count && (result = rounds_run(&network, &job, error)) == 0)
         network_results_add(check->document, &network, check->json);
     network_release(&network);

@@ -29,6 +29,7 @@ static int parse_and_run(struct usage usage, const struct option *table, files_f
                    STAGE_CACHE_ROLE, "",    "",          "",     NULL};
     struct files files = {0};
     int result = run_options_parse(&files.job, job, error);
+    files.job.takes_no_slots = true;
     usage.groups[0] = tree_options_group(&files.job.tree);
     usage.groups[1] = (struct option_group){"Options", table, &files};
     if (result == 0 && (result = usage_parse(&usage, words, error)) == 0 && !usage.help) {

@@ -54,6 +54,7 @@ static const struct option job_table[] = {
      .is_rare = true},
     {"--no-pty", NULL, OPTION_FLAG, AT(has_no_pty), "ranks write to a pipe, even on a terminal",
      .is_rare = true},
+    {"--wait", NULL, OPTION_FLAG, AT(waits), "start only when the job has slots of its own"},
     {"--timeout", "SECONDS", OPTION_SECONDS, AT(timeout_ms), "end the job after this long", NULL, 0,
      INT32_MAX *INT64_C(1000), "MPIEXEC_TIMEOUT"},
     {"--timing", NULL, OPTION_FLAG, AT(timing), "say where start-up time went"},

@@ -37,7 +37,8 @@ struct run_options {
     int64_t ranks_per_host; /* 0 if not given */
     const char *label_pattern, *output_pattern, *error_pattern;
     int64_t kvs_threshold, grace_ms, timeout_ms, universe_size;
-    bool pmi_port;
+    bool pmi_port, waits;
+    bool takes_no_slots;                    /* it is one of Pando's own */
     int64_t protocols;                      /* an enum job_protocols */
     int64_t verbosity;                      /* an enum log_level */
     int64_t mpi;                            /* an enum mpi_choice */

@@ -32,6 +32,12 @@ struct tree_options {
     int64_t timeout_ms;
 };
 
+/* The row of a command that acts on a booted tree. */
+#define TREE_NAME_OPTION(offset)                                                     \
+    {                                                                                \
+        "--name", "NAME", OPTION_TEXT, offset, "which tree [PANDO_TREE, or default]" \
+    }
+
 struct option_group tree_options_group(struct tree_options *values);
 
 #endif

@@ -7,6 +7,7 @@
 #include "common/machine.h"
 #include "common/memory.h"
 #include "common/number.h"
+#include "common/wire/job_messages.h"
 #include "launcher/commands.h"
 #include "launcher/hosts/host_source.h"
 #include "launcher/result_file.h"
@@ -27,12 +28,13 @@ struct run {
     const struct run_options *options;
     struct own_name machine;
     struct tree_choice choice;
+    struct admission admission;
     struct layout layout;
     struct job_spec spec;
     struct family family;
-    char **directories; /* of the spec's programs */
-    char *origin;       /* the caller's, if files are sent */
-    uint64_t began_ns;
+    char **directories;           /* of the spec's programs */
+    char *origin;                 /* the caller's, if files are sent */
+    uint64_t began_ns, waited_ns; /* the former is after the wait for slots */
 };
 
 static int choose_input_rank(struct run *run, struct error *error)
@@ -68,11 +70,8 @@ static int describe_job(struct run *run, struct error *error)
 {
     const struct run_options *options = run->options;
     struct job_spec *spec = &run->spec;
-    uint64_t random[2];
-    if (getrandom(random, sizeof random, 0) != sizeof random)
-        return error_errno(error, "cannot make the job's name");
-    spec->name = (struct job_name){random[0], run->choice.is_booted ? run->choice.client.daemon : 0,
-                                   random[1]};
+    spec->name.origin = run->choice.is_booted ? run->choice.client.daemon : 0;
+    spec->slot_width = admission_width(options);
     spec->protocols = (enum job_protocols)options->protocols;
     if (run->layout.placement.size > 1 && !machine_is_busy("/proc"))
         spec->idle_machine = machine_id("/proc");
@@ -108,7 +107,7 @@ static int describe_job(struct run *run, struct error *error)
     uint32_t *host_of_node = mem_array(spec->placement.node_count, sizeof *host_of_node);
     for (uint32_t node = 0; node < spec->placement.node_count; node++)
         host_of_node[node] = node;
-    run->family = (struct family){&run->layout, &run->choice};
+    run->family = (struct family){&run->layout, &run->choice, &run->admission.spool};
     return family_add(&run->family, spec, host_of_node, error) ? 0 : -1;
 }
 
@@ -129,12 +128,15 @@ static int run_on_private_tree(struct run *run, struct session_plan *plan,
 {
     struct root_daemon root;
     if (root_daemon_start(&root, &run->options->tree, NULL, &run->layout.hosts,
-                          run->spec.placement.node_count, error) < 0)
+                          run->spec.placement.node_count, spool_slots_lock(&run->admission.spool),
+                          error) < 0)
         return -1;
     plan->socket = root.socket;
     plan->orders = msg_bytes(&root.orders);
     plan->timeout_ms = (uint32_t)run->options->tree.timeout_ms;
     int outcome = session_run(plan, result, error);
+    if (outcome == 0 && !result->gave_up && !result->loss)
+        spool_slots_release(&run->admission.spool, true);
     /* Daemons remove staged files by themselves, and that may take them a while. */
     bool is_in_a_hurry = result->gave_up || (run->origin && result->was_interrupted);
     root_daemon_await(&root, is_in_a_hurry ? BRIEF_WAIT_MS : HALT_WAIT_MS);
@@ -145,6 +147,8 @@ static int report_timing(struct run *run, json_t *summary, struct error *error)
 {
     const char *path = run->options->timing_path;
     document_set(summary, "seconds", json_real((double)(clock_ns() - run->began_ns) / 1e9));
+    document_set(summary, "waited",
+                 run->options->waits ? json_real((double)run->waited_ns / 1e9) : json_null());
     if (run->options->timing)
         summary_print(summary, stderr);
     int result = path ? result_file_write(path, document_write, summary, error) : 0;
@@ -156,26 +160,43 @@ static int run_job(struct run *run, struct error *error)
 {
     struct session_plan plan = {.family = &run->family, .options = run->options};
     struct session_result result = {0};
-    const char *timing_path = run->options->timing_path;
-    if ((timing_path && result_file_check(timing_path, error) < 0) ||
-        describe_job(run, error) < 0 || (plan.signal_fd = signals_open(error)) < 0)
+    int *signal_fd = &run->admission.waiting.signal_fd;
+    if (describe_job(run, error) < 0 || (*signal_fd < 0 && (*signal_fd = signals_open(error)) < 0))
         return -1;
+    plan.signal_fd = *signal_fd;
     int outcome = (run->choice.is_booted ? run_on_booted_tree
                                          : run_on_private_tree)(run, &plan, &result, error);
-    fd_close(&plan.signal_fd);
     if (result.timing && report_timing(run, result.timing, error) < 0)
         outcome = -1;
-
-    if (result.by_ctrl_c)
-        signals_die_of_interrupt();
+    run->admission.waiting.by_ctrl_c = result.by_ctrl_c;
     return outcome < 0 ? -1 : result.status;
+}
+
+/* What is wrong with the job is better found before it has waited. */
+static int prepare(struct run *run, struct error *error)
+{
+    const struct run_options *options = run->options;
+    uint64_t random[2];
+    if (getrandom(random, sizeof random, 0) != sizeof random)
+        return error_errno(error, "cannot make the job's name");
+    run->spec.name = (struct job_name){.family = random[0], .secret = random[1]};
+    run->admission.job = job_name_id(&run->spec.name);
+    if (options->dry_run)
+        return 0;
+    if (options->timing_path && result_file_check(options->timing_path, error) < 0)
+        return -1;
+    return options->waits && (run->admission.waiting.signal_fd = signals_open(error)) < 0 ? -1 : 0;
 }
 
 static int lay_out(struct run *run, struct error *error)
 {
-    if (host_source_own_name(&run->machine, error) < 0)
+    if (prepare(run, error) < 0 || host_source_own_name(&run->machine, error) < 0 ||
+        tree_choice_make(&run->choice, run->options, &run->admission, &run->layout,
+                         run->machine.text, error) < 0)
         return -1;
-    return tree_choice_make(&run->choice, run->options, &run->layout, run->machine.text, error);
+    run->waited_ns = run->options->waits ? clock_ns() - run->began_ns : 0;
+    run->began_ns += run->waited_ns;
+    return 0;
 }
 
 static int preview(struct run *run, struct error *error)
@@ -183,6 +204,8 @@ static int preview(struct run *run, struct error *error)
     const struct run_options *options = run->options;
     if (run->choice.is_booted)
         printf("tree: '%s', which is booted\n", run->choice.client.name);
+    if (run->admission.has_moved)
+        puts("placement: by the slots that other jobs leave");
     layout_print(&run->layout, options, stdout);
     return options->binding.topology || options->binding.report
                ? preview_print(&run->layout, &options->binding, error)
@@ -192,7 +215,8 @@ static int preview(struct run *run, struct error *error)
 static void release(struct run *run)
 {
     mpir_release();
-
+    spool_slots_release(&run->admission.spool, false);
+    fd_close(&run->admission.waiting.signal_fd);
     family_release(&run->family);
     job_spec_release(&run->spec);
     mem_free_strings(run->directories);
@@ -201,12 +225,30 @@ static void release(struct run *run)
     tree_choice_release(&run->choice);
 }
 
+static struct run run_make(const struct run_options *options)
+{
+    return (struct run){options, .choice.client.socket = -1, .admission.waiting.signal_fd = -1,
+                        .began_ns = clock_ns()};
+}
+
+/* A job that is withdrawn as it waits ends with the status that it would have had later. */
+static int give_up(const struct run *run, struct error *error)
+{
+    if (error->code <= STATUS_SIGNAL_BASE)
+        return -1;
+    if (!run->admission.waiting.by_ctrl_c)
+        fprintf(stderr, "pando: %s\n", error->text);
+    return error->code;
+}
+
 int run_with(const struct run_options *options, struct error *error)
 {
-    struct run run = {options, .choice.client.socket = -1, .began_ns = clock_ns()};
-    int status =
-        lay_out(&run, error) < 0 ? -1 : (options->dry_run ? preview : run_job)(&run, error);
+    struct run run = run_make(options);
+    int status = lay_out(&run, error) < 0 ? give_up(&run, error)
+                                          : (options->dry_run ? preview : run_job)(&run, error);
     release(&run);
+    if (run.admission.waiting.by_ctrl_c)
+        signals_die_of_interrupt();
     return status;
 }
 
@@ -214,7 +256,7 @@ int run_count_ranks(const struct run_options *options, uint32_t *ranks, struct e
 {
     struct run_options dry = *options;
     dry.dry_run = true;
-    struct run run = {&dry, .choice.client.socket = -1};
+    struct run run = run_make(&dry);
     int result = lay_out(&run, error);
     *ranks = run.layout.placement.size;
     release(&run);

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/wire/job_messages.h"
 #include "launcher/run/session_parts.h"
 
 enum {
     STATUS_TIMED_OUT = 124,
-    STATUS_SIGNAL_BASE = 128,
     /* The reason for a failure comes after the ranks' last words, unless those take this long. */
     VERDICT_DELAY_MS = 1000,
     /* After the SIGKILL that an interrupt leads to, how long we wait for reports and readers. */

@@ -24,6 +24,28 @@ static struct msg encode(const struct family *family, struct job_spec *spec,
     return message;
 }
 
+void family_count_ranks(const struct family *family, uint32_t *ranks)
+{
+    for (const struct family_job *job = family->jobs; job; job = job->next) {
+        uint32_t nodes = job->spec.placement.node_count, *counts = mem_array(nodes, sizeof *counts);
+        placement_count(&job->spec.placement, counts);
+        for (uint32_t node = 0; node < nodes; node++)
+            ranks[job->host_of_node[node]] += counts[node];
+        free(counts);
+    }
+}
+
+/* A booted tree counts spawned jobs by itself. */
+static void update_spool(const struct family *family)
+{
+    if (!family->spawns || !family->jobs || spool_slots_lock(family->spool) < 0)
+        return;
+    uint32_t *ranks = mem_array(family->layout->hosts.count, sizeof *ranks);
+    family_count_ranks(family, ranks);
+    spool_slots_update(family->spool, &family->layout->hosts, ranks);
+    free(ranks);
+}
+
 struct family_job *family_add(struct family *family, struct job_spec *spec, uint32_t *host_of_node,
                               struct error *error)
 {
@@ -31,11 +53,13 @@ struct family_job *family_add(struct family *family, struct job_spec *spec, uint
     job->message = encode(family, spec, host_of_node);
     job->host_of_node = host_of_node;
     DL_APPEND(family->jobs, job);
-    if (job->message.size > PROTOCOL_MAX_FRAME / 2)
+    if (job->message.size > PROTOCOL_MAX_FRAME / 2) {
         error_format(error, "the job's arguments, environment and placement exceed %d MiB",
                      PROTOCOL_MAX_FRAME / 2 >> 20);
-    else if (job_spec_open(&job->spec, msg_bytes(&job->message), error) == 0)
+    } else if (job_spec_open(&job->spec, msg_bytes(&job->message), error) == 0) {
+        update_spool(family);
         return job;
+    }
     family_remove(family, job);
     return NULL;
 }
@@ -47,6 +71,7 @@ void family_remove(struct family *family, struct family_job *job)
     msg_release(&job->message);
     free(job->host_of_node);
     free(job);
+    update_spool(family);
 }
 
 void family_rotate(struct family *family)

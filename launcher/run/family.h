@@ -18,6 +18,7 @@ struct family_job {
 struct family {
     struct layout *layout;
     struct tree_choice *choice;
+    struct spool_slots *spool;
     struct family_job *jobs;
     uint32_t spawns;
 };
@@ -36,6 +37,8 @@ int family_add_host(struct family *family, const struct host_entry *host, uint32
                     struct error *error);
 /* Brings its hosts up to date, from the report on a QUERY_ROSTER. */
 int family_follow_roster(struct family *family, struct msg_reader *report, struct error *error);
+/* Adds the ranks that the jobs have on each of the layout's hosts. */
+void family_count_ranks(const struct family *family, uint32_t *ranks);
 
 /* NULL if that job has ended. */
 struct family_job *family_find(const struct family *family, uint64_t id);

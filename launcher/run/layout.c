@@ -8,11 +8,11 @@
 #include "launcher/hosts/host_source.h"
 #include "launcher/run/preview.h"
 
-static int gather_hosts(struct layout *layout, const struct tree_options *options,
-                        const struct roster *roster, struct error *error)
+int layout_gather(struct layout *layout, const struct run_options *options,
+                  const struct roster *roster, struct error *error)
 {
     if (!roster)
-        return host_source_read(&layout->hosts, options, &layout->origin, error);
+        return host_source_read(&layout->hosts, &options->tree, &layout->origin, error);
     layout->origin = mem_string("the booted tree");
     return roster_list_usable(roster, &layout->hosts, error);
 }
@@ -120,7 +120,8 @@ static int place_on_own_hosts(struct layout *layout, const struct run_options *o
     return result;
 }
 
-static int place(struct layout *layout, const struct run_options *options, struct error *error)
+static int count_slots(struct layout *layout, const struct run_options *options,
+                       struct error *error)
 {
     uint64_t given = 0;
     for (size_t i = 0; i < options->segment_count; i++)
@@ -128,7 +129,13 @@ static int place(struct layout *layout, const struct run_options *options, struc
     if (check_total(given, error) < 0)
         return -1;
     layout->slots = (uint32_t)MIN(slots_of(&layout->hosts, layout), PLACEMENT_MAX_RANKS);
-    layout->segment_ranks = mem_array(options->segment_count, sizeof *layout->segment_ranks);
+    return 0;
+}
+
+static int place(struct layout *layout, const struct run_options *options, struct error *error)
+{
+    if (count_slots(layout, options, error) < 0)
+        return -1;
     bool have_own_hosts = options->segments[0].end_host < options->tree.hosts.count;
     /* Hosts then join the list as they get ranks, so that every node has some. */
     if (have_own_hosts) {
@@ -160,27 +167,85 @@ static int check_max_slots(const struct layout *layout, struct error *error)
     return result;
 }
 
-uint32_t layout_slots_needed(const struct run_options *options)
+uint32_t layout_ranks_given(const struct run_options *options)
 {
-    const struct bind_options *binding = &options->binding;
-    bool is_plain = !options->ranks_per_host && !binding->ranks_per_node && !binding->by_node &&
-                    !binding->request.ranks_per_object;
     uint64_t ranks = 0;
-    for (size_t i = 0; i < options->segment_count; i++) {
-        is_plain &= options->segments[i].ranks > 0;
-        ranks += (uint64_t)options->segments[i].ranks;
-    }
-    return is_plain ? (uint32_t)MIN(ranks, UINT32_MAX) : 0;
+    for (size_t i = 0; i < options->segment_count; i++)
+        ranks += (uint64_t)MAX(options->segments[i].ranks, options->segment_count > 1);
+    return ranks <= PLACEMENT_MAX_RANKS ? (uint32_t)ranks : 0;
 }
 
-int layout_make(struct layout *layout, const struct run_options *options,
-                const struct roster *roster, const char *own_name, struct error *error)
+int layout_begin(struct layout *layout, const struct run_options *options, const char *own_name,
+                 struct error *error)
 {
-    *layout = (struct layout){.hosts = host_list_make(own_name)};
-    if (gather_hosts(layout, &options->tree, roster, error) < 0 ||
-        settle_ranks_per_host(layout, options, error) < 0 || place(layout, options, error) < 0)
+    *layout = (struct layout){.hosts = host_list_make(own_name),
+                              .segment_ranks = mem_array(options->segment_count, sizeof(uint32_t))};
+    return settle_ranks_per_host(layout, options, error);
+}
+
+int layout_place(struct layout *layout, const struct run_options *options, struct error *error)
+{
+    return place(layout, options, error) < 0 ? -1 : check_max_slots(layout, error);
+}
+
+/* Brings the hosts that get ranks to the front of the list, and their counts with them. */
+static int put_chosen_first(struct layout *layout, uint32_t *ranks, struct error *error)
+{
+    struct host_list all = layout->hosts;
+    uint32_t *counts = mem_array(all.count, sizeof *counts);
+    int result = 0;
+    layout->hosts = host_list_make(all.own_name);
+    for (int is_spare = 0; is_spare < 2; is_spare++) {
+        for (uint32_t i = 0; i < all.count && result == 0; i++) {
+            const struct host *host = &all.hosts[i];
+            if ((ranks[i] == 0) != is_spare)
+                continue;
+            counts[layout->hosts.count] = ranks[i];
+            result = host_list_add(&layout->hosts,
+                                   &(struct host_entry){host->name, host->user, host->port,
+                                                        host->slots, host->max_slots},
+                                   error);
+        }
+    }
+    memcpy(ranks, counts, all.count * sizeof *counts);
+    free(counts);
+    host_list_release(&all);
+    return result;
+}
+
+/* Each host takes a turn, or all its ranks, until none has any left. */
+static int deal(struct layout *layout, uint32_t each, uint32_t *ranks, struct error *error)
+{
+    struct placement *placement = &layout->placement;
+    uint32_t nodes = 0;
+    while (nodes < layout->hosts.count && ranks[nodes])
+        nodes++;
+    for (uint32_t before = UINT32_MAX; placement->period != before;) {
+        before = placement->period;
+        for (uint32_t node = 0; node < nodes; node++) {
+            uint32_t turn = each ? MIN(each, ranks[node]) : ranks[node];
+            if (turn && placement_append(placement, node, 1, turn, error) < 0)
+                return -1;
+            ranks[node] -= turn;
+        }
+    }
+    return placement->period == placement->size
+               ? 0
+               : error_set(error, "the job has got slots for %u of its %u ranks", placement->period,
+                           placement->size);
+}
+
+int layout_place_on(struct layout *layout, const struct run_options *options, uint32_t *ranks,
+                    struct error *error)
+{
+    placement_release(&layout->placement);
+    layout->placement = (struct placement){0};
+    if (count_slots(layout, options, error) < 0 || put_chosen_first(layout, ranks, error) < 0)
         return -1;
-    return check_max_slots(layout, error);
+    for (size_t i = 0; i < options->segment_count; i++)
+        if (count_ranks(layout, options, i, &layout->hosts, error) < 0)
+            return -1;
+    return deal(layout, turn_of(layout, options), ranks, error);
 }
 
 void layout_release(struct layout *layout)

@@ -20,14 +20,21 @@ struct layout {
     uint32_t *segment_ranks;
 };
 
-/* The ranks of a job that just fills slots in order, and 0 for one whose layout depends on all
- * hosts. */
-uint32_t layout_slots_needed(const struct run_options *options);
+/* The job's size, or 0 if that depends on its hosts. */
+uint32_t layout_ranks_given(const struct run_options *options);
 
-/* Release the layout whether or not this succeeds. `own_name` must outlive it. The hosts are those
- * of the roster, or without one those of the options. */
-int layout_make(struct layout *layout, const struct run_options *options,
-                const struct roster *roster, const char *own_name, struct error *error);
+/* A layout is made in three steps. Release it whether or not they succeed. `own_name` must outlive
+ * it. */
+int layout_begin(struct layout *layout, const struct run_options *options, const char *own_name,
+                 struct error *error);
+/* The hosts are those of the roster, or without one those of the options. */
+int layout_gather(struct layout *layout, const struct run_options *options,
+                  const struct roster *roster, struct error *error);
+int layout_place(struct layout *layout, const struct run_options *options, struct error *error);
+/* Instead or afterwards, for a job whose size is given: each host gets so many `ranks`, which this
+ * uses up. */
+int layout_place_on(struct layout *layout, const struct run_options *options, uint32_t *ranks,
+                    struct error *error);
 void layout_release(struct layout *layout);
 
 /* The report of --dry-run. */

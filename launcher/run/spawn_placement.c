@@ -14,13 +14,7 @@ struct spawn_placement spawn_placement_make(const struct family *family)
     struct spawn_placement where = {family, mem_array(hosts, sizeof(uint32_t)),
                                     mem_array(hosts, sizeof(uint32_t)),
                                     mem_array(hosts, sizeof(uint32_t))};
-    for (const struct family_job *job = family->jobs; job; job = job->next) {
-        uint32_t nodes = job->spec.placement.node_count, *counts = mem_array(nodes, sizeof *counts);
-        placement_count(&job->spec.placement, counts);
-        for (uint32_t node = 0; node < nodes; node++)
-            where.load[job->host_of_node[node]] += counts[node];
-        free(counts);
-    }
+    family_count_ranks(family, where.load);
     return where;
 }
 

@@ -70,7 +70,7 @@ static const struct host_record *daemon_on(struct roster *roster, const struct h
 }
 
 static int settle(struct tree_choice *choice, const struct run_options *options,
-                  struct layout *layout, struct error *error)
+                  struct admission *admission, struct layout *layout, struct error *error)
 {
     struct host *hosts = layout->hosts.hosts;
     if (refuse_draining_hosts(choice, layout, error) < 0)
@@ -83,8 +83,10 @@ static int settle(struct tree_choice *choice, const struct run_options *options,
     }
     if (!choice->is_booted) {
         tree_client_close(&choice->client);
-        if (host_source_confine(&layout->hosts, &options->tree, error) < 0)
+        if (host_source_confine(&layout->hosts, &options->tree, error) < 0 ||
+            admission_use_spool(admission, options, layout, error) < 0)
             return -1;
+        hosts = layout->hosts.hosts;
     }
 
     /* Under salloc this process is outside the allocation, even on one of its hosts. And a job
@@ -106,47 +108,46 @@ static int settle(struct tree_choice *choice, const struct run_options *options,
 }
 
 static int fetch_roster(struct tree_choice *choice, const struct run_options *options,
-                        const struct host_list *named, uint32_t slots, struct error *error)
+                        const struct host_list *named, struct error *error)
 {
     return options->dry_run ? roster_fetch(&choice->roster, &choice->client, error)
-                            : roster_admit(&choice->roster, &choice->client, named, slots, error);
+                            : roster_admit(&choice->roster, &choice->client, named, error);
+}
+
+/* For a job that takes no notice of others. */
+static int lay_out(struct tree_choice *choice, const struct run_options *options,
+                   struct layout *layout, bool takes_its_hosts, struct error *error)
+{
+    if ((takes_its_hosts && fetch_roster(choice, options, NULL, error) < 0) ||
+        layout_gather(layout, options, takes_its_hosts ? &choice->roster : NULL, error) < 0 ||
+        layout_place(layout, options, error) < 0)
+        return -1;
+    return choice->is_booted && !takes_its_hosts
+               ? fetch_roster(choice, options, &layout->hosts, error)
+               : 0;
 }
 
 int tree_choice_make(struct tree_choice *choice, const struct run_options *options,
-                     struct layout *layout, const char *own_name, struct error *error)
+                     struct admission *admission, struct layout *layout, const char *own_name,
+                     struct error *error)
 {
-    if (find_tree(choice, options, error) < 0)
+    if (find_tree(choice, options, error) < 0 || layout_begin(layout, options, own_name, error) < 0)
         return -1;
-    bool takes_its_hosts = choice->is_booted && !host_source_is_given(&options->tree);
-    if ((takes_its_hosts &&
-         fetch_roster(choice, options, NULL, layout_slots_needed(options), error) < 0) ||
-        layout_make(layout, options, takes_its_hosts ? &choice->roster : NULL, own_name, error) <
-            0 ||
-        (choice->is_booted && !takes_its_hosts &&
-         fetch_roster(choice, options, &layout->hosts, 0, error) < 0))
+    bool takes_its_hosts = choice->is_booted && !host_source_is_given(&options->tree),
+         tree_chooses = takes_its_hosts && admission_may_move(options);
+    if ((tree_chooses ? admission_choose_hosts(admission, options, &choice->client, &choice->roster,
+                                               layout, error)
+                      : lay_out(choice, options, layout, takes_its_hosts, error)) < 0)
         return -1;
     choice->takes_its_hosts = takes_its_hosts;
     choice->lacks_hosts = takes_its_hosts && layout->hosts.slots < choice->roster.slots;
     if (choice->lacks_hosts)
         layout->slots = choice->roster.slots;
-    return settle(choice, options, layout, error);
-}
-
-int tree_choice_add_hosts(struct tree_choice *choice, struct layout *layout,
-                          struct msg_reader *report, struct error *error)
-{
-    struct roster all;
-    uint32_t known = layout->hosts.count;
-    int result = roster_read(&all, &choice->client, report, error) < 0
-                     ? -1
-                     : roster_list_usable(&all, &layout->hosts, error);
-    choice->daemon_of_host =
-        mem_resize(choice->daemon_of_host, layout->hosts.count * sizeof *choice->daemon_of_host);
-    for (uint32_t i = known; i < layout->hosts.count; i++) {
-        const struct host_record *daemon = daemon_on(&all, &layout->hosts.hosts[i]);
-        choice->daemon_of_host[i] = daemon ? daemon->id : NO_DAEMON;
-    }
-    choice->lacks_hosts = result < 0;
-    roster_release(&all);
-    return result;
+    if (settle(choice, options, admission, layout, error) < 0)
+        return -1;
+    return choice->is_booted && !tree_chooses
+               ? admission_await_hosts(admission, options, &choice->client,
+                                       choice->roster.job_number, layout, choice->daemon_of_host,
+                                       error)
+               : 0;
 }

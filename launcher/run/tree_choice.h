@@ -2,7 +2,7 @@
 #ifndef PANDO_LAUNCHER_RUN_TREE_CHOICE_H
 #define PANDO_LAUNCHER_RUN_TREE_CHOICE_H
 
-#include "launcher/run/layout.h"
+#include "launcher/run/admission.h"
 #include "launcher/tree/roster.h"
 
 #define NO_DAEMON UINT32_MAX
@@ -16,13 +16,10 @@ struct tree_choice {
     uint32_t *daemon_of_host; /* for each host of the layout */
 };
 
-/* Makes the layout too. Release both whether or not this succeeds. */
+/* Makes the layout too, and gets the job its slots. Release both whether or not this succeeds. */
 int tree_choice_make(struct tree_choice *choice, const struct run_options *options,
-                     struct layout *layout, const char *own_name, struct error *error);
+                     struct admission *admission, struct layout *layout, const char *own_name,
+                     struct error *error);
 void tree_choice_release(struct tree_choice *choice);
-
-/* Completes the layout's hosts, from the report on a QUERY_ROSTER. */
-int tree_choice_add_hosts(struct tree_choice *choice, struct layout *layout,
-                          struct msg_reader *report, struct error *error);
 
 #endif

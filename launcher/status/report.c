@@ -148,9 +148,9 @@ json_t *report_describe(const struct job_spec *spec, uint64_t seconds, struct fi
     mem_free_strings(names);
     return document_made(json_pack("{s:i, s:i, s:o, s:o, s:i, s:i, s:I, s:o}", "job", spec->number,
                                    "spawn", spec->name.spawn, "alias", document_string(spec->alias),
-                                   "command", document_string(job_spec_command(spec).text), "size",
-                                   spec->placement.size, "host_count", (int)nodes, "seconds",
-                                   (json_int_t)seconds, "groups", groups));
+                                   "command", document_string(job_command(spec->apps[0].argv).text),
+                                   "size", spec->placement.size, "host_count", (int)nodes,
+                                   "seconds", (json_int_t)seconds, "groups", groups));
 }
 
 static struct excerpt word_activity(const json_t *group)

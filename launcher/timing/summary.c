@@ -216,10 +216,12 @@ void summary_print(const json_t *summary, FILE *out)
     for (size_t i = 0; i < json_array_size(phases); i++)
         if (!text_is(document_text(json_array_get(phases, i), "phase"), "run"))
             scale = MAX(scale, seconds_in(json_array_get(phases, i), "max"));
-    fprintf(out, "%lld rank%s on %lld host%s: %s from launch to exit\n", ranks,
-            ranks == 1 ? "" : "s", hosts, hosts == 1 ? "" : "s",
-            summary_duration(seconds_in(summary, "seconds")).text);
-    fprintf(out, "%-13s %9s %9s %9s  %*s  SLOWEST\n", "PHASE", "MIN", "MEDIAN", "MAX",
+    fprintf(out, "%lld rank%s on %lld host%s: %s from launch to exit", ranks, ranks == 1 ? "" : "s",
+            hosts, hosts == 1 ? "" : "s", summary_duration(seconds_in(summary, "seconds")).text);
+    if (json_is_number(json_object_get(summary, "waited")))
+        fprintf(out, ", after %s of waiting for slots",
+                summary_duration(seconds_in(summary, "waited")).text);
+    fprintf(out, "\n%-13s %9s %9s %9s  %*s  SLOWEST\n", "PHASE", "MIN", "MEDIAN", "MAX",
             BAR_WIDTH + 2, "");
     for (size_t i = 0; i < json_array_size(phases); i++)
         print_phase(json_array_get(phases, i), scale, ranks, out);

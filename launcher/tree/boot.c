@@ -137,7 +137,7 @@ int tree_boot(const struct tree_options *options, struct host_list *hosts, bool 
     tree_client_close(&client);
     struct root_daemon root;
     if (result < 0 || host_source_confine(hosts, options, error) < 0 ||
-        root_daemon_start(&root, options, client.name, hosts, hosts->count, error) < 0)
+        root_daemon_start(&root, options, client.name, hosts, hosts->count, -1, error) < 0)
         return -1;
     struct progress progress = {.names_faults = true, .log = {verbosity}};
     client.timeout_ms = (uint32_t)options->timeout_ms;
@@ -160,7 +160,7 @@ int tree_visit(const struct tree_options *options, struct host_list *hosts, tree
     struct tree_client client = {.name = name, .timeout_ms = (uint32_t)options->timeout_ms};
     struct root_daemon root;
     if (host_source_confine(hosts, options, error) < 0 ||
-        root_daemon_start(&root, options, name, hosts, hosts->count, error) < 0)
+        root_daemon_start(&root, options, name, hosts, hosts->count, -1, error) < 0)
         return -1;
     int result = grow(&client, &root, &(struct progress){0}, error) < 0
                      ? -1

@@ -58,14 +58,20 @@ static int take_farewell(struct tree_client *client, struct msg_reader *msg, str
     return error_set(error, "%s", error_one_line(farewell.why).text);
 }
 
+int tree_client_blame_silence(struct tree_client *client, struct error *error)
+{
+    client->is_silent = true;
+    return error_set(error, "the daemon of the tree '%s' has been silent for %g s", client->name,
+                     client->timeout_ms / 1000.0);
+}
+
 int tree_client_receive(struct tree_client *client, struct msg_reader *msg, struct error *error)
 {
     int ready = TEMP_FAILURE_RETRY(
         poll(&(struct pollfd){client->socket, POLLIN, 0}, 1, (int)client->timeout_ms));
-    client->is_silent = ready <= 0;
-    if (client->is_silent)
-        return error_set(error, "the daemon of the tree '%s' has been silent for %g s",
-                         client->name, client->timeout_ms / 1000.0);
+    client->is_silent = false;
+    if (ready <= 0)
+        return tree_client_blame_silence(client, error);
     size_t size;
     free(client->frame);
     client->frame = link_read_frame(client->socket, &size, error);

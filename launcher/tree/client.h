@@ -34,6 +34,8 @@ void tree_client_close(struct tree_client *client);
 int tree_client_send(struct tree_client *client, struct msg *msg, struct error *error);
 /* The next message, which may be a heartbeat. It lasts until the next call. */
 int tree_client_receive(struct tree_client *client, struct msg_reader *msg, struct error *error);
+/* Fails, for one who has awaited a message for the time-out. */
+int tree_client_blame_silence(struct tree_client *client, struct error *error);
 
 int tree_client_send_query(struct tree_client *client, struct query query, struct error *error);
 /* `report` is left at the first record, and lasts until the next call. A gap fails the first, which

@@ -1,7 +1,6 @@
-/* The command lines of boot, halt, nodes, jobs, kill and ping. */
+/* The command lines of boot, halt, nodes and ping. */
 #include "launcher/commands.h"
 
-#include <signal.h>
 #include <stdlib.h>
 
 #include "launcher/hosts/allocation.h"
@@ -17,14 +16,10 @@ struct choices {
     const char *name;
     bool json, as_tree, drains, keep_going, adds;
     int64_t rounds, verbosity;
-    int signal;
 };
 
 #define AT(field) offsetof(struct choices, field)
-#define NAME_OPTION                                                                    \
-    {                                                                                  \
-        "--name", "NAME", OPTION_TEXT, AT(name), "which tree [PANDO_TREE, or default]" \
-    }
+#define NAME_OPTION TREE_NAME_OPTION(AT(name))
 #define JSON_OPTION                                         \
     {                                                       \
         "--json", NULL, OPTION_FLAG, AT(json), "print JSON" \
@@ -118,8 +113,6 @@ static int halt(const char *host, const struct choices *choices, struct error *e
     return result;
 }
 
-static const struct option name_only[] = {NAME_OPTION, {0}};
-
 int command_halt(char **words, struct error *error)
 {
     static const struct option table[] = {
@@ -161,19 +154,6 @@ int command_nodes(char **words, struct error *error)
     return act_on_tree(usage, table, words, (struct choices){0}, list_nodes, error);
 }
 
-static int list_jobs(struct tree_client *client, const struct usage *usage,
-                     const struct choices *choices, struct error *error)
-{
-    return document_print(listing_jobs(client, error), choices->json, tables_print_jobs);
-}
-
-int command_jobs(char **words, struct error *error)
-{
-    static const struct option table[] = {NAME_OPTION, JSON_OPTION, {0}};
-    struct usage usage = {"pando jobs [OPTION...]", "Lists the jobs that run on a booted tree."};
-    return act_on_tree(usage, table, words, (struct choices){0}, list_jobs, error);
-}
-
 static int ping(struct tree_client *client, const struct usage *usage,
                 const struct choices *choices, struct error *error)
 {
@@ -191,30 +171,4 @@ int command_ping(char **words, struct error *error)
     struct usage usage = {"pando ping [OPTION...]",
                           "Times messages to every daemon of a booted tree and back."};
     return act_on_tree(usage, table, words, (struct choices){0}, ping, error);
-}
-
-static int signal_job(struct tree_client *client, const struct usage *usage,
-                      const struct choices *choices, struct error *error)
-{
-    return listing_signal(client, usage->words[0], choices->signal, error);
-}
-
-int command_kill(char **words, struct error *error)
-{
-    struct choices choices = {.signal = SIGTERM};
-    char **kept = words;
-    for (char **word = words; *word; word++) {
-        int signal = **word == '-' ? listing_parse_signal(*word + 1) : 0;
-        if (signal)
-            choices.signal = signal;
-        else
-            *kept++ = *word;
-    }
-    *kept = NULL;
-    struct usage usage = {
-        "pando kill [-SIGNAL] [OPTION...] JOB",
-        "Signals a job, given by its number or alias. TERM, the default, ends it, as do INT, HUP,\n"
-        "QUIT and KILL. Any other signal is only passed to its ranks.",
-        .least_words = 1, .most_words = 1};
-    return act_on_tree(usage, name_only, words, choices, signal_job, error);
 }

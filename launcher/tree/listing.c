@@ -7,6 +7,7 @@
 #include "common/memory.h"
 #include "common/number.h"
 #include "common/wire/job_messages.h"
+#include "launcher/tree/job_list.h"
 
 static json_t *describe_host(const struct roster *roster, const struct host_record *host,
                              const struct status_record *status)
@@ -66,7 +67,7 @@ static void add_processes(json_t *job, const char *host, const struct job_record
     }
 }
 
-static json_t *list_jobs(const struct roster *roster, struct msg_reader *report)
+static json_t *list_jobs(const char *tree, const struct roster *roster, struct msg_reader *report)
 {
     struct job_record *records = NULL;
     size_t count = 0;
@@ -76,45 +77,46 @@ static json_t *list_jobs(const struct roster *roster, struct msg_reader *report)
     }
     if (count)
         qsort(records, count, sizeof *records, compare_records);
-    json_t *jobs = document_made(json_array()), *job = NULL;
+    json_t *document = job_list_make(tree), *job = NULL;
     for (size_t i = 0; i < count; i++) {
         const struct job_record *record = &records[i];
         const char *host = roster->hosts[record->daemon % roster->count].name;
         if (record->is_root && document_number(job, "job") != record->number)
-            job = document_append(
-                jobs, json_pack("{s:i, s:o, s:o, s:s, s:i, s:i, s:[]}", "job", record->number,
-                                "alias", document_string(record->alias), "command",
-                                document_string(record->command), "from", host, "size",
-                                record->size, "seconds", record->age_s, "processes"));
+            job = job_list_add(document, record, host);
         if (job && document_number(job, "job") == record->number)
             add_processes(job, host, record);
     }
     free(records);
-    return jobs;
-}
-
-static json_t *gather(struct tree_client *client, enum query_kind kind, struct error *error)
-{
-    struct roster roster;
-    struct msg_reader report;
-    json_t *document = NULL;
-    if (roster_fetch(&roster, client, error) == 0 &&
-        tree_client_ask(client, (struct query){kind}, &report, error) == 0)
-        document = document_made(json_pack(
-            "{s:s, s:o}", "tree", client->name, kind == QUERY_JOBS ? "jobs" : "nodes",
-            kind == QUERY_JOBS ? list_jobs(&roster, &report) : list_nodes(&roster, &report)));
-    roster_release(&roster);
     return document;
 }
 
 json_t *listing_nodes(struct tree_client *client, struct error *error)
 {
-    return gather(client, QUERY_STATUS, error);
+    struct roster roster;
+    struct msg_reader report;
+    json_t *document = NULL;
+    if (roster_fetch(&roster, client, error) == 0 &&
+        tree_client_ask(client, (struct query){QUERY_STATUS}, &report, error) == 0)
+        document = document_made(
+            json_pack("{s:s, s:o}", "tree", client->name, "nodes", list_nodes(&roster, &report)));
+    roster_release(&roster);
+    return document;
 }
 
+/* The roster comes second, so that it has every host that a job is on. */
 json_t *listing_jobs(struct tree_client *client, struct error *error)
 {
-    return gather(client, QUERY_JOBS, error);
+    struct roster roster;
+    struct msg_reader report;
+    if (tree_client_ask(client, (struct query){QUERY_JOBS}, &report, error) < 0)
+        return NULL;
+    char *frame = client->frame;
+    client->frame = NULL;
+    json_t *document =
+        roster_fetch(&roster, client, error) < 0 ? NULL : list_jobs(client->name, &roster, &report);
+    roster_release(&roster);
+    free(frame);
+    return document;
 }
 
 json_t *listing_ping(struct tree_client *client, int64_t rounds, struct error *error)
@@ -141,17 +143,12 @@ json_t *listing_ping(struct tree_client *client, int64_t rounds, struct error *e
 static int find_alias(struct tree_client *client, const char *alias, int64_t *number,
                       struct error *error)
 {
-    json_t *document = listing_jobs(client, error), *jobs = json_object_get(document, "jobs");
-    if (!document)
-        return -1;
-    unsigned found = 0;
-    for (size_t i = 0; i < json_array_size(jobs); i++)
-        if (text_is(document_text(json_array_get(jobs, i), "alias"), alias) && !found++)
-            *number = document_number(json_array_get(jobs, i), "job");
+    json_t *document = listing_jobs(client, error);
+    uint32_t found = 0;
+    int result = document ? job_list_find(document, alias, &found, error) : -1;
     json_decref(document);
-    return found > 1 ? error_set(error, "%u jobs have the alias '%s'; give a number", found,
-                                 error_excerpt(alias).text)
-                     : 0;
+    *number = found;
+    return result;
 }
 
 /* Returns whether the job has had the signal, or -1. */

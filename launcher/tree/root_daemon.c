@@ -109,7 +109,7 @@ static int write_orders(struct root_daemon *root, const struct tree_options *opt
 
 /* In a session of its own, so that the terminal's signals reach the ranks only through us. But
  * PBS knows a job's processes by their session, so there it only gets a process group. */
-static int spawn(pid_t *pid, char *path, int socket, int complaints, struct error *error)
+static int spawn(pid_t *pid, char *path, int socket, int complaints, int lock, struct error *error)
 {
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_t actions;
@@ -118,9 +118,12 @@ static int spawn(pid_t *pid, char *path, int socket, int complaints, struct erro
         posix_spawnattr_setflags(&attributes, apart) ||
         posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO) ||
         posix_spawn_file_actions_adddup2(&actions, socket, STDOUT_FILENO) ||
-        (complaints >= 0 && posix_spawn_file_actions_adddup2(&actions, complaints, STDERR_FILENO)))
+        (complaints >= 0 &&
+         posix_spawn_file_actions_adddup2(&actions, complaints, STDERR_FILENO)) ||
+        (lock >= 0 && posix_spawn_file_actions_adddup2(&actions, lock, ORDERS_LOCK_FD)))
         mem_exhausted();
-    int cause = posix_spawn(pid, path, &actions, &attributes, (char *[]){path, NULL}, environ);
+    char *argv[] = {path, lock >= 0 ? ORDERS_ROLE_HEIR : NULL, NULL};
+    int cause = posix_spawn(pid, path, &actions, &attributes, argv, environ);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     errno = cause;
@@ -129,7 +132,7 @@ static int spawn(pid_t *pid, char *path, int socket, int complaints, struct erro
 
 /* A booted root must not hold its caller's standard error, or whoever reads that would wait for
  * it. */
-static int connect_and_spawn(struct root_daemon *root, char *path, bool is_booted,
+static int connect_and_spawn(struct root_daemon *root, char *path, bool is_booted, int lock,
                              struct error *error)
 {
     int pair[2] = {-1, -1}, complaints[2] = {-1, -1}, result;
@@ -137,7 +140,7 @@ static int connect_and_spawn(struct root_daemon *root, char *path, bool is_boote
         (is_booted && pipe2(complaints, O_CLOEXEC | O_NONBLOCK) < 0))
         result = error_errno(error, "cannot make a socket");
     else
-        result = spawn(&root->keeper, path, pair[1], complaints[1], error);
+        result = spawn(&root->keeper, path, pair[1], complaints[1], lock, error);
     root->socket = pair[0];
     root->complaints = complaints[0];
     fd_close(&pair[1]);
@@ -146,13 +149,13 @@ static int connect_and_spawn(struct root_daemon *root, char *path, bool is_boote
 }
 
 int root_daemon_start(struct root_daemon *root, const struct tree_options *options,
-                      const char *name, const struct host_list *hosts, uint32_t awake,
+                      const char *name, const struct host_list *hosts, uint32_t awake, int lock,
                       struct error *error)
 {
     *root = (struct root_daemon){.socket = -1, .complaints = -1};
     char *path = install_path(LIBEXEC_FROM_BIN "/pandod", error);
     bool started = path && write_orders(root, options, name, path, hosts, awake, error) == 0 &&
-                   connect_and_spawn(root, path, name != NULL, error) == 0;
+                   connect_and_spawn(root, path, name != NULL, lock, error) == 0;
     free(path);
     if (started)
         return 0;

@@ -22,9 +22,9 @@ struct root_daemon {
 
 /* The first `awake` hosts get their daemons at once, and the rest when a job needs them. The root
  * has id 0 and serves this machine, if that is among them. The others have ids from 1, in order.
- * With a name, the tree is booted. */
+ * With a name, the tree is booted. The root keeps `lock` open, unless that is -1. */
 int root_daemon_start(struct root_daemon *root, const struct tree_options *options,
-                      const char *name, const struct host_list *hosts, uint32_t awake,
+                      const char *name, const struct host_list *hosts, uint32_t awake, int lock,
                       struct error *error);
 
 /* Fails. If a booted root has ended with a message, that replaces the error. */

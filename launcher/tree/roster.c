@@ -56,17 +56,23 @@ int roster_read(struct roster *roster, const struct tree_client *client, struct 
                                                   : msg_refuse(report, error);
 }
 
+int roster_take(struct roster *roster, struct tree_client *client, struct msg_reader *report,
+                struct error *error)
+{
+    int result = roster_read(roster, client, report, error);
+    roster->frame = client->frame;
+    client->frame = NULL;
+    return result;
+}
+
 static int ask(struct roster *roster, struct tree_client *client, struct query query,
                struct error *error)
 {
     *roster = (struct roster){0};
     struct msg_reader report;
-    if (tree_client_ask(client, query, &report, error) < 0)
-        return -1;
-    int result = roster_read(roster, client, &report, error);
-    roster->frame = client->frame;
-    client->frame = NULL;
-    return result;
+    return tree_client_ask(client, query, &report, error) < 0
+               ? -1
+               : roster_take(roster, client, &report, error);
 }
 
 int roster_fetch(struct roster *roster, struct tree_client *client, struct error *error)
@@ -87,15 +93,14 @@ int roster_fetch_host(struct roster *roster, struct tree_client *client, const c
 }
 
 int roster_admit(struct roster *roster, struct tree_client *client, const struct host_list *named,
-                 uint32_t slots, struct error *error)
+                 struct error *error)
 {
     struct msg digests = {0};
     for (uint32_t i = 0; named && i < named->count; i++)
         msg_put_number(&digests, host_name_digest(named->hosts[i].name));
-    int result = ask(roster, client,
-                     (struct query){QUERY_ADMIT, client->daemon,
-                                    .name_digests = msg_bytes(&digests), .slots = slots},
-                     error);
+    int result = ask(
+        roster, client,
+        (struct query){QUERY_ADMIT, client->daemon, .name_digests = msg_bytes(&digests)}, error);
     msg_release(&digests);
     return result;
 }

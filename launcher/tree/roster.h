@@ -24,12 +24,14 @@ int roster_fetch(struct roster *roster, struct tree_client *client, struct error
 /* With little more than the host of that name, as the tree spells it. */
 int roster_fetch_host(struct roster *roster, struct tree_client *client, const char *name,
                       struct error *error);
-/* Gets a number for a new job, and little more than the hosts that it needs: those `named`, or else
- * the first that have so many `slots`. With neither, it gets all. */
+/* Gets a number for a new job, and little more than the hosts that are `named`, or for NULL all. */
 int roster_admit(struct roster *roster, struct tree_client *client, const struct host_list *named,
-                 uint32_t slots, struct error *error);
+                 struct error *error);
 /* From a report that the client's daemon has sent, which must outlive the roster. */
 int roster_read(struct roster *roster, const struct tree_client *client, struct msg_reader *report,
+                struct error *error);
+/* The same for the client's last message, which the roster takes over. */
+int roster_take(struct roster *roster, struct tree_client *client, struct msg_reader *report,
                 struct error *error);
 void roster_release(struct roster *roster);
 

@@ -94,21 +94,49 @@ void tables_draw_nodes(const json_t *document)
     free(twigs);
 }
 
-void tables_print_jobs(const json_t *document)
+/* Such as "2 slots on n1, after job 7". */
+static struct phrase describe_need(const json_t *job)
 {
-    const json_t *jobs = json_object_get(document, "jobs");
+    long long slots = document_number(job, "slots"), before = document_number(job, "behind");
+    const char *hosts = document_text(job, "hosts");
+    return phrase_format("%lld slot%s%s%s%s", slots, slots == 1 ? "" : "s", *hosts ? " on " : "",
+                         error_excerpt(hosts).text,
+                         before ? phrase_format(", after job %lld", before).text : "");
+}
+
+static void print_jobs(const json_t *jobs, bool are_waiting)
+{
     int alias_width = document_width(jobs, "alias", "ALIAS"),
-        host_width = document_width(jobs, "from", "FROM");
-    printf("  JOB  %-*s  %-*s  RANKS      TIME  COMMAND\n", alias_width, "ALIAS", host_width,
-           "FROM");
+        host_width = document_width(jobs, "from", "FROM"), number_width = 5,
+        need_width = are_waiting ? (int)strlen("WAITS FOR") + 2 : 0;
+    for (size_t i = 0; i < json_array_size(jobs); i++) {
+        const json_t *job = json_array_get(jobs, i);
+        number_width = MAX(number_width, snprintf(NULL, 0, "%lld", document_number(job, "job")));
+        if (are_waiting)
+            need_width = MAX(need_width, (int)strlen(describe_need(job).text) + 2);
+    }
+    printf("%*s  %-*s  %-*s  RANKS      TIME  %-*sCOMMAND\n", number_width, "JOB", alias_width,
+           "ALIAS", host_width, "FROM", need_width, are_waiting ? "WAITS FOR" : "");
     for (size_t i = 0; i < json_array_size(jobs); i++) {
         const json_t *job = json_array_get(jobs, i);
         long long seconds = document_number(job, "seconds");
         const char *alias = document_text(job, "alias");
-        printf("%5lld  %-*s  %-*s  %5lld  %2lld:%02lld:%02lld  %s\n", document_number(job, "job"),
-               alias_width, *alias ? error_excerpt(alias).text : "-", host_width,
-               document_text(job, "from"), document_number(job, "size"), seconds / 3600,
-               seconds / 60 % 60, seconds % 60, error_excerpt(document_text(job, "command")).text);
+        printf("%*lld  %-*s  %-*s  %5lld  %2lld:%02lld:%02lld  %-*s%s\n", number_width,
+               document_number(job, "job"), alias_width, *alias ? error_excerpt(alias).text : "-",
+               host_width, document_text(job, "from"), document_number(job, "size"), seconds / 3600,
+               seconds / 60 % 60, seconds % 60, need_width,
+               are_waiting ? describe_need(job).text : "",
+               error_excerpt(document_text(job, "command")).text);
+    }
+}
+
+void tables_print_jobs(const json_t *document)
+{
+    const json_t *waiting = json_object_get(document, "waiting");
+    print_jobs(json_object_get(document, "jobs"), false);
+    if (json_array_size(waiting)) {
+        putchar('\n');
+        print_jobs(waiting, true);
     }
 }
 

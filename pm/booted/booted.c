@@ -1,5 +1,6 @@
 #include "pm/booted/booted.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "pm/booted/additions.h"
@@ -9,11 +10,13 @@
 #include "pm/booted/leaving.h"
 #include "pm/booted/queries.h"
 #include "pm/booted/roster.h"
+#include "pm/booted/slots.h"
 #include "pm/booted/stall_watch.h"
 #include "pm/job/control.h"
 #include "pm/process/keeper.h"
 #include "pm/services/ranks.h"
 #include "pm/services/survey.h"
+#include "pm/slots/claims.h"
 
 enum { SWEEP_DELAY_MS = 500 };
 
@@ -24,6 +27,8 @@ struct booted {
     void *context;
     struct console *console;
     struct queries *queries;
+    struct slot_relay *relay;
+    struct claims *claims;
     struct event *sweep;
     struct leaving *leaving;
     struct drain *drain; /* NULL unless it has been told to */
@@ -32,9 +37,21 @@ struct booted {
     struct roster *roster;
     struct stall_watch *stall_watch;
     struct additions *additions;
+    struct slots *slots;
     struct peer *owner;
     bool is_kept;
 };
+
+static void update_roster(struct booted *booted, const struct host_record *record)
+{
+    roster_note_waking(booted->roster, stall_watch_woke_ns(booted->stall_watch));
+    bool is_news = roster_update(booted->roster, record);
+    if (is_news && record->state != HOST_UP)
+        name_service_forget_daemon(router_names(booted->site->router), record->id);
+    additions_note(booted->additions, record);
+    if (is_news)
+        slots_roster_changed(booted->slots);
+}
 
 static void pass_state_on(struct booted *booted, const struct host_record *record)
 {
@@ -44,11 +61,7 @@ static void pass_state_on(struct booted *booted, const struct host_record *recor
     news.taker = taker ? taker : news.taker;
     host_record_put(&msg, &news);
     if (booted->roster)
-        roster_note_waking(booted->roster, stall_watch_woke_ns(booted->stall_watch));
-    if (booted->roster && roster_update(booted->roster, record) && record->state != HOST_UP)
-        name_service_forget_daemon(router_names(booted->site->router), record->id);
-    if (booted->roster)
-        additions_note(booted->additions, &news);
+        update_roster(booted, &news);
     peer_post(booted->roster ? booted->owner : tree_parent(booted->site->tree), &msg);
 }
 
@@ -72,6 +85,8 @@ void booted_note_lost(struct booted *booted, struct peer *peer)
     queries_peer_lost(booted->queries, peer);
     if (peer->kind == PEER_CHILD)
         report_child(booted, peer);
+    else if (peer->kind == PEER_CONSOLE)
+        claims_launcher_lost(booted->claims, peer);
 }
 
 void booted_report_again(struct booted *booted)
@@ -140,10 +155,12 @@ static int receive_drain_note(struct booted *booted, struct peer *from, struct m
     if (msg_end(msg, error) < 0)
         return -1;
     if (roster) {
-        roster_drain(roster, note.daemon, note.obstacle);
+        if (roster_drain(roster, note.daemon, note.obstacle))
+            slots_roster_changed(booted->slots);
         note.is_answer = true;
         note.is_childless = !roster_has_children(roster, note.daemon);
-        note.is_vacant = !roster_has_offered(roster, note.daemon);
+        note.is_vacant =
+            !roster_has_offered(roster, note.daemon) && !slots_in_use(booted->slots, note.daemon);
         drain_note_send(booted->site->tree, NULL, &note);
     } else if (note.daemon != booted->site->orders->id) {
         drain_note_send(booted->site->tree, from, &note);
@@ -183,8 +200,11 @@ static void forget_names_of_lost_hosts(struct booted *booted)
 
 static bool add(struct booted *booted, const struct query *query, struct msg *records)
 {
-    return booted->is_kept && !booted_is_leaving(booted) &&
-           additions_answer(booted->additions, query, records);
+    if (!booted->is_kept || booted_is_leaving(booted) ||
+        !additions_answer(booted->additions, query, records))
+        return false;
+    slots_roster_changed(booted->slots);
+    return true;
 }
 
 static bool answer(void *context, const struct query *query, struct msg *records)
@@ -205,6 +225,11 @@ static bool answer(void *context, const struct query *query, struct msg *records
         msg_put_number(records, booted->site->orders->id);
     } else if (query->kind == QUERY_STATUS) {
         write_status(booted, records);
+    } else if (query->kind == QUERY_JOBS) {
+        claims_describe(booted->claims, records);
+    } else if (query->kind == QUERY_SIGNAL) {
+        if (claims_signal(booted->claims, query->subject, query->signal))
+            msg_put_number(records, query->subject);
     } else if (query->kind == QUERY_DRAIN && !booted->roster &&
                query->subject == booted->site->orders->id) {
         begin_drain(booted, records);
@@ -239,7 +264,7 @@ bool booted_handles(const struct booted *booted, const struct peer *from, enum m
     return (from->kind == PEER_CONSOLE && !from->is_greeted) || type == MSG_HOST_STATE ||
            type == MSG_KEEP || type == MSG_QUERY || type == MSG_REPORT ||
            type == MSG_REPORT_TOO_LARGE || type == MSG_REPORT_GAP || type == MSG_DRAIN ||
-           (type == MSG_JOB && booted_is_leaving(booted));
+           type == MSG_SLOTS || (type == MSG_JOB && booted_is_leaving(booted));
 }
 
 int booted_receive(struct booted *booted, struct peer *from, struct msg_reader *msg,
@@ -249,6 +274,8 @@ int booted_receive(struct booted *booted, struct peer *from, struct msg_reader *
         return console_greet(booted->site->orders, from, msg, error);
     if (msg->type == MSG_KEEP) {
         booted->is_kept = true;
+        if (booted->slots)
+            slots_open(booted->slots);
         return 0;
     }
     if (msg->type == MSG_JOB) {
@@ -257,6 +284,10 @@ int booted_receive(struct booted *booted, struct peer *from, struct msg_reader *
     }
     if (msg->type == MSG_DRAIN)
         return receive_drain_note(booted, from, msg, error);
+    if (msg->type == MSG_SLOTS)
+        return from->kind == PEER_CONSOLE
+                   ? claims_ask(booted->claims, from, admit_launcher(booted, from), msg, error)
+                   : slot_relay_receive(booted->relay, msg, error);
     if (msg->type != MSG_HOST_STATE)
         return queries_receive(booted->queries, from, msg, error);
     struct host_record record = host_record_get(msg);
@@ -266,17 +297,32 @@ int booted_receive(struct booted *booted, struct peer *from, struct msg_reader *
     return 0;
 }
 
-/* A process that has lost its job's mark goes when no job is left. */
+/* A process that has lost its job's mark goes when no job is left, and so does the memory of
+ * a rush of jobs. */
 static void on_sweep(evutil_socket_t fd, short what, void *context)
 {
     struct booted *booted = context;
-    if (!booted->jobs->entries && keeper_kill_strays(booted->site->spawner))
+    if (booted->jobs->entries)
+        return;
+    if (keeper_kill_strays(booted->site->spawner))
         loop_after(booted->sweep, SWEEP_DELAY_MS);
+    (void)malloc_trim(0); /* the result says only whether there was any */
 }
 
 void booted_note_job_ended(struct booted *booted)
 {
     loop_after(booted->sweep, SWEEP_DELAY_MS);
+}
+
+static void on_slot_note(void *context, const struct slot_note *note)
+{
+    struct booted *booted = context;
+    if (slot_note_is_for_root(note))
+        slots_receive(booted->slots, note);
+    else if (note->step == SLOTS_AUDIT)
+        claims_audit(booted->claims, note->job, job_table_has(booted->jobs, note->job));
+    else
+        claims_hear(booted->claims, note);
 }
 
 static void on_accepted(void *context, int fd)
@@ -301,7 +347,11 @@ struct booted *booted_create(const struct job_site *site, struct job_table *jobs
                               .roster = owner ? roster_create(site->orders) : NULL,
                               .owner = owner};
     booted->leaving = leaving_create(site, jobs, booted->queries, &leaving_ops, booted);
+    booted->relay =
+        slot_relay_create(site->loop, site->tree, site->orders->id, on_slot_note, booted);
+    booted->claims = claims_create(site->loop, booted->relay, site->orders->id);
     if (owner) {
+        booted->slots = slots_create(site->loop, booted->roster, booted->relay);
         booted->stall_watch = stall_watch_create(site->loop, site->orders->settings.timeout_ms);
         booted->additions = additions_create(site->orders, site->tree, booted->roster);
     }
@@ -332,9 +382,17 @@ void booted_destroy(struct booted *booted)
     stall_watch_destroy(booted->stall_watch);
     queries_destroy(booted->queries);
     additions_destroy(booted->additions);
+    slots_destroy(booted->slots);
+    claims_destroy(booted->claims);
+    slot_relay_destroy(booted->relay);
     roster_destroy(booted->roster);
     loop_free(&booted->sweep);
     free(booted);
+}
+
+struct claims *booted_claims(const struct booted *booted)
+{
+    return booted->claims;
 }
 
 bool booted_is_kept(const struct booted *booted)

@@ -17,6 +17,7 @@ struct booted *booted_create(const struct job_site *site, struct job_table *jobs
                              struct error *error);
 void booted_destroy(struct booted *booted);
 void booted_close_console(struct booted *booted);
+struct claims *booted_claims(const struct booted *booted);
 
 /* Whether the message is for booted_receive. That includes a launcher's first, whatever it is. */
 bool booted_handles(const struct booted *booted, const struct peer *from, enum msg_type type);

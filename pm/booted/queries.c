@@ -213,9 +213,7 @@ static char *describe_gap(const struct queries *queries, const struct peer *lost
 {
     if (lost->farewell == FAREWELL_HALTS)
         return mem_string(lost->loss);
-    return lost == tree_parent(queries->tree)
-               ? mem_format("this host is cut off from the root of its tree: %s", lost->loss)
-               : NULL;
+    return lost == tree_parent(queries->tree) ? mem_format(CUT_OFF_FROM_ROOT, lost->loss) : NULL;
 }
 
 void queries_peer_lost(struct queries *queries, struct peer *peer)

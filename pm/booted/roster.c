@@ -242,19 +242,6 @@ static void choose_by_name(const struct orders *orders, struct bytes wanted, boo
     free(digests);
 }
 
-/* In the order of the boot's host list. */
-static void choose_by_slots(const struct roster *roster, uint32_t wanted, bool *is_chosen)
-{
-    uint32_t slots = 0;
-    for (uint32_t i = 0; i < roster->orders->host_count; i++) {
-        uint32_t id = roster->listed[i];
-        if (roster_takes_jobs(roster, id)) {
-            is_chosen[id] |= slots < wanted;
-            slots += roster->orders->hosts[id].slots;
-        }
-    }
-}
-
 static void put_host(const struct roster *roster, uint32_t id, struct msg *report)
 {
     const struct entry *entry = &roster->entries[id];
@@ -297,10 +284,11 @@ void roster_write_hosts(const struct roster *roster, uint32_t job_number, const 
 void roster_write(struct roster *roster, const struct query *query, struct msg *report)
 {
     bool *is_chosen = mem_array(roster_count(roster), sizeof *is_chosen);
+    if (query->kind == QUERY_ADMIT)
+        roster->admitted_ns = clock_ns();
     is_chosen[query->subject % roster_count(roster)] = true;
     choose_by_name(roster->orders, query->name_digests, is_chosen);
-    choose_by_slots(roster, query->slots, is_chosen);
     roster_write_hosts(roster, query->kind == QUERY_ADMIT ? roster_number_job(roster) : 0,
-                       query->name_digests.size || query->slots ? is_chosen : NULL, report);
+                       query->name_digests.size ? is_chosen : NULL, report);
     free(is_chosen);
 }

@@ -5,14 +5,11 @@
 
 #include "common/memory.h"
 
-enum { STATUS_SIGNAL_BASE = 128 };
-
 bool job_signal_if_root_of(struct job *job, uint32_t number, int signal)
 {
     if (!job_is_root(job) || job_is_abandoned(job) || job_spec(job)->number != number)
         return false;
-    if (signal == SIGTERM || signal == SIGKILL || signal == SIGINT || signal == SIGHUP ||
-        signal == SIGQUIT) {
+    if (signal_ends_job(signal)) {
         char *text =
             mem_format("the job was ended by 'pando kill' with %s", error_signal_name(signal).text);
         job_report_failure(job, &(struct failure){STATUS_SIGNAL_BASE + signal, text});

@@ -11,6 +11,11 @@ static struct job_entry *find(const struct job_table *table, uint64_t id)
     return entry;
 }
 
+bool job_table_has(const struct job_table *table, uint64_t id)
+{
+    return find(table, id);
+}
+
 void job_table_turn_away(struct peer *from, uint64_t id, const char *why)
 {
     struct msg failed = msg_begin(MSG_FAILED, id), done = msg_begin(MSG_DONE, id);

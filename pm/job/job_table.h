@@ -25,6 +25,7 @@ int job_table_receive(struct job_table *table, const struct job_site *site, stru
                       struct msg_reader *msg, struct error *error);
 /* Fails a job that has just come, without starting it. */
 void job_table_turn_away(struct peer *from, uint64_t id, const char *why);
+bool job_table_has(const struct job_table *table, uint64_t id);
 /* A router_deliver_fn. */
 bool job_table_deliver(void *table, const struct mail *mail);
 /* Destroys the job. */

@@ -23,6 +23,7 @@ struct job_site {
     struct host_topology *topology;
     struct deployment *deployment; /* NULL where Pando is installed */
     struct router *router;
+    struct claims *claims;                     /* NULL unless the tree is booted */
     const struct job_service *const *services; /* NULL-terminated */
     /* Nobody awaits the job, and none of its processes is left. The callee destroys it. */
     void (*job_ended)(void *context, struct job *job);

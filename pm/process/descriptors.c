@@ -53,16 +53,16 @@ int descriptors_reserve(const struct orders *orders, uint64_t more, struct error
     return 0;
 }
 
-int descriptors_close_inherited(struct error *error)
+int descriptors_close_inherited(int first, struct error *error)
 {
-    if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0) == 0) /* from Linux 5.9 */
+    if (syscall(SYS_close_range, first, ~0U, 0) == 0) /* from Linux 5.9 */
         return 0;
     DIR *list = opendir("/proc/self/fd");
     if (!list)
         return error_errno(error, "cannot list the daemon's descriptors in /proc/self/fd");
     for (struct dirent *entry; (entry = readdir(list));) {
         int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (fd > STDERR_FILENO && fd != dirfd(list))
+        if (fd >= first && fd != dirfd(list))
             fd_close(&fd);
     }
     (void)closedir(list); /* it was only read */

@@ -13,7 +13,7 @@ uint32_t descriptors_for_check_ins(const struct orders *orders);
 /* How many logins may be under way at once, where that is more than usual. */
 uint32_t descriptors_for_logins(void);
 
-/* Closes all but the standard streams. */
-int descriptors_close_inherited(struct error *error);
+/* Closes all from `first` on. */
+int descriptors_close_inherited(int first, struct error *error);
 
 #endif

@@ -308,7 +308,8 @@ void ranks_describe(const struct job *job, struct msg *report)
         if (ranks_pid(member))
             rank_pid_put(&pids, &(struct rank_pid){member->rank, ranks_pid(member)});
     }
-    struct phrase command = job_is_root(job) ? job_spec_command(spec) : (struct phrase){""};
+    struct phrase command =
+        job_is_root(job) ? job_command(spec->apps[0].argv) : (struct phrase){""};
     job_record_put(report, &(struct job_record){
                                .number = spec->number,
                                .spawn = spec->name.spawn,

@@ -9,6 +9,7 @@
     row(output_service)     \
     row(notices_service)    \
     row(timing_service)     \
+    row(slots_service)      \
     row(stage_workers_service) \
     row(staging_service)    \
     row(pmi_service)        \

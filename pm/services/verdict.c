@@ -7,7 +7,7 @@
 #include "pm/services/pmi.h"
 #include "pm/services/pmix_link.h"
 
-enum { STATUS_CANNOT_EXECUTE = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNAL_BASE = 128 };
+enum { STATUS_CANNOT_EXECUTE = 126, STATUS_NOT_FOUND = 127 };
 
 void verdict_on_fault(const struct member *member, struct spawn_fault fault)
 {

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "common/wire/job_messages.h"
 #include "tests/sim/hosts.h"
 
-enum { STATUS_SIGNAL_BASE = 128 };
 /* Where nothing does harm, whatever a launcher sends has had its effect by then. */
 #define PROMPTLY ((MOST_DELAY_MS + GRACE_MS + 3000) * MS)
 

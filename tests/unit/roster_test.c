@@ -28,12 +28,9 @@ static unsigned answered(struct query query)
     return ids;
 }
 
-TEST(a_job_gets_only_the_first_hosts_that_it_fills_and_its_own)
+TEST(a_job_that_names_no_host_gets_all)
 {
     assert_int_equal(answered((struct query){QUERY_ADMIT}), 0x1f);
-    assert_int_equal(answered((struct query){QUERY_ADMIT, .slots = 2}), 1 | 1 << 2);
-    assert_int_equal(answered((struct query){QUERY_ADMIT, 1, .slots = 3}),
-                     1 << 1 | 1 << 2 | 1 << 4);
 }
 
 TEST(a_job_gets_only_the_hosts_that_it_names_in_any_spelling)

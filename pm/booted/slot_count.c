@@ -1,0 +1,141 @@
+#include "pm/booted/slot_count.h"
+
+#include <stdlib.h>
+
+static void add_share(struct holding *holding, struct slot_share share)
+{
+    holding->list = mem_grow(holding->list, holding->count, sizeof share);
+    holding->list[holding->count++] = share;
+}
+
+struct holding holding_read(const struct roster *roster, struct slot_shares shares)
+{
+    struct holding holding = {shares.width};
+    for (struct msg_reader fields = msg_open_fields(shares.list); msg_has_more(&fields);) {
+        struct slot_share share = slot_share_get(&fields);
+        if (share.ranks && share.daemon < roster_count(roster))
+            add_share(&holding, share);
+    }
+    return holding;
+}
+
+uint64_t slot_count_on(const struct slot_count *count, uint32_t id)
+{
+    return id < count->size ? count->used[id] : 0;
+}
+
+void slot_count_take(struct slot_count *count, const struct holding *holding)
+{
+    uint32_t size = roster_count(count->roster);
+    if (count->size < size) {
+        count->used = mem_resize(count->used, size * sizeof *count->used);
+        memset(count->used + count->size, 0, (size - count->size) * sizeof *count->used);
+        count->size = size;
+    }
+    for (uint32_t i = 0; i < holding->count; i++)
+        count->used[holding->list[i].daemon] += (uint64_t)holding->list[i].ranks * holding->width;
+}
+
+void slot_count_give_back(struct slot_count *count, struct slot_share share, uint32_t width)
+{
+    count->used[share.daemon] -= (uint64_t)share.ranks * width;
+}
+
+/* The hosts that take jobs. */
+struct offer {
+    struct slot_hosts hosts;
+    uint32_t *ids;
+};
+
+static struct offer make_offer(const struct slot_count *count)
+{
+    uint32_t size = roster_count(count->roster);
+    struct offer offer = {{mem_array(size, sizeof *offer.hosts.list)},
+                          mem_array(size, sizeof *offer.ids)};
+    for (uint32_t place = 0; place < size; place++) {
+        uint32_t id = roster_listed_at(count->roster, place);
+        const struct orders_host *host = roster_host(count->roster, id);
+        if (!host->slots || !roster_takes_jobs(count->roster, id))
+            continue;
+        offer.ids[offer.hosts.count] = id;
+        offer.hosts.list[offer.hosts.count++] =
+            (struct slot_host){host->slots, host->max_slots, slot_count_on(count, id)};
+    }
+    return offer;
+}
+
+static void release_offer(struct offer *offer)
+{
+    free(offer->hosts.list);
+    free(offer->ids);
+}
+
+static struct holding named_in(const struct slot_count *count, const struct slot_request *request)
+{
+    return holding_read(count->roster, (struct slot_shares){request->need.width, request->shares});
+}
+
+/* With `counts_others`, it also fails for slots that are in use. */
+static int check_named(const struct slot_count *count, const struct holding *named,
+                       bool counts_others, struct error *error)
+{
+    for (uint32_t i = 0; i < named->count; i++) {
+        uint32_t id = named->list[i].daemon;
+        const struct orders_host *host = roster_host(count->roster, id);
+        uint64_t needed = (uint64_t)named->list[i].ranks * named->width;
+        if (!roster_takes_jobs(count->roster, id))
+            return error_set(error, "%s takes no jobs; see 'pando nodes'", host->name);
+        if (slot_check_host(host->name, host->slots,
+                            needed + (counts_others ? slot_count_on(count, id) : 0), error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int slot_count_check(const struct slot_count *count, const struct slot_request *request,
+                     struct error *error)
+{
+    struct holding named = named_in(count, request);
+    struct offer offer = make_offer(count);
+    int result = named.count ? check_named(count, &named, false, error)
+                             : slot_check_need(&request->need, offer.hosts, "the tree", error);
+    release_offer(&offer);
+    free(named.list);
+    return result;
+}
+
+/* A trial of a job that would wait shows what it would get if it started now. */
+static bool choose_among(struct slot_hosts hosts, const struct slot_request *request,
+                         bool *is_as_listed)
+{
+    if (request->waits && !request->is_trial)
+        return slot_choose_free(&request->need, hosts);
+    *is_as_listed =
+        (!request->waits && slot_hosts_are_idle(hosts)) || !slot_choose_any(&request->need, hosts);
+    if (*is_as_listed)
+        slot_choose_as_listed(&request->need, hosts);
+    return true;
+}
+
+bool slot_count_choose(const struct slot_count *count, const struct slot_request *request,
+                       struct holding *holding)
+{
+    struct error unused;
+    bool fits;
+    *holding = named_in(count, request);
+    if (holding->count) {
+        fits = request->is_trial || check_named(count, holding, true, &unused) == 0;
+    } else {
+        struct offer offer = make_offer(count);
+        fits = choose_among(offer.hosts, request, &holding->is_as_listed);
+        for (uint32_t i = 0; fits && i < offer.hosts.count; i++)
+            if (offer.hosts.list[i].ranks)
+                add_share(holding, (struct slot_share){offer.ids[i], offer.hosts.list[i].ranks});
+        release_offer(&offer);
+    }
+    if (!fits) {
+        free(holding->list);
+        *holding = (struct holding){0};
+    }
+    return fits;
+}
