@@ -13,7 +13,7 @@
 #include "common/wire/query.h"
 #include "pm/tree/acceptor.h"
 
-enum { DIRECTORY_TRIES = 8 };
+enum { DIRECTORY_TRIES = 8, DESCRIPTOR_BATCH = 128 };
 
 struct console {
     struct console_address address;
@@ -22,14 +22,39 @@ struct console {
     int directory;
     struct stat file; /* of the socket, which a successor may replace */
     struct acceptor *acceptor;
+    struct event_base *loop;
+    int prepared; /* see prepare_descriptors */
     console_accepted_fn *accepted;
     void *context;
 };
+
+static void on_nothing(evutil_socket_t fd, short what, void *context)
+{
+}
+
+/* libevent keeps a few bytes for each descriptor that it has ever watched. Made one by one in a
+ * rush of launchers, each would pin a page of memory that is otherwise free afterwards. */
+static void prepare_descriptors(struct console *console, int fd)
+{
+    if (fd < MAX(console->prepared, DESCRIPTOR_BATCH / 2))
+        return;
+    for (console->prepared = fd; console->prepared < fd + DESCRIPTOR_BATCH;) {
+        int copy = fcntl(fd, F_DUPFD_CLOEXEC, console->prepared + 1);
+        if (copy < 0)
+            return;
+        console->prepared = copy;
+        struct event *watch = loop_watch(console->loop, copy, EV_READ, on_nothing, NULL);
+        loop_resume(watch);
+        loop_free(&watch);
+        fd_close(&copy);
+    }
+}
 
 static void on_accepted(void *context, int fd)
 {
     struct console *console = context;
     struct error unused;
+    prepare_descriptors(console, fd);
     if (console_check_peer(fd, &unused) == 0)
         console->accepted(console->context, fd);
     else
@@ -129,8 +154,8 @@ struct console *console_create(struct event_base *loop, const struct orders *ord
                                console_accepted_fn *accepted, void *context, struct error *error)
 {
     struct console *console = mem_new(struct console);
-    *console =
-        (struct console){.socket = -1, .directory = -1, .accepted = accepted, .context = context};
+    *console = (struct console){
+        .socket = -1, .directory = -1, .loop = loop, .accepted = accepted, .context = context};
     if (open_socket(console, orders, error) < 0) {
         console_destroy(console);
         return NULL;
