@@ -153,4 +153,4 @@ check-rpm: dist
 coverage:
 	$(srcdir)/scripts/coverage
 
-EXTRA_DIST += tests/apps tests/chaos tests/coverage tests/ensemble tests/fuzz/run tests/fuzz/seeds tests/installs tests/over-ofi tests/peers tests/pmix-versions tests/ports tests/programs tests/rigs tests/run tests/soak tests/system tests/systems tests/wire-format
+EXTRA_DIST += tests/apps tests/chaos tests/chaos_ensemble.py tests/coverage tests/ensemble tests/fuzz/run tests/fuzz/seeds tests/installs tests/over-ofi tests/peers tests/pmix-versions tests/ports tests/programs tests/rigs tests/run tests/soak tests/system tests/systems tests/wire-format
