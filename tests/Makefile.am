@@ -83,6 +83,8 @@ fuzzers:
 # The tree in memory. Its loop.c replaces the library's, and the linker swaps in what it has WRAPPED.
 tests_sim_sim_SOURCES = \
 	tests/sim/checks.c tests/sim/checks.h \
+	tests/sim/command_checks.c \
+	tests/sim/commands.c tests/sim/commands.h \
 	tests/sim/faults.c tests/sim/faults.h \
 	tests/sim/history.h \
 	tests/sim/hosts.c tests/sim/hosts.h \

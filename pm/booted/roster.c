@@ -283,6 +283,8 @@ void roster_write_hosts(const struct roster *roster, uint32_t job_number, const 
 
 void roster_write(struct roster *roster, const struct query *query, struct msg *report)
 {
+    if (query->kind == QUERY_ADMIT)
+        roster->admitted_ns = clock_ns();
     bool *is_chosen = mem_array(roster_count(roster), sizeof *is_chosen);
     if (query->kind == QUERY_ADMIT)
         roster->admitted_ns = clock_ns();

@@ -10,9 +10,6 @@
 /* Where nothing does harm, whatever a launcher sends has had its effect by then. */
 #define PROMPTLY ((MOST_DELAY_MS + GRACE_MS + 3000) * MS)
 
-#define FOR_EACH_HARM(harm)                                                                      \
-    for (const struct harm *(harm) = history.harms; (harm) < history.harms + history.harm_count; \
-         (harm)++)
 #define FOR_EACH_HOST(host, set)                            \
     for (uint32_t(host) = 0; (host) < MOST_HOSTS; (host)++) \
         if (HOST(host) & (set))
@@ -63,7 +60,9 @@ static bool has_root_died(uint64_t by)
 
 static host_set may_have_exited(uint64_t by)
 {
-    return has_root_died(by) ? UINT32_MAX : dead();
+    return has_root_died(by) ? UINT32_MAX
+                             : dead() | check_told_to_leave(QUERY_RETIRE, by) |
+                                   check_told_to_leave(QUERY_DRAIN, by);
 }
 
 /* The hosts on the ways between the job's caller and its ranks. Once the tree's shape has changed,
@@ -82,7 +81,8 @@ static host_set span(const struct job_history *job, bool up_to_root)
 static bool touches(const struct harm *harm, const struct job_history *job, uint64_t by)
 {
     bool up_to_root = harm != history.harms || down_from_start() || job->plan.uses_names ||
-                      !job->submitted_at || job->submitted_at > harm->from;
+                      !job->submitted_at || job->submitted_at > harm->from ||
+                      check_told_to_leave(QUERY_DRAIN, by);
     host_set hit = HOST(harm->host) | HOST(harm->parent);
     if (harm->from > by || (harm->until < job->called_at && history.scenario.is_booted))
         return false;
@@ -137,6 +137,19 @@ static bool blames_healing(const struct job_history *job)
             text_starts(text, "the tree was healing"));
 }
 
+/* A drain may be blamed only by a job that some harm has held up. */
+static bool blames_command(const struct job_history *job)
+{
+    const char *text = job->failure.text;
+    uint64_t by = job->failed_at;
+    if (text_is(text, FAREWELL_OF_HALT))
+        return check_told_to_leave(QUERY_HALT, by);
+    if (strstr(text, " was taken out of the tree"))
+        return names_host(text, "h", check_told_to_leave(QUERY_RETIRE, by));
+    return strstr(text, " was drained") && suspects(job, by) &&
+           names_host(text, "h", check_told_to_leave(QUERY_DRAIN, by));
+}
+
 static enum outcome check_failure(const struct job_history *job)
 {
     const char *text = job->failure.text;
@@ -145,9 +158,9 @@ static enum outcome check_failure(const struct job_history *job)
         return OUTCOME_RANK_FAILED;
     if (job->killed_at && job->status == STATUS_SIGNAL_BASE + SIGTERM && strstr(text, "pando kill"))
         return OUTCOME_USER_ENDED;
-    EXPECT(job->status == EXIT_FAILURE &&
-               (names_host(text, "lost h", hosts) ||
-                names_host(text, "cannot start a daemon on h", hosts) || blames_healing(job)),
+    EXPECT(job->status == EXIT_FAILURE && (names_host(text, "lost h", hosts) ||
+                                           names_host(text, "cannot start a daemon on h", hosts) ||
+                                           blames_healing(job) || blames_command(job)),
            "job %u fails with a cause that no fault explains: %s", job->index, text);
     return OUTCOME_HOST_LOST;
 }
@@ -174,7 +187,7 @@ static void check_unharmed(const struct job_history *job)
     EXPECT(!ending_at || job->ended_at < ending_at + PROMPTLY, "job %u is slow to end", job->index);
     EXPECT(!job->is_kill_sure || history.harm_count || job->ended_at < job->killed_at + PROMPTLY,
            "job %u outlives 'pando kill'", job->index);
-    EXPECT(job->end != END_DAEMON_LOST, "job %u loses its daemon", job->index);
+    EXPECT(job->end != END_DAEMON_LOST || !job->number, "job %u loses its daemon", job->index);
 }
 
 enum outcome check_job(const struct job_history *job)
@@ -185,6 +198,10 @@ enum outcome check_job(const struct job_history *job)
     if (job->plan.is_audit)
         EXPECT(job->offered == hosts_alive(), "the roster has hosts %#x up, but %#x are",
                job->offered, hosts_alive());
+    if (job->plan.greets_root && history.harm_count == 1 &&
+        !check_told_to_leave(QUERY_DRAIN, job->ended_at))
+        EXPECT(job->offered == ((HOST(history.scenario.host_count) - 1) & ~dead()),
+               "a root that has just woken offers only hosts %#x", job->offered);
 
     if (job->has_failed)
         return check_failure(job);
@@ -220,6 +237,8 @@ void check_calm_tree(void)
         EXPECT(!alive, "hosts %#x outlive the root", alive);
         return;
     }
+    if (!alive && check_told_to_leave(QUERY_HALT, world.now))
+        return;
     EXPECT(!(spared & ~alive & ~may_have_exited(world.now)), "the daemons of hosts %#x have exited",
            spared & ~alive);
     EXPECT(links == 2 * (__builtin_popcount(alive) - 1), "hosts %#x hold %d ends of links", alive,

@@ -17,6 +17,10 @@ enum outcome {
 enum outcome check_job(const struct job_history *job);
 /* When all jobs have ended, and the tree has had time to heal. */
 void check_calm_tree(void);
+/* Likewise, for those that it has not checked before. */
+void check_commands(void);
+/* The hosts that commands of this kind have been given for, by then. */
+host_set check_told_to_leave(enum query_kind kind, uint64_t by);
 /* When the tree has had time to halt. */
 void check_nothing_runs(void);
 

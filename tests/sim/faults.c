@@ -1,5 +1,6 @@
 #include "tests/sim/faults.h"
 
+#include "tests/sim/commands.h"
 #include "tests/sim/hosts.h"
 #include "tests/sim/launchers.h"
 
@@ -30,6 +31,28 @@ static void hit_link(struct end *uplink, const struct fault *fault)
     }
 }
 
+static void launch(uint32_t start_ms, bool greets_root)
+{
+    struct job_plan plan = history.scenario.jobs[random_below(history.scenario.job_count)];
+    plan.start_ms = start_ms;
+    plan.greets_root = greets_root;
+    plan.caller = greets_root ? 0 : random_below(history.scenario.host_count);
+    launchers_run(&plan);
+}
+
+static void give_command(const struct fault *fault)
+{
+    static const enum query_kind queries[] = {[FAULT_RETIRE] = QUERY_RETIRE,
+                                              [FAULT_HALT] = QUERY_HALT,
+                                              [FAULT_DRAIN] = QUERY_DRAIN,
+                                              [FAULT_PING] = QUERY_PING};
+    uint32_t host = random_one_in(3) ? 0 : random_below(history.scenario.host_count);
+    if (fault->kind == FAULT_LAUNCH)
+        launch(0, false);
+    else
+        commands_give(host, (struct query){queries[fault->kind], fault->target});
+}
+
 void fault_inject(const struct fault *fault)
 {
     enum fault_kind kind = fault->kind;
@@ -43,6 +66,12 @@ void fault_inject(const struct fault *fault)
         hosts_kill(fault->target, kind == FAULT_POWER_OFF);
     } else if (kind == FAULT_LONG_STALL || kind == FAULT_SHORT_STALL) {
         hosts_stall(fault->target, until);
+        if (kind == FAULT_LONG_STALL && !fault->target && history.scenario.is_booted)
+            launch(fault->duration_ms + random_below(2), true);
+    } else if (kind == FAULT_RETIRE || kind == FAULT_HALT || kind >= FAULT_DRAIN) {
+        harm.host = harm.parent = kind == FAULT_HALT ? 0 : harm.host;
+        if (history.scenario.is_booted)
+            give_command(fault);
     } else {
         struct end *uplink = hosts_uplink(fault->target);
         if (!uplink)
@@ -51,7 +80,7 @@ void fault_inject(const struct fault *fault)
         hit_link(uplink, fault);
     }
     /* Without a root, the tree gives up one level at a time. */
-    if (!harm.host && (kind == FAULT_CRASH || kind == FAULT_POWER_OFF))
+    if (!harm.host && (kind == FAULT_CRASH || kind == FAULT_POWER_OFF || kind == FAULT_HALT))
         harm.until += history.scenario.host_count * (MOST_FAULTS * REJOIN_MS * MS);
     if (!harm.host && kind == FAULT_POWER_OFF)
         harm.until += (MOST_FAULTS - 1) * (ROOT_PATIENCE_MS * MS);

@@ -3,6 +3,7 @@
 #ifndef PANDO_TESTS_SIM_HISTORY_H
 #define PANDO_TESTS_SIM_HISTORY_H
 
+#include "common/wire/query.h"
 #include "tests/sim/scenario.h"
 
 struct rank_history {
@@ -39,14 +40,31 @@ struct harm {
     uint64_t from, until;  /* by the latter, the tree has had time to heal */
 };
 
+struct command_history {
+    enum query_kind kind;
+    uint32_t host, subject;
+    uint64_t began_at, ended_at;
+    bool has_report;
+    host_set obeyed, blamed; /* as that has it */
+    host_set alive_at_end;
+};
+
 enum { MOST_AUDITS = 2 };
 
 struct history {
     struct scenario scenario;
-    struct job_history jobs[MOST_JOBS + MOST_AUDITS];
+    struct job_history jobs[MOST_JOBS + MOST_FAULTS + MOST_AUDITS];
     struct harm harms[MOST_FAULTS];
-    uint32_t job_count, harm_count;
+    struct command_history commands[MOST_FAULTS + 1];
+    uint32_t job_count, harm_count, command_count, commands_checked;
 };
 extern struct history history;
+
+#define FOR_EACH_HARM(harm)                                                                      \
+    for (const struct harm *(harm) = history.harms; (harm) < history.harms + history.harm_count; \
+         (harm)++)
+#define FOR_EACH_COMMAND(command)                                    \
+    for (const struct command_history *(command) = history.commands; \
+         (command) < history.commands + history.command_count; (command)++)
 
 #endif

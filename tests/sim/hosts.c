@@ -46,7 +46,7 @@ static struct hosts {
     const struct scenario *scenario;
     struct daemon_process *daemons; /* the latest first */
     host_set down, silent;
-    uint64_t stalled_until[MOST_HOSTS];
+    uint64_t stalled_until[MOST_HOSTS], left_at[MOST_HOSTS];
     unsigned job_count;
 } hosts;
 
@@ -97,6 +97,7 @@ static void on_leaving(evutil_socket_t fd, short what, void *context)
     if (daemon->is_killed)
         return;
     TRACE("%s exits: %s", daemon->process.name, daemon->error.text);
+    hosts.left_at[daemon->host] = world.now;
     end_login(daemon->login, 0);
     close_all(daemon, false);
 }
@@ -331,12 +332,19 @@ host_set hosts_neighbours(uint32_t host)
     return neighbours;
 }
 
+uint64_t hosts_left_at(uint32_t host)
+{
+    return hosts.left_at[host];
+}
+
 struct end *hosts_uplink(uint32_t host)
 {
-    struct end *end = network_ends();
-    while (end && !(end->is_dialed && !end->is_closed && hosts_owner(end) == host))
-        end = end->next;
-    return end;
+    struct end *chosen = NULL;
+    uint32_t count = 0;
+    for (struct end *end = network_ends(); end; end = end->next)
+        if (end->is_dialed && !end->is_closed && hosts_owner(end) == host && random_one_in(++count))
+            chosen = end;
+    return chosen;
 }
 
 void hosts_stall(uint32_t host, uint64_t until)

@@ -17,7 +17,9 @@ int hosts_open_console(uint32_t host);
 host_set hosts_alive(void);
 /* Those whose daemons have ever been connected with this one's. */
 host_set hosts_neighbours(uint32_t host);
-/* The host's end of its connection to its parent, or NULL. */
+/* When its daemon exited. */
+uint64_t hosts_left_at(uint32_t host);
+/* The host's end of a connection to a parent, new or old, or NULL. */
 struct end *hosts_uplink(uint32_t host);
 uint32_t hosts_owner(const struct end *end);
 /* The parts of jobs on all daemons. */

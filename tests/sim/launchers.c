@@ -265,11 +265,6 @@ void launchers_run(const struct job_plan *plan)
     loop_after(add_launcher(job)->timer, plan->start_ms);
 }
 
-void launchers_halt(uint32_t host)
-{
-    ask(add_launcher(NULL), host, (struct query){QUERY_HALT});
-}
-
 void launchers_disturb(struct job_history *job, enum fault_kind kind)
 {
     struct launcher *launcher = launchers;

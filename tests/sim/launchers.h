@@ -11,7 +11,6 @@ void launchers_boot(void);
 void launchers_run(const struct job_plan *plan);
 /* Does nothing unless the job is running. */
 void launchers_disturb(struct job_history *job, enum fault_kind kind);
-void launchers_halt(uint32_t host);
 
 /* Whether all have ended. */
 bool launchers_are_idle(void);

@@ -16,8 +16,9 @@ enum { STEPS_PER_RANK = 50 };
 const char *fault_name(enum fault_kind kind)
 {
     static const char *const names[FAULT_KIND_COUNT] = {
-        "crash", "power-off", "long stall", "reset",      "silence",    "short stall",
-        "delay", "signal",    "cancel",     "pando kill", "caller gone"};
+        "crash",   "power-off",   "long stall", "halt of a host", "halt", "reset",
+        "silence", "short stall", "delay",      "drain",          "ping", "launch",
+        "signal",  "cancel",      "pando kill", "caller gone"};
     return names[kind];
 }
 
@@ -91,28 +92,65 @@ static struct job_plan draw_job(const struct scenario *scenario)
     return job;
 }
 
-static struct fault draw_fault(const struct scenario *scenario, bool may_harm, bool only_stalls)
+/* Each has its own mix of faults. */
+enum theme {
+    THEME_ANY,
+    THEME_HARMLESS,
+    THEME_STALLS,
+    THEME_DRAINS,
+    THEME_HARMLESS_DRAINS,
+    THEME_HALTS
+};
+
+static enum fault_kind draw_kind(enum theme theme)
+{
+    switch (theme) {
+    case THEME_ANY:
+        return random_one_in(4) ? draw_kind(THEME_HARMLESS)
+                                : ONE_OF(FAULT_CRASH, FAULT_POWER_OFF, FAULT_LONG_STALL,
+                                         FAULT_RESET, FAULT_SILENCE);
+    case THEME_STALLS:
+        return random_one_in(5) ? draw_kind(THEME_HARMLESS) : FAULT_LONG_STALL;
+    case THEME_DRAINS:
+        return random_one_in(8) ? FAULT_RETIRE
+                                : draw_kind(ONE_OF(THEME_ANY, THEME_HARMLESS_DRAINS));
+    case THEME_HARMLESS_DRAINS:
+        return ONE_OF(FAULT_DRAIN, FAULT_DRAIN, FAULT_LAUNCH, FAULT_LAUNCH, FAULT_PING,
+                      FAULT_SHORT_STALL, FAULT_DELAY);
+    case THEME_HALTS:
+        return random_one_in(2) ? draw_kind(ONE_OF(THEME_ANY, THEME_STALLS))
+                                : ONE_OF(FAULT_HALT, FAULT_HALT, FAULT_RETIRE, FAULT_LAUNCH);
+    default:
+        return random_between(FAULT_SHORT_STALL, FAULT_KIND_COUNT - 1);
+    }
+}
+
+static struct fault draw_fault(const struct scenario *scenario, enum theme theme, bool is_first)
 {
     const struct job_plan *job = &scenario->jobs[random_below(scenario->job_count)];
     uint32_t ranks = (uint32_t)__builtin_popcount(job->hosts) * job->ranks_each;
-    struct fault fault = {0};
-    fault.kind = may_harm && !random_one_in(4)
-                     ? random_below(FAULT_SHORT_STALL)
-                     : random_between(FAULT_SHORT_STALL, FAULT_KIND_COUNT - 1);
-    if (only_stalls && fault_is_harmful(fault.kind))
-        fault.kind = FAULT_LONG_STALL;
+    bool drains = theme == THEME_DRAINS || theme == THEME_HARMLESS_DRAINS;
+    bool may_harm = theme != THEME_HARMLESS && theme != THEME_HARMLESS_DRAINS;
+    struct fault fault = {drains && is_first ? FAULT_DRAIN : draw_kind(theme)};
     if (fault.kind >= FAULT_SIGNAL)
         fault.target = (uint32_t)(job - scenario->jobs);
-    else if (!random_one_in(20))
+    else if (fault.kind == FAULT_DRAIN || fault.kind == FAULT_RETIRE ||
+             !random_one_in(fault.kind == FAULT_LONG_STALL ? 4 : 20))
         fault.target = random_between(1, scenario->host_count - 1);
     if (fault.kind == FAULT_LONG_STALL)
-        fault.duration_ms = random_between(HOST_TIMEOUT_MS - 2000, 3 * HOST_TIMEOUT_MS);
+        fault.duration_ms =
+            random_between(HOST_TIMEOUT_MS - 2000, (random_one_in(8) ? 8 : 3) * HOST_TIMEOUT_MS);
     else if (fault.kind == FAULT_SHORT_STALL || fault.kind == FAULT_DELAY)
-        fault.duration_ms = random_between(
-            1, (may_harm ? MOST_DELAY_IN_HEALING_MS : MOST_DELAY_MS) / scenario->fault_count);
+        fault.duration_ms =
+            random_between(1, (may_harm || drains ? MOST_DELAY_IN_HEALING_MS : MOST_DELAY_MS) /
+                                  scenario->fault_count);
     /* Two of these are when the fault before is noticed. */
     fault.pause_ms = ONE_OF(0, 0, 0, 0, 1999, HOST_TIMEOUT_MS - 1, HOST_TIMEOUT_MS + 1999);
-    fault.steps = random_below(random_one_in(3) ? STEPS_PER_RANK : (ranks + 1) * STEPS_PER_RANK);
+    /* A drain takes a step each tenth of a second. */
+    if (drains && !random_one_in(4))
+        fault.pause_ms = ONE_OF(0, 0, 0, 90, 190);
+    fault.steps =
+        random_below(random_one_in(drains ? 2 : 3) ? STEPS_PER_RANK : (ranks + 1) * STEPS_PER_RANK);
     return fault;
 }
 
@@ -124,7 +162,7 @@ static void gather_faults(struct scenario *scenario)
          fault++) {
         if (fault->kind >= FAULT_SIGNAL)
             continue;
-        if (above > HOST(0))
+        if (above > HOST(0) || (above && fault->kind == FAULT_LONG_STALL))
             fault->target = 31 - (uint32_t)__builtin_clz(above);
         above = scenario_ancestors(scenario, fault->target);
     }
@@ -138,12 +176,15 @@ struct scenario scenario_draw(void)
     for (uint32_t i = 0; i < scenario.job_count; i++)
         scenario.jobs[i] = draw_job(&scenario);
 
-    bool may_harm = !random_one_in(4);
-    bool only_stalls = random_one_in(5);
+    enum theme theme =
+        scenario.is_booted
+            ? ONE_OF(THEME_ANY, THEME_ANY, THEME_HARMLESS, THEME_STALLS, THEME_STALLS, THEME_DRAINS,
+                     THEME_DRAINS, THEME_HARMLESS_DRAINS, THEME_HARMLESS_DRAINS, THEME_HALTS)
+            : ONE_OF(THEME_ANY, THEME_ANY, THEME_HARMLESS, THEME_STALLS);
     scenario.fault_count = random_between(!random_one_in(4), MOST_FAULTS);
     for (uint32_t i = 0; i < scenario.fault_count; i++)
-        scenario.faults[i] = draw_fault(&scenario, may_harm, only_stalls);
-    if (only_stalls || random_one_in(3))
+        scenario.faults[i] = draw_fault(&scenario, theme, i == 0);
+    if (theme == THEME_STALLS || random_one_in(3))
         gather_faults(&scenario);
     return scenario;
 }

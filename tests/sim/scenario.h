@@ -5,7 +5,7 @@
 #include "tests/sim/world.h"
 
 enum { MOST_HOSTS = 14, MOST_RANKS_EACH = 2, MOST_RANKS = MOST_HOSTS * MOST_RANKS_EACH };
-enum { MOST_JOBS = 4, MOST_FAULTS = 4 };
+enum { MOST_JOBS = 4, MOST_FAULTS = 5 };
 enum { HOST_TIMEOUT_MS = 10000, ROOT_PATIENCE_MS = 20 * HOST_TIMEOUT_MS, GRACE_MS = 1000 };
 /* All harmless stalls and delays of one scenario add up to no more. */
 enum { MOST_DELAY_MS = 7000 };
@@ -39,7 +39,8 @@ struct job_plan {
     uint32_t ranks_each, start_ms, compute_ms;
     uint32_t lines, line_size, kvs_threshold;
     bool uses_names, ignores_term;
-    bool is_audit; /* it runs when all is calm again */
+    bool is_audit;    /* it runs when all is calm again */
+    bool greets_root; /* it starts as the root wakes */
 
     enum rank_step failing_step; /* STEP_SPAWN if no rank fails */
     uint32_t failing_rank;       /* modulo the job's size */
@@ -47,15 +48,20 @@ struct job_plan {
 };
 
 enum fault_kind {
-    /* These do harm. The first three befall a host, and the others its link to its parent. */
+    /* These do harm. The last two befall a host's link to its parent. */
     FAULT_CRASH,
     FAULT_POWER_OFF,
     FAULT_LONG_STALL,
+    FAULT_RETIRE, /* `pando halt HOST` */
+    FAULT_HALT,
     FAULT_RESET,
     FAULT_SILENCE,
     /* These must do none. */
     FAULT_SHORT_STALL,
     FAULT_DELAY,
+    FAULT_DRAIN,
+    FAULT_PING,
+    FAULT_LAUNCH, /* of one more job, like one of the others */
     /* What a user does to a job. */
     FAULT_SIGNAL,
     FAULT_CANCEL,

@@ -1,5 +1,6 @@
 #include "tests/sim/story.h"
 
+#include "tests/sim/commands.h"
 #include "tests/sim/faults.h"
 #include "tests/sim/hosts.h"
 #include "tests/sim/launchers.h"
@@ -87,6 +88,7 @@ static uint64_t advance(struct story *story)
     case PHASE_CALM:
         return calm_at();
     case PHASE_AUDIT:
+        check_commands();
         if (scenario->is_booted)
             check_calm_tree();
         if (scenario->is_booted && hosts_alive())
@@ -94,9 +96,10 @@ static uint64_t advance(struct story *story)
         return world.now;
     case PHASE_HALT:
         if (scenario->is_booted && hosts_alive())
-            launchers_halt(random_host(hosts_alive()));
+            commands_give(random_host(hosts_alive()), (struct query){QUERY_HALT});
         return world.now + AFTERMATH;
     default:
+        check_commands();
         check_nothing_runs();
         world.is_over = true;
         return world.now;
@@ -114,7 +117,7 @@ static void on_poll(evutil_socket_t fd, short what, void *context)
 {
     struct story *story = context;
     uint64_t next = world.now;
-    if (launchers_are_idle() &&
+    if (launchers_are_idle() && commands_are_idle() &&
         (story->phase != PHASE_JOBS || story->faults_done == history.scenario.fault_count)) {
         next = advance(story);
         story->deadline = next + PATIENCE;

@@ -1,0 +1,86 @@
+/* The oracle for halts, drains and pings. */
+#include "tests/sim/checks.h"
+#include "tests/sim/hosts.h"
+
+/* Where nothing is stalled or delayed: for a drain's children to move, and for it to notice that its
+ * last job has ended. The latter covers the time that the root gives a job to claim its slots. */
+#define HANDOVER (1000 * MS)
+#define LINGERING (2500 * MS)
+
+host_set check_told_to_leave(enum query_kind kind, uint64_t by)
+{
+    host_set hosts = 0;
+    FOR_EACH_COMMAND (command)
+        if (command->kind == kind && command->began_at <= by)
+            hosts |= kind == QUERY_HALT ? UINT32_MAX : HOST(command->subject);
+    return hosts;
+}
+
+static bool has_fault(enum fault_kind kind)
+{
+    for (uint32_t i = 0; i < history.scenario.fault_count; i++)
+        if (history.scenario.faults[i].kind == kind)
+            return true;
+    return false;
+}
+
+/* Whether nothing but commands and stalls have harmed the tree, so that no message was lost. */
+static bool is_lossless(void)
+{
+    return !has_fault(FAULT_CRASH) && !has_fault(FAULT_POWER_OFF) && !has_fault(FAULT_RESET) &&
+           !has_fault(FAULT_SILENCE);
+}
+
+/* By any harm but its own. */
+static bool is_undisturbed(const struct command_history *command)
+{
+    uint32_t harms = 0;
+    FOR_EACH_HARM (harm)
+        harms += harm->from <= command->ended_at && harm->from != command->began_at;
+    return !harms;
+}
+
+static void check_drain_ends_soon(const struct command_history *drain)
+{
+    uint64_t needed_until = drain->ended_at;
+    for (const struct job_history *job = history.jobs; job < history.jobs + history.job_count; job++)
+        if (job->called_at < drain->ended_at + HANDOVER || job->plan.caller == drain->subject)
+            needed_until = MAX(needed_until, job->ended_at + GRACE_MS * MS);
+    FOR_EACH_COMMAND (other)
+        needed_until = MAX(needed_until, other->kind == QUERY_DRAIN ? other->ended_at : 0);
+    EXPECT(hosts_left_at(drain->subject) < needed_until + LINGERING,
+           "h%u stays for jobs that came after its drain", drain->subject);
+}
+
+static void check_command(const struct command_history *command)
+{
+    host_set alive = hosts_alive(),
+             leaving = check_told_to_leave(QUERY_DRAIN, command->ended_at) |
+                       check_told_to_leave(QUERY_RETIRE, command->ended_at),
+             owed = command->alive_at_end & ~leaving;
+    bool is_for_all = command->kind == QUERY_PING || command->kind == QUERY_HALT;
+    if (command->kind != QUERY_PING)
+        EXPECT(!(command->obeyed & alive), "hosts %#x stay, though told to leave",
+               command->obeyed & alive);
+    if (command->kind == QUERY_HALT && command->has_report &&
+        (command->obeyed & HOST(0) || is_lossless()))
+        EXPECT(!alive, "hosts %#x outlive a halt", alive);
+    if (!is_undisturbed(command) || (!command->has_report && leaving & HOST(command->host)))
+        return;
+    EXPECT(command->has_report && !command->blamed, "query %d fails for no reason", command->kind);
+    if (is_for_all)
+        EXPECT(!(owed & ~command->obeyed), "query %d misses hosts %#x", command->kind,
+               owed & ~command->obeyed);
+    else
+        EXPECT(command->obeyed || !(command->alive_at_end & HOST(command->subject)),
+               "query %d misses h%u", command->kind, command->subject);
+    if (command->kind == QUERY_DRAIN && command->obeyed && !history.harm_count &&
+        !has_fault(FAULT_SHORT_STALL) && !has_fault(FAULT_DELAY))
+        check_drain_ends_soon(command);
+}
+
+void check_commands(void)
+{
+    for (; history.commands_checked < history.command_count; history.commands_checked++)
+        check_command(&history.commands[history.commands_checked]);
+}

@@ -1,0 +1,12 @@
+/* Stand-ins for the commands that put one query to a booted tree, and start no job. */
+#ifndef PANDO_TESTS_SIM_COMMANDS_H
+#define PANDO_TESTS_SIM_COMMANDS_H
+
+#include "tests/sim/history.h"
+
+/* It goes into the history, unless the host has no console. */
+void commands_give(uint32_t host, struct query query);
+/* Whether all have ended. */
+bool commands_are_idle(void);
+
+#endif
