@@ -252,6 +252,7 @@ static int serve(struct daemon *daemon, struct orders *orders, int lifeline, str
     static const struct tree_ops tree_ops = {on_received,     on_child_linked, on_lost,
                                              on_uplink_lost,  on_cut_off,      exit_if_done,
                                              on_uplink_moved, on_halt_heard,   on_dismissed};
+    static const struct router_ops router_ops = {job_table_deliver, job_table_find_way};
     struct job_site *site = &daemon->site;
     if (descriptors_reserve(site->orders, 0, error) < 0)
         return error_prefix(error, "cannot run a daemon with a fan-out of %u",
@@ -262,7 +263,7 @@ static int serve(struct daemon *daemon, struct orders *orders, int lifeline, str
         return -1;
     site->tree = tree_create(site->loop, site->spawner, orders, site->log, &tree_ops, daemon);
     site->router =
-        router_create(site->loop, site->tree, site->orders->id, job_table_deliver, &daemon->jobs);
+        router_create(site->loop, site->tree, site->orders->id, &router_ops, &daemon->jobs);
     if (site->orders->id == 0 && link_to_owner(daemon, error) < 0)
         return -1;
     if (orders_are_booted(site->orders) &&

@@ -18,6 +18,12 @@ static inline uint64_t job_name_id(const struct job_name *name)
     return (name->family | 1) + 2 * (uint64_t)name->spawn;
 }
 
+/* Whether the job with that id has the same launcher. */
+static inline bool job_name_is_kin(const struct job_name *name, uint64_t id)
+{
+    return (id - (name->family | 1)) / 2 <= UINT32_MAX;
+}
+
 struct job_name_text {
     char text[64];
 };

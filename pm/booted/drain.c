@@ -80,7 +80,9 @@ void drain_take_answer(struct drain *drain, const struct drain_note *answer)
 {
     if (answer->round <= drain->stale_round)
         return;
-    if (drain->phase == PHASE_HAND_OVER && answer->is_childless)
+    /* Hosts may have been added below it since it asked. */
+    if (drain->phase == PHASE_HAND_OVER && answer->is_childless &&
+        tree_hand_over(drain->site->tree, &(const char *){NULL}))
         enter(drain, PHASE_FLUSH, STAGE_WITHDRAWN);
     else if (drain->phase == PHASE_FLUSH)
         enter(drain, PHASE_VACATE, STAGE_SPENT);

@@ -54,6 +54,28 @@ void job_table_remove(struct job_table *table, struct job *job)
     free(entry);
 }
 
+/* The routes of a family meet, at the latest at its launcher's daemon. */
+static struct peer *way_to_kin(const struct job *sender, const struct peer *from, uint64_t id)
+{
+    const struct route *route = job_route(sender);
+    return job_name_is_kin(&job_spec(sender)->name, id) &&
+                   (!from || route_edge_of(route, from) >= 0)
+               ? route_peer(route, EDGE_UP)
+               : NULL;
+}
+
+struct peer *job_table_find_way(void *table, const struct peer *from, const struct mail *mail)
+{
+    struct job_entry *addressee = find(table, mail->to.job),
+                     *entry = addressee ? addressee : find(table, mail->from.job);
+    if (!mail->from.job || !entry || job_is_abandoned(entry->job))
+        return NULL;
+    const struct route *route = job_route(entry->job);
+    struct peer *way = addressee ? route_peer(route, route_edge_to_daemon(route, mail->to.daemon))
+                                 : way_to_kin(entry->job, from, mail->to.job);
+    return way && way != from && way->kind != PEER_CONSOLE && !way->loss ? way : NULL;
+}
+
 bool job_table_deliver(void *table, const struct mail *mail)
 {
     struct job_entry *entry = find(table, mail->to.job);

@@ -26,7 +26,8 @@ int job_table_receive(struct job_table *table, const struct job_site *site, stru
 /* Fails a job that has just come, without starting it. */
 void job_table_turn_away(struct peer *from, uint64_t id, const char *why);
 bool job_table_has(const struct job_table *table, uint64_t id);
-/* A router_deliver_fn. */
+/* The router_ops. */
+struct peer *job_table_find_way(void *table, const struct peer *from, const struct mail *mail);
 bool job_table_deliver(void *table, const struct mail *mail);
 /* Destroys the job. */
 void job_table_remove(struct job_table *table, struct job *job);

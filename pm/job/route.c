@@ -117,9 +117,18 @@ int route_edge_of(const struct route *route, const struct peer *peer)
 
 int route_edge_toward(const struct route *route, uint32_t rank)
 {
-    uint32_t daemon = job_spec_daemon_of(route->spec, rank), unused;
-    if (daemon == route->site->orders->id)
-        return EDGE_HERE;
+    uint32_t daemon = job_spec_daemon_of(route->spec, rank);
+    return daemon == route->site->orders->id ? EDGE_HERE : route_edge_to_daemon(route, daemon);
+}
+
+struct peer *route_peer(const struct route *route, int edge)
+{
+    return edge == EDGE_UP ? route->upstream : route->branches[edge].peer;
+}
+
+int route_edge_to_daemon(const struct route *route, uint32_t daemon)
+{
+    uint32_t unused;
     for (uint32_t i = 0; i < route->branch_count; i++)
         if (daemon_runs_find(&route->branches[i].share, daemon, &unused))
             return (int)i;
@@ -161,7 +170,7 @@ void route_send(struct route *route, int edge, struct bytes message)
     if (route->is_closed)
         return;
     route_trace(route, edge, message);
-    peer_send(edge == EDGE_UP ? route->upstream : route->branches[edge].peer, message);
+    peer_send(route_peer(route, edge), message);
 }
 
 void route_post(struct route *route, int edge, struct msg *msg)

@@ -22,6 +22,9 @@ bool route_is_root(const struct route *route);
 uint32_t route_branch_count(const struct route *route);
 const struct branch *route_branch(const struct route *route, uint32_t branch);
 int route_edge_toward(const struct route *route, uint32_t rank);
+/* The same for a daemon. EDGE_UP for this one. */
+int route_edge_to_daemon(const struct route *route, uint32_t daemon);
+struct peer *route_peer(const struct route *route, int edge);
 
 void route_send(struct route *route, int edge, struct bytes message);
 /* Sends the message and releases it. */

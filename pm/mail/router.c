@@ -13,7 +13,7 @@ struct withdrawal {
 struct router {
     struct tree *tree;
     uint32_t daemon;
-    router_deliver_fn *deliver_to_job;
+    const struct router_ops *ops;
     void *context;
     struct name_service *names;
     struct withdrawal *withdrawals;
@@ -55,7 +55,7 @@ static void take_name_service_reply(struct router *router, const struct mail *re
         DL_SEARCH_SCALAR(router->withdrawals, withdrawal, job, reply->to.job);
         if (withdrawal)
             drop_withdrawal(router, withdrawal);
-    } else if (!router->deliver_to_job(router->context, reply) && !router->names) {
+    } else if (!router->ops->deliver(router->context, reply) && !router->names) {
         router_withdraw_names(router, reply->to.job);
     }
 }
@@ -64,7 +64,9 @@ static void take_name_service_reply(struct router *router, const struct mail *re
 static bool forward(struct router *router, const struct peer *from, const struct mail *mail)
 {
     if (mail->to.daemon != router->daemon) {
-        struct peer *peer = tree_onward(router->tree, from, mail->to.daemon, &(uint32_t){0});
+        struct peer *peer = router->ops->find_way(router->context, from, mail);
+        if (!peer)
+            peer = tree_onward(router->tree, from, mail->to.daemon, &(uint32_t){0});
         if (!peer || peer->is_dormant)
             return false;
         struct msg msg = mail_encode(mail);
@@ -79,7 +81,7 @@ static bool forward(struct router *router, const struct peer *from, const struct
         take_name_service_reply(router, mail);
         return true;
     }
-    return router->deliver_to_job(router->context, mail);
+    return router->ops->deliver(router->context, mail);
 }
 
 static void route(struct router *router, const struct peer *from, const struct mail *mail)
@@ -114,10 +116,10 @@ static void on_answer(void *router, const struct mail *answer)
 }
 
 struct router *router_create(struct event_base *loop, struct tree *tree, uint32_t daemon,
-                             router_deliver_fn *deliver, void *context)
+                             const struct router_ops *ops, void *context)
 {
     struct router *router = mem_new(struct router);
-    *router = (struct router){tree, daemon, deliver, context};
+    *router = (struct router){tree, daemon, ops, context};
     if (daemon == 0)
         router->names = name_service_create(loop, on_answer, router);
     return router;

@@ -5,13 +5,18 @@
 #include "pm/mail/name_service.h"
 #include "pm/tree/tree.h"
 
-/* False if no job here can take it. */
-typedef bool router_deliver_fn(void *context, const struct mail *mail);
+struct router_ops {
+    /* False if no job here can take it. */
+    bool (*deliver)(void *context, const struct mail *mail);
+    /* Mail within a family of jobs keeps to their routes, so that they notice whatever loses it.
+     * NULL for the tree's own way. */
+    struct peer *(*find_way)(void *context, const struct peer *from, const struct mail *mail);
+};
 
 struct router;
 
 struct router *router_create(struct event_base *loop, struct tree *tree, uint32_t daemon,
-                             router_deliver_fn *deliver, void *context);
+                             const struct router_ops *ops, void *context);
 void router_destroy(struct router *router);
 /* NULL except at the tree's root. */
 struct name_service *router_names(const struct router *router);

@@ -104,7 +104,9 @@ bool tree_hand_over(struct tree *tree, const char **obstacle)
     tree->adopts_none = true;
     *obstacle = NULL;
     for (struct peer *peer = tree->peers; peer; peer = peer->next) {
-        if (peer->kind != PEER_CHILD || peer->loss || peer->stage != STAGE_CURRENT)
+        /* One that has failed to start may yet get a stand-in. */
+        if (peer->kind != PEER_CHILD || (peer->loss && !peer->probes) ||
+            peer->stage != STAGE_CURRENT)
             continue;
         have_moved = false;
         *obstacle = *obstacle ? *obstacle : peer->obstacle;

@@ -27,9 +27,12 @@ static bool run_has(uint32_t first, uint32_t after, uint32_t id, uint32_t *end)
     return first <= id && id < after;
 }
 
+/* Those below one that has handed them over, or that has a stand-in, are not lost with it. */
 static bool was_around(const struct peer *child, uint32_t id, uint32_t *end)
 {
-    return child->loss && run_has(child->first, child->end, id, end);
+    bool was_alone = child->reach.count ? child->reach.count == 1 && child->reach.list->count == 1
+                                        : !child->was_linked && child->tree->heals;
+    return child->loss && run_has(child->first, was_alone ? child->first + 1 : child->end, id, end);
 }
 
 static bool is_around(const struct peer *child, uint32_t id, uint32_t *end)

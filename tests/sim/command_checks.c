@@ -2,8 +2,9 @@
 #include "tests/sim/checks.h"
 #include "tests/sim/hosts.h"
 
-/* Where nothing is stalled or delayed: for a drain's children to move, and for it to notice that its
- * last job has ended. The latter covers the time that the root gives a job to claim its slots. */
+/* Where nothing is stalled or delayed: for a drain's children to move, and for it to notice that
+ * its last job has ended. The latter covers the time that the root gives a job to claim its slots.
+ */
 #define HANDOVER (1000 * MS)
 #define LINGERING (2500 * MS)
 
@@ -31,19 +32,29 @@ static bool is_lossless(void)
            !has_fault(FAULT_SILENCE);
 }
 
-/* By any harm but its own. */
+/* By any harm but its own, and that has had no time to heal. */
 static bool is_undisturbed(const struct command_history *command)
 {
-    uint32_t harms = 0;
     FOR_EACH_HARM (harm)
-        harms += harm->from <= command->ended_at && harm->from != command->began_at;
-    return !harms;
+        if (harm->command != command && harm->from <= command->ended_at &&
+            harm->until >= command->began_at)
+            return false;
+    return true;
+}
+
+static bool is_told_twice(const struct command_history *command)
+{
+    FOR_EACH_COMMAND (other)
+        if (other != command && other->kind != QUERY_PING && other->subject == command->subject)
+            return true;
+    return false;
 }
 
 static void check_drain_ends_soon(const struct command_history *drain)
 {
     uint64_t needed_until = drain->ended_at;
-    for (const struct job_history *job = history.jobs; job < history.jobs + history.job_count; job++)
+    for (const struct job_history *job = history.jobs; job < history.jobs + history.job_count;
+         job++)
         if (job->called_at < drain->ended_at + HANDOVER || job->plan.caller == drain->subject)
             needed_until = MAX(needed_until, job->ended_at + GRACE_MS * MS);
     FOR_EACH_COMMAND (other)
@@ -72,7 +83,8 @@ static void check_command(const struct command_history *command)
         EXPECT(!(owed & ~command->obeyed), "query %d misses hosts %#x", command->kind,
                owed & ~command->obeyed);
     else
-        EXPECT(command->obeyed || !(command->alive_at_end & HOST(command->subject)),
+        EXPECT(command->obeyed || is_told_twice(command) ||
+                   !(command->alive_at_end & HOST(command->subject)),
                "query %d misses h%u", command->kind, command->subject);
     if (command->kind == QUERY_DRAIN && command->obeyed && !history.harm_count &&
         !has_fault(FAULT_SHORT_STALL) && !has_fault(FAULT_DELAY))

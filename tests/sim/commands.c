@@ -69,13 +69,13 @@ static void post(struct command *command, struct msg *msg)
     msg_release(msg);
 }
 
-void commands_give(uint32_t host, struct query query)
+const struct command_history *commands_give(uint32_t host, struct query query)
 {
     static const struct link_ops ops = {on_received, on_closed};
     int fd = hosts_open_console(host);
     if (fd < 0)
-        return;
-    TRACE("query %d on h%u goes to h%u", query.kind, query.subject, host);
+        return NULL;
+    TRACE("h%u is given query %d, about h%u", host, query.kind, query.subject);
     struct command *command = mem_new(struct command);
     *command = (struct command){
         link_create(&world.outside.loop, (struct link_fds){fd, fd}, NULL, &ops, command),
@@ -87,4 +87,5 @@ void commands_give(uint32_t host, struct query query)
     query_put(&question, &query);
     post(command, &hello);
     post(command, &question);
+    return command->history;
 }

@@ -4,8 +4,8 @@
 
 #include "tests/sim/history.h"
 
-/* It goes into the history, unless the host has no console. */
-void commands_give(uint32_t host, struct query query);
+/* Returns its place in the history, or NULL if the host has no console. */
+const struct command_history *commands_give(uint32_t host, struct query query);
 /* Whether all have ended. */
 bool commands_are_idle(void);
 

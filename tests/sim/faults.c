@@ -40,17 +40,14 @@ static void launch(uint32_t start_ms, bool greets_root)
     launchers_run(&plan);
 }
 
-static void give_command(const struct fault *fault)
+static const struct command_history *give_command(const struct fault *fault)
 {
     static const enum query_kind queries[] = {[FAULT_RETIRE] = QUERY_RETIRE,
                                               [FAULT_HALT] = QUERY_HALT,
                                               [FAULT_DRAIN] = QUERY_DRAIN,
                                               [FAULT_PING] = QUERY_PING};
     uint32_t host = random_one_in(3) ? 0 : random_below(history.scenario.host_count);
-    if (fault->kind == FAULT_LAUNCH)
-        launch(0, false);
-    else
-        commands_give(host, (struct query){queries[fault->kind], fault->target});
+    return commands_give(host, (struct query){queries[fault->kind], fault->target});
 }
 
 void fault_inject(const struct fault *fault)
@@ -68,10 +65,13 @@ void fault_inject(const struct fault *fault)
         hosts_stall(fault->target, until);
         if (kind == FAULT_LONG_STALL && !fault->target && history.scenario.is_booted)
             launch(fault->duration_ms + random_below(2), true);
+    } else if (kind == FAULT_LAUNCH) {
+        if (history.scenario.is_booted)
+            launch(0, false);
     } else if (kind == FAULT_RETIRE || kind == FAULT_HALT || kind >= FAULT_DRAIN) {
         harm.host = harm.parent = kind == FAULT_HALT ? 0 : harm.host;
         if (history.scenario.is_booted)
-            give_command(fault);
+            harm.command = give_command(fault);
     } else {
         struct end *uplink = hosts_uplink(fault->target);
         if (!uplink)

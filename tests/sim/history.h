@@ -36,8 +36,9 @@ struct job_history {
 
 struct harm {
     enum fault_kind kind;
-    uint32_t host, parent; /* the latter for a link */
-    uint64_t from, until;  /* by the latter, the tree has had time to heal */
+    uint32_t host, parent;                 /* the latter for a link */
+    uint64_t from, until;                  /* by the latter, the tree has had time to heal */
+    const struct command_history *command; /* that has done it, or NULL */
 };
 
 struct command_history {
