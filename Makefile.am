@@ -138,6 +138,7 @@ libpm_a_SOURCES = \
 	pm/rank/task_claims.c pm/rank/task_claims.h \
 	pm/rank/stream.c pm/rank/stream.h \
 	pm/booted/additions.c pm/booted/additions.h \
+	pm/booted/addition_start.c pm/booted/additions_internal.h \
 	pm/booted/host_index.c pm/booted/host_index.h \
 	pm/booted/own_growth.c pm/booted/own_growth.h \
 	pm/booted/vacancy.c pm/booted/vacancy.h \
