@@ -33,6 +33,7 @@ struct query {
     uint32_t subject;
     int signal;
     bool with_stacks;
+    bool awaits_boot; /* a roster is given only once the boot has ended */
     /* NULL is sent as empty. The last four describe the job to check for. */
     const char *alias, *directory, *program, *search, *version;
     /* With these, a roster has only daemon `subject` and the hosts whose names have one of them. */
@@ -47,6 +48,7 @@ RECORD(query)
     codec_u32(codec, &self->subject);
     CODEC_NUMBER(codec, &self->signal, NSIG - 1);
     codec_flag(codec, &self->with_stacks);
+    codec_flag(codec, &self->awaits_boot);
     codec_text(codec, &self->alias);
     codec_text(codec, &self->directory);
     codec_text(codec, &self->program);

@@ -110,7 +110,7 @@ static int settle(struct tree_choice *choice, const struct run_options *options,
 static int fetch_roster(struct tree_choice *choice, const struct run_options *options,
                         const struct host_list *named, struct error *error)
 {
-    return options->dry_run ? roster_fetch(&choice->roster, &choice->client, error)
+    return options->dry_run ? roster_fetch_after_boot(&choice->roster, &choice->client, error)
                             : roster_admit(&choice->roster, &choice->client, named, error);
 }
 

@@ -14,8 +14,9 @@
 enum { STALL_MARGIN_MS = 5000, HALT_WAIT_MS = 5000 };
 
 struct progress {
-    bool *is_settled; /* by daemon id */
+    enum host_state *states; /* by daemon id; one that has failed stays down */
     uint32_t count, up, failed;
+    bool has_seen_loss;
     bool is_shown, names_faults, has_told_of_deployment;
     struct boot_log log;
 };
@@ -34,10 +35,13 @@ static void hide(const struct progress *progress)
 
 static void note(struct progress *progress, uint32_t id, const char *fault)
 {
-    if (id >= progress->count || (progress->is_settled[id] && !fault))
+    if (id >= progress->count || progress->states[id] == HOST_DOWN ||
+        (progress->states[id] == HOST_UP && !fault))
         return;
-    progress->up += !fault - progress->is_settled[id];
-    progress->is_settled[id] = true;
+    bool is_loss = progress->states[id] == HOST_UP;
+    progress->has_seen_loss |= is_loss;
+    progress->up += !fault - is_loss;
+    progress->states[id] = fault ? HOST_DOWN : HOST_UP;
     progress->failed += fault != NULL;
     if (fault && progress->names_faults) {
         hide(progress);
@@ -55,7 +59,7 @@ static void tell_of_deployment(struct progress *progress, const char *taker)
     fprintf(stderr, "pando: " DEPLOYMENT_NOTICE "\n", error_excerpt(taker).text);
 }
 
-/* Hosts whose starter has died are not reported by anyone. */
+/* Hosts whose starter has died are not reported by anyone. Other logins have deadlines. */
 static int give_up_on_the_rest(struct progress *progress, struct tree_client *client,
                                struct error *error)
 {
@@ -64,7 +68,7 @@ static int give_up_on_the_rest(struct progress *progress, struct tree_client *cl
     for (uint32_t id = 0; result == 0 && id < MIN(roster.count, progress->count); id++) {
         struct error fault;
         error_format(&fault, HOST_WITHOUT_STARTER, roster.hosts[id].name);
-        if (!progress->is_settled[id])
+        if (progress->states[id] == HOST_STARTING)
             note(progress, id, roster.hosts[id].state == HOST_UP ? NULL : fault.text);
     }
     roster_release(&roster);
@@ -84,7 +88,8 @@ static int follow(struct progress *progress, struct tree_client *client, struct 
             tell_of_deployment(progress, host.taker);
             note(progress, host.id, host.state == HOST_UP ? NULL : host.reason);
             last_news = clock_ns();
-        } else if ((clock_ns() - last_news) / 1000000 > client->timeout_ms + STALL_MARGIN_MS) {
+        } else if (progress->has_seen_loss &&
+                   (clock_ns() - last_news) / 1000000 > client->timeout_ms + STALL_MARGIN_MS) {
             return boot_log_await(&progress->log, client, error) < 0
                        ? -1
                        : give_up_on_the_rest(progress, client, error);
@@ -98,13 +103,13 @@ static int grow(struct tree_client *client, struct root_daemon *root, struct pro
 {
     client->socket = root->socket;
     progress->count = root->daemon_count;
-    progress->is_settled = mem_array(progress->count, sizeof(bool));
+    progress->states = mem_array(progress->count, sizeof *progress->states);
     progress->is_shown = isatty(STDERR_FILENO) && !progress->log.verbosity;
     bool has_grown = tree_client_send(client, &root->orders, error) == 0 &&
                      tree_client_say_hello(client, error) == 0 &&
                      follow(progress, client, error) == 0;
     hide(progress);
-    free(progress->is_settled);
+    free(progress->states);
     has_grown = has_grown && boot_log_end(&progress->log, client,
                                           progress->failed && progress->names_faults, error) == 0;
     return has_grown ? 0 : root_daemon_explain(root, error);
@@ -132,8 +137,9 @@ int tree_boot(const struct tree_options *options, struct host_list *hosts, bool 
     struct tree_client client;
     int result = tree_client_find(&client, options->name, error);
     if (result == 0 && client.socket >= 0)
-        result = error_set(error, "the tree '%s' runs already; halt it, or choose another --name",
-                           client.name);
+        result = error_set(
+            error, "the tree '%s' runs already; halt it, choose another --name, or give --add",
+            client.name);
     tree_client_close(&client);
     struct root_daemon root;
     if (result < 0 || host_source_confine(hosts, options, error) < 0 ||
@@ -141,9 +147,11 @@ int tree_boot(const struct tree_options *options, struct host_list *hosts, bool 
         return -1;
     struct progress progress = {.names_faults = true, .log = {verbosity}};
     client.timeout_ms = (uint32_t)options->timeout_ms;
-    result = grow(&client, &root, &progress, error) < 0
-                 ? -1
-                 : keep_or_halt(&client, &progress, keep_going, error);
+    bool has_grown = grow(&client, &root, &progress, error) == 0;
+    result = has_grown ? keep_or_halt(&client, &progress, keep_going, error) : -1;
+    if (result < 0 && client.farewell == FAREWELL_HALTS &&
+        !(has_grown && progress.failed && !keep_going))
+        error_format(error, "the tree '%s' was halted before its boot had ended", client.name);
     tree_client_close(&client);
     root_daemon_await(&root, result < 0 ? HALT_WAIT_MS : 0);
     struct msg crash = {0};

@@ -92,6 +92,11 @@ int roster_fetch_host(struct roster *roster, struct tree_client *client, const c
     return result;
 }
 
+int roster_fetch_after_boot(struct roster *roster, struct tree_client *client, struct error *error)
+{
+    return ask(roster, client, (struct query){QUERY_ROSTER, .awaits_boot = true}, error);
+}
+
 int roster_admit(struct roster *roster, struct tree_client *client, const struct host_list *named,
                  struct error *error)
 {

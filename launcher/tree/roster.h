@@ -24,6 +24,7 @@ int roster_fetch(struct roster *roster, struct tree_client *client, struct error
 /* With little more than the host of that name, as the tree spells it. */
 int roster_fetch_host(struct roster *roster, struct tree_client *client, const char *name,
                       struct error *error);
+int roster_fetch_after_boot(struct roster *roster, struct tree_client *client, struct error *error);
 /* Gets a number for a new job, and little more than the hosts that are `named`, or for NULL all. */
 int roster_admit(struct roster *roster, struct tree_client *client, const struct host_list *named,
                  struct error *error);

@@ -62,7 +62,11 @@ static void pass_state_on(struct booted *booted, const struct host_record *recor
     host_record_put(&msg, &news);
     if (booted->roster)
         update_roster(booted, &news);
-    peer_post(booted->roster ? booted->owner : tree_parent(booted->site->tree), &msg);
+    /* Hosts that go with a halt are no failures of the boot. */
+    if (booted->roster && booted_is_leaving(booted))
+        msg_release(&msg);
+    else
+        peer_post(booted->roster ? booted->owner : tree_parent(booted->site->tree), &msg);
 }
 
 static void report_child(struct booted *booted, const struct peer *child)
@@ -211,7 +215,8 @@ static bool answer(void *context, const struct query *query, struct msg *records
 {
     struct booted *booted = context;
     if ((query->kind == QUERY_ROSTER || query->kind == QUERY_ADMIT) && booted->roster) {
-        if (roster_is_healing(booted->roster))
+        bool awaits_boot = query->kind == QUERY_ADMIT || query->awaits_boot;
+        if (roster_is_healing(booted->roster) || (awaits_boot && !booted->is_kept))
             return false;
         forget_names_of_lost_hosts(booted);
         roster_write(booted->roster, query, records);
