@@ -8,8 +8,6 @@
 #include "launcher/tree/boot_log.h"
 #include "launcher/tree/log_fetch.h"
 
-#define ROOT_IS_GONE "the tree was halted, or its root was lost, before the hosts were added"
-
 struct add {
     struct tree_client client;
     struct boot_log log;
@@ -41,7 +39,7 @@ int tree_add_open_report(struct msg_reader *report, struct addition_heading *hea
                          struct error *error)
 {
     if (!msg_has_more(report))
-        return error_set(error, ROOT_IS_GONE);
+        return error_set(error, "this host has lost the root of its tree");
     *heading = addition_heading_get(report);
     if (report->malformed)
         return msg_refuse(report, error);
@@ -60,9 +58,14 @@ static int ask(struct add *add, const struct host_list *hosts, struct msg_reader
     for (report->type = MSG_HEARTBEAT;
          result == 0 && report->type != MSG_REPORT && report->type != MSG_REPORT_TOO_LARGE;)
         result = boot_log_receive(&add->log, &add->client, report, error);
-    if (result < 0)
-        return add->client.has_gone ? error_set(error, ROOT_IS_GONE) : -1;
-    return tree_add_open_report(report, heading, error);
+    if (result == 0 && !msg_has_more(report) && add->client.gap)
+        result = error_set(error, "%s", add->client.gap);
+    if (result == 0)
+        return tree_add_open_report(report, heading, error);
+    if (strstr(error->text, FAREWELL_OF_HALT))
+        return error_set(error, "the tree '%s' was halted before the hosts were added",
+                         add->client.name);
+    return hosts->count ? error_prefix(error, "cannot tell whether the hosts were added") : -1;
 }
 
 static void note(struct add *add, const struct host *host, struct addition_outcome outcome)
@@ -85,14 +88,18 @@ static int add_once(struct add *add, const struct host_list *hosts, struct error
 {
     struct msg_reader report;
     struct addition_heading heading;
+    uint64_t began_ns = clock_ns();
     if (ask(add, hosts, &report, &heading, error) < 0)
         return -1;
     if (*heading.taker)
         fprintf(stderr, "pando: " DEPLOYMENT_NOTICE "\n", error_excerpt(heading.taker).text);
     for (uint32_t i = 0; i < hosts->count; i++)
         note(add, &hosts->hosts[i], addition_outcome_get(&report));
-    return msg_end(&report, error) < 0 ? -1
-                                       : boot_log_end(&add->log, &add->client, add->failed, error);
+    if (msg_end(&report, error) < 0)
+        return -1;
+    if (add->failed && !add->log.verbosity)
+        log_print_crashes(&add->client, began_ns);
+    return boot_log_end(&add->log, &add->client, false, error);
 }
 
 /* A host that has just lost power counts as up until its time-out, and a ping lasts that long. */

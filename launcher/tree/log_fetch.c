@@ -97,6 +97,14 @@ static bool fetch_crashes(struct tree_client *client, uint64_t since_ns, struct 
     return crashes;
 }
 
+void log_print_crashes(struct tree_client *client, uint64_t since_ns)
+{
+    struct msg events = {0};
+    if (fetch_crashes(client, since_ns, &events))
+        log_print(msg_bytes(&events), false, stderr);
+    msg_release(&events);
+}
+
 void log_explain_loss(const char *tree, bool is_own_daemon, uint64_t since_ns)
 {
     struct tree_client client = {.socket = -1};

@@ -21,5 +21,7 @@ bool log_read_crash(const char *tree, struct msg *events);
 /* After a loss in a booted tree: prints the last events of the daemons that have crashed since that
  * time of clock_ns. It gives their keepers a moment to report. */
 void log_explain_loss(const char *tree, bool is_own_daemon, uint64_t since_ns);
+/* The same for any daemons that have crashed since then, with no wait. */
+void log_print_crashes(struct tree_client *client, uint64_t since_ns);
 
 #endif
