@@ -37,6 +37,15 @@ static const char *find_info(struct items items, const char *key)
     return "";
 }
 
+/* A key that PMIx has too. Open MPI 5 takes that by the name of its macro, or by its value. */
+static const char *find_host_info(struct items items, const char *key, const char *macro,
+                                  const char *in_pmix)
+{
+    const char *text = find_info(items, key);
+    text = *text ? text : find_info(items, macro);
+    return *text ? text : find_info(items, in_pmix);
+}
+
 /* The texts of the kinds from `first` to `last`, after those of `start`. */
 static const char **collect(const char *const *start, struct items items, enum spawn_item first,
                             enum spawn_item last)
@@ -71,18 +80,21 @@ static int read_host_file(struct host_list *hosts, const char *directory, const 
 static int read_added(struct host_list *hosts, struct items command, const char *directory,
                       struct error *error)
 {
-    return host_line_parse(hosts, find_info(command, "add-host"), error) < 0
-               ? -1
-               : read_host_file(hosts, directory, find_info(command, "add-hostfile"), error);
+    const char *line = find_host_info(command, "add-host", "PMIX_ADD_HOST", "pmix.addhost"),
+               *file =
+                   find_host_info(command, "add-hostfile", "PMIX_ADD_HOSTFILE", "pmix.addhostfile");
+    return host_line_parse(hosts, line, error) < 0 ? -1
+                                                   : read_host_file(hosts, directory, file, error);
 }
 
 static int read_wanted(struct host_list *hosts, struct items command, const char *directory,
                        struct error *error)
 {
-    if (host_line_parse(hosts, find_info(command, "host"), error) < 0 ||
+    const char *line = find_host_info(command, "host", "PMIX_HOST", "pmix.host"),
+               *file = find_host_info(command, "hostfile", "PMIX_HOSTFILE", "pmix.hostfile");
+    if (host_line_parse(hosts, line, error) < 0 ||
         host_line_parse(hosts, find_info(command, "hosts"), error) < 0 ||
-        (!hosts->count &&
-         read_host_file(hosts, directory, find_info(command, "hostfile"), error) < 0))
+        (!hosts->count && read_host_file(hosts, directory, file, error) < 0))
         return -1;
     return hosts->count ? 0 : read_added(hosts, command, directory, error);
 }

@@ -16,8 +16,21 @@
 #define PORT_KEY "PARENT_ROOT_PORT_NAME"
 
 /* The info keys that are the launcher's to follow, and those that are the child's. */
-static const char launcher_keys[][16] = {"host",         "hosts", "hostfile", "add-host",
-                                         "add-hostfile", "wdir",  "path"};
+static const char launcher_keys[][20] = {"host",
+                                         "PMIX_HOST",
+                                         "pmix.host",
+                                         "hostfile",
+                                         "PMIX_HOSTFILE",
+                                         "pmix.hostfile",
+                                         "add-host",
+                                         "PMIX_ADD_HOST",
+                                         "pmix.addhost",
+                                         "add-hostfile",
+                                         "PMIX_ADD_HOSTFILE",
+                                         "pmix.addhostfile",
+                                         "hosts",
+                                         "wdir",
+                                         "path"};
 enum { APPNUM, ERRHANDLER, CHILD_KEYS };
 static const char child_keys[CHILD_KEYS][24] = {"appnum", "mpi_initial_errhandler"};
 
