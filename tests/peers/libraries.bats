@@ -82,6 +82,18 @@ INTEL="export I_MPI_ROOT=$PEERS/impi FI_PROVIDER=tcp LD_LIBRARY_PATH=$PEERS/impi
     check_spawn '' openmpi_dynamic
 }
 
+@test "spawn onto hosts that the launch did not name, on MPICH 5 and Open MPI 5" {
+    check_spawn_elsewhere "$OFI" mpich_dynamic
+    # It warns of the older keys.
+    check_spawn_elsewhere '' openmpi_dynamic PMIX_ADD_HOST PMIX_ADD_HOSTFILE
+}
+
+@test "mpi4py opens a pool on a host that was added after it began, on each MPI" {
+    check_pool_on_added_host "$OFI" "$PEERS/mpich/bin/python"
+    check_pool_on_added_host '' "$PEERS/openmpi/bin/python"
+    check_pool_on_added_host '' "--mpi bundled $PEERS/mpich/bin/python"
+}
+
 @test "two jobs of a booted tree connect, on MPICH 5" {
     check_meeting "$OFI" mpich_dynamic
 }

@@ -1,10 +1,11 @@
 /* Dynamic processes, for any MPI that has them.
  *
- *   spawn [HOSTS]      two programs as one job, which print where they are
- *   loop N COMMAND     N spawns, with the command run after a fifth of them and after all
- *   other PROGRAM      a spawn of that
- *   serve, call        connect and accept, through a published name
- *   universe           prints MPI_UNIVERSE_SIZE
+ *   spawn [HOSTS [KEY]]  two programs as one job, which print where they are
+ *   loop N COMMAND       N spawns, with the command run after a fifth of them and after all
+ *   other PROGRAM        a spawn of that
+ *   refused HOST         a spawn there, which must fail and leave the parent running
+ *   serve, call          connect and accept, through a published name
+ *   universe             prints MPI_UNIVERSE_SIZE
  */
 #include <mpi.h>
 #include <unistd.h>
@@ -42,13 +43,13 @@ static void be_child(MPI_Comm parent, const char *word)
                host, word, getenv("HEIRLOOM"), everyone);
 }
 
-static void spawn_two_programs(char *program, const char *hosts)
+static void spawn_two_programs(char *program, const char *hosts, const char *key)
 {
     MPI_Comm children;
     MPI_Info info;
     MPI_Info_create(&info);
     if (hosts)
-        MPI_Info_set(info, "host", hosts);
+        MPI_Info_set(info, key, hosts);
     MPI_Comm_spawn_multiple(2, (char *[]){program, program},
                             (char **[]){(char *[]){"a b", NULL}, (char *[]){"c", NULL}},
                             (int[]){1, 2}, (MPI_Info[]){info, info}, 0, MPI_COMM_WORLD, &children,
@@ -63,6 +64,19 @@ static void spawn_one(const char *program)
     MPI_Comm_spawn(program, MPI_ARGV_NULL, 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &child,
                    MPI_ERRCODES_IGNORE);
     CHECK(count_everyone(child, 0) > 1);
+}
+
+static void spawn_in_vain(const char *program, const char *host)
+{
+    MPI_Comm child;
+    MPI_Info info;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "host", host);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    int codes[1],
+        code = MPI_Comm_spawn(program, MPI_ARGV_NULL, 1, info, 0, MPI_COMM_WORLD, &child, codes);
+    puts(code != MPI_SUCCESS || codes[0] != MPI_SUCCESS ? "refused" : "spawned");
+    MPI_Info_free(&info);
 }
 
 static void spawn_many(const char *program, long count, const char *command)
@@ -102,11 +116,13 @@ int main(int argc, char **argv)
     if (parent != MPI_COMM_NULL)
         be_child(parent, argv[1]);
     else if (strcmp(argv[1], "spawn") == 0)
-        spawn_two_programs(argv[0], argv[2]);
+        spawn_two_programs(argv[0], argv[2], argc > 3 ? argv[3] : "host");
     else if (strcmp(argv[1], "loop") == 0)
         spawn_many(argv[0], strtol(argv[2], NULL, 10), argv[3]);
     else if (strcmp(argv[1], "other") == 0)
         spawn_one(argv[2]);
+    else if (strcmp(argv[1], "refused") == 0)
+        spawn_in_vain(argv[0], argv[2]);
     else if (strcmp(argv[1], "universe") == 0)
         printf("universe %d\n", attribute(MPI_UNIVERSE_SIZE));
     else

@@ -79,6 +79,21 @@ END
     done
 }
 
+@test "under PBS and LSF, a tree grows through the system's tool" {
+    local system
+    for system in pbs lsf; do
+        in_job_of $system <<'END'
+close_ssh
+pando boot -host head:2 --fanout 1
+pando boot --add -host me@n1 2>&1 | cut -d ' ' -f 3- || true
+pando boot --add
+pando run -ppn 1 uname -n
+pando halt
+END
+        printed 'cannot log in to n1 as a user or at a port' head n1 n2
+    done
+}
+
 @test "under PBS, ranks are in the job's sessions, and on the right host with an edited node file" {
     in_job_of pbs <<'END'
 close_ssh

@@ -17,6 +17,43 @@ check_spawn() {
         'child 1 of program 1 on n2: c, kept, 5 in all' 'child 2 of program 1 on n2: c, kept, 5 in all'
 }
 
+# The launch names n1 alone, on a tree of its own and then on a booted one. Two more
+# arguments replace the keys add-host and add-hostfile.
+check_spawn_elsewhere() {
+    echo n3 >more
+    in_cluster --hosts 3 <<END
+$1
+pando run -host n1 $2 spawn n2 host
+pando run -host n1 $2 spawn n3 ${3:-add-host}
+pando boot -host n1
+pando run $2 spawn n2:2 ${3:-add-host}
+pando run -n 1 $2 spawn more ${4:-add-hostfile}
+states_are 'n1:head n2:head n3:head'
+pando run -n 1 $2 refused nowhere 2>refusal
+grep -c '^pando: rank 0 on n1 cannot spawn .*: cannot start a daemon on nowhere: ' refusal
+pando halt
+END
+    same "$status $(<err)" '0 '
+    same "$(sed 's/^child.* on \(n.\):.* 4 in all$/\1/' out | xargs)" 'n2 n2 n2 n3 n3 n3 n2 n2 n2 n3 n3 n3 refused 1'
+}
+
+# The second argument is a Python that has mpi4py, perhaps after options of `pando run`.
+check_pool_on_added_host() {
+    in_cluster --hosts 2 <<END
+$1
+pando boot -host n1
+rm -f host pool && mkfifo host
+pando run $2 "\$TOP/tests/programs/mpi4py_pool.py" <>host >pool &
+eventually has_lines 1 pool
+pando boot --add -host n2:2
+echo n2 >host
+wait \$!
+cat pool
+pando halt
+END
+    printed begun 'n2 285'
+}
+
 check_meeting() {
     in_cluster --hosts 3 <<END
 $1

@@ -279,6 +279,10 @@ signal.pause()' "$server" >traced 3>&- &
     check_spawn '' ompi_dynamic
 }
 
+@test "Open MPI spawns onto hosts that the launch did not name" {
+    check_spawn_elsewhere '' ompi_dynamic
+}
+
 @test "two Open MPI jobs of a booted tree connect through a published name" {
     check_meeting '' ompi_dynamic
 }

@@ -9,7 +9,7 @@ hosts_are() {
 # Runs the bash script on standard input on the head of a Slurm cluster of three hosts.
 in_slurm() {
     {
-        declare -f eventually has_lines none_runs
+        declare -f eventually has_lines none_runs states_are
         echo 'set -e; mount --bind /bin/false /usr/bin/ssh'
         echo 'for pid in "$CLUSTER"/n*.pid; do nsenter --all --target "$(<"$pid")" mount --bind /bin/false /usr/bin/ssh; done'
         cat
@@ -257,4 +257,42 @@ eventually grep -q booted result
 eventually none_runs 'pando.*'
 END
     printed n1 n2 n3 pando "pando: no tree named 'default' runs on this host; 'pando boot' starts one"
+}
+
+@test "a tree grows by further steps, within its allocation" {
+    declare -f eventually states_are >grow
+    cat >>grow <<'END'
+pando boot -host n1,n2 --fanout 1
+pando boot --add -host elsewhere 2>&1 || true
+pando boot --add -host N3:2
+pando halt n2
+pando run -host n3 sh -c 'kill -KILL $PPID' 2>/dev/null || true
+eventually states_are 'n3:down'
+pando boot --add -host n2,n3
+pando run sh -c 'echo $(uname -n) ${SLURM_STEP_ID:+in a step}' | grep -v n1
+pando halt
+pando run -host n2 bash -c '. "$WIRE"; spawn 2 host n3,n1 -- uname -n; spawn 1 host elsewhere -- true' 2>&1
+END
+    in_slurm <<END
+export WIRE=$WIRE
+sbatch --quiet --wait -N3 -o result --wrap 'bash -e grow' || true
+cat result
+eventually none_runs 'pando.*|srun'
+END
+    local refusal='elsewhere is not in the allocation of Slurm; only a tree that began with --launcher ssh reaches other hosts'
+    printed "pando: $refusal" 'n2 in a step' 'n3 in a step' 'n3 in a step' n3 n1 "pando: rank 0 on n2 cannot spawn true: $refusal"
+}
+
+@test "hosts whose task never calls cost a boot one time-out" {
+    mkdir -p hung/libexec/pando
+    printf '#!/bin/sh\n[ "$SLURMD_NODENAME" = n3 ] || exec tail -f /dev/null\nexec "%s"\n' \
+        "$STAGE/libexec/pando/pandod" >hung/libexec/pando/pandod
+    chmod +x hung/libexec/pando/pandod
+    in_slurm <<'END'
+export -f states_are
+salloc -N3 bash -ec 'SECONDS=0
+    pando boot --keep-going --fanout 1 --host-timeout 4 --remote-prefix "$PWD/hung" 2>&1 | cut -d "(" -f 1
+    ((SECONDS < 8)); states_are "n1:down n2:down n3:head"; pando halt'
+END
+    printed 'pando: cannot start a daemon on n'{1,2}': no answer in 4 s '
 }
