@@ -286,8 +286,6 @@ void roster_write(struct roster *roster, const struct query *query, struct msg *
     if (query->kind == QUERY_ADMIT)
         roster->admitted_ns = clock_ns();
     bool *is_chosen = mem_array(roster_count(roster), sizeof *is_chosen);
-    if (query->kind == QUERY_ADMIT)
-        roster->admitted_ns = clock_ns();
     is_chosen[query->subject % roster_count(roster)] = true;
     choose_by_name(roster->orders, query->name_digests, is_chosen);
     roster_write_hosts(roster, query->kind == QUERY_ADMIT ? roster_number_job(roster) : 0,

@@ -84,6 +84,7 @@ static void submit(struct launcher *launcher)
         .app_count = 1,
         .environment = none,
         .input_rank = job->size,
+        .slot_width = 1,
         .grace_ms = GRACE_MS,
         .kvs_threshold = job->plan.kvs_threshold,
         .protocols = JOB_ONLY_PMI,
