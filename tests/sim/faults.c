@@ -46,7 +46,9 @@ static const struct command_history *give_command(const struct fault *fault)
                                               [FAULT_HALT] = QUERY_HALT,
                                               [FAULT_DRAIN] = QUERY_DRAIN,
                                               [FAULT_PING] = QUERY_PING};
-    uint32_t host = random_one_in(3) ? 0 : random_below(history.scenario.host_count);
+    uint32_t host = random_one_in(3)   ? 0
+                    : random_one_in(2) ? fault->target
+                                       : random_below(history.scenario.host_count);
     return commands_give(host, (struct query){queries[fault->kind], fault->target});
 }
 

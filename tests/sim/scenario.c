@@ -102,6 +102,11 @@ enum theme {
     THEME_HALTS
 };
 
+static bool theme_drains(enum theme theme)
+{
+    return theme == THEME_DRAINS || theme == THEME_HARMLESS_DRAINS;
+}
+
 static enum fault_kind draw_kind(enum theme theme)
 {
     switch (theme) {
@@ -115,7 +120,7 @@ static enum fault_kind draw_kind(enum theme theme)
         return random_one_in(8) ? FAULT_RETIRE
                                 : draw_kind(ONE_OF(THEME_ANY, THEME_HARMLESS_DRAINS));
     case THEME_HARMLESS_DRAINS:
-        return ONE_OF(FAULT_DRAIN, FAULT_DRAIN, FAULT_LAUNCH, FAULT_LAUNCH, FAULT_PING,
+        return ONE_OF(FAULT_DRAIN, FAULT_DRAIN, FAULT_LAUNCH, FAULT_LAUNCH, FAULT_PING, FAULT_DELAY,
                       FAULT_SHORT_STALL, FAULT_DELAY);
     case THEME_HALTS:
         return random_one_in(2) ? draw_kind(ONE_OF(THEME_ANY, THEME_STALLS))
@@ -125,13 +130,13 @@ static enum fault_kind draw_kind(enum theme theme)
     }
 }
 
-static struct fault draw_fault(const struct scenario *scenario, enum theme theme, bool is_first)
+static struct fault draw_fault(const struct scenario *scenario, enum theme theme, bool must_drain)
 {
     const struct job_plan *job = &scenario->jobs[random_below(scenario->job_count)];
     uint32_t ranks = (uint32_t)__builtin_popcount(job->hosts) * job->ranks_each;
-    bool drains = theme == THEME_DRAINS || theme == THEME_HARMLESS_DRAINS;
+    bool drains = theme_drains(theme);
     bool may_harm = theme != THEME_HARMLESS && theme != THEME_HARMLESS_DRAINS;
-    struct fault fault = {drains && is_first ? FAULT_DRAIN : draw_kind(theme)};
+    struct fault fault = {drains && must_drain ? FAULT_DRAIN : draw_kind(theme)};
     if (fault.kind >= FAULT_SIGNAL)
         fault.target = (uint32_t)(job - scenario->jobs);
     else if (fault.kind == FAULT_DRAIN || fault.kind == FAULT_RETIRE ||
@@ -168,6 +173,24 @@ static void gather_faults(struct scenario *scenario)
     }
 }
 
+/* A handover is over in a few events, unless what befalls the hosts that take part draws it out. */
+static void surround_inner_host(struct scenario *scenario)
+{
+    uint32_t child = random_between(1, scenario->host_count - 1);
+    uint32_t inner = 31 - (uint32_t)__builtin_clz(scenario_ancestors(scenario, child));
+    if (!inner)
+        return;
+    uint32_t parent = 31 - (uint32_t)__builtin_clz(scenario_ancestors(scenario, inner));
+    for (struct fault *fault = scenario->faults; fault < scenario->faults + scenario->fault_count;
+         fault++) {
+        if (fault->kind >= FAULT_SIGNAL)
+            continue;
+        bool spares_root = fault->kind == FAULT_DRAIN || fault->kind == FAULT_RETIRE;
+        fault->target = ONE_OF(inner, inner, child, parent || !spares_root ? parent : inner);
+        fault->steps %= STEPS_PER_RANK;
+    }
+}
+
 struct scenario scenario_draw(void)
 {
     struct scenario scenario = {0};
@@ -182,9 +205,12 @@ struct scenario scenario_draw(void)
                      THEME_DRAINS, THEME_HARMLESS_DRAINS, THEME_HARMLESS_DRAINS, THEME_HALTS)
             : ONE_OF(THEME_ANY, THEME_ANY, THEME_HARMLESS, THEME_STALLS);
     scenario.fault_count = random_between(!random_one_in(4), MOST_FAULTS);
+    uint32_t drain = random_below(scenario.fault_count);
     for (uint32_t i = 0; i < scenario.fault_count; i++)
-        scenario.faults[i] = draw_fault(&scenario, theme, i == 0);
-    if (theme == THEME_STALLS || random_one_in(3))
+        scenario.faults[i] = draw_fault(&scenario, theme, i == drain);
+    if (theme_drains(theme) && !random_one_in(4))
+        surround_inner_host(&scenario);
+    else if (theme == THEME_STALLS || random_one_in(3))
         gather_faults(&scenario);
     return scenario;
 }
