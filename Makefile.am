@@ -151,6 +151,8 @@ libpm_a_SOURCES = \
 	pm/booted/drain.c pm/booted/drain.h \
 	pm/booted/leaving.c pm/booted/leaving.h \
 	pm/booted/stall_watch.c pm/booted/stall_watch.h \
+	pm/booted/answers.c pm/booted/answers.h \
+	pm/booted/root.c pm/booted/root.h \
 	pm/booted/roster.c pm/booted/roster.h \
 	pm/booted/slot_count.c pm/booted/slot_count.h \
 	pm/booted/slots.c pm/booted/slots.h \

@@ -3,19 +3,11 @@
 #include <malloc.h>
 #include <stdlib.h>
 
-#include "pm/booted/additions.h"
+#include "pm/booted/answers.h"
 #include "pm/booted/console.h"
 #include "pm/booted/drain.h"
-#include "pm/booted/host_check.h"
-#include "pm/booted/leaving.h"
-#include "pm/booted/queries.h"
-#include "pm/booted/roster.h"
-#include "pm/booted/slots.h"
-#include "pm/booted/stall_watch.h"
-#include "pm/job/control.h"
+#include "pm/booted/root.h"
 #include "pm/process/keeper.h"
-#include "pm/services/ranks.h"
-#include "pm/services/survey.h"
 #include "pm/slots/claims.h"
 
 enum { SWEEP_DELAY_MS = 500 };
@@ -34,24 +26,9 @@ struct booted {
     struct drain *drain; /* NULL unless it has been told to */
 
     /* At the root. */
-    struct roster *roster;
-    struct stall_watch *stall_watch;
-    struct additions *additions;
-    struct slots *slots;
+    struct root *root;
     struct peer *owner;
-    bool is_kept;
 };
-
-static void update_roster(struct booted *booted, const struct host_record *record)
-{
-    roster_note_waking(booted->roster, stall_watch_woke_ns(booted->stall_watch));
-    bool is_news = roster_update(booted->roster, record);
-    if (is_news && record->state != HOST_UP)
-        name_service_forget_daemon(router_names(booted->site->router), record->id);
-    additions_note(booted->additions, record);
-    if (is_news)
-        slots_roster_changed(booted->slots);
-}
 
 static void pass_state_on(struct booted *booted, const struct host_record *record)
 {
@@ -60,13 +37,13 @@ static void pass_state_on(struct booted *booted, const struct host_record *recor
     const char *taker = tree_first_taker(booted->site->tree);
     news.taker = taker ? taker : news.taker;
     host_record_put(&msg, &news);
-    if (booted->roster)
-        update_roster(booted, &news);
+    if (booted->root)
+        root_note_host(booted->root, &news);
     /* Hosts that go with a halt are no failures of the boot. */
-    if (booted->roster && booted_is_leaving(booted))
+    if (booted->root && booted_is_leaving(booted))
         msg_release(&msg);
     else
-        peer_post(booted->roster ? booted->owner : tree_parent(booted->site->tree), &msg);
+        peer_post(booted->root ? booted->owner : tree_parent(booted->site->tree), &msg);
 }
 
 static void report_child(struct booted *booted, const struct peer *child)
@@ -98,21 +75,6 @@ void booted_report_again(struct booted *booted)
     for (const struct peer *peer = tree_peers(booted->site->tree); peer; peer = peer->next)
         if (peer->kind == PEER_CHILD && (peer->link || peer->loss))
             report_child(booted, peer);
-}
-
-static void write_status(const struct booted *booted, struct msg *records)
-{
-    double load = 0;
-    struct status_record status = {.id = booted->site->orders->id,
-                                   .pid = (uint32_t)getpid(),
-                                   .cpus = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN),
-                                   .load_percent =
-                                       getloadavg(&load, 1) == 1 ? (uint32_t)(100 * load) : 0};
-    for (struct job_entry *entry = booted->jobs->entries; entry; entry = job_entry_next(entry)) {
-        status.jobs += ranks_running(entry->job) > 0;
-        status.ranks += ranks_running(entry->job);
-    }
-    status_record_put(records, &status);
 }
 
 static void on_leaving_begun(void *context, const struct farewell *farewell)
@@ -153,24 +115,15 @@ static void begin_drain(struct booted *booted, struct msg *records)
 static int receive_drain_note(struct booted *booted, struct peer *from, struct msg_reader *msg,
                               struct error *error)
 {
-    struct roster *roster = booted->roster;
     struct drain_note note = drain_note_get(msg);
-    msg->malformed |= roster && note.daemon >= roster_count(roster);
     if (msg_end(msg, error) < 0)
         return -1;
-    if (roster) {
-        if (roster_drain(roster, note.daemon, note.obstacle))
-            slots_roster_changed(booted->slots);
-        note.is_answer = true;
-        note.is_childless = !roster_has_children(roster, note.daemon);
-        note.is_vacant =
-            !roster_has_offered(roster, note.daemon) && !slots_in_use(booted->slots, note.daemon);
-        drain_note_send(booted->site->tree, NULL, &note);
-    } else if (note.daemon != booted->site->orders->id) {
+    if (booted->root)
+        return root_answer_drain(booted->root, note) ? 0 : msg_refuse(msg, error);
+    if (note.daemon != booted->site->orders->id)
         drain_note_send(booted->site->tree, from, &note);
-    } else if (booted->drain) {
+    else if (booted->drain)
         drain_take_answer(booted->drain, &note);
-    }
     return 0;
 }
 
@@ -194,61 +147,18 @@ static const char *refuse(void *context, struct peer *from, const struct query *
     return farewell.kind == FAREWELL_HALTS && query->kind != QUERY_HALT ? farewell.why : NULL;
 }
 
-/* Nobody reports a host that was lost together with its parent. */
-static void forget_names_of_lost_hosts(struct booted *booted)
-{
-    for (uint32_t id = 1; id < booted->site->orders->host_count; id++)
-        if (!roster_is_up(booted->roster, id))
-            name_service_forget_daemon(router_names(booted->site->router), id);
-}
-
-static bool add(struct booted *booted, const struct query *query, struct msg *records)
-{
-    if (!booted->is_kept || booted_is_leaving(booted) ||
-        !additions_answer(booted->additions, query, records))
-        return false;
-    slots_roster_changed(booted->slots);
-    return true;
-}
-
 static bool answer(void *context, const struct query *query, struct msg *records)
 {
     struct booted *booted = context;
-    if ((query->kind == QUERY_ROSTER || query->kind == QUERY_ADMIT) && booted->roster) {
-        bool awaits_boot = query->kind == QUERY_ADMIT || query->awaits_boot;
-        if (roster_is_healing(booted->roster) || (awaits_boot && !booted->is_kept))
-            return false;
-        forget_names_of_lost_hosts(booted);
-        roster_write(booted->roster, query, records);
-    } else if (query->kind == QUERY_ADD) {
-        return !booted->roster || add(booted, query, records);
-    } else if (query->kind == QUERY_SURVEY) {
-        return survey_answer(booted->jobs, query, records);
-    } else if (query->kind == QUERY_CHECK) {
-        host_check_write(booted->site, query, records);
-    } else if (query->kind == QUERY_PING) {
-        msg_put_number(records, booted->site->orders->id);
-    } else if (query->kind == QUERY_STATUS) {
-        write_status(booted, records);
-    } else if (query->kind == QUERY_JOBS) {
-        claims_describe(booted->claims, records);
-    } else if (query->kind == QUERY_SIGNAL) {
-        if (claims_signal(booted->claims, query->subject, query->signal))
-            msg_put_number(records, query->subject);
-    } else if (query->kind == QUERY_DRAIN && !booted->roster &&
-               query->subject == booted->site->orders->id) {
+    struct root *root = booted->root;
+    if (root && (query->kind == QUERY_ROSTER || query->kind == QUERY_ADMIT))
+        return root_write_roster(root, query, records);
+    if (root && query->kind == QUERY_ADD)
+        return !booted_is_leaving(booted) && root_add(root, query, records);
+    if (!root && query->kind == QUERY_DRAIN && query->subject == booted->site->orders->id)
         begin_drain(booted, records);
-    } else {
-        leaving_answer(booted->leaving, query, records);
-    }
-    for (struct job_entry *entry = booted->jobs->entries; entry; entry = job_entry_next(entry)) {
-        if (query->kind == QUERY_JOBS)
-            ranks_describe(entry->job, records);
-        if (query->kind == QUERY_SIGNAL &&
-            job_signal_if_root_of(entry->job, query->subject, query->signal))
-            msg_put_number(records, query->subject);
-    }
-    return true;
+    leaving_answer(booted->leaving, query, records);
+    return answers_write(booted->site, booted->jobs, query, records);
 }
 
 static void on_reported(void *context, const struct query *query)
@@ -278,9 +188,8 @@ int booted_receive(struct booted *booted, struct peer *from, struct msg_reader *
     if (from->kind == PEER_CONSOLE && !from->is_greeted)
         return console_greet(booted->site->orders, from, msg, error);
     if (msg->type == MSG_KEEP) {
-        booted->is_kept = true;
-        if (booted->slots)
-            slots_open(booted->slots);
+        if (booted->root)
+            root_keep(booted->root);
         return 0;
     }
     if (msg->type == MSG_JOB) {
@@ -323,7 +232,7 @@ static void on_slot_note(void *context, const struct slot_note *note)
 {
     struct booted *booted = context;
     if (slot_note_is_for_root(note))
-        slots_receive(booted->slots, note);
+        root_take_slot_note(booted->root, note);
     else if (note->step == SLOTS_AUDIT)
         claims_audit(booted->claims, note->job, job_table_has(booted->jobs, note->job));
     else
@@ -349,17 +258,12 @@ struct booted *booted_create(const struct job_site *site, struct job_table *jobs
                               .context = context,
                               .queries = queries_create(site->loop, site->tree, &ops, booted),
                               .sweep = loop_timer(site->loop, on_sweep, booted),
-                              .roster = owner ? roster_create(site->orders) : NULL,
                               .owner = owner};
     booted->leaving = leaving_create(site, jobs, booted->queries, &leaving_ops, booted);
     booted->relay =
         slot_relay_create(site->loop, site->tree, site->orders->id, on_slot_note, booted);
     booted->claims = claims_create(site->loop, booted->relay, site->orders->id);
-    if (owner) {
-        booted->slots = slots_create(site->loop, booted->roster, booted->relay);
-        booted->stall_watch = stall_watch_create(site->loop, site->orders->settings.timeout_ms);
-        booted->additions = additions_create(site->orders, site->tree, booted->roster);
-    }
+    booted->root = owner ? root_create(site, booted->relay) : NULL;
     /* With the local starter, all daemons share one host and its console. */
     if ((!owner && site->orders->settings.starter == STARTER_LOCAL) ||
         !*site->orders->settings.console_base)
@@ -384,13 +288,10 @@ void booted_destroy(struct booted *booted)
     booted_close_console(booted);
     drain_destroy(booted->drain);
     leaving_destroy(booted->leaving);
-    stall_watch_destroy(booted->stall_watch);
     queries_destroy(booted->queries);
-    additions_destroy(booted->additions);
-    slots_destroy(booted->slots);
+    root_destroy(booted->root);
     claims_destroy(booted->claims);
     slot_relay_destroy(booted->relay);
-    roster_destroy(booted->roster);
     loop_free(&booted->sweep);
     free(booted);
 }
@@ -402,7 +303,7 @@ struct claims *booted_claims(const struct booted *booted)
 
 bool booted_is_kept(const struct booted *booted)
 {
-    return booted->is_kept;
+    return booted->root && root_is_kept(booted->root);
 }
 
 bool booted_is_leaving(const struct booted *booted)
