@@ -102,6 +102,8 @@ static int on_received(void *context, struct peer *peer, struct msg_reader *msg,
         return own_growth_receive(&daemon->growth, peer, msg, error);
     if (msg->type == MSG_MAIL)
         return router_receive(daemon->site.router, peer, msg, error);
+    if (msg->type == MSG_JOB && daemon->booted && claims_turn_away(daemon->site.claims, msg->job))
+        return 0;
     return job_table_receive(&daemon->jobs, &daemon->site, peer, msg, error);
 }
 

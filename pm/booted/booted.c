@@ -193,7 +193,8 @@ int booted_receive(struct booted *booted, struct peer *from, struct msg_reader *
         return 0;
     }
     if (msg->type == MSG_JOB) {
-        job_table_turn_away(from, msg->job, leaving_farewell(booted->leaving).why);
+        job_table_turn_away(from, msg->job,
+                            (struct failure){EXIT_FAILURE, leaving_farewell(booted->leaving).why});
         return 0;
     }
     if (msg->type == MSG_DRAIN)

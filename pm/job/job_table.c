@@ -16,10 +16,10 @@ bool job_table_has(const struct job_table *table, uint64_t id)
     return find(table, id);
 }
 
-void job_table_turn_away(struct peer *from, uint64_t id, const char *why)
+void job_table_turn_away(struct peer *from, uint64_t id, struct failure failure)
 {
     struct msg failed = msg_begin(MSG_FAILED, id), done = msg_begin(MSG_DONE, id);
-    failure_put(&failed, &(struct failure){EXIT_FAILURE, why});
+    failure_put(&failed, &failure);
     peer_post(from, &failed);
     peer_post(from, &done);
 }
@@ -32,8 +32,10 @@ int job_table_receive(struct job_table *table, const struct job_site *site, stru
     if (msg->type != MSG_JOB)
         return entry ? job_receive(entry->job, from, msg, error) : 0;
     if (entry) {
-        job_table_turn_away(from, msg->job,
-                            "the tree was healing as the job started; run it again");
+        job_table_turn_away(
+            from, msg->job,
+            (struct failure){EXIT_FAILURE,
+                             "the tree was healing as the job started; run it again"});
         return 0;
     }
     struct job *job = job_create(site, from, msg, error);

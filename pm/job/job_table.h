@@ -24,7 +24,7 @@ static inline struct job_entry *job_entry_next(const struct job_entry *entry)
 int job_table_receive(struct job_table *table, const struct job_site *site, struct peer *from,
                       struct msg_reader *msg, struct error *error);
 /* Fails a job that has just come, without starting it. */
-void job_table_turn_away(struct peer *from, uint64_t id, const char *why);
+void job_table_turn_away(struct peer *from, uint64_t id, struct failure failure);
 bool job_table_has(const struct job_table *table, uint64_t id);
 /* The router_ops. */
 struct peer *job_table_find_way(void *table, const struct peer *from, const struct mail *mail);

@@ -1,7 +1,7 @@
 /* Tells a booted tree's root which slots the job has, from its start to its end. */
 #include <stdlib.h>
 
-#include "pm/job/control.h"
+#include "pm/job/service.h"
 #include "pm/slots/claims.h"
 
 static struct claims *claims_of(const struct job *job)
@@ -21,14 +21,11 @@ static int start(struct job *job, struct error *error)
          run < spec->nodes.list + spec->nodes.count; run++)
         for (uint32_t i = 0; i < run->count && node < spec->placement.node_count; i++)
             slot_share_put(&list, &(struct slot_share){run->first + i, ranks[node++]});
-    int signal = claims_hold(claims_of(job), spec->id, spec->number,
-                             &(struct slot_shares){spec->slot_width, msg_bytes(&list)});
+    claims_hold(claims_of(job), spec->id, spec->number,
+                &(struct slot_shares){spec->slot_width, msg_bytes(&list)});
     msg_release(&list);
     free(ranks);
-    if (!signal)
-        return 0;
-    job_signal_if_root_of(job, spec->number, signal);
-    return error_set(error, "it is withdrawn");
+    return 0;
 }
 
 /* Before the launcher hears of the end, so that its user's next job finds the slots free. */

@@ -6,6 +6,7 @@
 
 #include "common/containers.h"
 #include "common/loop.h"
+#include "pm/job/job_table.h"
 
 /* An answer can be dropped while the tree heals further up. */
 enum { ASK_AGAIN_MS = 10000 };
@@ -107,6 +108,12 @@ static void refuse(struct claims *claims, struct claim *claim, struct failure fa
     failure_put(&msg, &failure);
     peer_post(claim->launcher, &msg);
     withdraw(claims, claim);
+}
+
+static struct phrase describe_withdrawal(int signal)
+{
+    return phrase_format("the job was withdrawn by 'pando kill' with %s",
+                         error_signal_name(signal).text);
 }
 
 static struct slot_request request_of(const struct claim *claim)
@@ -213,22 +220,29 @@ void claims_uplink_lost(struct claims *claims, const char *why)
     claims_send_again(claims);
 }
 
-int claims_hold(struct claims *claims, uint64_t job, uint32_t number,
-                const struct slot_shares *shares)
+bool claims_turn_away(struct claims *claims, uint64_t job)
+{
+    struct claim *claim = find(claims, job);
+    if (!claim || !claim->signal)
+        return false;
+    struct phrase why = describe_withdrawal(claim->signal);
+    job_table_turn_away(claim->launcher, job,
+                        (struct failure){STATUS_SIGNAL_BASE + claim->signal, why.text});
+    drop(claims, claim);
+    return true;
+}
+
+void claims_hold(struct claims *claims, uint64_t job, uint32_t number,
+                 const struct slot_shares *shares)
 {
     struct claim *claim = find(claims, job);
     if (!claim)
         claim = add(claims, job, number);
-    int signal = claim->signal;
-    bool is_news = is_asking(claim) || signal;
-    claim->signal = 0;
     forget_launcher(claim);
-    if (is_news) {
-        msg_release(&claim->shares);
+    if (is_asking(claim)) {
         slot_shares_put(&claim->shares, shares);
         send_claim(claims, claim);
     }
-    return signal;
 }
 
 void claims_release(struct claims *claims, uint64_t job, bool is_done)
@@ -296,8 +310,7 @@ bool claims_signal(struct claims *claims, uint32_t number, int signal)
     if (!claim || !signal_ends_job(signal))
         return claim;
     if (is_asking(claim)) {
-        struct phrase why = phrase_format("the job was withdrawn by 'pando kill' with %s",
-                                          error_signal_name(signal).text);
+        struct phrase why = describe_withdrawal(signal);
         refuse(claims, claim, (struct failure){STATUS_SIGNAL_BASE + signal, why.text});
     } else {
         claim->signal = signal;

@@ -23,10 +23,11 @@ void claims_send_again(struct claims *claims);
 /* The same after a loss. A job that is not to wait gives up at the second. */
 void claims_uplink_lost(struct claims *claims, const char *why);
 
-/* The job has come from its launcher. Returns the signal with which `pando kill` has withdrawn it
- * on its way, or 0. */
-int claims_hold(struct claims *claims, uint64_t job, uint32_t number,
-                const struct slot_shares *shares);
+/* Fails a job that has just come, if `pando kill` has withdrawn it on its way. */
+bool claims_turn_away(struct claims *claims, uint64_t job);
+/* The job has started. */
+void claims_hold(struct claims *claims, uint64_t job, uint32_t number,
+                 const struct slot_shares *shares);
 /* Unless the job `is_done`, its ranks may still run. */
 void claims_release(struct claims *claims, uint64_t job, bool is_done);
 

@@ -23,6 +23,7 @@ query() {
 }
 
 # submit NAME OPTION...: a job whose ranks write their hosts to NAME, and stay until `release NAME`.
+# shellcheck disable=SC2094 # the name is not read
 submit() {
     declare -gA launcher_of
     mkfifo "$1.gate"
@@ -37,8 +38,7 @@ runs_on() {
 }
 
 ends_with() {
-    launcher=${launcher_of[$1]}
-    finish
+    launcher=${launcher_of[$1]} finish
     cp "$1.err" err
     same "$status" "$2"
 }
@@ -223,6 +223,22 @@ outlives_its_launcher() {
     failed 1 'the job would wait for ever: it needs 3 slots, and the tree has 2'
     runs_on two a c
     release two
+    tidy_up
+}
+
+@test "a job that is withdrawn between its slots and its start runs no rank" {
+    on_tree 1
+    submit first -n 3
+    runs_on first a b c
+    queue stopped -n 3
+    kill -STOP "${launcher_of[stopped]}"
+    release first
+    eventually are_waiting
+    pando kill stopped
+    same "$(hosts_of --wait -n 3)" abc
+    kill -CONT "${launcher_of[stopped]}"
+    ends_with stopped 143
+    same "$(cat stopped) $(pando log | grep -c 'arrives.*: sh$')" ' 4'
     tidy_up
 }
 
