@@ -236,20 +236,23 @@ static int give_up(const struct run *run, struct error *error)
 {
     if (error->code <= STATUS_SIGNAL_BASE)
         return -1;
-    if (!run->admission.waiting.by_ctrl_c)
+    if (!run->admission.waiting.by_ctrl_c && !run->admission.waiting.is_suspended)
         fprintf(stderr, "pando: %s\n", error->text);
     return error->code;
 }
 
 int run_with(const struct run_options *options, struct error *error)
 {
-    struct run run = run_make(options);
-    int status = lay_out(&run, error) < 0 ? give_up(&run, error)
-                                          : (options->dry_run ? preview : run_job)(&run, error);
-    release(&run);
-    if (run.admission.waiting.by_ctrl_c)
-        signals_die_of_interrupt();
-    return status;
+    for (;; signals_suspend()) {
+        struct run run = run_make(options);
+        int status = lay_out(&run, error) < 0 ? give_up(&run, error)
+                                              : (options->dry_run ? preview : run_job)(&run, error);
+        release(&run);
+        if (run.admission.waiting.by_ctrl_c)
+            signals_die_of_interrupt();
+        if (!run.admission.waiting.is_suspended)
+            return status;
+    }
 }
 
 int run_count_ranks(const struct run_options *options, uint32_t *ranks, struct error *error)

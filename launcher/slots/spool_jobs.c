@@ -67,5 +67,9 @@ int spool_jobs_signal(const json_t *document, const char *job, int signal, struc
         signal != SIGCONT)
         return error_set(error, "only a booted tree passes %s to a job's ranks",
                          error_signal_name(signal).text);
-    return kill((pid_t)number, signal) < 0 ? error_errno(error, "cannot signal job %u", number) : 0;
+    if (kill((pid_t)number, signal) < 0)
+        return error_errno(error, "cannot signal job %u", number);
+    if (signal_ends_job(signal))
+        (void)kill((pid_t)number, SIGCONT); /* in case it is stopped; it may have gone by now */
+    return 0;
 }

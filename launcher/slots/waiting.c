@@ -18,12 +18,11 @@ int waiting_poll(struct waiting *waiting, int fd, int ms, struct error *error)
         bool was_typed = false;
         int signal = signals_next(waiting->signal_fd, &was_typed);
         waiting->by_ctrl_c = signal == SIGINT && was_typed;
-        if (signal_ends_job(signal))
+        waiting->is_suspended = signal == SIGTSTP;
+        if (signal_ends_job(signal) || waiting->is_suspended)
             return error_raise(error, STATUS_SIGNAL_BASE + signal,
                                "the job was withdrawn by %s as it waited for slots",
                                error_signal_name(signal).text);
-        if (signal == SIGTSTP)
-            signals_suspend();
     }
 }
 

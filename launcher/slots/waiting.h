@@ -11,6 +11,7 @@
 struct waiting {
     int signal_fd; /* of signals_open, or -1 for a job that does not wait */
     bool by_ctrl_c, is_announced;
+    bool is_suspended; /* by Ctrl-Z: it is to leave the queue, stop, and then ask anew */
 };
 
 /* Returns whether `fd`, which may be -1, is ready within `ms`, which is -1 for no limit. */

@@ -242,6 +242,27 @@ outlives_its_launcher() {
     tidy_up
 }
 
+@test "a job that is suspended as it waits lets the others pass, and then waits again" {
+    for setting in on_tree in_script; do
+        rm -f ./*.gate
+        $setting 1
+        submit first -n 2
+        runs_on first a b
+        queue suspended -n 3
+        queue next -n 1
+        kill -TSTP "${launcher_of[suspended]}"
+        runs_on next c
+        eventually grep -q 'State:.T' "/proc/${launcher_of[suspended]}/status"
+        kill -CONT "${launcher_of[suspended]}"
+        eventually are_waiting suspended
+        release first next
+        runs_on suspended a b c
+        release suspended
+        tidy_up
+        rm first next suspended
+    done
+}
+
 @test "a halt tells the jobs that wait" {
     on_tree 1
     submit first -n 3
