@@ -124,6 +124,9 @@ static void give_turns(struct choice *choice)
         for (uint32_t i = 0; i < choice->count; i++)
             if (choice->candidates[i].room >= MIN(turn, choice->left))
                 give(choice, &choice->candidates[i], turn);
+        for (uint32_t i = 0; i < choice->count && choice->left < turn; i++)
+            if (!choice->candidates[i].host->ranks && choice->candidates[i].room >= choice->left)
+                give(choice, &choice->candidates[i], turn);
         /* Only a job that outnumbers the hosts goes round again. */
         if ((uint64_t)turn * choice->count >= choice->need->ranks)
             return;

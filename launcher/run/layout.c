@@ -188,17 +188,19 @@ int layout_place(struct layout *layout, const struct run_options *options, struc
     return place(layout, options, error) < 0 ? -1 : check_max_slots(layout, error);
 }
 
-/* Brings the hosts that get ranks to the front of the list, and their counts with them. */
-static int put_chosen_first(struct layout *layout, uint32_t *ranks, struct error *error)
+/* Brings the hosts that get ranks to the front of the list, and their counts with them. One
+ * that gets less than a turn is the last of those. */
+static int put_chosen_first(struct layout *layout, uint32_t each, uint32_t *ranks,
+                            struct error *error)
 {
     struct host_list all = layout->hosts;
     uint32_t *counts = mem_array(all.count, sizeof *counts);
     int result = 0;
     layout->hosts = host_list_make(all.own_name);
-    for (int is_spare = 0; is_spare < 2; is_spare++) {
+    for (int lateness = 0; lateness <= 2; lateness++) {
         for (uint32_t i = 0; i < all.count && result == 0; i++) {
             const struct host *host = &all.hosts[i];
-            if ((ranks[i] == 0) != is_spare)
+            if ((ranks[i] ? ranks[i] < each : 2) != lateness)
                 continue;
             counts[layout->hosts.count] = ranks[i];
             result = host_list_add(&layout->hosts,
@@ -240,7 +242,8 @@ int layout_place_on(struct layout *layout, const struct run_options *options, ui
 {
     placement_release(&layout->placement);
     layout->placement = (struct placement){0};
-    if (count_slots(layout, options, error) < 0 || put_chosen_first(layout, ranks, error) < 0)
+    if (count_slots(layout, options, error) < 0 ||
+        put_chosen_first(layout, turn_of(layout, options), ranks, error) < 0)
         return -1;
     for (size_t i = 0; i < options->segment_count; i++)
         if (count_ranks(layout, options, i, &layout->hosts, error) < 0)

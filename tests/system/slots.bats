@@ -75,6 +75,7 @@ spreads() {
     same "$(hosts_of -n 1)" a
     same "$(hosts_of -n 1 --cpus-per-rank 2 --oversubscribe)" b
     same "$(hosts_of -n 4 -ppn 2)" bbcc
+    same "$(hosts_of --wait -n 7 -ppn 3)" bbbccca
     same "$(hosts_of -n 5 --map-by node)" abcbc
     same "$(hosts_of -n 1 echo : -n 2)" bbb
     same "$(hosts_of -n 2 -host a)" aa

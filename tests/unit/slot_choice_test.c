@@ -52,6 +52,7 @@ TEST(a_job_takes_the_fullest_host_that_will_do_or_else_the_emptiest_ones)
 TEST(a_count_a_host_and_spreading_hold_among_the_free_slots)
 {
     assert_string_equal(choose(slot_choose_free, NEED(5, 1, 2), "4444", "3023"), "0221");
+    assert_string_equal(choose(slot_choose_free, NEED(6, 1, 4), "24", "00"), "24");
     assert_string_equal(choose(slot_choose_free, NEED(4, 1, 2), "444", "303"), "waits");
     assert_string_equal(choose(slot_choose_any, NEED(4, 1, 2), "444", "403"), "022");
     assert_string_equal(choose(slot_choose_free, NEED(6, 1, 1), "44", "10"), "33");
