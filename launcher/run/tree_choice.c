@@ -80,6 +80,11 @@ static int settle(struct tree_choice *choice, const struct run_options *options,
         if (!choice->is_booted && options->tree.name)
             return error_set(error, "%s is not up in the tree '%s'; see 'pando nodes'",
                              hosts[node].name, options->tree.name);
+        if (!choice->is_booted && options->waits)
+            return error_set(error,
+                             "the job cannot wait for %s, which is not up in the booted tree; add "
+                             "it with 'pando boot --add', or give --private",
+                             hosts[node].name);
     }
     if (!choice->is_booted) {
         tree_client_close(&choice->client);

@@ -151,6 +151,8 @@ refuses() {
 
 @test "a job that could never fit is refused at once" {
     on_tree 3
+    launch --wait -host a,z true
+    failed 1 'the job cannot wait for z, which is not up in the booted tree'
     refuses tree
     in_script 3
     refuses allocation
