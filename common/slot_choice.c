@@ -191,31 +191,44 @@ void slot_choose_as_listed(const struct slot_need *need, struct slot_hosts hosts
     end(&choice);
 }
 
+static const char *remark(uint64_t slots, uint64_t kept, uint32_t hosts)
+{
+    return kept             ? ", of which some belong to the job that launches it"
+           : slots == hosts ? "; a host has one unless it is given more, as in -host localhost:8"
+                            : "";
+}
+
 int slot_check_need(const struct slot_need *need, struct slot_hosts hosts, const char *owner,
                     struct error *error)
 {
     struct slot_hosts idle = {mem_array(hosts.count, sizeof *idle.list), hosts.count};
-    uint64_t slots = 0, needed = (uint64_t)need->ranks * need->width;
+    uint64_t slots = 0, kept = 0, needed = (uint64_t)need->ranks * need->width;
     for (uint32_t i = 0; i < hosts.count; i++) {
-        idle.list[i] = (struct slot_host){hosts.list[i].slots, hosts.list[i].max_ranks};
-        slots += hosts.list[i].slots;
+        const struct slot_host *host = &hosts.list[i];
+        idle.list[i] = (struct slot_host){host->slots, host->max_ranks, host->kept};
+        slots += host->slots;
+        kept += MIN(host->kept, host->slots);
     }
     bool fits = slot_choose_free(need, idle);
     free(idle.list);
     if (fits)
         return 0;
-    if (needed > slots)
-        return error_set(error, "it needs %" PRIu64 " slot%s, and %s has %" PRIu64, needed,
-                         needed == 1 ? "" : "s", owner, slots);
+    if (needed + kept > slots)
+        return error_set(error, "it needs %" PRIu64 " slot%s, and %s has %" PRIu64 "%s", needed,
+                         needed == 1 ? "" : "s", owner, slots,
+                         slots ? remark(slots, kept, hosts.count) : "");
     uint32_t together = need->per_host && !need->is_spread ? MIN(need->per_host, need->ranks) : 1;
     return error_set(error,
-                     "it needs %" PRIu64 " slots together on a host, and %s has too few such",
-                     (uint64_t)together * need->width, owner);
+                     "it needs %" PRIu64 " slots together on a host, and %s has too few such%s",
+                     (uint64_t)together * need->width, owner, remark(slots, kept, hosts.count));
 }
 
-int slot_check_host(const char *host, uint32_t slots, uint64_t needed, struct error *error)
+int slot_check_host(const char *name, const struct slot_host *host, uint64_t needed,
+                    struct error *error)
 {
-    return needed <= slots ? 0
-                           : error_set(error, "it needs %" PRIu64 " slot%s on %s, which has %u",
-                                       needed, needed == 1 ? "" : "s", host, slots);
+    return needed + host->kept <= host->slots
+               ? 0
+               : error_set(error, "it needs %" PRIu64 " slot%s on %s, which has %u%s", needed,
+                           needed == 1 ? "" : "s", name, host->slots,
+                           remark(host->slots, host->kept, 1));
 }

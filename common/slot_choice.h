@@ -19,6 +19,7 @@ struct slot_host {
     uint32_t slots, max_ranks; /* the latter is 0 for no limit */
     uint64_t used;
     uint32_t ranks; /* the result */
+    uint64_t kept;  /* of those used, by the job whose rank has launched this one */
 };
 
 struct slot_hosts {
@@ -39,11 +40,12 @@ bool slot_choose_any(const struct slot_need *need, struct slot_hosts hosts);
 /* What a job gets that takes no notice of others: the hosts in order, and round again. */
 void slot_choose_as_listed(const struct slot_need *need, struct slot_hosts hosts);
 
-/* Fails unless the job would get slots of its own if the hosts were idle. `owner` has them, such
- * as "the tree". */
+/* Fails unless the job would get slots of its own if only those that are kept were in use. `owner`
+ * has them, such as "the tree". */
 int slot_check_need(const struct slot_need *need, struct slot_hosts hosts, const char *owner,
                     struct error *error);
 /* The same for what a job that names its hosts needs of one. */
-int slot_check_host(const char *host, uint32_t slots, uint64_t needed, struct error *error);
+int slot_check_host(const char *name, const struct slot_host *host, uint64_t needed,
+                    struct error *error);
 
 #endif

@@ -26,6 +26,13 @@ bool admission_may_move(const struct run_options *options)
            !host_source_is_given(&options->tree);
 }
 
+static uint64_t find_parent(void)
+{
+    const char *nspace = getenv("PMIX_NAMESPACE");
+    struct job_name name;
+    return nspace && job_name_from_nspace(&name, nspace) ? job_name_id(&name) : 0;
+}
+
 /* `command` must outlive the request. */
 static struct slot_request describe(const struct run_options *options, const struct layout *layout,
                                     uint32_t ranks, struct phrase *command)
@@ -33,6 +40,7 @@ static struct slot_request describe(const struct run_options *options, const str
     *command = job_command(options->segments[0].command);
     return (struct slot_request){
         {ranks, admission_width(options), layout->ranks_per_host, options->binding.by_node},
+        .parent = find_parent(),
         .waits = options->waits,
         .is_trial = options->dry_run,
         .alias = options->alias,
@@ -142,11 +150,11 @@ static int take_from_spool(struct admission *admission, const struct run_options
     struct slot_request request = describe(options, layout, layout->placement.size, &command);
     char *names = admission_may_move(options) ? NULL : name_hosts(layout);
     request.hosts = names;
-    int moves =
-        spool_slots_take(&admission->spool,
-                         &(struct spool_request){&request, &layout->hosts, hosts, !names,
-                                                 is_batch ? "the allocation" : "this machine"},
-                         &admission->waiting, error);
+    int moves = spool_slots_take(
+        &admission->spool,
+        &(struct spool_request){&request, &layout->hosts, hosts, !names,
+                                is_batch ? "the allocation" : "this machine", admission->job},
+        &admission->waiting, error);
     free(names);
     return moves;
 }

@@ -38,12 +38,14 @@ RECORD(spool_use)
 struct spool_entry {
     struct job_record job;
     struct bytes uses; /* a spool_use for each host on which it has slots */
+    uint64_t id;
 };
 
 RECORD(spool_entry)
 {
     job_record_fields(codec, &self->job);
     codec_bytes(codec, &self->uses);
+    codec_u64(codec, &self->id);
 }
 
 /* Opens the folder if it must, and keeps all other jobs out of it. Unless it `creates`, it returns

@@ -25,7 +25,7 @@ static int count_use(struct attempt *attempt, struct error *error)
     const struct spool *spool = &attempt->slots->spool;
     struct slot_hosts hosts = attempt->request->hosts;
     for (uint32_t i = 0; i < hosts.count; i++)
-        hosts.list[i].used = 0;
+        hosts.list[i].used = hosts.list[i].kept = 0;
     uint64_t *times = spool_list(spool, SPOOL_RUN, error);
     int result = times ? 0 : -1;
     for (const uint64_t *time = times; result >= 0 && *time; time++) {
@@ -34,8 +34,11 @@ static int count_use(struct attempt *attempt, struct error *error)
         for (struct msg_reader uses = msg_open_fields(file.entry.uses); msg_has_more(&uses);) {
             struct spool_use use = spool_use_get(&uses);
             uint32_t index;
-            if (host_list_find(attempt->request->names, use.host, &index))
-                hosts.list[index].used += use.slots;
+            if (!host_list_find(attempt->request->names, use.host, &index))
+                continue;
+            hosts.list[index].used += use.slots;
+            if (file.entry.id == attempt->request->request->parent)
+                hosts.list[index].kept += use.slots;
         }
         free(file.content);
     }
@@ -43,20 +46,18 @@ static int count_use(struct attempt *attempt, struct error *error)
     return result < 0 ? -1 : 0;
 }
 
-/* Gives the hosts the job's own choice, and fails unless that fits beside what is used. */
-static int try_own_choice(struct attempt *attempt, struct error *error)
+/* Gives the hosts the job's own choice. Returns whether that fits beside what is used. */
+static bool try_own_choice(struct attempt *attempt)
 {
     const struct spool_request *request = attempt->request;
-    int result = 0;
+    bool fits = true;
     for (uint32_t i = 0; i < request->hosts.count; i++) {
         struct slot_host *host = &request->hosts.list[i];
         host->ranks = attempt->own_choice[i];
-        if (host->ranks && result == 0)
-            result = slot_check_host(
-                request->names->hosts[i].name, host->slots,
-                host->used + (uint64_t)host->ranks * request->request->need.width, error);
+        fits &= !host->ranks ||
+                host->used + (uint64_t)host->ranks * request->request->need.width <= host->slots;
     }
-    return result;
+    return fits;
 }
 
 /* False if the job has to wait. */
@@ -64,15 +65,14 @@ static bool choose(struct attempt *attempt)
 {
     const struct spool_request *request = attempt->request;
     const struct slot_need *need = &request->request->need;
-    struct error unused;
     bool waits = request->request->waits;
-    bool fits = try_own_choice(attempt, &unused) == 0;
+    bool fits = try_own_choice(attempt);
     if (!request->may_move || (slot_hosts_are_idle(request->hosts) && (fits || !waits)))
         return fits || !waits || request->request->is_trial;
     waits &= !request->request->is_trial;
     attempt->moves = (waits ? slot_choose_free : slot_choose_any)(need, request->hosts);
     if (!attempt->moves)
-        (void)try_own_choice(attempt, &unused);
+        try_own_choice(attempt);
     return attempt->moves || !waits;
 }
 
@@ -85,7 +85,7 @@ static int write_entry(struct spool_slots *slots, enum job_stage stage,
             spool_use_put(&uses, &(struct spool_use){names->hosts[i].name,
                                                      (uint64_t)ranks[i] * slots->width});
     struct msg_reader fields = msg_open_fields(msg_bytes(&slots->job));
-    struct spool_entry entry = {job_record_get(&fields), msg_bytes(&uses)};
+    struct spool_entry entry = {job_record_get(&fields), msg_bytes(&uses), slots->id};
     entry.job.stage = stage;
     int result = spool_write(slots->file, &entry, error);
     msg_release(&uses);
@@ -199,12 +199,20 @@ static int take_or_wait(struct attempt *attempt, struct waiting *waiting, struct
 static int check(struct attempt *attempt, struct error *error)
 {
     const struct spool_request *request = attempt->request;
+    const struct slot_request *job = request->request;
+    int result = job->parent ? spool_lock(&attempt->slots->spool, false, error) : 0;
+    if (result < 0 || (result > 0 && count_use(attempt, error) < 0))
+        return -1;
+    spool_unlock(&attempt->slots->spool);
     struct error reason;
-    if ((request->may_move
-             ? slot_check_need(&request->request->need, request->hosts, request->owner, &reason)
-             : try_own_choice(attempt, &reason)) < 0)
-        return error_set(error, SLOTS_NEVER_FITS, reason.text);
-    return 0;
+    result = request->may_move
+                 ? slot_check_need(&job->need, request->hosts, request->owner, &reason)
+                 : 0;
+    for (uint32_t i = 0; !request->may_move && i < request->hosts.count && result == 0; i++)
+        if (attempt->own_choice[i])
+            result = slot_check_host(request->names->hosts[i].name, &request->hosts.list[i],
+                                     (uint64_t)attempt->own_choice[i] * job->need.width, &reason);
+    return result < 0 ? error_set(error, SLOTS_NEVER_FITS, reason.text) : 0;
 }
 
 int spool_slots_take(struct spool_slots *slots, const struct spool_request *request,
@@ -216,6 +224,7 @@ int spool_slots_take(struct spool_slots *slots, const struct spool_request *requ
     for (uint32_t i = 0; i < request->hosts.count; i++)
         attempt.own_choice[i] = request->hosts.list[i].ranks;
     struct job_record record = slot_request_describe(job);
+    slots->id = request->job;
     slots->width = job->need.width;
     job_record_put(&slots->job, &record);
     int result = job->waits ? check(&attempt, error) : 0;

@@ -13,6 +13,7 @@ struct spool_slots {
     enum spool_kind kind;
     uint64_t time_ns; /* 0 unless the job has a file */
     int file, turn;
+    uint64_t id;
     uint32_t width;
     struct msg job; /* its job_record */
 };
@@ -24,6 +25,7 @@ struct spool_request {
     struct slot_hosts hosts;
     bool may_move;
     const char *owner; /* of the slots, in words */
+    uint64_t job;
 };
 
 /* Returns whether the job is to move, and has then changed the hosts' ranks. Release the slots

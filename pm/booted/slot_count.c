@@ -19,6 +19,26 @@ struct holding holding_read(const struct roster *roster, struct slot_shares shar
     return holding;
 }
 
+static int compare_shares(const void *left, const void *right)
+{
+    const struct slot_share *a = left, *b = right;
+    return (a->daemon > b->daemon) - (a->daemon < b->daemon);
+}
+
+void holding_sort(struct holding *holding)
+{
+    if (holding->count)
+        qsort(holding->list, holding->count, sizeof *holding->list, compare_shares);
+}
+
+struct slot_share *holding_find(const struct holding *holding, uint32_t id)
+{
+    return holding && holding->count
+               ? bsearch(&(struct slot_share){id}, holding->list, holding->count,
+                         sizeof *holding->list, compare_shares)
+               : NULL;
+}
+
 uint64_t slot_count_on(const struct slot_count *count, uint32_t id)
 {
     return id < count->size ? count->used[id] : 0;
@@ -47,19 +67,33 @@ struct offer {
     uint32_t *ids;
 };
 
-static struct offer make_offer(const struct slot_count *count)
+static bool is_offered(const struct slot_count *count, uint32_t id, bool hopes)
+{
+    return roster_takes_jobs(count->roster, id) ||
+           (hopes && !roster_is_up(count->roster, id) && !roster_is_retired(count->roster, id));
+}
+
+static struct slot_host describe(const struct slot_count *count, uint32_t id,
+                                 const struct holding *parent)
+{
+    const struct orders_host *host = roster_host(count->roster, id);
+    const struct slot_share *kept = holding_find(parent, id);
+    return (struct slot_host){host->slots, host->max_slots, slot_count_on(count, id),
+                              .kept = kept ? (uint64_t)kept->ranks * parent->width : 0};
+}
+
+static struct offer make_offer(const struct slot_count *count, const struct holding *parent,
+                               bool hopes)
 {
     uint32_t size = roster_count(count->roster);
     struct offer offer = {{mem_array(size, sizeof *offer.hosts.list)},
                           mem_array(size, sizeof *offer.ids)};
     for (uint32_t place = 0; place < size; place++) {
         uint32_t id = roster_listed_at(count->roster, place);
-        const struct orders_host *host = roster_host(count->roster, id);
-        if (!host->slots || !roster_takes_jobs(count->roster, id))
+        if (!roster_host(count->roster, id)->slots || !is_offered(count, id, hopes))
             continue;
         offer.ids[offer.hosts.count] = id;
-        offer.hosts.list[offer.hosts.count++] =
-            (struct slot_host){host->slots, host->max_slots, slot_count_on(count, id)};
+        offer.hosts.list[offer.hosts.count++] = describe(count, id, parent);
     }
     return offer;
 }
@@ -75,30 +109,31 @@ static struct holding named_in(const struct slot_count *count, const struct slot
     return holding_read(count->roster, (struct slot_shares){request->need.width, request->shares});
 }
 
-/* With `counts_others`, it also fails for slots that are in use. */
-static int check_named(const struct slot_count *count, const struct holding *named,
-                       bool counts_others, struct error *error)
+static bool are_free(const struct slot_count *count, const struct holding *named)
 {
-    for (uint32_t i = 0; i < named->count; i++) {
-        uint32_t id = named->list[i].daemon;
-        const struct orders_host *host = roster_host(count->roster, id);
-        uint64_t needed = (uint64_t)named->list[i].ranks * named->width;
-        if (!roster_takes_jobs(count->roster, id))
-            return error_set(error, "%s takes no jobs; see 'pando nodes'", host->name);
-        if (slot_check_host(host->name, host->slots,
-                            needed + (counts_others ? slot_count_on(count, id) : 0), error) < 0)
-            return -1;
-    }
-    return 0;
+    for (const struct slot_share *share = named->list; share < named->list + named->count; share++)
+        if (!roster_takes_jobs(count->roster, share->daemon) ||
+            slot_count_on(count, share->daemon) + (uint64_t)share->ranks * named->width >
+                roster_host(count->roster, share->daemon)->slots)
+            return false;
+    return true;
 }
 
 int slot_count_check(const struct slot_count *count, const struct slot_request *request,
-                     struct error *error)
+                     const struct holding *parent, bool hopes, struct error *error)
 {
     struct holding named = named_in(count, request);
-    struct offer offer = make_offer(count);
-    int result = named.count ? check_named(count, &named, false, error)
-                             : slot_check_need(&request->need, offer.hosts, "the tree", error);
+    struct offer offer = make_offer(count, parent, hopes);
+    int result = named.count ? 0 : slot_check_need(&request->need, offer.hosts, "the tree", error);
+    for (uint32_t i = 0; i < named.count && result == 0; i++) {
+        uint32_t id = named.list[i].daemon;
+        const char *name = roster_host(count->roster, id)->name;
+        struct slot_host host = describe(count, id, parent);
+        result =
+            is_offered(count, id, hopes)
+                ? slot_check_host(name, &host, (uint64_t)named.list[i].ranks * named.width, error)
+                : error_set(error, "%s takes no more jobs", name);
+    }
     release_offer(&offer);
     free(named.list);
     return result;
@@ -120,13 +155,12 @@ static bool choose_among(struct slot_hosts hosts, const struct slot_request *req
 bool slot_count_choose(const struct slot_count *count, const struct slot_request *request,
                        struct holding *holding)
 {
-    struct error unused;
     bool fits;
     *holding = named_in(count, request);
     if (holding->count) {
-        fits = request->is_trial || check_named(count, holding, true, &unused) == 0;
+        fits = request->is_trial || are_free(count, holding);
     } else {
-        struct offer offer = make_offer(count);
+        struct offer offer = make_offer(count, NULL, false);
         fits = choose_among(offer.hosts, request, &holding->is_as_listed);
         for (uint32_t i = 0; fits && i < offer.hosts.count; i++)
             if (offer.hosts.list[i].ranks)

@@ -51,6 +51,13 @@ static void review_later(struct slots *slots)
     slots->will_review = true;
 }
 
+static struct claim *find(const struct slots *slots, uint64_t job)
+{
+    struct claim *claim;
+    HASH_FIND(hh, slots->table, &job, sizeof job, claim);
+    return claim;
+}
+
 static void tell_holder(struct slots *slots, const struct claim *claim, enum slot_step step,
                         struct msg body)
 {
@@ -81,12 +88,6 @@ static void leave_queue(struct slots *slots, struct claim *claim)
         loop_soon(slots->step);
 }
 
-static int compare_shares(const void *left, const void *right)
-{
-    const struct slot_share *a = left, *b = right;
-    return (a->daemon > b->daemon) - (a->daemon < b->daemon);
-}
-
 /* In place of what it had. */
 static void hold(struct slots *slots, struct claim *claim, struct holding holding)
 {
@@ -95,8 +96,7 @@ static void hold(struct slots *slots, struct claim *claim, struct holding holdin
     for (uint32_t i = 0; i < claim->holding.count; i++)
         vacate(slots, claim, &claim->holding.list[i]);
     free(claim->holding.list);
-    if (holding.count)
-        qsort(holding.list, holding.count, sizeof *holding.list, compare_shares);
+    holding_sort(&holding);
     claim->holding = holding;
     claim->vacated = 0;
     claim->state = CLAIM_HELD;
@@ -161,7 +161,32 @@ static void enqueue(struct slots *slots, struct claim *claim)
     DL_APPEND_ELEM(slots->queue, before, claim);
 }
 
-/* The requests of a holder that is cut off keep their places, and hold up nobody. */
+/* Refuses a job that could never fit, and returns false then. One that needs a host which is down
+ * may hope for a while. */
+static bool check(struct slots *slots, struct claim *claim)
+{
+    const struct claim *parent = find(slots, claim->request.parent);
+    const struct holding *kept = parent ? &parent->holding : NULL;
+    struct error error;
+    if (slot_count_check(&slots->count, &claim->request, kept, false, &error) == 0) {
+        claim->unfit_since_ns = 0;
+        return true;
+    }
+    claim->unfit_since_ns = claim->unfit_since_ns ? claim->unfit_since_ns : clock_ns();
+    struct error hopeless;
+    if (slot_count_check(&slots->count, &claim->request, kept, true, &hopeless) < 0) {
+        refuse(slots, claim, error.text);
+    } else if (claim->request.is_trial || clock_ns() - claim->unfit_since_ns >= UNFIT_NS) {
+        refuse(slots, claim, "it needs hosts that are down; see 'pando nodes'");
+    } else {
+        review_later(slots);
+        return true;
+    }
+    return false;
+}
+
+/* A job keeps its place and holds up nobody while its holder is cut off, or a host that it needs is
+ * down. */
 static void on_step(evutil_socket_t fd, short what, void *context)
 {
     struct slots *slots = context;
@@ -173,26 +198,24 @@ static void on_step(evutil_socket_t fd, short what, void *context)
     }
     struct claim *claim, *next;
     DL_FOREACH_SAFE (slots->arrivals, claim, next) {
-        struct error error;
-        if (!roster_is_up(slots->roster, claim->holder))
+        if (!roster_is_up(slots->roster, claim->holder) ||
+            (claim->request.waits && !check(slots, claim)))
             continue;
-        if (claim->request.waits && slot_count_check(&slots->count, &claim->request, &error) < 0)
-            refuse(slots, claim, error.text);
-        else if (claim->request.waits && !claim->request.is_trial)
+        if (claim->request.waits && !claim->request.is_trial)
             enqueue(slots, claim);
         else
             try_to_grant(slots, claim);
     }
     DL_FOREACH_SAFE (slots->queue, claim, next) {
-        if (roster_is_up(slots->roster, claim->holder) && !try_to_grant(slots, claim))
+        if (roster_is_up(slots->roster, claim->holder) && !try_to_grant(slots, claim) &&
+            !claim->unfit_since_ns)
             break;
     }
 }
 
-/* Returns whether an answer is due. The claim is gone if nothing is left of it. */
-static bool audit(struct slots *slots, struct claim *claim)
+/* The claim is gone if nothing is left of it. */
+static void audit(struct slots *slots, struct claim *claim)
 {
-    bool has_asked = false;
     for (uint32_t i = 0; i < claim->holding.count; i++) {
         struct slot_share *share = &claim->holding.list[i];
         if (roster_is_retired(slots->roster, share->daemon))
@@ -201,53 +224,34 @@ static bool audit(struct slots *slots, struct claim *claim)
             continue;
         slot_relay_send(slots->relay,
                         &(struct slot_note){SLOTS_AUDIT, share->daemon, .job = claim->job});
-        has_asked = true;
+        review_later(slots);
     }
     if (claim->vacated == claim->holding.count)
         drop(slots, claim);
-    return has_asked;
 }
 
 static void orphan(struct slots *slots, struct claim *claim)
 {
     leave_queue(slots, claim);
     claim->state = CLAIM_ORPHANED;
-    if (audit(slots, claim))
-        review_later(slots);
-}
-
-/* Returns whether it may yet be refused. */
-static bool check_again(struct slots *slots, struct claim *claim)
-{
-    struct error error;
-    if (slot_count_check(&slots->count, &claim->request, &error) == 0) {
-        claim->unfit_since_ns = 0;
-        return false;
-    }
-    claim->unfit_since_ns = claim->unfit_since_ns ? claim->unfit_since_ns : clock_ns();
-    if (clock_ns() - claim->unfit_since_ns < UNFIT_NS)
-        return true;
-    refuse(slots, claim, error.text);
-    return false;
+    audit(slots, claim);
 }
 
 static void on_review(evutil_socket_t fd, short what, void *context)
 {
     struct slots *slots = context;
-    bool goes_on = false;
+    slots->will_review = false;
     struct claim *claim, *next;
     HASH_ITER (hh, slots->table, claim, next) {
         bool has_holder = roster_is_up(slots->roster, claim->holder);
         if (claim->state == CLAIM_QUEUED && roster_is_retired(slots->roster, claim->holder))
             drop(slots, claim);
         else if (claim->state == CLAIM_QUEUED && claim->is_checked && has_holder)
-            goes_on |= check_again(slots, claim);
+            check(slots, claim);
         else if (claim->state == CLAIM_ORPHANED || (claim->state == CLAIM_HELD && !has_holder))
-            goes_on |= audit(slots, claim);
+            audit(slots, claim);
     }
-    slots->will_review = false;
-    if (goes_on)
-        review_later(slots);
+    loop_soon(slots->step);
 }
 
 void slots_open(struct slots *slots)
@@ -305,11 +309,10 @@ static void receive_request(struct slots *slots, struct claim *claim, const stru
 
 static void receive_vacancy(struct slots *slots, struct claim *claim, uint32_t daemon)
 {
-    if (claim->state == CLAIM_QUEUED || !claim->holding.count ||
+    if (claim->state == CLAIM_QUEUED ||
         (claim->state == CLAIM_HELD && roster_is_up(slots->roster, claim->holder)))
         return;
-    struct slot_share *share = bsearch(&(struct slot_share){daemon}, claim->holding.list,
-                                       claim->holding.count, sizeof *share, compare_shares);
+    struct slot_share *share = holding_find(&claim->holding, daemon);
     if (share)
         vacate(slots, claim, share);
     if (claim->vacated == claim->holding.count)
@@ -338,8 +341,7 @@ void slots_receive(struct slots *slots, const struct slot_note *note)
 {
     if (note->daemon >= roster_count(slots->roster) || is_outdated(slots, note))
         return;
-    struct claim *claim;
-    HASH_FIND(hh, slots->table, &note->job, sizeof note->job, claim);
+    struct claim *claim = find(slots, note->job);
     if (claim && note->step != SLOTS_VACATED)
         claim->epoch = note->epoch;
     struct msg_reader body = msg_open_fields(note->body);

@@ -146,6 +146,10 @@ refuses() {
     failed 1 'the job would wait for ever: it needs 4 slots on b, which has 3'
     launch --wait --dry-run -n 10
     failed 1 'the job would wait for ever'
+    launch -n 1 pando run --launcher local --wait -n 9 true
+    grep -q 'it needs 9 slots, .* has 9, of which some belong to the job that launches it$' err
+    launch -n 1 pando run --launcher local --wait -n 8 true
+    printed
     tidy_up
 }
 
@@ -222,9 +226,10 @@ outlives_its_launcher() {
     queue two -n 2
     kill -KILL "$(query nodes "d['nodes'][2]['pid']")"
     ends_with first 1
-    ends_with all 1
-    failed 1 'the job would wait for ever: it needs 3 slots, and the tree has 2'
     runs_on two a c
+    are_waiting all
+    ends_with all 1
+    failed 1 'the job would wait for ever: it needs hosts that are down'
     release two
     tidy_up
 }
