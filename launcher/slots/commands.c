@@ -1,4 +1,4 @@
-/* `pando jobs` and `pando kill`. They act on the booted tree, and without one on the spool. */
+/* `pando jobs` and `pando kill`. They act on the booted tree and on the spool. */
 #include "launcher/commands.h"
 
 #include <signal.h>
@@ -6,6 +6,7 @@
 #include "launcher/options/tree_options.h"
 #include "launcher/options/usage.h"
 #include "launcher/slots/spool_jobs.h"
+#include "launcher/tree/job_list.h"
 #include "launcher/tree/listing.h"
 #include "launcher/tree/tables.h"
 
@@ -16,14 +17,34 @@ struct choices {
 
 #define AT(field) offsetof(struct choices, field)
 
-/* Opens the tree, or lists the spool's jobs if it has some. */
+/* Opens the tree if there is one, and lists the spool's jobs if it has some. */
 static int find_jobs(const char *name, struct tree_client *client, json_t **spooled,
                      struct error *error)
 {
-    if (tree_client_find(client, name, error) < 0 ||
-        (client->socket < 0 && !name && spool_jobs_list(spooled, error) < 0))
+    if (tree_client_find(client, name, error) < 0 || (!name && spool_jobs_list(spooled, error) < 0))
         return -1;
     return client->socket >= 0 || *spooled ? 0 : tree_client_open(client, name, error);
+}
+
+static json_t *list_jobs(struct tree_client *client, json_t *spooled, struct error *error)
+{
+    json_t *document = client->socket >= 0 ? listing_jobs(client, error) : job_list_make(NULL);
+    if (document && spooled)
+        job_list_extend(document, spooled);
+    return document;
+}
+
+static int signal_job(struct tree_client *client, const json_t *spooled, const char *job,
+                      int signal, struct error *error)
+{
+    uint32_t number = 0;
+    if (spooled && job_list_find(spooled, job, &number, error) < 0)
+        return -1;
+    if (number)
+        return spool_jobs_signal(number, signal, error);
+    return client->socket >= 0 ? listing_signal(client, job, signal, error)
+                               : error_set(error, "no job %s runs or waits here; see 'pando jobs'",
+                                           error_excerpt(job).text);
 }
 
 int command_jobs(char **words, struct error *error)
@@ -40,8 +61,9 @@ int command_jobs(char **words, struct error *error)
     int result = usage_parse(&usage, words, error);
     if (result == 0 && !usage.help &&
         (result = find_jobs(choices.name, &client, &spooled, error)) == 0)
-        result = document_print(spooled ? spooled : listing_jobs(&client, error), choices.json,
-                                tables_print_jobs);
+        result =
+            document_print(list_jobs(&client, spooled, error), choices.json, tables_print_jobs);
+    json_decref(spooled);
     tree_client_close(&client);
     usage_release(&usage);
     return result;
@@ -79,8 +101,7 @@ int command_kill(char **words, struct error *error)
     int signal = take_signal(words), result = usage_parse(&usage, words, error);
     if (result == 0 && !usage.help &&
         (result = find_jobs(choices.name, &client, &spooled, error)) == 0)
-        result = spooled ? spool_jobs_signal(spooled, usage.words[0], signal, error)
-                         : listing_signal(&client, usage.words[0], signal, error);
+        result = signal_job(&client, spooled, usage.words[0], signal, error);
     json_decref(spooled);
     tree_client_close(&client);
     usage_release(&usage);

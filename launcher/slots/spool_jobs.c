@@ -54,14 +54,8 @@ int spool_jobs_list(json_t **document, struct error *error)
     return MIN(result, 0);
 }
 
-int spool_jobs_signal(const json_t *document, const char *job, int signal, struct error *error)
+int spool_jobs_signal(uint32_t number, int signal, struct error *error)
 {
-    uint32_t number;
-    if (job_list_find(document, job, &number, error) < 0)
-        return -1;
-    if (!number)
-        return error_set(error, "no job %s runs or waits here; see 'pando jobs'",
-                         error_excerpt(job).text);
     /* Any other would hit the launcher itself. */
     if (!signal_ends_job(signal) && signal != SIGUSR1 && signal != SIGUSR2 && signal != SIGTSTP &&
         signal != SIGCONT)

@@ -28,6 +28,14 @@ json_t *job_list_add(json_t *document, const struct job_record *job, const char 
     return entry;
 }
 
+void job_list_extend(json_t *document, json_t *other)
+{
+    for (size_t section = 0; section < COUNT_OF(sections); section++)
+        if (json_array_extend(json_object_get(document, sections[section]),
+                              json_object_get(other, sections[section])) < 0)
+            mem_exhausted();
+}
+
 bool job_list_is_empty(const json_t *document)
 {
     return !json_array_size(json_object_get(document, "jobs")) &&

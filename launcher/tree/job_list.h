@@ -9,6 +9,7 @@
 json_t *job_list_make(const char *tree);
 /* `from` is the launch host. Returns the job's entry. */
 json_t *job_list_add(json_t *document, const struct job_record *job, const char *from);
+void job_list_extend(json_t *document, json_t *other);
 bool job_list_is_empty(const json_t *document);
 
 /* `job` is a number or an alias. The result is 0 if there is no such job. */

@@ -271,6 +271,20 @@ outlives_its_launcher() {
     done
 }
 
+@test "jobs with a tree of their own are listed and ended beside those of a booted tree" {
+    submit own --wait -host z
+    runs_on own z
+    on_tree 1
+    submit booted -n 1
+    runs_on booted a
+    same "$(query jobs "*(job['alias'] for job in d['jobs'])")" 'booted own'
+    pando kill own
+    pando kill booted
+    ends_with own 143
+    ends_with booted 143
+    tidy_up
+}
+
 @test "a halt tells the jobs that wait" {
     on_tree 1
     submit first -n 3
