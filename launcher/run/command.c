@@ -37,9 +37,9 @@ struct run {
     uint64_t began_ns, waited_ns; /* the former is after the wait for slots */
 };
 
-static int choose_input_rank(struct run *run, struct error *error)
+static int choose_input_rank(struct run *run, int64_t size, struct error *error)
 {
-    int64_t rank = run->layout.placement.size;
+    int64_t rank = size;
     if (!text_is(run->options->input, "none") &&
         number_parse(run->options->input, 0, rank - 1, &rank, error) < 0)
         return error_prefix(error, "--stdin takes one rank or 'none'");
@@ -92,7 +92,8 @@ static int describe_job(struct run *run, struct error *error)
     bool is_all_local =
         (run->choice.is_booted ? run->choice.roster.starter
                                : host_source_starter(&options->tree)) == STARTER_LOCAL;
-    if (choose_input_rank(run, error) < 0 || describe_programs(run, error) < 0 ||
+    if (choose_input_rank(run, run->layout.placement.size, error) < 0 ||
+        describe_programs(run, error) < 0 ||
         caller_export_settings(options, is_all_local, error) < 0)
         return -1;
     if ((options->sends_programs || options->staged.count) &&
@@ -183,7 +184,9 @@ static int prepare(struct run *run, struct error *error)
     run->admission.job = job_name_id(&run->spec.name);
     if (options->dry_run)
         return 0;
-    if (options->timing_path && result_file_check(options->timing_path, error) < 0)
+    uint32_t size = layout_ranks_given(options);
+    if ((options->timing_path && result_file_check(options->timing_path, error) < 0) ||
+        (size && choose_input_rank(run, size, error) < 0))
         return -1;
     return options->waits && (run->admission.waiting.signal_fd = signals_open(error)) < 0 ? -1 : 0;
 }
