@@ -9,6 +9,7 @@ hold job head 2
 pando halt --drain n1 &
 drain=$!
 eventually eval 'pando nodes | grep -q "^n1  *draining"'
+(. "$TOP/completion/pando"; COMP_WORDS=(pando halt --drain n) COMP_CWORD=3; _pando pando n --drain; echo "${COMPREPLY[*]}")
 pando run uname -n
 at n1 pando run uname -n
 pando run -host n1,n2 true 2>&1 || true
@@ -19,7 +20,7 @@ states_are n2:head
 eventually eval '! at n1 pgrep -x pandod >/dev/null'
 pando halt
 END
-    printed n2 n2 'ok 2' "pando: n1 is draining, and takes no new jobs; see 'pando nodes'"
+    printed 'n1 n2' n2 n2 'ok 2' "pando: n1 is draining, and takes no new jobs; see 'pando nodes'"
 }
 
 @test "an inner host hands its children over, and waits for jobs that cross it or that it launched" {
@@ -44,7 +45,7 @@ END
     printed 'ok 2' 'ok 2' 'ok 2' 'n1 n3 n4'
 }
 
-@test "drains end under a steady stream of jobs, and harm none" {
+@test "drains end under a steady stream of jobs and queries, and harm none" {
     on_tree 5 <<'END'
 pando boot -host 'n[1-5]' --fanout 1
 stream() {
@@ -54,6 +55,8 @@ stream head -host n4,n5 & streams=($!)
 stream head -n 3 & streams+=($!)
 stream n5 -n 2 & streams+=($!)
 stream n4 -host n4,n5 & streams+=($!)
+stream head --wait -n 2 & streams+=($!)
+until [[ -e stop ]]; do for query in nodes jobs ping; do at n5 pando $query >/dev/null; done; done & streams+=($!)
 eventually has_lines 4 jobs
 pando halt --drain n2 &
 drain=$!

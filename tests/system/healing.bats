@@ -28,14 +28,14 @@ eventually has_lines 2 up
 stall head n2
 wait $! || echo "status $?"
 eventually eval '! pgrep -f "^sleep 601"'
-for command in nodes jobs ping 'kill 1' 'run true' 'halt n1'; do
-    at n1 pando $command 2>&1 | cut -d : -f 2
+for command in nodes jobs ping 'kill 1' 'run true' 'run -n 1 true' 'halt n1'; do
+    at n1 pando $command 2>&1 | cut -d : -f 2 &
 done | uniq -c | xargs
 wake n2 head
 pando run uname -n | sort | xargs
 pando halt
 END
-    printed 'status 1' '6 this host is cut off from the root of its tree' 'n1 n2 n3'
+    printed 'status 1' '7 this host is cut off from the root of its tree' 'n1 n2 n3'
 }
 
 @test "daemons exit at once when the root is dead, and after twenty time-outs when it is silent" {
@@ -92,6 +92,18 @@ eventually none_runs 'pandod|pando-keeper'
 END
     same "$status $(<out)" '0 status 1'
     same "$(grep 'cannot stop' err)" 'pando: cannot stop head, or any host beyond it: its daemon does not answer'
+}
+
+@test "a halt on the host of a stalled root names it, and takes effect when it wakes" {
+    on_tree 1 <<'END'
+pando boot -host n1 --host-timeout 2
+stall head
+pando halt || status=$?
+wake head
+eventually none_runs 'pandod|pando-keeper'
+exit $status
+END
+    failed 1 'cannot stop head, or any host beyond it: .* silent .*; it halts when it wakes'
 }
 
 @test "halt HOST names a stalled host, which goes when it wakes" {

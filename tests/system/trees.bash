@@ -25,7 +25,7 @@ wake() { signal_daemons CONT "$@"; }
 # hold NAME HOST RANKS OPTION...: starts a job from that host, whose ranks wait for `release NAME`, and
 # then talk to each other. It prints to the file NAME.
 hold() {
-    # shellcheck disable=SC2016
+    # shellcheck disable=SC2016,SC2094
     at "$2" pando run "${@:4}" --on-demand-threshold 0 sh -c \
         'echo >>$0.up; until [ -e $0.go ]; do sleep 0.05; done; exec bundled_traffic 1 2 1000' "$1" >"$1" 2>&1 &
     echo $! >"$1.pid"
