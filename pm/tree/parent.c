@@ -59,8 +59,9 @@ static void add_parent(struct tree *tree)
 static void link_parent(struct tree *tree, struct handshake *handshake)
 {
     const struct contact *ancestor = &tree->orders->ancestors[tree->seeker->ancestor];
-    struct peer *old = tree->seeker->is_moving ? tree->parent : NULL;
-    if (old)
+    struct peer *old = tree->parent;
+    bool is_moving = tree->seeker->is_moving;
+    if (is_moving)
         add_parent(tree);
     tree->parent->first = ancestor->id;
     tree->parent->name = ancestor->name;
@@ -74,11 +75,11 @@ static void link_parent(struct tree *tree, struct handshake *handshake)
     tree_link_peer(tree->parent, handshake);
     tree->is_last_round = tree->heals && !link_is_over_tcp(tree->parent->link);
     parent_stop_seeking(tree);
-    if (old)
+    if (is_moving)
         handover_complete(old);
 }
 
-/* From the ancestor that is next. False if none is left. */
+/* Passes over a parent that it still has. False if none is left. */
 static bool dial_next(struct tree *tree, uint32_t next)
 {
     const struct orders *orders = tree->orders;
@@ -110,6 +111,12 @@ static void await_next_round(struct tree *tree)
     if (!seeker->pause)
         seeker->pause = loop_timer(tree->loop, on_pause_over, tree);
     loop_after(seeker->pause, ROUND_MS - MIN(ROUND_MS, (clock_ns() - seeker->round_ns) / 1000000));
+}
+
+static void put_off_move(struct tree *tree)
+{
+    await_next_round(tree);
+    handover_fail(tree, "it reaches no other daemon by TCP");
 }
 
 static void end_round(struct tree *tree, enum dial_verdict verdict, const char *fault)
@@ -144,13 +151,11 @@ static void on_dialed(void *context, struct handshake *handshake, const char *fa
     if (tree->heals && has_stalled) {
         seeker->patience_ns += clock_ns() - seeker->pulse_ns;
         dial_ancestor(tree);
-    } else if (orders_are_booted(tree->orders) && dial_next(tree, seeker->ancestor + 1)) {
-        /* The round goes on. */
-    } else if (seeker->is_moving) {
-        await_next_round(tree);
-        handover_fail(tree, "it reaches no other daemon by TCP");
-    } else {
-        end_round(tree, dialer_verdict(dialer, tree->root_address), fault);
+    } else if (!dial_next(tree, seeker->ancestor + 1)) {
+        if (seeker->is_moving)
+            put_off_move(tree);
+        else
+            end_round(tree, dialer_verdict(dialer, tree->root_address), fault);
     }
     dialer_destroy(dialer);
 }

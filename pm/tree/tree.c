@@ -33,9 +33,7 @@ void tree_lose(struct peer *peer, char *loss)
         (peer->kind == PEER_PARENT && (peer->was_linked || !peer->tree->heals)))
         log_add(peer->tree->log, LOG_STEP, LOG_OF_LOSS, "%s", loss);
     peer->tree->ops->lost(peer->tree->context, peer);
-    if (peer->is_unannounced)
-        tree_remove_peer(peer);
-    else if (peer->kind == PEER_CHILD)
+    if (peer->kind == PEER_CHILD && !peer->is_unannounced)
         children_note_loss(peer);
     else if (peer->kind == PEER_PARENT)
         parent_note_loss(peer);

@@ -83,7 +83,7 @@ void fault_inject(const struct fault *fault)
     }
     /* Without a root, the tree gives up one level at a time. */
     if (!harm.host && (kind == FAULT_CRASH || kind == FAULT_POWER_OFF || kind == FAULT_HALT))
-        harm.until += history.scenario.host_count * (MOST_FAULTS * REJOIN_MS * MS);
+        harm.until += history.scenario.host_count * (REJOIN_MS * MS) * MOST_FAULTS;
     if (!harm.host && kind == FAULT_POWER_OFF)
         harm.until += (MOST_FAULTS - 1) * (ROOT_PATIENCE_MS * MS);
     if (fault_is_harmful(kind))
