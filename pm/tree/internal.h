@@ -96,7 +96,7 @@ RECORD(proxy_note)
 
 void proxy_login_send(struct tree *tree, const struct proxy_note *note);
 int proxy_logins_receive(struct peer *from, struct msg_reader *msg, struct error *error);
-/* A probe takes its turn among them, also below the root. Its end goes to probes_note_end. */
+/* A probe takes its turn among them, also below the root. Its end goes to probes_hear. */
 void proxy_logins_handle(struct tree *tree, const struct proxy_note *note);
 /* Starts those whose turn it is. */
 void proxy_logins_advance(struct tree *tree);
@@ -132,9 +132,11 @@ void probes_put_off(struct peer *child);
 void probes_cancel(struct peer *child);
 /* The child has failed to start, and the first host of its run that can be reached stands in. */
 void probes_find_stand_in(struct peer *child);
-enum probe_end { PROBE_ENDED_HERE, PROBE_SILENT_HERE, PROBE_ENDED_AT_ROOT };
+/* Why the root could not log in to the child itself, if that is known by now; or NULL. */
+const char *probes_fault_at_root(const struct peer *child);
+enum probe_news { PROBE_SLOW_HERE, PROBE_ENDED_HERE, PROBE_SILENT_HERE, PROBE_ENDED_AT_ROOT };
 /* `fault` is empty if the login has worked. */
-void probes_note_end(struct tree *tree, uint32_t id, enum probe_end end, struct bytes fault);
+void probes_hear(struct tree *tree, uint32_t id, enum probe_news news, struct bytes fault);
 
 struct start_request {
     uint32_t daemon;

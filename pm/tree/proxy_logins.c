@@ -56,10 +56,10 @@ static void tell_parent(const struct proxy_login *proxy, enum proxy_step step, s
                      &(struct proxy_note){step, key.parent, key.child, body, key.is_probe});
 }
 
-static void tell_of_end(const struct proxy_login *proxy, enum probe_end end, const char *how)
+static void tell_of_end(const struct proxy_login *proxy, enum probe_news news, const char *how)
 {
     if (proxy->key.parent == proxy->tree->orders->id)
-        probes_note_end(proxy->tree, proxy->key.child, end, bytes_of(how));
+        probes_hear(proxy->tree, proxy->key.child, news, bytes_of(how));
     else
         tell_parent(proxy, PROXY_ENDED, bytes_of(how));
 }
@@ -125,6 +125,8 @@ static void on_deadline(evutil_socket_t fd, short what, void *context)
         proxy->tree->proxy_logins_slow++;
         loop_soon(proxy->tree->grow);
         loop_after(proxy->deadline, timeout_ms - timeout_ms / SLOW_PART);
+        if (proxy->key.parent == proxy->tree->orders->id)
+            probes_hear(proxy->tree, proxy->key.child, PROBE_SLOW_HERE, bytes_of(""));
         return;
     }
     if (login_hurry(proxy->login)) {

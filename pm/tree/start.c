@@ -104,7 +104,7 @@ static void open_tunnel(struct peer *child)
 void start_hear_of_proxy_login(struct tree *tree, const struct proxy_note *note)
 {
     if (note->is_probe) {
-        probes_note_end(tree, note->child, PROBE_ENDED_AT_ROOT, note->body);
+        probes_hear(tree, note->child, PROBE_ENDED_AT_ROOT, note->body);
         return;
     }
     struct peer *child = children_find(tree, note->child);
@@ -171,7 +171,10 @@ static void on_login_ended(void *context, const char *how)
 {
     struct peer *child = context;
     struct tree *tree = child->tree;
-    if (child_is_awaited(child) && start_root_may_stand_in(tree)) {
+    if (child_is_awaited(child) && probes_fault_at_root(child)) {
+        child->is_proxied = true;
+        start_fail(child, probes_fault_at_root(child));
+    } else if (child_is_awaited(child) && start_root_may_stand_in(tree)) {
         ask_root(child);
     } else if (child_is_awaited(child)) {
         start_fail(child, how);

@@ -20,14 +20,14 @@ check_spawn() {
 # The launch names n1 alone, on a tree of its own and then on a booted one. Two more
 # arguments replace the keys add-host and add-hostfile.
 check_spawn_elsewhere() {
-    echo n3 >more
+    echo n3 >others
     in_cluster --hosts 3 <<END
 $1
 pando run -host n1 $2 spawn n2 host
 pando run -host n1 $2 spawn n3 ${3:-add-host}
 pando boot -host n1
 pando run $2 spawn n2:2 ${3:-add-host}
-pando run -n 1 $2 spawn more ${4:-add-hostfile}
+pando run -n 1 $2 spawn others ${4:-add-hostfile}
 states_are 'n1:head n2:head n3:head'
 pando run -n 1 $2 refused nowhere 2>refusal
 grep -c '^pando: rank 0 on n1 cannot spawn .*: cannot start a daemon on nowhere: ' refusal

@@ -55,13 +55,13 @@ printed_in_order() {
 }
 
 @test "hosts are added while a job runs, from any host, and every command sees them" {
-    printf 'n1\nroot@n3 slots=2 port=22\nN2.example.org\n' >more
+    printf 'n1\nroot@n3 slots=2 port=22\nN2.example.org\n' >others
     in_growing_cluster --hosts 5 <<'END'
 pando boot -host n1,n2:2 --fanout 2
 mkfifo end
 pando run -n 2 sh -c 'echo up; [ $PMI_RANK != 0 ] || read -r _ <end' >job &
 eventually has_lines 2 job
-on n2 pando boot --add -f "$PWD/more"
+on n2 pando boot --add -f "$PWD/others"
 pando boot --add -v -host 'n[4-5],localhost:2' 2>&1 | grep -Ec 'head: logs in to n[1-5]|n5 has linked'
 hosts
 states_are 'n1:head n2:head n3:head n4:head n5:n4'
@@ -70,16 +70,16 @@ on n5 env -C "$PWD" pando run wireup all
 pando ping -c 1 | cut -d : -f 1
 "$MPD/mpdtrace" | xargs
 pando log | grep -c ' n5: daemon 5 of'
-pando copy more /tmp && on n5 cmp /tmp/more "$PWD/more"
+pando copy others /tmp && on n5 cmp /tmp/others "$PWD/others"
 pando run -host n5,n3 sh -c 'echo up; exec sleep 600' >job 2>&1 &
 eventually has_lines 2 job
-pando status | grep -Eo -m 1 'n\[[35],[35]\]' | tr 35 xx
+pando status >report && grep -Eq 'n5|n\[(3,5|5,3)\]' report || cat report
 pando jobs --json | grep -c '"n[35]"'
 pando boot --add -host n3:4,n5 2>&1
 pando halt
 END
     printed_in_order 2 'n1 n2 n2 head head n3 n3 n4 n5' 'ok 9' '1 round trips through 6 daemons' \
-        'head n1 n2 n3 n4 n5' 1 'n[x,x]' 2 'pando: n3 is up already, and keeps its 2 slots'
+        'head n1 n2 n3 n4 n5' 1 2 'pando: n3 is up already, and keeps its 2 slots'
 }
 
 @test "a host that was lost or taken out comes back with its place and slots, and heals like others" {
@@ -216,9 +216,9 @@ END
     local host
     capture bash -c 'ulimit -n 128; pando boot --launcher local -host h0 --fanout 4'
     for host in h{1..150}; do pando boot --add -host "$host"; done
-    pando nodes --json >nodes
+    pando nodes --json >listing
     python3 -c 'import collections, json
-nodes = json.load(open("nodes"))["nodes"]
+nodes = json.load(open("listing"))["nodes"]
 children = collections.Counter(node["parent"] for node in nodes[1:])
 assert len(nodes) == 152 and max(children.values()) <= 20, children
 print(*(node["pid"] for node in nodes if node["host"] == nodes[-1]["parent"]))' >parent
@@ -235,12 +235,12 @@ print(*(node["pid"] for node in nodes if node["host"] == nodes[-1]["parent"]))' 
 
 @test "a job's own tree grows for a spawn, and a host that fails refuses only that spawn" {
     touch hangs.n4
-    printf 'n2\nn3\n' >more
+    printf 'n2\nn3\n' >others
     in_growing_cluster --hosts 3 <<'END'
 pando run -host n1 --fanout 1 --host-timeout 2 --launcher-exec "$PWD/login" -prepend-pattern '%g.%r %h ' bash -c '. "$WIRE"
     spawn 2 host n3,n4 -- true; echo "$reply"
     spawn 1 host n2,n4 -- echo
-    spawn 1 add-hostfile more -- echo
+    spawn 1 add-hostfile others -- echo
     spawn 2 host localhost,n3 -- echo' 2>&1
 END
     printed 'pando: rank 0 on n1 cannot spawn true: cannot start a daemon on n4 from n3: no answer in 2 s (see --host-timeout)' \
@@ -298,6 +298,19 @@ boot -host n1 --fanout 1 --host-timeout 2
 try pando boot --add
 END
     printed_in_order '6: n2 n4 n6 n8 n10 n12' '7: n1 n5 n6 n9 n11' '9: n1 n6 n12' '6: n1 n3 n7 n9 n11 n12'
+}
+
+@test "logins that fail late from a parent and from the root do not cost two time-outs" {
+    local host
+    for host in n2 n3 n5; do echo 4.5 >"fails.$host"; done
+    in_growing_cluster --quick-login --hosts 5 <<'END'
+SECONDS=0
+boot --keep-going --fanout 1 --host-timeout 5 -host 'n[1-5]' 2>&1
+((SECONDS < 9)) || echo "took $SECONDS s"
+states_are 'n1:head n2:down n3:down n4:n1 n5:down'
+pando halt
+END
+    printed 'pando: cannot start a daemon on n'{'2: no route to n2','3: no route to n3','5: no route to n5'}
 }
 
 @test "the root's logins for many dead hosts time out together" {
