@@ -43,3 +43,14 @@ TEST(a_job_gets_only_the_hosts_that_it_names_in_any_spelling)
                      0x1f & ~(1 << 2));
     msg_release(&digests);
 }
+
+TEST(names_match_in_any_spelling_but_no_further)
+{
+    assert_int_equal(host_name_match("N1.Site.", "n1.site"), HOST_NAMES_ARE_EQUAL);
+    assert_int_equal(host_name_match("fe80:0::1", "FE80::1"), HOST_NAMES_ARE_EQUAL);
+    assert_int_equal(host_name_match("n1", "n1.site"), HOST_NAME_IS_SHORT_FOR_OTHER);
+    assert_int_equal(host_name_match("n1.site.org", "n1."), HOST_NAME_IS_SHORT_FOR_OTHER);
+    assert_int_equal(host_name_match("n1", "n10"), HOST_NAMES_DIFFER);
+    assert_int_equal(host_name_match("n1.site", "n1.site.org"), HOST_NAMES_DIFFER);
+    assert_int_equal(host_name_match("10.0.0.1", "10.0.0.12"), HOST_NAMES_DIFFER);
+}
