@@ -13,7 +13,7 @@
 #include "common/wire/query.h"
 #include "pm/tree/acceptor.h"
 
-enum { DIRECTORY_TRIES = 8, DESCRIPTOR_BATCH = 128 };
+enum { DIRECTORY_TRIES = 8, RUSH = 64, DESCRIPTOR_BATCH = 2048 };
 
 struct console {
     struct console_address address;
@@ -36,7 +36,7 @@ static void on_nothing(evutil_socket_t fd, short what, void *context)
  * rush of launchers, each would pin a page of memory that is otherwise free afterwards. */
 static void prepare_descriptors(struct console *console, int fd)
 {
-    if (fd < MAX(console->prepared, DESCRIPTOR_BATCH / 2))
+    if (fd < MAX(console->prepared, RUSH))
         return;
     for (console->prepared = fd; console->prepared < fd + DESCRIPTOR_BATCH;) {
         int copy = fcntl(fd, F_DUPFD_CLOEXEC, console->prepared + 1);
