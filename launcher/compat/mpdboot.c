@@ -49,8 +49,9 @@ static int halt_if_running(const char *name, struct error *error)
 {
     struct tree_client client;
     int result = tree_client_find(&client, name, error);
-    if (result == 0 && client.socket >= 0)
-        result = tree_halt(&client, error);
+    /* Scripts boot again just when a host has died, so only a silent daemon here is in the way. */
+    if (result == 0 && client.socket >= 0 && tree_halt(&client, error) < 0 && client.is_silent)
+        result = -1;
     tree_client_close(&client);
     return result;
 }

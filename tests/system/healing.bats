@@ -138,3 +138,16 @@ eventually none_runs 'pandod|pando-keeper'
 END
     printed
 }
+
+@test "mpdboot boots anew beside a stalled host of the old tree, and names it" {
+    on_tree 2 <<'END'
+pando boot -host n1,n2 --host-timeout 1
+stall n2
+echo n1 >hosts
+"$MPD/mpdboot" -n 2 -f hosts 2>&1 | cut -d : -f 2
+states_are n1:head
+wake n2
+pando halt
+END
+    printed ' cannot stop n2'
+}
