@@ -49,9 +49,9 @@ static struct fates read_fates(struct msg_reader report, uint32_t known)
 static const char *judge(const struct fates *fates, const struct host_record *host)
 {
     const struct fate *fate = &fates->of[host->id];
-    if (fate->is_stopped || host->state == HOST_RETIRED)
+    if (fate->is_stopped)
         return NULL;
-    if (fate->fault || fate->is_gone)
+    if (fate->fault || fate->is_gone || host->state == HOST_RETIRED)
         return fate->fault;
     bool was_up = host->state == HOST_UP || host->state == HOST_DRAINING;
     bool is_beyond = host->parent < host->id && fates->of[host->parent].is_named;

@@ -151,3 +151,16 @@ pando halt
 END
     printed ' cannot stop n2'
 }
+
+@test "a halt names the stalled daemon of a host that has been added again" {
+    on_tree 1 <<'END'
+pando boot -host n1 --host-timeout 1
+old=$(on n1 pgrep -x 'pandod|pando-keeper')
+stall n1
+eventually states_are n1:down
+pando boot --add -host n1
+pando halt 2>&1 | head -n 1
+on n1 kill -CONT $old
+END
+    printed 'pando: cannot stop n1: its daemon is stalled'
+}
