@@ -22,9 +22,10 @@ enum query_kind {
     QUERY_HALT,
     /* A survey_record from the root of each job, or of the one with that `subject` or alias. */
     QUERY_SURVEY,
-    QUERY_CHECK, /* check_records from each daemon */
-    QUERY_DRAIN, /* daemon `subject` leaves when it has no jobs */
-    QUERY_ADD,   /* only to the root: see addition.h */
+    QUERY_CHECK,  /* check_records from each daemon */
+    QUERY_DRAIN,  /* daemon `subject` leaves when it has no jobs */
+    QUERY_ADD,    /* only to the root: see addition.h */
+    QUERY_FORGET, /* to the root: it takes out host `subject` if that is down, and answers its id */
     QUERY_KIND_COUNT
 };
 

@@ -125,18 +125,32 @@ static bool has_left(const struct roster *roster, uint32_t id)
            roster->hosts[id].state == HOST_RETIRED;
 }
 
+/* Returns whether the root has taken out that host, as it does if that is down. */
+static int forget(struct tree_client *client, uint32_t id, struct error *error)
+{
+    struct msg_reader report;
+    return tree_client_ask(client, (struct query){QUERY_FORGET, id}, &report, error) < 0
+               ? -1
+               : msg_has_more(&report);
+}
+
 /* Another command may have taken the host out meanwhile. */
 static int explain_silence(struct tree_client *client, enum query_kind kind,
                            const struct host_record *host, struct error *error)
 {
+    const char *verb = kind == QUERY_DRAIN ? "drain" : "stop";
+    if (client->gap)
+        return error_set(error, "cannot %s %s: %s", verb, host->name, client->gap);
     struct roster now = {0};
-    struct error unused;
-    error_format(error, "cannot %s %s: %s", kind == QUERY_DRAIN ? "drain" : "stop", host->name,
-                 client->gap ? client->gap : "its daemon does not answer");
-    bool is_out = !client->gap && roster_fetch_host(&now, client, host->name, &unused) == 0 &&
-                  has_left(&now, host->id);
+    bool is_out =
+        roster_fetch_host(&now, client, host->name, error) == 0 && has_left(&now, host->id);
     roster_release(&now);
-    return is_out ? 0 : -1;
+    if (is_out)
+        return 0;
+    return error_set(error, "cannot %s %s: its daemon does not answer; %s", verb, host->name,
+                     kind == QUERY_RETIRE && forget(client, host->id, error) > 0
+                         ? "it is out of the tree, and exits when it wakes"
+                         : "it may yet obey when it wakes");
 }
 
 struct target {
@@ -152,17 +166,25 @@ static int order(struct tree_client *client, enum query_kind kind, const char *n
     struct msg_reader report;
     int result = roster_fetch(&roster, client, error);
     const struct host_record *host = result < 0 ? NULL : roster_find(&roster, name);
-    if (result == 0 && (!host || (host->state != HOST_UP && host->state != HOST_DRAINING)))
+    int is_forgotten = host && host->state == HOST_DOWN && kind == QUERY_RETIRE
+                           ? forget(client, host->id, error)
+                           : 0;
+    if (is_forgotten)
+        result = MIN(is_forgotten, 0);
+    else if (host && host->state == HOST_DOWN && kind == QUERY_DRAIN)
+        result =
+            error_set(error, "%s is down; without --drain, 'pando halt' takes it out", host->name);
+    else if (result == 0 && (!host || host->state == HOST_STARTING || host->state == HOST_RETIRED))
         result = error_set(error, "no host %s is up in the tree '%s'", error_excerpt(name).text,
                            client->name);
     else if (result == 0 && host->id == 0)
         result = error_set(error, "%s is the tree's root, and goes only with the whole tree",
                            host->name);
-    if (result == 0) {
+    if (result == 0 && !is_forgotten) {
         *target = (struct target){host->id, phrase_format("%s", host->name)};
         result = tree_client_ask_some(client, (struct query){kind, host->id}, &report, error);
     }
-    if (result == 0 && !msg_has_more(&report))
+    if (result == 0 && !is_forgotten && !msg_has_more(&report))
         result = explain_silence(client, kind, host, error);
     roster_release(&roster);
     return result;

@@ -153,6 +153,8 @@ static bool answer(void *context, const struct query *query, struct msg *records
     struct root *root = booted->root;
     if (root && (query->kind == QUERY_ROSTER || query->kind == QUERY_ADMIT))
         return root_write_roster(root, query, records);
+    if (root && query->kind == QUERY_FORGET)
+        root_forget_host(root, query->subject, records);
     if (root && query->kind == QUERY_ADD)
         return !booted_is_leaving(booted) && root_add(root, query, records);
     if (!root && query->kind == QUERY_DRAIN && query->subject == booted->site->orders->id)

@@ -112,7 +112,8 @@ static void on_deadline(evutil_socket_t fd, short what, void *context)
 
 static bool is_for_root(const struct query *query)
 {
-    return query->kind == QUERY_ROSTER || query->kind == QUERY_ADMIT || query->kind == QUERY_ADD;
+    return query->kind == QUERY_ROSTER || query->kind == QUERY_ADMIT || query->kind == QUERY_ADD ||
+           query->kind == QUERY_FORGET;
 }
 
 /* A child's new parent may have passed the query on before it had that child. */

@@ -83,6 +83,15 @@ bool root_add(struct root *root, const struct query *query, struct msg *records)
     return true;
 }
 
+void root_forget_host(struct root *root, uint32_t id, struct msg *records)
+{
+    if (id >= roster_count(root->roster) || roster_is_up(root->roster, id) ||
+        roster_is_pending(root->roster, id))
+        return;
+    root_note_host(root, &(struct host_record){id, .state = HOST_RETIRED});
+    msg_put_number(records, id);
+}
+
 struct root *root_create(const struct job_site *site, struct slot_relay *relay)
 {
     struct root *root = mem_new(struct root);

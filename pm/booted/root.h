@@ -25,5 +25,7 @@ bool root_answer_drain(struct root *root, struct drain_note note);
  * QUERY_ADD. */
 bool root_write_roster(struct root *root, const struct query *query, struct msg *records);
 bool root_add(struct root *root, const struct query *query, struct msg *records);
+/* The answer to QUERY_FORGET. Should the host's daemon come back, it is dismissed. */
+void root_forget_host(struct root *root, uint32_t id, struct msg *records);
 
 #endif
