@@ -302,7 +302,9 @@ liblauncher_a_SOURCES = \
 	launcher/log/command.c \
 	launcher/options/bind_options.c launcher/options/bind_options.h \
 	launcher/options/config_file.c launcher/options/config_file.h \
+	launcher/options/origins.c launcher/options/origins.h \
 	launcher/options/parser.c launcher/options/parser.h \
+	launcher/options/remarks.c launcher/options/remarks.h \
 	launcher/options/run_options.c launcher/options/run_options.h \
 	launcher/options/spelling.c launcher/options/spelling.h \
 	launcher/options/tree_options.c launcher/options/tree_options.h \

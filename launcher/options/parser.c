@@ -63,6 +63,7 @@ struct match {
     void *values;
     struct bytes name;
     size_t distance;
+    struct origins *origins;
 };
 
 static struct match nearest(const struct option_group *groups, struct bytes name)
@@ -74,11 +75,29 @@ static struct match nearest(const struct option_group *groups, struct bytes name
                 struct bytes known = next_item(&names);
                 size_t distance = spelling_distance(without_dashes(name), without_dashes(known));
                 if (distance < best.distance)
-                    best = (struct match){option, groups->values, known, distance};
+                    best = (struct match){option, groups->values, known, distance, groups->origins};
             }
         }
     }
     return best;
+}
+
+static int set_and_note(const struct match *match, const char *text, const char *source,
+                        struct error *error)
+{
+    if (set_value(match->option, match->values, text, error) < 0)
+        return -1;
+    if (match->origins)
+        origins_note(match->origins, match->option->names, text, source);
+    return 0;
+}
+
+int options_set(const struct option_group *groups, const char *name, const char *text,
+                const char *source, struct error *error)
+{
+    struct match match = nearest(groups, bytes_of(name));
+    return match.distance ? error_set(error, "this command has no option %s", name)
+                          : set_and_note(&match, text, source, error);
 }
 
 static int parse_one(const struct option_group *groups, char ***words, struct error *error)
@@ -107,7 +126,7 @@ static int parse_one(const struct option_group *groups, char ***words, struct er
             return error_set(error, "%s needs two words: %s %s", word, word, match.option->value);
         text = variable = mem_format("%s=%s", text, *(*words)++);
     }
-    int result = set_value(match.option, match.values, text, error);
+    int result = set_and_note(&match, text, NULL, error);
     free(variable);
     return result < 0 ? error_prefix(error, "%.*s", (int)name.size, name.data) : 0;
 }

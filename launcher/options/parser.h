@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #include "common/error.h"
+#include "launcher/options/origins.h"
 
 enum option_kind {
     OPTION_FLAG,      /* bool */
@@ -44,6 +45,7 @@ struct option_group {
     const char *title;
     const struct option *options;
     void *values;
+    struct origins *origins; /* notes each option that is set, unless it is NULL */
 };
 
 /* The groups end with a zeroed one. */
@@ -51,6 +53,10 @@ int options_set_defaults(const struct option_group *groups, struct error *error)
 /* Stops at the first word that is no option, or after `--`, and
  * advances `words` to there. */
 int options_parse(const struct option_group *groups, char ***words, struct error *error);
+/* Sets the option of that name as `source` asks, which is NULL for the command line. A flag has
+ * no text. Any other text must outlive the values. */
+int options_set(const struct option_group *groups, const char *name, const char *text,
+                const char *source, struct error *error);
 void options_release(const struct option_group *groups);
 
 void options_print_help(const struct option_group *groups, bool with_rare, FILE *out);

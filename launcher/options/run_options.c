@@ -116,13 +116,16 @@ struct groups {
 
 static struct groups groups_of(struct run_options *options, struct segment_options *segment)
 {
-    return (struct groups){{{"For one program", segment_table, segment},
-                            {"For the job", job_table, options},
-                            tree_options_group(&options->tree),
-                            bind_options_group(&options->binding),
-                            {"The bundled MPI", mpi_table, options},
-                            {"Other", other_table, options},
-                            options->more}};
+    struct groups groups = {{{"For one program", segment_table, segment},
+                             {"For the job", job_table, options},
+                             tree_options_group(&options->tree),
+                             bind_options_group(&options->binding),
+                             {"The bundled MPI", mpi_table, options},
+                             {"Other", other_table, options},
+                             options->more}};
+    for (struct option_group *group = groups.list; group->options; group++)
+        group->origins = &options->origins;
+    return groups;
 }
 
 static struct segment_options *open_segment(struct run_options *options)
@@ -227,6 +230,7 @@ int run_options_parse_with(struct run_options *options, struct option_group more
                            struct error *error)
 {
     *options = (struct run_options){.transport = -1, .on_demand_threshold = -1, .more = more};
+    options->remarks = mem_new(struct remarks);
     if (options_set_defaults(groups_of(options, open_segment(options)).list, error) < 0 ||
         parse_segments(options, words, error) < 0 ||
         (options->config_file && read_config_file(options, error) < 0) ||
@@ -252,6 +256,10 @@ void run_options_release(struct run_options *options)
     free(options->segments);
     free(options->binding.cpu_map);
     mem_free_strings(options->config_words);
+    origins_release(&options->origins);
+    if (options->remarks)
+        remarks_release(options->remarks);
+    free(options->remarks);
 }
 
 void run_options_print_help(bool with_rare, FILE *out)

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "launcher/options/bind_options.h"
+#include "launcher/options/remarks.h"
 #include "launcher/options/tree_options.h"
 
 enum mpi_choice { MPI_OF_THE_PROGRAM, MPI_BUNDLED };
@@ -46,6 +47,8 @@ struct run_options {
     bool label, tag_output, keep_going, has_no_pty, with_stacks, timing, is_private, dry_run, help,
         help_all, version, ignored;
     char **config_words;
+    struct origins origins;
+    struct remarks *remarks;  /* a pointer, so that those who only read the options can add some */
     struct option_group more; /* another command's, which needs no program */
 };
 

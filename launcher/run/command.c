@@ -193,10 +193,12 @@ static int prepare(struct run *run, struct error *error)
 
 static int lay_out(struct run *run, struct error *error)
 {
+    remarks_print(run->options->remarks, stderr);
     if (prepare(run, error) < 0 || host_source_own_name(&run->machine, error) < 0 ||
         tree_choice_make(&run->choice, run->options, &run->admission, &run->layout,
                          run->machine.text, error) < 0)
         return -1;
+    remarks_print(run->options->remarks, stderr);
     run->waited_ns = run->options->waits ? clock_ns() - run->began_ns : 0;
     run->began_ns += run->waited_ns;
     return 0;
