@@ -64,6 +64,7 @@ libcommon_a_SOURCES = \
 	common/wire/orders.c common/wire/orders.h common/wire/addition.h \
 	common/wire/protocol.h \
 	common/wire/query.h \
+	common/wire/rank_cpus.h \
 	common/wire/record.h \
 	common/wire/slots.h \
 	common/wire/staging.h \
@@ -305,6 +306,7 @@ liblauncher_a_SOURCES = \
 	launcher/options/origins.c launcher/options/origins.h \
 	launcher/options/parser.c launcher/options/parser.h \
 	launcher/options/remarks.c launcher/options/remarks.h \
+	launcher/options/place_options.c launcher/options/place_options.h \
 	launcher/options/run_options.c launcher/options/run_options.h \
 	launcher/options/spelling.c launcher/options/spelling.h \
 	launcher/options/tree_options.c launcher/options/tree_options.h \

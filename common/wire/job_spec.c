@@ -66,6 +66,7 @@ RECORD(job_spec)
     CODEC_NUMBER(codec, &self->protocols, JOB_ONLY_PMIX);
     codec_text(codec, &self->hosts);
     bind_request_fields(codec, &self->binding);
+    rank_cpus_fields(codec, &self->rank_cpus);
     staging_fields(codec, &self->staging);
     placement_fields(codec, &self->placement);
     daemon_runs_fields(codec, &self->nodes);

@@ -10,6 +10,7 @@
 #include "common/wire/daemon_runs.h"
 #include "common/wire/job_name.h"
 #include "common/wire/log_event.h"
+#include "common/wire/rank_cpus.h"
 #include "common/wire/staging.h"
 
 /* One of the job's programs. Each takes the next so many ranks. */
@@ -71,6 +72,7 @@ struct job_spec {
     enum log_level verbosity;
     enum job_protocols protocols;
     struct bind_request binding;
+    struct rank_cpus rank_cpus;
     struct staging staging;
     struct placement placement;
     const char *hosts;        /* the names of its nodes, as host ranges */

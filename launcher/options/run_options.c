@@ -18,6 +18,8 @@
 static const struct option segment_table[] = {
     {"-n, -np, -c", "N", OPTION_NUMBER, IN_SEGMENT(ranks), "ranks [one a slot]", NULL, 1,
      PLACEMENT_MAX_RANKS},
+    {"-soft", "A:B:STEP,...", OPTION_TEXT, IN_SEGMENT(soft), "the largest such count that fits",
+     .is_rare = true},
     {"-wdir", "DIR", OPTION_TEXT, IN_SEGMENT(directory), "working directory [this one]"},
     {"-path", "DIRS", OPTION_TEXT, IN_SEGMENT(search), "look here for the program first",
      .is_rare = true},
@@ -111,7 +113,7 @@ static const struct option other_table[] = {
 };
 
 struct groups {
-    struct option_group list[8];
+    struct option_group list[9];
 };
 
 static struct groups groups_of(struct run_options *options, struct segment_options *segment)
@@ -119,6 +121,7 @@ static struct groups groups_of(struct run_options *options, struct segment_optio
     struct groups groups = {{{"For one program", segment_table, segment},
                              {"For the job", job_table, options},
                              tree_options_group(&options->tree),
+                            place_options_group(&options->place),
                              bind_options_group(&options->binding),
                              {"The bundled MPI", mpi_table, options},
                              {"Other", other_table, options},
@@ -218,7 +221,9 @@ static int settle(struct run_options *options, struct error *error)
         pattern_check(options->output_pattern, error) < 0 ||
         pattern_check(options->error_pattern, error) < 0)
         return -1;
-    return bind_options_settle(&options->binding, error);
+    return bind_options_settle(&options->binding, error) < 0
+               ? -1
+               : place_options_settle(&options->place, &options->binding, error);
 }
 
 int run_options_parse(struct run_options *options, char **words, struct error *error)

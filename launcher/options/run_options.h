@@ -6,6 +6,7 @@
 
 #include "launcher/options/bind_options.h"
 #include "launcher/options/remarks.h"
+#include "launcher/options/place_options.h"
 #include "launcher/options/tree_options.h"
 
 enum mpi_choice { MPI_OF_THE_PROGRAM, MPI_BUNDLED };
@@ -19,6 +20,7 @@ struct environment_options {
 struct segment_options {
     int64_t ranks; /* 0 if not given */
     const char *directory, *search;
+    const char *soft; /* the sizes that it can run with */
     struct environment_options environment;
     size_t first_host, end_host; /* its own among the -host options */
     const char **command;
@@ -27,6 +29,7 @@ struct segment_options {
 struct run_options {
     struct tree_options tree;
     struct bind_options binding;
+    struct place_options place;
     struct option_texts exports, mca;     /* of -x and --mca */
     struct option_texts staged, preloads; /* the first has the second's paths too */
     bool sends_programs;

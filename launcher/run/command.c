@@ -84,6 +84,7 @@ static int describe_job(struct run *run, struct error *error)
     spec->kvs_threshold = (uint32_t)options->kvs_threshold;
     spec->on_bundled_mpi = options->mpi == MPI_BUNDLED;
     spec->binding = options->binding.request;
+    spec->rank_cpus = run->layout.rank_cpus;
     spec->verbosity = (enum log_level)options->verbosity;
     spec->keep_going = options->keep_going;
     spec->timed_since_ns = options->timing || options->timing_path ? run->began_ns : 0;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "common/placement.h"
+#include "common/wire/rank_cpus.h"
 #include "launcher/hosts/host_list.h"
 #include "launcher/options/run_options.h"
 #include "launcher/tree/roster.h"
@@ -18,6 +19,7 @@ struct layout {
     uint32_t ranks_per_host; /* 0 where the hosts' own counts hold */
     struct placement placement;
     uint32_t *segment_ranks;
+    struct rank_cpus rank_cpus;
 };
 
 /* The job's size, or 0 if that depends on its hosts. */

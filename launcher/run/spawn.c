@@ -191,6 +191,7 @@ static struct job_spec inherit(const struct job_spec *parent, struct items all)
         .report = parent->binding.report,
         .cpu_list = parent->binding.cpu_list,
         .cpu_map = ""};
+    spec.rank_cpus = (struct rank_cpus){0};
     spec.placement = (struct placement){0};
     spec.nodes = spec.share = (struct daemon_runs){0};
     return spec;
