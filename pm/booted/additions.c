@@ -63,11 +63,8 @@ static bool is_settled(struct additions *additions, const struct addition *addit
                                        (uint64_t)orders->settings.timeout_ms + SILENCE_MARGIN_MS;
     uint32_t starting = 0, failed = 0;
     for (uint32_t id = addition->first; id < addition->end; id++) {
-        if (is_given_up && roster_state(additions->roster, id) == HOST_STARTING) {
-            struct phrase why =
-                phrase_format(HOST_WITHOUT_STARTER, roster_host(additions->roster, id)->name);
-            roster_update(additions->roster, &(struct host_record){id, 0, HOST_DOWN, why.text});
-        }
+        if (is_given_up)
+            roster_give_up(additions->roster, id);
         starting += roster_state(additions->roster, id) == HOST_STARTING;
         failed += roster_state(additions->roster, id) == HOST_DOWN;
     }

@@ -18,6 +18,9 @@ struct root {
 
 void root_keep(struct root *root)
 {
+    /* The boot has stopped waiting for those whose starters were lost. */
+    for (uint32_t id = 1; !root->is_kept && id < roster_count(root->roster); id++)
+        roster_give_up(root->roster, id);
     root->is_kept = true;
     slots_open(root->slots);
 }

@@ -15,6 +15,7 @@ struct entry {
     char *reason;
     uint64_t expected_until_ns; /* while it is down */
     bool is_draining;
+    bool is_given_up; /* it is down for lack of any report */
     uint64_t offered_until_ns;
 };
 
@@ -108,7 +109,7 @@ static bool is_news(const struct entry *entry, const struct host_record *report)
 {
     if (entry->state == HOST_RETIRED)
         return false;
-    if (entry->state == HOST_STARTING || report->state == HOST_RETIRED)
+    if (entry->state == HOST_STARTING || entry->is_given_up || report->state == HOST_RETIRED)
         return true;
     if (report->serial != entry->serial)
         return report->serial > entry->serial;
@@ -134,7 +135,17 @@ bool roster_update(struct roster *roster, const struct host_record *report)
     entry->state = report->state;
     entry->parent = report->parent;
     entry->serial = report->serial;
+    entry->is_given_up = false;
     return true;
+}
+
+void roster_give_up(struct roster *roster, uint32_t id)
+{
+    if (roster->entries[id].state != HOST_STARTING)
+        return;
+    struct phrase why = phrase_format(HOST_WITHOUT_STARTER, roster_host(roster, id)->name);
+    roster->entries[id].is_given_up =
+        roster_update(roster, &(struct host_record){id, 0, HOST_DOWN, why.text});
 }
 
 void roster_note_waking(struct roster *roster, uint64_t woke_ns)

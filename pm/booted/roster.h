@@ -15,6 +15,8 @@ void roster_destroy(struct roster *roster);
 /* Reports on one host come by different ways, and a stall can delay one. So a report counts only if
  * it is on the host's latest link. Returns whether it did. */
 bool roster_update(struct roster *roster, const struct host_record *report);
+/* If the host is still starting, it is down until any report on it comes. */
+void roster_give_up(struct roster *roster, uint32_t id);
 
 uint32_t roster_count(const struct roster *roster);
 /* The id at this place of the host list, for each place below roster_count. */
