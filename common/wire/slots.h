@@ -35,7 +35,9 @@ enum slot_step {
 struct slot_note {
     enum slot_step step;
     uint32_t daemon; /* the holder, or the one that is audited */
-    uint32_t epoch;  /* counts the holder's ways to the root, since an old one may deliver late */
+    /* Counts the times that the holder has sent all its claims again. An old way may deliver late,
+     * so the root ignores a note of an earlier epoch, and the holder such a grant. */
+    uint32_t epoch;
     uint32_t number; /* the job's, once it has one */
     struct bytes body;
     uint64_t job; /* travels in the message's heading */

@@ -278,10 +278,18 @@ static struct claim *add(struct slots *slots, const struct slot_note *note)
     return claim;
 }
 
+static bool is_intact(const struct slots *slots, const struct claim *claim)
+{
+    for (uint32_t i = 0; i < claim->holding.count; i++)
+        if (!roster_takes_jobs(slots->roster, claim->holding.list[i].daemon))
+            return false;
+    return !claim->vacated;
+}
+
 static void receive_request(struct slots *slots, struct claim *claim, const struct slot_note *note)
 {
-    /* The grant has not come, and may have been audited away in part. */
-    if (claim && claim->state != CLAIM_QUEUED && !claim->vacated) {
+    /* The grant has not come, and the holder will not take it any more. */
+    if (claim && claim->state == CLAIM_HELD && is_intact(slots, claim)) {
         send_grant(slots, claim);
         return;
     }

@@ -170,7 +170,7 @@ void claims_launcher_lost(struct claims *claims, const struct peer *launcher)
 void claims_hear(struct claims *claims, const struct slot_note *note)
 {
     struct claim *claim = find(claims, note->job);
-    if (!claim || !is_asking(claim))
+    if (!claim || !is_asking(claim) || (note->step == SLOTS_GRANT && note->epoch != claims->epoch))
         return;
     claim->number = note->number;
     struct msg msg = slot_note_encode(note);
@@ -188,12 +188,13 @@ static void on_ask_again(evutil_socket_t fd, short what, void *context)
 {
     struct claims *claims = context;
     claims->will_ask_again = false;
-    for (const struct claim *claim = claims->table; claim; claim = claim->hh.next) {
-        if (is_asking(claim)) {
-            send_claim(claims, claim);
-            ask_again_later(claims);
-        }
-    }
+    const struct claim *claim = claims->table;
+    while (claim && !is_asking(claim))
+        claim = claim->hh.next;
+    if (!claim)
+        return;
+    claims_send_again(claims);
+    ask_again_later(claims);
 }
 
 void claims_send_again(struct claims *claims)
