@@ -349,6 +349,9 @@ void slots_receive(struct slots *slots, const struct slot_note *note)
 {
     if (note->daemon >= roster_count(slots->roster) || is_outdated(slots, note))
         return;
+    /* No change of the roster need follow a note from a daemon that it has lost or replaced. */
+    if (!roster_is_up(slots->roster, note->daemon))
+        review_later(slots);
     struct claim *claim = find(slots, note->job);
     if (claim && note->step != SLOTS_VACATED)
         claim->epoch = note->epoch;
