@@ -205,6 +205,12 @@ bool roster_takes_jobs(const struct roster *roster, uint32_t id)
     return !roster->entries[id].is_draining && !roster->is_held[id] && roster_is_up(roster, id);
 }
 
+bool roster_may_take_jobs(const struct roster *roster, uint32_t id)
+{
+    return !roster->entries[id].is_draining && !roster_is_retired(roster, id) &&
+           roster_has_place(roster, id);
+}
+
 bool roster_is_retired(const struct roster *roster, uint32_t id)
 {
     return roster->entries[id].state == HOST_RETIRED;

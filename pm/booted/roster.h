@@ -25,6 +25,8 @@ const struct orders_host *roster_host(const struct roster *roster, uint32_t id);
 
 bool roster_is_up(const struct roster *roster, uint32_t id);
 bool roster_takes_jobs(const struct roster *roster, uint32_t id);
+/* Now, or once it is back or its addition has ended. Of a host's ids, at most one does. */
+bool roster_may_take_jobs(const struct roster *roster, uint32_t id);
 /* It has left for good. */
 bool roster_is_retired(const struct roster *roster, uint32_t id);
 

@@ -69,8 +69,7 @@ struct offer {
 
 static bool is_offered(const struct slot_count *count, uint32_t id, bool hopes)
 {
-    return roster_takes_jobs(count->roster, id) ||
-           (hopes && !roster_is_up(count->roster, id) && !roster_is_retired(count->roster, id));
+    return (hopes ? roster_may_take_jobs : roster_takes_jobs)(count->roster, id);
 }
 
 static struct slot_host describe(const struct slot_count *count, uint32_t id,

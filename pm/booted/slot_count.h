@@ -31,7 +31,7 @@ void slot_count_take(struct slot_count *count, const struct holding *holding);
 void slot_count_give_back(struct slot_count *count, struct slot_share share, uint32_t width);
 
 /* Fails if the request would not be met even if nobody had slots but its `parent`, which may be
- * NULL. If it `hopes`, hosts that are down count too. */
+ * NULL. If it `hopes`, hosts that are down or being added count too. */
 int slot_count_check(const struct slot_count *count, const struct slot_request *request,
                      const struct holding *parent, bool hopes, struct error *error);
 /* False if the job has to wait. It takes nothing. */

@@ -61,8 +61,8 @@ static struct claim *find(const struct slots *slots, uint64_t job)
 static void tell_holder(struct slots *slots, const struct claim *claim, enum slot_step step,
                         struct msg body)
 {
-    slot_relay_send(slots->relay, &(struct slot_note){step, claim->holder, .number = claim->number,
-                                                      .body = msg_bytes(&body), .job = claim->job});
+    slot_relay_send(slots->relay, &(struct slot_note){step, claim->holder, claim->epoch,
+                                                      claim->number, msg_bytes(&body), claim->job});
     msg_release(&body);
 }
 
@@ -175,7 +175,7 @@ static bool check(struct slots *slots, struct claim *claim)
     claim->unfit_since_ns = claim->unfit_since_ns ? claim->unfit_since_ns : clock_ns();
     struct error hopeless;
     if (slot_count_check(&slots->count, &claim->request, kept, true, &hopeless) < 0) {
-        refuse(slots, claim, error.text);
+        refuse(slots, claim, hopeless.text);
     } else if (claim->request.is_trial || clock_ns() - claim->unfit_since_ns >= UNFIT_NS) {
         refuse(slots, claim, "it needs hosts that are down; see 'pando nodes'");
     } else {
