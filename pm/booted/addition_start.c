@@ -107,9 +107,13 @@ static int start(struct additions *additions, struct addition *addition, struct 
         struct item *item = &addition->items[i];
         item->id = NO_HOST;
         item->is_member = item->former != NO_HOST && !roster_is_retired(roster, item->former);
-        if (!item->is_member || !roster_is_up(roster, item->former))
+        if (item->is_member && !roster_is_up(roster, item->former))
             addition->item_of[graft.count++] = i;
     }
+    /* Members take jobs at once, so none may be below a host that a failure takes out again. */
+    for (uint32_t i = 0; i < addition->request.count; i++)
+        if (!addition->items[i].is_member)
+            addition->item_of[graft.count++] = i;
     uint32_t count = graft.count;
     if (!count)
         return 0;
