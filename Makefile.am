@@ -145,6 +145,7 @@ libpm_a_SOURCES = \
 	pm/booted/vacancy.c pm/booted/vacancy.h \
 	pm/booted/host_check.c pm/booted/host_check.h \
 	pm/booted/console.c pm/booted/console.h \
+	pm/booted/console_watch.c pm/booted/console_watch.h \
 	pm/booted/status_socket.c pm/booted/status_socket.h \
 	pm/booted/log_queries.c pm/booted/log_queries.h \
 	pm/booted/queries.c pm/booted/queries.h \

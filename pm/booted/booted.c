@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "pm/booted/answers.h"
-#include "pm/booted/console.h"
+#include "pm/booted/console_watch.h"
 #include "pm/booted/drain.h"
 #include "pm/booted/root.h"
 #include "pm/process/keeper.h"
@@ -17,7 +17,7 @@ struct booted {
     struct job_table *jobs;
     booted_leave_fn *leave;
     void *context;
-    struct console *console;
+    struct console_watch *console;
     struct queries *queries;
     struct slot_relay *relay;
     struct claims *claims;
@@ -72,6 +72,8 @@ void booted_note_lost(struct booted *booted, struct peer *peer)
 
 void booted_report_again(struct booted *booted)
 {
+    if (booted->console)
+        console_watch_begin(booted->console);
     for (const struct peer *peer = tree_peers(booted->site->tree); peer; peer = peer->next)
         if (peer->kind == PEER_CHILD && (peer->link || peer->loss))
             report_child(booted, peer);
@@ -271,7 +273,7 @@ struct booted *booted_create(const struct job_site *site, struct job_table *jobs
     if ((!owner && site->orders->settings.starter == STARTER_LOCAL) ||
         !*site->orders->settings.console_base)
         return booted;
-    booted->console = console_create(site->loop, site->orders, on_accepted, booted, error);
+    booted->console = console_watch_create(site, on_accepted, booted, error);
     if (booted->console)
         return booted;
     booted_destroy(booted);
@@ -280,7 +282,7 @@ struct booted *booted_create(const struct job_site *site, struct job_table *jobs
 
 void booted_close_console(struct booted *booted)
 {
-    console_destroy(booted->console);
+    console_watch_destroy(booted->console);
     booted->console = NULL;
 }
 

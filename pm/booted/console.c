@@ -180,6 +180,15 @@ void console_destroy(struct console *console)
     free(console);
 }
 
+bool console_is_lost(const struct console *console)
+{
+    const struct sockaddr_un *address = &console->address.socket;
+    struct stat file;
+    return stat(address->sun_path, &file) < 0
+               ? errno == ENOENT
+               : file.st_ino != console->file.st_ino && is_stale(address);
+}
+
 /* The reply goes out either way, so that the launcher can name both versions. */
 int console_greet(const struct orders *orders, struct peer *launcher, struct msg_reader *msg,
                   struct error *error)

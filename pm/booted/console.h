@@ -17,6 +17,8 @@ struct console *console_create(struct event_base *loop, const struct orders *ord
                                console_accepted_fn *accepted, void *context, struct error *error);
 /* Removes the socket, and its directory if that is then empty. */
 void console_destroy(struct console *console);
+/* Whether a successor has taken the socket's name, and has gone since. */
+bool console_is_lost(const struct console *console);
 
 /* Takes a launcher's first message. */
 int console_greet(const struct orders *orders, struct peer *launcher, struct msg_reader *msg,
