@@ -82,6 +82,8 @@ fuzzers:
 
 # The tree in memory. Its loop.c replaces the library's, and the linker swaps in what it has WRAPPED.
 tests_sim_sim_SOURCES = \
+	tests/sim/addition_checks.c \
+	tests/sim/boot.c tests/sim/boot.h \
 	tests/sim/checks.c tests/sim/checks.h \
 	tests/sim/command_checks.c \
 	tests/sim/commands.c tests/sim/commands.h \
@@ -94,6 +96,7 @@ tests_sim_sim_SOURCES = \
 	tests/sim/network.c tests/sim/network.h \
 	tests/sim/ranks.c \
 	tests/sim/scenario.c tests/sim/scenario.h \
+	tests/sim/slot_checks.c \
 	tests/sim/story.c tests/sim/story.h \
 	tests/sim/syscalls.c \
 	tests/sim/world.c tests/sim/world.h

@@ -9,14 +9,15 @@
 
 /* Where nothing does harm, whatever a launcher sends has had its effect by then. */
 #define PROMPTLY ((MOST_DELAY_MS + GRACE_MS + 3000) * MS)
-
-#define FOR_EACH_HOST(host, set)                            \
-    for (uint32_t(host) = 0; (host) < MOST_HOSTS; (host)++) \
-        if (HOST(host) & (set))
+/* Longer than a daemon waits before it repeats a note on slots. */
+#define QUIET (1500 * MS)
 
 static host_set ancestors(uint32_t host)
 {
-    return scenario_ancestors(&history.scenario, host);
+    host_set hosts = scenario_ancestors(&history.scenario, host);
+    for (uint32_t id = 0; scenario_reshapes(&history.scenario) && id < MOST_IDS; id++)
+        hosts |= history.daemons[id].host == host ? history.daemons[id].ancestors : 0;
+    return hosts;
 }
 
 static host_set hit_by(enum fault_kind kind)
@@ -58,11 +59,28 @@ static bool has_root_died(uint64_t by)
     return false;
 }
 
-static host_set may_have_exited(uint64_t by)
+bool check_may_leave(uint32_t id, uint64_t by)
 {
-    return has_root_died(by) ? UINT32_MAX
-                             : dead() | check_told_to_leave(QUERY_RETIRE, by) |
-                                   check_told_to_leave(QUERY_DRAIN, by);
+    const struct daemon_history *daemon = &history.daemons[id];
+    FOR_EACH_COMMAND (command)
+        if (id && command->subject_id == id && command->began_at <= by)
+            return true;
+    FOR_EACH_HARM (harm)
+        if (harm->kind == FAULT_RETIRE && harm->host == daemon->host && harm->from <= by &&
+            harm->replaced == id && id)
+            return true;
+    return has_root_died(by) || daemon->is_killed ||
+           (id && (!daemon->promised_at || daemon->promised_at > by)) ||
+           (id && daemon->has_tried_login && history.harm_count);
+}
+
+host_set check_may_be_down(uint64_t from, uint64_t until)
+{
+    host_set hosts = 0;
+    FOR_EACH_HARM (harm)
+        FOR_EACH_HOST (host, harm->from <= until && harm->until >= from ? UINT32_MAX : 0)
+            hosts |= (ancestors(host) | HOST(host)) & HOST(harm->host) ? HOST(host) : 0;
+    return hosts;
 }
 
 /* The hosts on the ways between the job's caller and its ranks. Once the tree's shape has changed,
@@ -80,9 +98,9 @@ static host_set span(const struct job_history *job, bool up_to_root)
 
 static bool touches(const struct harm *harm, const struct job_history *job, uint64_t by)
 {
-    bool up_to_root = harm != history.harms || down_from_start() || job->plan.uses_names ||
-                      !job->submitted_at || job->submitted_at > harm->from ||
-                      check_told_to_leave(QUERY_DRAIN, by);
+    bool up_to_root = harm != history.harms || scenario_reshapes(&history.scenario) ||
+                      down_from_start() || job->plan.uses_names || !job->submitted_at ||
+                      job->submitted_at > harm->from || check_told_to_leave(QUERY_DRAIN, by);
     host_set hit = HOST(harm->host) | HOST(harm->parent);
     if (harm->from > by || (harm->until < job->called_at && history.scenario.is_booted))
         return false;
@@ -104,7 +122,14 @@ static host_set suspects(const struct job_history *job, uint64_t by)
         if (harm->kind == FAULT_LONG_STALL)
             hosts |= hosts_neighbours(harm->host);
     }
-    return has_root_died(by) && hosts ? UINT32_MAX : hosts;
+    /* A job can be launched from a daemon that the tree then does not keep. */
+    bool is_from_guest = job->origin && !history.daemons[job->origin].promised_at;
+    return (has_root_died(by) && hosts) || is_from_guest ? UINT32_MAX : hosts;
+}
+
+bool check_is_harmed(const struct job_history *job, uint64_t by)
+{
+    return suspects(job, by);
 }
 
 static bool names_host(const char *text, const char *words, host_set hosts)
@@ -129,19 +154,16 @@ static bool blames_rank(const struct job_history *job)
 static bool blames_healing(const struct job_history *job)
 {
     const char *text = job->failure.text;
-    bool started_in_healing = false;
-    FOR_EACH_HARM (harm)
-        started_in_healing |= touches(harm, job, job->failed_at);
-    return history.scenario.is_booted && started_in_healing &&
+    return history.scenario.is_booted && suspects(job, job->failed_at) &&
            (strstr(text, "cannot reach one of the job's hosts") ||
             text_starts(text, "the tree was healing"));
 }
 
 /* A drain may be blamed only by a job that some harm has held up. */
-static bool blames_command(const struct job_history *job)
+bool check_is_true_farewell(const struct job_history *job, const char *text, uint64_t by)
 {
-    const char *text = job->failure.text;
-    uint64_t by = job->failed_at;
+    if (strstr(text, " is no longer part of the tree"))
+        return names_host(text, "this daemon on h", suspects(job, by));
     if (text_is(text, FAREWELL_OF_HALT))
         return check_told_to_leave(QUERY_HALT, by);
     if (strstr(text, " was taken out of the tree"))
@@ -150,19 +172,20 @@ static bool blames_command(const struct job_history *job)
            names_host(text, "h", check_told_to_leave(QUERY_DRAIN, by));
 }
 
-static enum outcome check_failure(const struct job_history *job)
+static enum tally check_failure(const struct job_history *job)
 {
     const char *text = job->failure.text;
     host_set hosts = suspects(job, job->failed_at);
     if (blames_rank(job))
-        return OUTCOME_RANK_FAILED;
+        return JOBS_LOST_RANK;
     if (job->killed_at && job->status == STATUS_SIGNAL_BASE + SIGTERM && strstr(text, "pando kill"))
-        return OUTCOME_USER_ENDED;
-    EXPECT(job->status == EXIT_FAILURE && (names_host(text, "lost h", hosts) ||
-                                           names_host(text, "cannot start a daemon on h", hosts) ||
-                                           blames_healing(job) || blames_command(job)),
+        return JOBS_ENDED;
+    EXPECT(job->status == EXIT_FAILURE &&
+               (names_host(text, "lost h", hosts) ||
+                names_host(text, "cannot start a daemon on h", hosts) || blames_healing(job) ||
+                check_is_true_farewell(job, text, job->failed_at)),
            "job %u fails with a cause that no fault explains: %s", job->index, text);
-    return OUTCOME_HOST_LOST;
+    return JOBS_LOST_HOST;
 }
 
 static void check_success(const struct job_history *job)
@@ -185,20 +208,33 @@ static void check_unharmed(const struct job_history *job)
     EXPECT(!*job->refusal.text || ending_at || job->killed_at || job->end == END_CALLER_GONE, "%s",
            job->refusal.text);
     EXPECT(!ending_at || job->ended_at < ending_at + PROMPTLY, "job %u is slow to end", job->index);
-    EXPECT(!job->is_kill_sure || history.harm_count || job->ended_at < job->killed_at + PROMPTLY,
+    EXPECT(!job->is_kill_sure || history.harm_count ||
+               job->ended_at <
+                   MAX(job->killed_at, job->request.answered_at + job->plan.dawdle_ms * MS) +
+                       PROMPTLY,
            "job %u outlives 'pando kill'", job->index);
-    EXPECT(job->end != END_DAEMON_LOST || !job->number, "job %u loses its daemon", job->index);
+    EXPECT(job->end != END_DAEMON_LOST || !(job->number || job->request.is_granted),
+           "job %u loses its daemon", job->index);
 }
 
-enum outcome check_job(const struct job_history *job)
+enum tally check_job(const struct job_history *job)
 {
+    if (!job->had_console) {
+        EXPECT(!job->plan.is_audit, "h%u has no console", job->plan.caller);
+        return JOBS_NOT_STARTED;
+    }
+    if (job->request.asked_at)
+        check_request(job);
     bool is_harmed = suspects(job, job->ended_at);
     if (!is_harmed)
         check_unharmed(job);
-    if (job->plan.is_audit)
+    if (job->plan.is_audit && !job->plan.loose_ranks)
         EXPECT(job->offered == hosts_alive(), "the roster has hosts %#x up, but %#x are",
                job->offered, hosts_alive());
-    if (job->plan.greets_root && history.harm_count == 1 &&
+    EXPECT(!job->plan.is_audit || (job->end == END_DONE && !job->has_failed),
+           "job %u fails on a tree that has healed", job->index);
+    if (job->plan.greets_root && history.harm_count == 1 && !job->plan.loose_ranks &&
+        !scenario_reshapes(&history.scenario) && job->number &&
         !check_told_to_leave(QUERY_DRAIN, job->ended_at))
         EXPECT(job->offered == ((HOST(history.scenario.host_count) - 1) & ~dead()),
                "a root that has just woken offers only hosts %#x", job->offered);
@@ -206,19 +242,19 @@ enum outcome check_job(const struct job_history *job)
     if (job->has_failed)
         return check_failure(job);
     if (job->end == END_NOT_STARTED) {
-        EXPECT(job->offered || is_harmed || HOST(job->plan.caller) & may_have_exited(job->ended_at),
+        EXPECT(job->offered || job->request.answered_at || is_harmed ||
+                   check_may_leave(job->origin, job->ended_at),
                "job %u is not admitted", job->index);
-        return OUTCOME_NOT_STARTED;
+        return JOBS_NOT_STARTED;
     }
     if (job->end == END_DAEMON_LOST) {
-        EXPECT(HOST(job->plan.caller) & may_have_exited(job->ended_at), "job %u loses its daemon",
-               job->index);
-        return OUTCOME_HOST_LOST;
+        EXPECT(check_may_leave(job->origin, job->ended_at), "job %u loses its daemon", job->index);
+        return JOBS_LOST_HOST;
     }
     if (job->end == END_CALLER_GONE || job->cancelled_at)
-        return OUTCOME_USER_ENDED;
+        return JOBS_ENDED;
     check_success(job);
-    return OUTCOME_SUCCESS;
+    return JOBS_SUCCEEDED;
 }
 
 static bool is_open(const struct end *end)
@@ -228,19 +264,27 @@ static bool is_open(const struct end *end)
 
 void check_calm_tree(void)
 {
-    host_set alive = hosts_alive(), spared = (HOST(history.scenario.host_count) - 1) & ~dead();
-    int links = 0;
+    host_set alive = hosts_alive();
+    int links = 2 * hosts_count_links_over_logins(), daemons = 0;
     for (const struct end *end = network_ends(); end; end = end->next)
         links += end->is_dialed ? is_open(end) + is_open(end->peer) : 0;
     EXPECT(!hosts_job_count(), "%u parts of jobs are left", hosts_job_count());
-    if (!(spared & HOST(0))) {
+    if (dead() & HOST(0)) {
         EXPECT(!alive, "hosts %#x outlive the root", alive);
         return;
     }
     if (!alive && check_told_to_leave(QUERY_HALT, world.now))
         return;
-    EXPECT(!(spared & ~alive & ~may_have_exited(world.now)), "the daemons of hosts %#x have exited",
-           spared & ~alive);
+    for (uint32_t id = 0; id < MOST_IDS; id++) {
+        const struct daemon_history *daemon = &history.daemons[id];
+        EXPECT(daemon->running || check_may_leave(id, world.now), "daemon %u on h%u has exited", id,
+               daemon->host);
+        daemons += (int)daemon->running;
+    }
+    EXPECT(daemons == __builtin_popcount(alive), "hosts %#x have %d daemons", alive, daemons);
+    EXPECT(alive == hosts_with_console(), "hosts %#x have no console",
+           alive & ~hosts_with_console());
+    EXPECT(world.now > history.slot_note_at + QUIET, "daemons still talk of slots");
     EXPECT(links == 2 * (__builtin_popcount(alive) - 1), "hosts %#x hold %d ends of links", alive,
            links);
 }

@@ -13,7 +13,9 @@ host_set check_told_to_leave(enum query_kind kind, uint64_t by)
     host_set hosts = 0;
     FOR_EACH_COMMAND (command)
         if (command->kind == kind && command->began_at <= by)
-            hosts |= kind == QUERY_HALT ? UINT32_MAX : HOST(command->subject);
+            hosts |= kind == QUERY_HALT    ? UINT32_MAX
+                     : command->subject_id ? HOST(command->subject)
+                                           : 0;
     return hosts;
 }
 
@@ -45,7 +47,8 @@ static bool is_undisturbed(const struct command_history *command)
 static bool is_told_twice(const struct command_history *command)
 {
     FOR_EACH_COMMAND (other)
-        if (other != command && other->kind != QUERY_PING && other->subject == command->subject)
+        if (other != command &&
+            (other->kind == QUERY_HALT || other->subject_id == command->subject_id))
             return true;
     return false;
 }
@@ -53,13 +56,14 @@ static bool is_told_twice(const struct command_history *command)
 static void check_drain_ends_soon(const struct command_history *drain)
 {
     uint64_t needed_until = drain->ended_at;
-    for (const struct job_history *job = history.jobs; job < history.jobs + history.job_count;
-         job++)
-        if (job->called_at < drain->ended_at + HANDOVER || job->plan.caller == drain->subject)
-            needed_until = MAX(needed_until, job->ended_at + GRACE_MS * MS);
+    FOR_EACH_JOB(job)
+    if (job->called_at < drain->ended_at + HANDOVER || job->plan.caller == drain->subject)
+        needed_until = MAX(needed_until, job->ended_at + GRACE_MS * MS);
     FOR_EACH_COMMAND (other)
-        needed_until = MAX(needed_until, other->kind == QUERY_DRAIN ? other->ended_at : 0);
-    EXPECT(hosts_left_at(drain->subject) < needed_until + LINGERING,
+        needed_until =
+            MAX(needed_until,
+                other->kind == QUERY_DRAIN || other->kind == QUERY_ADD ? other->ended_at : 0);
+    EXPECT(history.daemons[drain->subject_id].left_at < needed_until + LINGERING,
            "h%u stays for jobs that came after its drain", drain->subject);
 }
 
@@ -68,15 +72,25 @@ static void check_command(const struct command_history *command)
     host_set alive = hosts_alive(),
              leaving = check_told_to_leave(QUERY_DRAIN, command->ended_at) |
                        check_told_to_leave(QUERY_RETIRE, command->ended_at),
-             owed = command->alive_at_end & ~leaving;
-    bool is_for_all = command->kind == QUERY_PING || command->kind == QUERY_HALT;
-    if (command->kind != QUERY_PING)
-        EXPECT(!(command->obeyed & alive), "hosts %#x stay, though told to leave",
-               command->obeyed & alive);
+             owed = command->members & command->alive_at_end & ~leaving;
+    bool is_for_all = command->kind == QUERY_PING || command->kind == QUERY_HALT,
+         is_calm = is_undisturbed(command) &&
+                   (command->has_report || !check_may_leave(command->origin, command->ended_at));
+    if (command->kind == QUERY_ADD)
+        check_addition(command, is_calm);
+    if (!is_for_all && !command->subject_id)
+        return;
+    host_set staying = command->kind == QUERY_HALT ? alive
+                       : command->subject_id && history.daemons[command->subject_id].running
+                           ? UINT32_MAX
+                           : 0;
+    EXPECT(!(command->obeyed & staying), "hosts %#x stay, though told to leave",
+           command->obeyed & staying);
+    history.tallies[HOSTS_DRAINED] += command->kind == QUERY_DRAIN && command->obeyed;
     if (command->kind == QUERY_HALT && command->has_report &&
         (command->obeyed & HOST(0) || is_lossless()))
         EXPECT(!alive, "hosts %#x outlive a halt", alive);
-    if (!is_undisturbed(command) || (!command->has_report && leaving & HOST(command->host)))
+    if (!is_calm)
         return;
     EXPECT(command->has_report && !command->blamed, "query %d fails for no reason", command->kind);
     if (is_for_all)

@@ -5,7 +5,8 @@
 #include "tests/sim/history.h"
 
 /* Returns its place in the history, or NULL if the host has no console. */
-const struct command_history *commands_give(uint32_t host, struct query query);
+const struct command_history *commands_give(uint32_t host, enum query_kind kind, uint32_t subject);
+void commands_add(uint32_t host, const struct addition_plan *plan);
 /* Whether all have ended. */
 bool commands_are_idle(void);
 

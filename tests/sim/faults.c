@@ -1,5 +1,6 @@
 #include "tests/sim/faults.h"
 
+#include "tests/sim/checks.h"
 #include "tests/sim/commands.h"
 #include "tests/sim/hosts.h"
 #include "tests/sim/launchers.h"
@@ -31,12 +32,19 @@ static void hit_link(struct end *uplink, const struct fault *fault)
     }
 }
 
+/* Mostly one that has a daemon. */
+static uint32_t any_host(void)
+{
+    return history.scenario.grows && hosts_alive() ? random_host(hosts_alive())
+                                                   : random_below(history.scenario.host_count);
+}
+
 static void launch(uint32_t start_ms, bool greets_root)
 {
     struct job_plan plan = history.scenario.jobs[random_below(history.scenario.job_count)];
     plan.start_ms = start_ms;
     plan.greets_root = greets_root;
-    plan.caller = greets_root ? 0 : random_below(history.scenario.host_count);
+    plan.caller = greets_root ? 0 : any_host();
     launchers_run(&plan);
 }
 
@@ -46,10 +54,43 @@ static const struct command_history *give_command(const struct fault *fault)
                                               [FAULT_HALT] = QUERY_HALT,
                                               [FAULT_DRAIN] = QUERY_DRAIN,
                                               [FAULT_PING] = QUERY_PING};
-    uint32_t host = random_one_in(3)   ? 0
-                    : random_one_in(2) ? fault->target
-                                       : random_below(history.scenario.host_count);
-    return commands_give(host, (struct query){queries[fault->kind], fault->target});
+    uint32_t host = random_one_in(3) ? 0 : random_one_in(2) ? fault->target : any_host();
+    return commands_give(host, queries[fault->kind], fault->target);
+}
+
+static void add(const struct addition_plan *plan)
+{
+    FOR_EACH_HOST (host, plan->repaired)
+        hosts_repair(host);
+    commands_add(random_one_in(3) ? 0 : any_host(), plan);
+}
+
+void fault_note_replacement(uint32_t id)
+{
+    uint32_t host = history.daemons[id].host;
+    if (!history.daemons[id].promised_at && !history.harm_count)
+        return;
+    check_replacement(id);
+    history.harms[history.harm_count++] = (struct harm){
+        FAULT_RETIRE, host, host, world.now, world.now + HEALING_MS * MS, .replaced = id};
+}
+
+void fault_note_delay(const struct command_history *command)
+{
+    for (struct harm *harm = history.harms; harm < history.harms + history.harm_count; harm++)
+        if (harm->command == command)
+            harm->until = world.now + HEALING_MS * MS;
+}
+
+static void note_harm(struct harm harm)
+{
+    history.harms[history.harm_count++] = harm;
+    history.tallies[HARMS]++;
+    history.tallies[HARMS_IN_BOOT] += history.scenario.is_booted && !history.booted_at;
+    bool is_adding = false;
+    FOR_EACH_COMMAND (command)
+        is_adding |= command->kind == QUERY_ADD && !command->ended_at;
+    history.tallies[HARMS_IN_ADDITION] += is_adding;
 }
 
 void fault_inject(const struct fault *fault)
@@ -67,6 +108,8 @@ void fault_inject(const struct fault *fault)
         hosts_stall(fault->target, until);
         if (kind == FAULT_LONG_STALL && !fault->target && history.scenario.is_booted)
             launch(fault->duration_ms + random_below(2), true);
+    } else if (kind == FAULT_ADD) {
+        add(&fault->addition);
     } else if (kind == FAULT_LAUNCH) {
         if (history.scenario.is_booted)
             launch(0, false);
@@ -87,5 +130,5 @@ void fault_inject(const struct fault *fault)
     if (!harm.host && kind == FAULT_POWER_OFF)
         harm.until += (MOST_FAULTS - 1) * (ROOT_PATIENCE_MS * MS);
     if (fault_is_harmful(kind))
-        history.harms[history.harm_count++] = harm;
+        note_harm(harm);
 }

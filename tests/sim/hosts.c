@@ -14,6 +14,9 @@
 #include "pm/rank/scheduling.h"
 #include "pm/services/shared_table.h"
 #include "pm/tree/acceptor.h"
+#include "tests/sim/faults.h"
+
+#define CONSOLE_TAKEN "this host is in the tree already"
 
 enum { SSH_FAILED = 255, LONGEST_LOGIN_MS = 20, TABLE_CAPACITY = 16 << 10 };
 
@@ -28,25 +31,31 @@ struct child {
 
 struct daemon_process {
     struct process process;
-    uint32_t host;
+    uint32_t host, id;
+    struct orders_host self; /* as its orders have it */
     struct child *login;
     struct event *start;
     bool has_started, is_killed;
     struct error error;
     struct log *log;
     struct log_cursor traced;
-
-    struct acceptor *acceptor; /* while it has a console */
-    struct end *console;
-    int console_fd;
+    unsigned console_count;
     struct daemon_process *next;
+};
+
+struct console {
+    struct daemon_process *daemon;
+    struct acceptor *acceptor;
+    struct end *port;
+    int fd;
 };
 
 static struct hosts {
     const struct scenario *scenario;
     struct daemon_process *daemons; /* the latest first */
     host_set down, silent;
-    uint64_t stalled_until[MOST_HOSTS], left_at[MOST_HOSTS];
+    uint64_t stalled_until[MOST_HOSTS];
+    struct console *consoles[MOST_HOSTS]; /* those that have the sockets' names */
     unsigned job_count;
 } hosts;
 
@@ -91,13 +100,19 @@ static void close_all(struct daemon_process *daemon, bool is_silent)
         end_login(daemon->login, W_EXITCODE(SSH_FAILED, 0));
 }
 
+static void note_exit(const struct daemon_process *daemon)
+{
+    history.daemons[daemon->id].running--;
+    history.daemons[daemon->id].left_at = world.now;
+}
+
 static void on_leaving(evutil_socket_t fd, short what, void *context)
 {
     struct daemon_process *daemon = context;
     if (daemon->is_killed)
         return;
     TRACE("%s exits: %s", daemon->process.name, daemon->error.text);
-    hosts.left_at[daemon->host] = world.now;
+    note_exit(daemon);
     end_login(daemon->login, 0);
     close_all(daemon, false);
 }
@@ -113,6 +128,36 @@ static void trace_log(void *context)
     }
 }
 
+static void note_start(struct daemon_process *daemon, const struct orders *orders)
+{
+    EXPECT(orders->id < MOST_IDS, "the tree has used up the simulation's ids");
+    for (const struct daemon_process *old = hosts.daemons; old; old = old->next)
+        if (old->host == daemon->host && is_alive(old) && old->id < orders->id)
+            fault_note_replacement(old->id);
+    daemon->has_started = true;
+    daemon->id = orders->id;
+    daemon->self = *orders->hosts;
+    struct daemon_history *own = &history.daemons[orders->id];
+    for (uint32_t i = 0; i < orders->ancestor_count; i++)
+        own->ancestors |= HOST(host_named(orders->ancestors[i].name));
+    own->host = daemon->host;
+    own->started_at = world.now;
+    own->running++;
+}
+
+/* It has found another daemon at its console. */
+static void fail_to_start(struct daemon_process *daemon)
+{
+    const char *why = daemon->error.text;
+    TRACE("%s cannot start: %s", daemon->process.name, why);
+    EXPECT(text_is(why, CONSOLE_TAKEN), "%s could not start: %s", daemon->process.name, why);
+    daemon->has_started = false;
+    note_exit(daemon);
+    end_write(descriptor_end(&daemon->process, STDERR_FILENO), bytes_of(why));
+    end_login(daemon->login, W_EXITCODE(EXIT_FAILURE, 0));
+    close_all(daemon, false);
+}
+
 static void run_daemon(struct daemon_process *daemon)
 {
     size_t size;
@@ -120,7 +165,11 @@ static void run_daemon(struct daemon_process *daemon)
     struct orders orders = {0};
     struct error *error = &daemon->error;
     char *frame = link_read_frame(STDIN_FILENO, &size, error);
-    EXPECT(frame && msg_open(&msg, (struct bytes){frame, size}, error) == 0 &&
+    if (!frame) { /* its parent has died */
+        close_all(daemon, false);
+        return;
+    }
+    EXPECT(msg_open(&msg, (struct bytes){frame, size}, error) == 0 &&
                orders_decode(&orders, &msg, error) == 0,
            "%s", error->text);
     if (orders.is_probe) {
@@ -129,14 +178,15 @@ static void run_daemon(struct daemon_process *daemon)
         free(frame);
         return;
     }
-    daemon->has_started = true;
+    note_start(daemon, &orders);
     int lifeline = descriptor_add(&daemon->process, end_create());
     EXPECT((daemon->log = log_create(daemon->process.name, error)), "%s", error->text);
     struct log_watcher tracer = {LOG_STEP, .added = trace_log, .context = daemon};
     if (world.is_traced)
         log_watch(daemon->log, &tracer);
     daemon_run(&orders, daemon->log, lifeline, error);
-    EXPECT(world.is_over, "%s could not start: %s", daemon->process.name, error->text);
+    if (!world.is_over)
+        fail_to_start(daemon);
     log_destroy(daemon->log);
     fd_close(&lifeline);
     orders_release(&orders);
@@ -208,7 +258,7 @@ WRAPPED(struct child *, spawner_start,
          void *context, struct error *error))
 {
     const struct daemon_process *own = daemon_of(world.current);
-    uint32_t host = (uint32_t)strtoul(plan->program->argv[1] + 1, NULL, 10);
+    uint32_t host = host_named(plan->program->argv[1]);
     struct child *login = mem_new(struct child);
     *login = (struct child){ops, context, add_daemon(host, plan->fds),
                             loop_timer(&world.current->loop, on_login_ended, login)};
@@ -244,37 +294,76 @@ WRAPPED(bool, keeper_kill_strays, (const struct spawner *spawner))
     return false;
 }
 
+/* As pm/booted/console.c decides by its locks. */
+static bool succeeds(const struct daemon_process *daemon)
+{
+    bool has_predecessor = false;
+    for (const struct daemon_process *other = hosts.daemons; other; other = other->next) {
+        if (other->host != daemon->host || other->is_killed || !other->console_count ||
+            other->self.position != daemon->self.position)
+            continue;
+        if (other->self.addition >= daemon->self.addition)
+            return false;
+        has_predecessor = true;
+    }
+    return has_predecessor;
+}
+
 WRAPPED(struct console *, console_create,
         (struct event_base * loop, const struct orders *orders, console_accepted_fn *accepted,
          void *context, struct error *error))
 {
     struct daemon_process *daemon = daemon_of(loop->process);
-    end_listen(daemon->console = end_create());
-    daemon->console_fd = descriptor_add(loop->process, daemon->console);
-    daemon->acceptor = acceptor_create(loop, daemon->console_fd, accepted, context);
-    return (struct console *)daemon;
+    if (hosts_with_console() & HOST(daemon->host) && !succeeds(daemon)) {
+        error_format(error, CONSOLE_TAKEN);
+        return NULL;
+    }
+    struct console *console = hosts.consoles[daemon->host] = mem_new(struct console);
+    console->daemon = daemon;
+    end_listen(console->port = end_create());
+    console->fd = descriptor_add(loop->process, console->port);
+    console->acceptor = acceptor_create(loop, console->fd, accepted, context);
+    daemon->console_count++;
+    return console;
 }
 
 WRAPPED(void, console_destroy, (struct console * console))
 {
-    struct daemon_process *daemon = (struct daemon_process *)console;
-    if (!daemon)
+    if (!console)
         return;
-    acceptor_destroy(daemon->acceptor);
-    daemon->acceptor = NULL;
-    fd_close(&daemon->console_fd);
+    if (hosts.consoles[console->daemon->host] == console)
+        hosts.consoles[console->daemon->host] = NULL;
+    console->daemon->console_count--;
+    acceptor_destroy(console->acceptor);
+    fd_close(&console->fd);
+    free(console);
+}
+
+WRAPPED(bool, console_is_lost, (const struct console *console))
+{
+    return !console->daemon->is_killed && !(hosts_with_console() & HOST(console->daemon->host));
+}
+
+host_set hosts_with_console(void)
+{
+    host_set set = 0;
+    FOR_EACH_HOST (host, UINT32_MAX)
+        set |= hosts.consoles[host] && is_alive(hosts.consoles[host]->daemon) ? HOST(host) : 0;
+    return set;
+}
+
+uint32_t hosts_console_id(uint32_t host)
+{
+    return hosts.consoles[host]->daemon->id;
 }
 
 int hosts_open_console(uint32_t host)
 {
-    struct daemon_process *daemon = hosts.daemons;
-    while (daemon && !(daemon->host == host && is_alive(daemon) && daemon->acceptor))
-        daemon = daemon->next;
-    if (!daemon)
+    if (!(hosts_with_console() & HOST(host)))
         return -1;
     struct end *end = end_create();
     int fd = descriptor_add(world.current, end);
-    end_connect(end, daemon->console->port);
+    end_connect(end, hosts.consoles[host]->port->port);
     end->is_dialed = false;
     return fd;
 }
@@ -317,6 +406,25 @@ host_set hosts_alive(void)
     return alive;
 }
 
+host_set hosts_members(void)
+{
+    host_set members = 0;
+    for (const struct daemon_process *daemon = hosts.daemons; daemon; daemon = daemon->next)
+        if (is_alive(daemon) && history.daemons[daemon->id].promised_at)
+            members |= HOST(daemon->host);
+    return members;
+}
+
+host_set hosts_down(void)
+{
+    return hosts.down;
+}
+
+bool hosts_process_lives(struct process *process)
+{
+    return !daemon_of(process)->is_killed;
+}
+
 uint32_t hosts_owner(const struct end *end)
 {
     return daemon_of(end->owner)->host;
@@ -332,9 +440,26 @@ host_set hosts_neighbours(uint32_t host)
     return neighbours;
 }
 
-uint64_t hosts_left_at(uint32_t host)
+void hosts_note_copy(int fd)
 {
-    return hosts.left_at[host];
+    if (fd == STDIN_FILENO)
+        history.daemons[daemon_of(world.current)->id].has_tried_login = true;
+}
+
+static bool has_copy_of_input(const struct process *process)
+{
+    for (int slot = STDERR_FILENO + 1; slot < MOST_DESCRIPTORS; slot++)
+        if (process->descriptors[slot] == process->descriptors[STDIN_FILENO])
+            return true;
+    return false;
+}
+
+int hosts_count_links_over_logins(void)
+{
+    int count = 0;
+    for (const struct daemon_process *daemon = hosts.daemons; daemon; daemon = daemon->next)
+        count += daemon->id && is_alive(daemon) && has_copy_of_input(&daemon->process);
+    return count;
 }
 
 struct end *hosts_uplink(uint32_t host)
@@ -366,16 +491,28 @@ void hosts_kill(uint32_t host, bool is_silent)
     for (struct daemon_process *daemon = hosts.daemons; daemon; daemon = daemon->next) {
         if (daemon->host != host || (host && !is_alive(daemon)))
             continue;
+        if (is_alive(daemon))
+            note_exit(daemon);
+        history.daemons[daemon->id].is_killed = true;
         daemon->is_killed = daemon->process.is_cut_off = true;
         close_all(daemon, is_silent);
     }
 }
 
+void hosts_repair(uint32_t host)
+{
+    hosts.down &= ~HOST(host);
+    hosts.silent &= ~HOST(host);
+    hosts.stalled_until[host] = 0;
+}
+
 void hosts_begin(const struct scenario *scenario)
 {
     hosts = (struct hosts){scenario};
-    for (uint32_t host = 0; host < scenario->host_count; host++)
+    FOR_EACH_HOST (host, UINT32_MAX) {
         hosts.down |= scenario->flaws[host] == FLAW_DOWN ? HOST(host) : 0;
+        history.daemons[host].host = host;
+    }
 }
 
 void hosts_end(void)

@@ -17,7 +17,7 @@ enum { MOST_FAILURES = 10, SECONDS_PER_SEED = 60, STATUS_USAGE = 2 };
 
 struct progress {
     int64_t seed, end;
-    uint64_t outcomes[OUTCOME_COUNT];
+    uint64_t tallies[TALLY_COUNT];
 };
 
 /* Only a sanitized build has these. */
@@ -32,7 +32,7 @@ static size_t allocated_bytes(void)
 static void run_seed(struct progress *progress, bool is_traced)
 {
     size_t before = allocated_bytes();
-    story_run((uint64_t)progress->seed, is_traced, progress->outcomes);
+    story_run((uint64_t)progress->seed, is_traced, progress->tallies);
     EXPECT(allocated_bytes() <= before || !__lsan_do_recoverable_leak_check(), "memory has leaked");
 }
 
@@ -55,6 +55,38 @@ static bool run_in_child(struct progress *progress)
     return status == 0;
 }
 
+static void print_tallies(const uint64_t *tallies)
+{
+    static const struct {
+        const char *heading, *words;
+    } rows[TALLY_COUNT] = {
+        [JOBS_SUCCEEDED] = {"Jobs", "succeeded"},
+        [JOBS_LOST_RANK] = {NULL, "lost a rank"},
+        [JOBS_LOST_HOST] = {NULL, "lost a host"},
+        [JOBS_ENDED] = {NULL, "were ended"},
+        [JOBS_NOT_STARTED] = {NULL, "did not start"},
+        [REQUESTS_GRANTED] = {"Requests for slots", "granted"},
+        [REQUESTS_QUEUED] = {NULL, "of those after a wait"},
+        [REQUESTS_REFUSED] = {NULL, "refused"},
+        [REQUESTS_WITHDRAWN] = {NULL, "withdrawn"},
+        [RANKS_BESIDE_OLD] = {NULL, "ranks in slots that a replaced daemon still used"},
+        [HOSTS_NEW] = {"Hosts", "added"},
+        [HOSTS_BACK] = {NULL, "brought back"},
+        [HOSTS_FAILED] = {NULL, "failed to join"},
+        [HOSTS_UNDONE] = {NULL, "taken out again"},
+        [HOSTS_DRAINED] = {NULL, "drained"},
+        [HARMS] = {"Harmful faults", "in all"},
+        [HARMS_IN_BOOT] = {NULL, "during a boot"},
+        [HARMS_IN_ADDITION] = {NULL, "during an addition"},
+    };
+    for (int i = 0; i < TALLY_COUNT; i++) {
+        if (rows[i].heading)
+            printf("\n%s:", rows[i].heading);
+        printf("%s %" PRIu64 " %s", rows[i].heading ? "" : ",", tallies[i], rows[i].words);
+    }
+    putchar('\n');
+}
+
 static int run_seeds(const char *program, int64_t first, int64_t count)
 {
     struct progress *progress =
@@ -66,12 +98,8 @@ static int run_seeds(const char *program, int64_t first, int64_t count)
         printf("seed %" PRId64 " fails; to replay it: %s --trace %" PRId64 "\n", progress->seed,
                program, progress->seed);
 
-    const uint64_t *jobs = progress->outcomes;
-    printf("%" PRId64 " seeds, %d failed. Jobs: %" PRIu64 " succeeded, %" PRIu64
-           " lost a rank, %" PRIu64 " lost a host, %" PRIu64 " were ended, %" PRIu64
-           " did not start\n",
-           progress->seed - first, failures, jobs[OUTCOME_SUCCESS], jobs[OUTCOME_RANK_FAILED],
-           jobs[OUTCOME_HOST_LOST], jobs[OUTCOME_USER_ENDED], jobs[OUTCOME_NOT_STARTED]);
+    printf("%" PRId64 " seeds, %d failed", progress->seed - first, failures);
+    print_tallies(progress->tallies);
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

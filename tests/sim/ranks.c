@@ -4,8 +4,10 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "common/containers.h"
 #include "pm/rank/rank.h"
-#include "tests/sim/history.h"
+#include "tests/sim/checks.h"
+#include "tests/sim/hosts.h"
 
 enum { LONGEST_STEP = 300 };
 
@@ -20,8 +22,11 @@ struct rank {
     char awaited[64]; /* part of the reply to the request that it has made */
     int fatal_signal;
     uint32_t words, refusals;
-    bool awaits_mail;
+    bool awaits_mail, has_exited;
+    struct rank *prev_rank, *next_rank;
 };
+
+static struct rank *ranks;
 
 static void go_on(struct rank *rank)
 {
@@ -92,6 +97,7 @@ WRAPPED(void, rank_reply, (struct rank * rank, struct bytes line, int passed_fd)
 static void leave(struct rank *rank, int status)
 {
     TRACE("job %u rank %u exits with %#x", rank->job->index, rank->plan.rank, status);
+    rank->has_exited = true;
     rank->ops->exited(rank->context, (struct spawn_fault){SPAWN_DONE}, status);
     rank->ops->finished(rank->context);
 }
@@ -175,6 +181,19 @@ static void on_next(evutil_socket_t fd, short what, void *context)
     }
 }
 
+/* Those that the ranks of waiting jobs have on this host. A killed daemon's have died with it. */
+static struct slot_use count_slots(void)
+{
+    struct slot_use use = {host_named(world.current->name)};
+    for (const struct rank *rank = ranks; rank; rank = rank->next_rank) {
+        struct process *daemon = rank->next->process;
+        if (rank->job->plan.waits && !rank->has_exited && hosts_process_lives(daemon) &&
+            host_named(daemon->name) == use.host)
+            *(daemon == world.current ? &use.own : &use.others) += rank->job->plan.width;
+    }
+    return use;
+}
+
 WRAPPED(struct rank *, rank_start,
         (const struct rank_plan *plan, const struct rank_ops *ops, void *context,
          struct error *error))
@@ -184,14 +203,18 @@ WRAPPED(struct rank *, rank_start,
     struct rank *rank = mem_new(struct rank);
     *rank = (struct rank){*plan, ops, context, job, loop_timer(plan->loop, on_next, rank)};
     EXPECT(!own->starts++, "rank %u of job %u is started twice", plan->rank, job->index);
-    EXPECT(strtoul(world.current->name + 1, NULL, 10) == own->host,
+    EXPECT(host_named(world.current->name) == own->host,
            "rank %u of job %u is started on the wrong host", plan->rank, job->index);
+    DL_APPEND2(ranks, rank, prev_rank, next_rank);
+    if (job->plan.waits)
+        check_slot_use(job, count_slots());
     go_on(rank);
     return rank;
 }
 
 WRAPPED(void, rank_destroy, (struct rank * rank))
 {
+    DL_DELETE2(ranks, rank, prev_rank, next_rank);
     loop_free(&rank->next);
     free(rank);
 }

@@ -1,5 +1,6 @@
 #include "tests/sim/story.h"
 
+#include "tests/sim/boot.h"
 #include "tests/sim/commands.h"
 #include "tests/sim/faults.h"
 #include "tests/sim/hosts.h"
@@ -7,19 +8,32 @@
 
 enum { POLL_MS = 500, LONGEST_WAIT_FOR_STEPS_MS = 3000 };
 /* For launchers to end after the last fault, and for daemons to finish what they were told. */
-#define PATIENCE (120 * SECOND)
+#define PATIENCE (1000 * SECOND)
 #define AFTERMATH ((GRACE_MS + MOST_DELAY_MS + 2000) * MS)
 
-enum phase { PHASE_BOOT, PHASE_JOBS, PHASE_CALM, PHASE_AUDIT, PHASE_HALT, PHASE_END };
+/* For an addition whose command has not seen its end. */
+#define ADDITION (4 * HOST_TIMEOUT_MS * MS)
+
+enum phase { PHASE_BOOT, PHASE_JOBS, PHASE_CALM, PHASE_LIST, PHASE_AUDIT, PHASE_HALT, PHASE_END };
 
 struct story {
     enum phase phase;
-    uint64_t deadline, *outcomes;
+    uint64_t deadline;
     struct event *poll, *pause, *fault;
     uint32_t faults_done, jobs_checked;
 };
 
 struct history history;
+
+static uint64_t calm_at(void)
+{
+    uint64_t at = world.now;
+    FOR_EACH_HARM (harm)
+        at = MAX(at, harm->until);
+    FOR_EACH_COMMAND (command)
+        at += command->kind == QUERY_ADD && !command->has_report ? ADDITION : 0;
+    return at + AFTERMATH;
+}
 
 static void await_fault(struct story *story)
 {
@@ -38,36 +52,30 @@ static void on_fault(evutil_socket_t fd, short what, void *context)
 {
     struct story *story = context;
     fault_inject(&history.scenario.faults[story->faults_done++]);
-    story->deadline = world.now + PATIENCE;
+    story->deadline = calm_at() + PATIENCE;
     await_fault(story);
 }
 
-static uint32_t random_host(host_set hosts)
-{
-    for (uint32_t skipped = random_below((uint32_t)__builtin_popcount(hosts)); skipped; skipped--)
-        hosts &= hosts - 1;
-    return (uint32_t)__builtin_ctz(hosts);
-}
-
-/* Jobs on every host that is left, from the root and from elsewhere. */
+/* Jobs on every host that is left, from the root and from elsewhere. The last waits for all slots.
+ */
 static void audit(void)
 {
-    for (uint32_t i = 0; i < MOST_AUDITS; i++)
+    uint32_t slots = 0;
+    FOR_EACH_HOST (host, hosts_alive())
+        slots += history.scenario.slots[host];
+    for (uint32_t i = 0; i < MOST_AUDITS; i++) {
+        bool waits = i == MOST_AUDITS - 1 && slots;
         launchers_run(&(struct job_plan){.caller = i ? random_host(hosts_alive()) : 0,
                                          .hosts = UINT32_MAX,
                                          .ranks_each = 1,
+                                         .loose_ranks = waits ? slots : 0,
+                                         .width = 1,
+                                         .waits = waits,
                                          .lines = 1,
                                          .line_size = 8,
-                                         .uses_names = true,
+                                         .uses_names = !waits,
                                          .is_audit = true});
-}
-
-static uint64_t calm_at(void)
-{
-    uint64_t at = world.now;
-    for (uint32_t i = 0; i < history.harm_count; i++)
-        at = MAX(at, history.harms[i].until);
-    return at + AFTERMATH;
+    }
 }
 
 /* Begins the next phase. Returns the time before which it is not over. */
@@ -76,8 +84,8 @@ static uint64_t advance(struct story *story)
     const struct scenario *scenario = &history.scenario;
     while (story->jobs_checked < history.job_count) {
         const struct job_history *job = &history.jobs[story->jobs_checked++];
-        enum outcome outcome = check_job(job);
-        story->outcomes[outcome] += !job->plan.is_audit;
+        enum tally outcome = check_job(job);
+        history.tallies[outcome] += !job->plan.is_audit;
     }
     switch (++story->phase) {
     case PHASE_JOBS:
@@ -87,16 +95,20 @@ static uint64_t advance(struct story *story)
         return world.now;
     case PHASE_CALM:
         return calm_at();
-    case PHASE_AUDIT:
+    case PHASE_LIST:
         check_commands();
         if (scenario->is_booted)
             check_calm_tree();
+        if (scenario->is_booted && hosts_alive())
+            commands_give(random_host(hosts_alive()), QUERY_JOBS, 0);
+        return world.now;
+    case PHASE_AUDIT:
         if (scenario->is_booted && hosts_alive())
             audit();
         return world.now;
     case PHASE_HALT:
         if (scenario->is_booted && hosts_alive())
-            commands_give(random_host(hosts_alive()), (struct query){QUERY_HALT});
+            commands_give(random_host(hosts_alive()), QUERY_HALT, 0);
         return world.now + AFTERMATH;
     default:
         check_commands();
@@ -108,8 +120,9 @@ static uint64_t advance(struct story *story)
 
 static void fail_for_hang(void)
 {
-    for (struct job_history *job = history.jobs; job < history.jobs + history.job_count; job++)
-        EXPECT(job->end, "job %u hangs", job->index);
+    EXPECT(!boot_is_running(), "the boot hangs");
+    FOR_EACH_JOB(job)
+    EXPECT(job->end, "job %u hangs", job->index);
     world_fail("a command hangs");
 }
 
@@ -118,6 +131,7 @@ static void on_poll(evutil_socket_t fd, short what, void *context)
     struct story *story = context;
     uint64_t next = world.now;
     if (launchers_are_idle() && commands_are_idle() &&
+        (!boot_is_running() || (story->phase == PHASE_BOOT && history.scenario.disturbs_boot)) &&
         (story->phase != PHASE_JOBS || story->faults_done == history.scenario.fault_count)) {
         next = advance(story);
         story->deadline = next + PATIENCE;
@@ -127,7 +141,7 @@ static void on_poll(evutil_socket_t fd, short what, void *context)
     world_schedule(story->poll, next + POLL_MS * MS);
 }
 
-void story_run(uint64_t seed, bool is_traced, uint64_t outcomes[OUTCOME_COUNT])
+void story_run(uint64_t seed, bool is_traced, uint64_t tallies[TALLY_COUNT])
 {
     world_begin(seed, is_traced);
     history = (struct history){scenario_draw()};
@@ -138,14 +152,11 @@ void story_run(uint64_t seed, bool is_traced, uint64_t outcomes[OUTCOME_COUNT])
     hosts_begin(scenario);
 
     struct event_base *loop = &world.outside.loop;
-    struct story story = {PHASE_BOOT,
-                          PATIENCE,
-                          outcomes,
-                          loop_timer(loop, on_poll, &story),
+    struct story story = {PHASE_BOOT, PATIENCE, loop_timer(loop, on_poll, &story),
                           loop_timer(loop, on_pause_over, &story),
                           loop_timer(loop, on_fault, &story)};
     if (scenario->is_booted)
-        launchers_boot();
+        boot_begin();
     loop_soon(story.poll);
     world_run();
 
@@ -156,4 +167,6 @@ void story_run(uint64_t seed, bool is_traced, uint64_t outcomes[OUTCOME_COUNT])
     hosts_end();
     network_end();
     world_end();
+    for (int i = 0; i < TALLY_COUNT; i++)
+        tallies[i] += history.tallies[i];
 }

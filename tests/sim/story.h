@@ -4,7 +4,7 @@
 
 #include "tests/sim/checks.h"
 
-/* Counts how its jobs end. A failed check ends the process. */
-void story_run(uint64_t seed, bool is_traced, uint64_t outcomes[OUTCOME_COUNT]);
+/* Adds what happens to the tallies. A failed check ends the process. */
+void story_run(uint64_t seed, bool is_traced, uint64_t tallies[TALLY_COUNT]);
 
 #endif

@@ -12,7 +12,7 @@
 
 #include "common/network.h"
 #include "pm/tree/acceptor.h"
-#include "tests/sim/network.h"
+#include "tests/sim/hosts.h"
 
 static struct end *end_of(int fd)
 {
@@ -85,6 +85,7 @@ WRAPPED(int, shutdown, (int fd, int how))
 WRAPPED(int, fcntl, (int fd, int command, ...))
 {
     EXPECT(command == F_DUPFD_CLOEXEC, "fcntl %d is not simulated", command);
+    hosts_note_copy(fd);
     return descriptor_add(world.current, end_of(fd));
 }
 
