@@ -357,6 +357,7 @@ liblauncher_a_SOURCES = \
 	launcher/tree/log_fetch.c launcher/tree/log_fetch.h \
 	launcher/tree/root_daemon.c launcher/tree/root_daemon.h \
 	launcher/tree/roster.c launcher/tree/roster.h \
+	launcher/version.c launcher/version.h \
 	launcher/tree/tables.c launcher/tree/tables.h
 
 bin_PROGRAMS = pando
@@ -409,7 +410,8 @@ pkgconfig_DATA = client/pmi/pando-pmi.pc client/pmi2/pando-pmi2.pc
 # The names of other launchers' commands, off the default PATH.
 aliasdir = $(pkglibdir)/bin
 ALIASES = mpdallexit mpdboot mpdcheck mpdcleanup mpdexit mpdkilljob mpdlistjobs mpdringtest mpdsigjob \
-	mpdtrace mpiexec mpirun mpirun_rsh
+	mpdtrace mpiexec mpirun mpirun_rsh mpiexec.hydra mpiexec.mpd mpiexec.mpich mpirun.mpich \
+	mpiexec.openmpi mpirun.openmpi orterun oshrun prterun shmemrun
 install-exec-hook:
 	$(MKDIR_P) '$(DESTDIR)$(aliasdir)'
 	for name in $(ALIASES); do \

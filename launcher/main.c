@@ -28,6 +28,14 @@ static const struct command {
     {"cc", command_cc, "compile and link a C program with the bundled MPI"},
 };
 
+/* Its own options know no version. */
+static int command_mpirun_rsh_or_version(char **words, struct error *error)
+{
+    const char *name = *words && **words == '-' ? *words + MIN(strspn(*words, "-"), 2) : "";
+    bool wants_version = text_is(name, "version") || text_is(name, "V") || text_is(name, "info");
+    return (wants_version ? command_run : command_mpirun_rsh)(words, error);
+}
+
 /* What this program is when it is called by another name. */
 static const struct command aliases[] = {
     {"mpdboot", command_mpdboot},
@@ -40,9 +48,19 @@ static const struct command aliases[] = {
     {"mpdsigjob", command_mpdsigjob},
     {"mpdringtest", command_mpdringtest},
     {"mpdcleanup", command_mpdcleanup},
-    {"mpirun_rsh", command_mpirun_rsh},
+    {"mpirun_rsh", command_mpirun_rsh_or_version},
     {"mpiexec", command_run},
     {"mpirun", command_run},
+    {"mpiexec.hydra", command_run},
+    {"mpiexec.mpich", command_run},
+    {"mpirun.mpich", command_run},
+    {"mpiexec.mpd", command_run},
+    {"mpiexec.openmpi", command_run},
+    {"mpirun.openmpi", command_run},
+    {"orterun", command_run},
+    {"prterun", command_run},
+    {"oshrun", command_run},
+    {"shmemrun", command_run},
     {"mpicc", command_cc},
     {"mpicc_abi", command_mpicc_abi},
     {"mpicxx", command_mpicxx},
@@ -97,7 +115,7 @@ static int dispatch(const char *program, char **words, struct error *error)
     const char *name = *words + MIN(strspn(*words, "-"), 2);
     if (text_is(name, "help") || text_is(*words, "-h"))
         return print_help();
-    if (text_is(name, "version"))
+    if (text_is(name, "version") || text_is(*words, "-V"))
         return puts(VERSION_LINE) < 0;
     return error_set(
         error,

@@ -108,7 +108,9 @@ static const struct option other_table[] = {
     {"-h, --help", NULL, OPTION_FLAG, AT(help), "print this help"},
     {"--help-all", NULL, OPTION_FLAG, AT(help_all), "print every option"},
     {"--allow-run-as-root", NULL, OPTION_FLAG, AT(ignored), "no effect", .is_rare = true},
-    {"--version", NULL, OPTION_FLAG, AT(version), "print the version", .is_rare = true},
+    {"--version, -V", NULL, OPTION_FLAG, AT(version), "print the version", .is_rare = true},
+    {"-info", NULL, OPTION_FLAG, AT(info), "also the launchers that Pando stands in for",
+     .is_rare = true},
     {0},
 };
 
@@ -242,7 +244,7 @@ int run_options_parse_with(struct run_options *options, struct option_group more
         settle(options, error) < 0)
         return -1;
     if (options->segments[options->segment_count - 1].command || options->help ||
-        options->help_all || options->version)
+        options->help_all || options->version || options->info)
         return 0;
     if (options->segment_count > 1)
         return error_set(

@@ -48,7 +48,7 @@ struct run_options {
     int64_t mpi;                            /* an enum mpi_choice */
     int64_t transport, on_demand_threshold; /* -1 if not given */
     bool label, tag_output, keep_going, has_no_pty, with_stacks, timing, is_private, dry_run, help,
-        help_all, version, ignored;
+        help_all, version, info, ignored;
     char **config_words;
     struct origins origins;
     struct remarks *remarks;  /* a pointer, so that those who only read the options can add some */

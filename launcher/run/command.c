@@ -1,6 +1,7 @@
 /* `pando run`: from the command line to a job on a tree. */
 #include "launcher/run/command.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/random.h>
 
@@ -20,6 +21,7 @@
 #include "launcher/timing/summary.h"
 #include "launcher/tree/log_fetch.h"
 #include "launcher/tree/root_daemon.h"
+#include "launcher/version.h"
 
 /* For a private tree to halt once its job has ended, and if the job's end is unknown. */
 enum { HALT_WAIT_MS = 5000, BRIEF_WAIT_MS = 500 };
@@ -278,8 +280,8 @@ int command_run(char **words, struct error *error)
     int status = run_options_parse(&options, words, error);
     if (status == 0 && (options.help || options.help_all))
         run_options_print_help(options.help_all, stdout);
-    else if (status == 0 && options.version)
-        puts(VERSION_LINE);
+    else if (status == 0 && (options.version || options.info))
+        version_print(program_invocation_short_name, options.info, stdout);
     else if (status == 0)
         status = run_with(&options, error);
     run_options_release(&options);
