@@ -110,6 +110,7 @@ void job_app_release(struct job_app *app)
 {
     free(app->argv);
     free(app->passed);
+    free(app->withheld);
     free(app->variables);
 }
 

@@ -21,6 +21,7 @@ struct job_app {
     const char *search;     /* before PATH; may be empty */
     bool passes_all;        /* of the caller's variables, or only those that are */
     const char **passed;    /* in these lists of names with commas */
+    const char **withheld;  /* but for those in these */
     const char **variables; /* NAME=VALUE, to be set in this order */
 };
 
@@ -32,6 +33,7 @@ RECORD(job_app)
     codec_text(codec, &self->search);
     codec_flag(codec, &self->passes_all);
     codec_texts(codec, &self->passed);
+    codec_texts(codec, &self->withheld);
     codec_texts(codec, &self->variables);
     codec_require(codec, self->argv && self->argv[0]);
 }

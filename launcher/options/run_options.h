@@ -12,8 +12,9 @@
 enum mpi_choice { MPI_OF_THE_PROGRAM, MPI_BUNDLED };
 
 struct environment_options {
-    struct option_texts variables; /* NAME=VALUE */
-    struct option_texts lists;     /* of names, with commas */
+    struct option_texts variables;  /* NAME=VALUE */
+    struct option_texts lists;      /* of names, with commas */
+    struct option_texts exclusions; /* the same */
     bool none, all;
 };
 

@@ -36,6 +36,7 @@ void caller_choose_variables(struct job_app *app, const struct environment_optio
     const struct environment_options *rule = own->all || own->none || own->lists.count ? own : job;
     app->passes_all = rule->all || (!rule->none && !rule->lists.count);
     app->passed = join(&rule->lists, &(struct option_texts){0});
+    app->withheld = join(own->all ? &(struct option_texts){0} : &job->exclusions, &own->exclusions);
     app->variables = join(&job->variables, &own->variables);
 }
 

@@ -148,6 +148,7 @@ static int add_command(struct spawn *spawn, struct items command, struct error *
         .search = *search ? search : model->search,
         .passes_all = model->passes_all,
         .passed = mem_copy_array(model->passed),
+        .withheld = mem_copy_array(model->withheld),
         .variables = collect(model->variables, command, SPAWN_VARIABLE, SPAWN_VARIABLE)};
     return place_command(spawn, command, (uint32_t)ranks, error);
 }

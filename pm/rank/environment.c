@@ -15,7 +15,7 @@
 #include "pm/rank/batch_variables.h"
 #include "pm/rank/idling.h"
 
-/* Ours to set, or an outer job's. */
+/* Ours to set, or an outer job's. All begin with M, O or P. */
 static const char *const of_the_job[] = {"PMI_FD=",
                                          "PMI_RANK=",
                                          "PMI_SIZE=",
@@ -37,6 +37,14 @@ static const char *const of_the_job[] = {"PMI_FD=",
                                          "MPI_LOCALNRANKS=",
                                          "OMPI_COMM_WORLD_",
                                          "MV2_COMM_WORLD_",
+                                         "MVP_COMM_WORLD_",
+                                         "MPIRUN_RANK=",
+                                         "MPIRUN_NPROCS=",
+                                         "PMI_LOCAL_RANK=",
+                                         "PMI_LOCAL_SIZE=",
+                                         "PALS_RANKID=",
+                                         "PALS_NODEID=",
+                                         "PALS_LOCAL_",
                                          "PWD=",
                                          "PANDO_OWN_CORE=",
                                          "OMPI_UNIVERSE_SIZE=",
@@ -61,15 +69,25 @@ static const char *const of_the_user[] = {"HOME=", "USER=", "LOGNAME=", "MAIL=",
 /* These name services on one host's adapters, so another host has its own or none. */
 static const char *const of_the_host[] = {"SLINGSHOT_", NULL};
 
-/* The first two and the last depend on the protocols. */
-static const char *const rank_variables[] = {"PMI_RANK", "PMI_ID", "MV2_COMM_WORLD_RANK",
-                                             "OMPI_COMM_WORLD_RANK", "PMIX_RANK"};
-static const char *const size_variables[] = {"MV2_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_SIZE"};
-static const char *const local_index_variables[] = {"MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK",
-                                                    "OMPI_COMM_WORLD_LOCAL_RANK",
-                                                    "OMPI_COMM_WORLD_NODE_RANK"};
-static const char *const local_size_variables[] = {"MPI_LOCALNRANKS", "MV2_COMM_WORLD_LOCAL_SIZE",
-                                                   "OMPI_COMM_WORLD_LOCAL_SIZE"};
+/* What wrapper scripts read under each launcher. PALS_APID, PALS_PMI and MPIRUN_RSH_LAUNCH are
+ * left out, since libraries take those as a sign that they may call that launcher.
+ * The first two and the last of a rank's depend on the protocols. */
+static const char *const rank_variables[] = {
+    "PMI_RANK=",    "PMI_ID=",      "MV2_COMM_WORLD_RANK=",
+    "MPIRUN_RANK=", "PALS_RANKID=", "OMPI_COMM_WORLD_RANK=",
+    "PMIX_RANK="};
+static const char *const size_variables[] = {"MV2_COMM_WORLD_SIZE", "MPIRUN_NPROCS",
+                                             "OMPI_COMM_WORLD_SIZE"};
+static const char *const local_index_variables[] = {"MPI_LOCALRANKID=",
+                                                    "MV2_COMM_WORLD_LOCAL_RANK=",
+                                                    "MVP_COMM_WORLD_LOCAL_RANK=",
+                                                    "PALS_LOCAL_RANKID=",
+                                                    "PMI_LOCAL_RANK=",
+                                                    "OMPI_COMM_WORLD_LOCAL_RANK=",
+                                                    "OMPI_COMM_WORLD_NODE_RANK="};
+static const char *const local_size_variables[] = {
+    "MPI_LOCALNRANKS", "MV2_COMM_WORLD_LOCAL_SIZE", "MVP_COMM_WORLD_LOCAL_SIZE", "PALS_LOCAL_SIZE",
+    "PMI_LOCAL_SIZE",  "OMPI_COMM_WORLD_LOCAL_SIZE"};
 
 enum { RANK_ENTRIES = COUNT_OF(rank_variables) + COUNT_OF(local_index_variables), ENTRY_SIZE = 48 };
 
@@ -97,7 +115,8 @@ static void add_made(struct environment *environment, char *entry)
 
 static bool is_of_the_job(const char *entry)
 {
-    return variable_is_listed(entry, of_the_job) ||
+    /* The first letter spares most of a caller's variables the list. */
+    return (strchr("MOP", *entry) && variable_is_listed(entry, of_the_job)) ||
            (text_starts(entry, "OMPI_MCA_btl_") && strstr(entry, "=" SCRATCH_PREFIX));
 }
 
@@ -109,17 +128,27 @@ static bool comes_from_login(const char *entry, const struct environment_source 
             (as_other_user && variable_is_listed(entry, of_the_user)));
 }
 
+/* A name that ends in `*` stands for all that begin so. */
+static bool is_in_lists(const char *entry, const char *const *lists)
+{
+    for (; *lists; lists++) {
+        for (const char *name = *lists; *name; name += strcspn(name, ","), name += *name == ',') {
+            size_t length = strcspn(name, ",");
+            bool is_prefix = length && name[length - 1] == '*';
+            if (strncmp(name, entry, length - is_prefix) == 0 &&
+                (is_prefix || entry[length] == '='))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* Pando's own settings always pass, since options of `pando run` travel that way. */
 static bool is_passed(const char *entry, const struct job_app *app)
 {
-    if (app->passes_all || text_starts(entry, "PANDO_"))
-        return true;
-    size_t length = strcspn(entry, "=");
-    for (const char **list = app->passed; *list; list++)
-        for (const char *name = *list; *name; name += strcspn(name, ","), name += *name == ',')
-            if (strcspn(name, ",") == length && strncmp(name, entry, length) == 0)
-                return true;
-    return false;
+    return ((app->passes_all || is_in_lists(entry, app->passed)) &&
+            !is_in_lists(entry, app->withheld)) ||
+           text_starts(entry, "PANDO_");
 }
 
 /* Removes the variable that `name` begins with, and returns its value or NULL. */
@@ -285,6 +314,7 @@ struct environment environment_make(const struct environment_source *source)
                  mem_format("%s=%u", size_variables[i], source->spec->placement.size));
     for (size_t i = 0; i < COUNT_OF(local_size_variables); i++)
         add_made(&environment, mem_format("%s=%u", local_size_variables[i], source->local_ranks));
+    add_made(&environment, mem_format("PALS_NODEID=%u", source->place.node));
     return environment;
 }
 
@@ -321,15 +351,17 @@ const char **environment_of_rank(const struct environment *shared, uint32_t rank
         text = stpcpy(text, *entry) + 1;
     }
     mem_free_strings(more);
+    char rank_text[16], index_text[16];
+    snprintf(rank_text, sizeof rank_text, "%u", rank);
+    snprintf(index_text, sizeof index_text, "%u", local_index);
     for (size_t i = 0; i < RANK_ENTRIES; i++, text += ENTRY_SIZE) {
         if ((i == 0 && shared->protocols == JOB_ONLY_PMIX) || (i == 1 && !shared->has_pmi_port) ||
             (i == COUNT_OF(rank_variables) - 1 && shared->protocols == JOB_ONLY_PMI))
             continue;
         if (i < COUNT_OF(rank_variables))
-            snprintf(text, ENTRY_SIZE, "%s=%u", rank_variables[i], rank);
+            stpcpy(stpcpy(text, rank_variables[i]), rank_text);
         else
-            snprintf(text, ENTRY_SIZE, "%s=%u", local_index_variables[i - COUNT_OF(rank_variables)],
-                     local_index);
+            stpcpy(stpcpy(text, local_index_variables[i - COUNT_OF(rank_variables)]), index_text);
         *next++ = text;
     }
     *next = NULL;
