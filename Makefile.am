@@ -27,6 +27,7 @@ libbase_la_SOURCES = \
 	common/call_slot.h \
 	common/error.c common/error.h \
 	common/network.c common/network.h \
+	common/rank_list.c common/rank_list.h \
 	common/number.c common/number.h \
 	common/placement.c common/placement.h \
 	common/timing_slot.c common/timing_slot.h \
@@ -165,6 +166,7 @@ libpm_a_SOURCES = \
 	pm/services/cores.c pm/services/cores.h \
 	pm/services/departure.c pm/services/departure.h \
 	pm/services/lone_programs.c \
+	pm/services/exit_codes.c pm/services/exit_codes.h \
 	pm/services/input.c \
 	pm/services/job_fences.c \
 	pm/services/log.c \
@@ -186,6 +188,7 @@ libpm_a_SOURCES = \
 	pm/services/sockets.c \
 	pm/services/spawn.c \
 	pm/services/stage_workers.c pm/services/stage_workers.h \
+	pm/services/shared_input.c pm/services/shared_input.h \
 	pm/services/staging.c pm/services/staging.h \
 	pm/services/stall.c pm/services/stall.h \
 	pm/services/stopwatch.c pm/services/stopwatch.h \
@@ -305,6 +308,7 @@ liblauncher_a_SOURCES = \
 	launcher/options/bind_options.c launcher/options/bind_options.h \
 	launcher/options/config_file.c launcher/options/config_file.h \
 	launcher/options/origins.c launcher/options/origins.h \
+	launcher/options/output_options.c launcher/options/output_options.h \
 	launcher/options/parser.c launcher/options/parser.h \
 	launcher/options/remarks.c launcher/options/remarks.h \
 	launcher/options/place_options.c launcher/options/place_options.h \
@@ -316,6 +320,7 @@ liblauncher_a_SOURCES = \
 	launcher/run/admission.c launcher/run/admission.h \
 	launcher/run/caller.c launcher/run/caller.h \
 	launcher/run/command.c launcher/run/command.h \
+	launcher/run/exit_list.c \
 	launcher/run/family.c launcher/run/family.h \
 	launcher/run/layout.c launcher/run/layout.h \
 	launcher/run/preview.c launcher/run/preview.h \
@@ -337,12 +342,14 @@ liblauncher_a_SOURCES = \
 	launcher/status/report.c launcher/status/report.h \
 	launcher/status/sockets.c launcher/status/sockets.h \
 	launcher/terminal/descriptor.c launcher/terminal/descriptor.h \
+	launcher/terminal/label.c launcher/terminal/label.h \
 	launcher/terminal/outlet.c launcher/terminal/outlet.h \
 	launcher/terminal/output_files.c launcher/terminal/output_files.h \
 	launcher/terminal/pattern.c launcher/terminal/pattern.h \
 	launcher/terminal/printer.c launcher/terminal/printer.h \
 	launcher/terminal/reader.c launcher/terminal/reader.h \
 	launcher/terminal/signals.c launcher/terminal/signals.h \
+	launcher/terminal/xml.c launcher/terminal/xml.h \
 	launcher/text_file.c launcher/text_file.h \
 	launcher/timing/summary.c launcher/timing/summary.h \
 	launcher/tree/add.c launcher/tree/add.h \

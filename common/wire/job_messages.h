@@ -68,6 +68,7 @@ struct rank_output {
     uint32_t rank;
     int descriptor;
     struct bytes text;
+    pid_t pid;
 };
 
 RECORD(rank_output)
@@ -75,7 +76,19 @@ RECORD(rank_output)
     codec_u32(codec, &self->rank);
     CODEC_NUMBER(codec, &self->descriptor, STDERR_FILENO);
     codec_bytes(codec, &self->text);
+    CODEC_NUMBER(codec, &self->pid, INT32_MAX);
     codec_require(codec, self->descriptor != STDIN_FILENO && self->text.size);
+}
+
+struct rank_exit {
+    uint32_t rank;
+    int code; /* as a shell gives it */
+};
+
+RECORD(rank_exit)
+{
+    codec_u32(codec, &self->rank);
+    CODEC_NUMBER(codec, &self->code, UINT8_MAX);
 }
 
 struct rank_pid {

@@ -46,6 +46,7 @@ RECORD(job_spec)
     CODEC_LIST(codec, &self->apps, &self->app_count, job_app);
     codec_texts(codec, &self->environment);
     codec_u32(codec, &self->input_rank);
+    codec_text(codec, &self->input_ranks);
     CODEC_NUMBER(codec, &self->umask, 0777);
     for (size_t i = 0; i < COUNT_OF(self->soft_limits); i++)
         codec_u64(codec, &self->soft_limits[i]);
@@ -57,6 +58,8 @@ RECORD(job_spec)
     codec_u64(codec, &self->timed_since_ns);
     codec_flag(codec, &self->on_bundled_mpi);
     codec_flag(codec, &self->keep_going);
+    codec_flag(codec, &self->merges_streams);
+    codec_flag(codec, &self->lists_exit_codes);
     codec_flag(codec, &self->is_on_terminal);
     CODEC_NUMBER(codec, &self->window.ws_row, UINT16_MAX);
     CODEC_NUMBER(codec, &self->window.ws_col, UINT16_MAX);

@@ -56,7 +56,8 @@ struct job_spec {
     struct job_app *apps;
     uint32_t app_count;
     const char **environment;
-    uint32_t input_rank; /* past the last, for none */
+    uint32_t input_rank;     /* past the last, for none or several */
+    const char *input_ranks; /* a rank list, for several; or empty */
     uint32_t umask;
     uint64_t soft_limits[RLIM_NLIMITS];
     uint32_t universe_size;
@@ -67,6 +68,7 @@ struct job_spec {
     uint64_t
         timed_since_ns; /* when the launcher began, on its host's clock; 0 unless it is timed */
     bool on_bundled_mpi, keep_going;
+    bool merges_streams, lists_exit_codes;
     bool is_on_terminal;   /* its standard output ends on one */
     struct winsize window; /* the rows and columns of that */
     bool has_pmi_port;

@@ -69,7 +69,7 @@ enum msg_type {
     MSG_OUTPUT = 50,        /* up: rank_output */
     MSG_OUTPUT_CREDIT = 51, /* down: a count of bytes */
     MSG_INPUT = 52,         /* toward its reader: bytes, or none for the end of file */
-    MSG_INPUT_CREDIT = 53,  /* up: a count of bytes */
+    MSG_INPUT_CREDIT = 53,  /* up: a count of bytes, or 0 if no reader is left */
     MSG_CHILD_ENDED = 54,   /* down, and to PMIx servers: the id of a job that this one spawned */
     MSG_PIDS = 55,          /* up: pid_part */
     MSG_PROCEED = 56,       /* down: the debugger has those, so the ranks may be answered */
@@ -78,6 +78,7 @@ enum msg_type {
     MSG_FINDINGS = 59,      /* up: the survey's id, and findings */
     MSG_STALLED = 60,      /* up, once between surveys: the barrier that the start waits in, or 0 */
     MSG_LONE_PROGRAM = 61, /* up, then down: lone_program */
+    MSG_EXIT_CODES = 69,   /* up, before MSG_DONE: rank_exits */
     MSG_LOG = 70,          /* up: log_events */
     MSG_LOG_CREDIT = 71,   /* down: a count of bytes */
 

@@ -78,7 +78,8 @@ _Noreturn static void become_job(struct bench *bench, const struct point *point,
     options->timing_path = path;
     options->segments[0].ranks = point->ranks;
     options->input = "none";
-    options->output_pattern = options->output_pattern ? options->output_pattern : "/dev/null";
+    if (!options->output.style.files[0])
+        options->output.style.files[0] = "/dev/null";
     if (bench->ring)
         options->on_demand_threshold = point->series == in_init ? point->ranks : 0;
     int status = run_with(options, &error);

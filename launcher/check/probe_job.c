@@ -46,7 +46,7 @@ static int run(struct run_options options, struct option_texts hosts, struct err
     options.tree.hosts = hosts;
     options.tree.host_files = (struct option_texts){0};
     options.ranks_per_host = 1;
-    options.label_pattern = "%r ";
+    options.output = (struct output_options){.style.label = "%r "};
     options.keep_going = true;
     options.timeout_ms = 0;
     options.grace_ms = GRACE_MS;

@@ -88,7 +88,7 @@ static int tend_cache(struct files *files, const struct usage *usage, struct err
     arguments[0] = files->job.tree.cache ? files->job.tree.cache : "";
     arguments[1] = limit.text;
     arguments[2] = files->clears ? "clear" : action;
-    files->job.label_pattern = "%h: ";
+    files->job.output.style.label = "%h: ";
     files->job.keep_going = true;
     return run_with(&files->job, error);
 }

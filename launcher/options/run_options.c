@@ -10,7 +10,6 @@
 #include "common/wire/log_event.h"
 #include "common/wire/staging.h"
 #include "launcher/options/config_file.h"
-#include "launcher/terminal/pattern.h"
 
 #define AT(field) offsetof(struct run_options, field)
 #define IN_SEGMENT(field) offsetof(struct segment_options, field)
@@ -49,16 +48,6 @@ static const struct option job_table[] = {
      .is_rare = true},
     {"-x", "NAME[=VALUE]", OPTION_TEXTS, AT(exports), "set or pass a variable, for every program"},
     {"--mca", "KEY VALUE", OPTION_VARIABLES, AT(mca), "set OMPI_MCA_KEY", .is_rare = true},
-    {"--tag-output", NULL, OPTION_FLAG, AT(tag_output), "label lines as Open MPI does",
-     .is_rare = true},
-    {"-prepend-pattern", "PATTERN", OPTION_TEXT, AT(label_pattern),
-     "label lines so; %r is the rank, %h its host", .is_rare = true},
-    {"-outfile-pattern", "PATTERN", OPTION_TEXT, AT(output_pattern),
-     "send output to files, such as out.%r"},
-    {"-errfile-pattern", "PATTERN", OPTION_TEXT, AT(error_pattern), "the same for errors",
-     .is_rare = true},
-    {"--no-pty", NULL, OPTION_FLAG, AT(has_no_pty), "ranks write to a pipe, even on a terminal",
-     .is_rare = true},
     {"--wait", NULL, OPTION_FLAG, AT(waits), "start only when the job has slots of its own"},
     {"--timeout", "SECONDS", OPTION_SECONDS, AT(timeout_ms), "end the job after this long", NULL, 0,
      INT32_MAX *INT64_C(1000), "MPIEXEC_TIMEOUT"},
@@ -70,7 +59,7 @@ static const struct option job_table[] = {
      "let the other ranks go on when one fails", .is_rare = true},
     {"-usize", "N", OPTION_NUMBER, AT(universe_size), "MPI_UNIVERSE_SIZE [the slots]", NULL, 1,
      INT32_MAX, .is_rare = true},
-    {"-s, --stdin", "RANK|none", OPTION_TEXT, AT(input), "who gets standard input", "0",
+    {"-s, --stdin", "RANKS|all|none", OPTION_TEXT, AT(input), "who gets standard input", "0",
      .is_rare = true},
     {"-a, --alias", "NAME", OPTION_TEXT, AT(alias), "for 'pando status', 'jobs' and 'kill'",
      .is_rare = true},
@@ -118,15 +107,16 @@ static const struct option other_table[] = {
 };
 
 struct groups {
-    struct option_group list[9];
+    struct option_group list[10];
 };
 
 static struct groups groups_of(struct run_options *options, struct segment_options *segment)
 {
     struct groups groups = {{{"For one program", segment_table, segment},
                              {"For the job", job_table, options},
+                             output_options_group(&options->output),
                              tree_options_group(&options->tree),
-                            place_options_group(&options->place),
+                             place_options_group(&options->place),
                              bind_options_group(&options->binding),
                              {"The bundled MPI", mpi_table, options},
                              {"Other", other_table, options},
@@ -214,17 +204,13 @@ static int settle(struct run_options *options, struct error *error)
     }
     for (size_t i = 0; i < options->mca.count; i++)
         add_text(variables, mem_format("OMPI_MCA_%s", options->mca.items[i]));
-    if (!options->label_pattern && (options->label || options->tag_output))
-        options->label_pattern = options->tag_output ? "[1,%r]<%s>:" : "[%r] ";
     if (options->alias && number_is_digits(options->alias))
         return error_set(error, "an alias must not be a number, since jobs have those");
     if (options->pmi_port && options->protocols == JOB_ONLY_PMIX)
         return error_set(error, "--pmi-port offers what --pmi pmix leaves out; give only one");
     if (options->binding.topology && !options->dry_run)
         return error_set(error, "--topology is for --dry-run");
-    if (settle_files(options, error) < 0 || pattern_check(options->label_pattern, error) < 0 ||
-        pattern_check(options->output_pattern, error) < 0 ||
-        pattern_check(options->error_pattern, error) < 0)
+    if (settle_files(options, error) < 0 || output_options_settle(&options->output, error) < 0)
         return -1;
     return bind_options_settle(&options->binding, error) < 0
                ? -1
@@ -264,6 +250,7 @@ void run_options_release(struct run_options *options)
         free(options->segments[i].command);
     }
     free(options->segments);
+    output_options_release(&options->output);
     free(options->binding.cpu_map);
     mem_free_strings(options->config_words);
     origins_release(&options->origins);

@@ -5,8 +5,9 @@
 #include <stdbool.h>
 
 #include "launcher/options/bind_options.h"
-#include "launcher/options/remarks.h"
+#include "launcher/options/output_options.h"
 #include "launcher/options/place_options.h"
+#include "launcher/options/remarks.h"
 #include "launcher/options/tree_options.h"
 
 enum mpi_choice { MPI_OF_THE_PROGRAM, MPI_BUNDLED };
@@ -40,7 +41,7 @@ struct run_options {
     struct environment_options environment;
     const char *timing_path, *config_file, *alias, *input;
     int64_t ranks_per_host; /* 0 if not given */
-    const char *label_pattern, *output_pattern, *error_pattern;
+    struct output_options output;
     int64_t kvs_threshold, grace_ms, timeout_ms, universe_size;
     bool pmi_port, waits;
     bool takes_no_slots;                    /* it is one of Pando's own */
@@ -48,8 +49,8 @@ struct run_options {
     int64_t verbosity;                      /* an enum log_level */
     int64_t mpi;                            /* an enum mpi_choice */
     int64_t transport, on_demand_threshold; /* -1 if not given */
-    bool label, tag_output, keep_going, has_no_pty, with_stacks, timing, is_private, dry_run, help,
-        help_all, version, info, ignored;
+    bool keep_going, with_stacks, timing, is_private, dry_run, help, help_all, version, info,
+        ignored;
     char **config_words;
     struct origins origins;
     struct remarks *remarks;  /* a pointer, so that those who only read the options can add some */

@@ -43,7 +43,8 @@ void caller_choose_variables(struct job_app *app, const struct environment_optio
 int caller_describe(struct job_spec *spec, const struct run_options *options, struct error *error)
 {
     spec->environment = mem_copy_array((const char *const *)environ);
-    spec->is_on_terminal = !options->output_pattern && !options->has_no_pty &&
+    spec->is_on_terminal = output_options_show_ranks(&options->output) &&
+                           !options->output.has_no_pty &&
                            ioctl(STDOUT_FILENO, TIOCGWINSZ, &spec->window) == 0;
     spec->umask = umask(0);
     umask(spec->umask);

@@ -3,11 +3,13 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/random.h>
 
 #include "common/machine.h"
 #include "common/memory.h"
 #include "common/number.h"
+#include "common/rank_list.h"
 #include "common/wire/job_messages.h"
 #include "launcher/commands.h"
 #include "launcher/hosts/host_source.h"
@@ -41,10 +43,17 @@ struct run {
 
 static int choose_input_rank(struct run *run, int64_t size, struct error *error)
 {
+    const char *input = run->options->input;
     int64_t rank = size;
-    if (!text_is(run->options->input, "none") &&
-        number_parse(run->options->input, 0, rank - 1, &rank, error) < 0)
-        return error_prefix(error, "--stdin takes one rank or 'none'");
+    bool is_list = strpbrk(input + 1, ",-");
+    if (strcasecmp(input, "all") == 0)
+        run->spec.input_ranks = "0-4294967295";
+    else if (is_list)
+        run->spec.input_ranks = input;
+    else if (strcasecmp(input, "none") != 0 && number_parse(input, 0, size - 1, &rank, error) < 0)
+        return error_prefix(error, "--stdin takes ranks, 'all' or 'none'");
+    if (is_list && rank_list_check(input, (uint32_t)size, error) < 0)
+        return error_prefix(error, "--stdin");
     run->spec.input_rank = (uint32_t)rank;
     return 0;
 }
@@ -89,6 +98,8 @@ static int describe_job(struct run *run, struct error *error)
     spec->rank_cpus = run->layout.rank_cpus;
     spec->verbosity = (enum log_level)options->verbosity;
     spec->keep_going = options->keep_going;
+    spec->merges_streams = options->output.merges;
+    spec->lists_exit_codes = options->output.lists_exit_codes;
     spec->timed_since_ns = options->timing || options->timing_path ? run->began_ns : 0;
     if (options->universe_size)
         spec->universe_size = (uint32_t)options->universe_size;
@@ -165,7 +176,9 @@ static int run_job(struct run *run, struct error *error)
     struct session_plan plan = {.family = &run->family, .options = run->options};
     struct session_result result = {0};
     int *signal_fd = &run->admission.waiting.signal_fd;
-    if (describe_job(run, error) < 0 || (*signal_fd < 0 && (*signal_fd = signals_open(error)) < 0))
+    if (describe_job(run, error) < 0 ||
+        printer_prepare_files(&run->options->output.style, run->spec.placement.size, error) < 0 ||
+        (*signal_fd < 0 && (*signal_fd = signals_open(error)) < 0))
         return -1;
     plan.signal_fd = *signal_fd;
     int outcome = (run->choice.is_booted ? run_on_booted_tree

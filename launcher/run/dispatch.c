@@ -9,15 +9,6 @@
 #include "launcher/run/session_parts.h"
 #include "launcher/timing/summary.h"
 
-static void pass_output(struct session *session, const struct speaker *speaker, struct bytes text,
-                        size_t cost)
-{
-    const struct run_options *options = session->plan->options;
-    const char *pattern =
-        speaker->descriptor == STDOUT_FILENO ? options->output_pattern : options->error_pattern;
-    printer_add(session->printer, pattern, speaker, text, cost);
-}
-
 static int receive_output(struct session *session, struct family_job *job, struct msg_reader *msg,
                           struct error *error)
 {
@@ -25,12 +16,17 @@ static int receive_output(struct session *session, struct family_job *job, struc
     msg->malformed |= output.rank >= job->spec.placement.size;
     if (msg_end(msg, error) < 0)
         return -1;
-    const char *host =
-        session->plan->family->layout->hosts.hosts[family_host_of(job, output.rank)].name;
+    uint32_t host = family_host_of(job, output.rank);
+    struct speaker speaker = {.rank = output.rank,
+                              .host = session->plan->family->layout->hosts.hosts[host].name,
+                              .descriptor = output.descriptor,
+                              .spawn = job->spec.name.spawn,
+                              .size = job->spec.placement.size,
+                              .host_number = host,
+                              .pid = output.pid,
+                              .began_ns = session->began_ns};
     job->unprinted += msg->whole.size;
-    pass_output(session,
-                &(struct speaker){output.rank, host, output.descriptor, job->spec.name.spawn},
-                output.text, msg->whole.size);
+    printer_add(session->printer, &speaker, output.text, msg->whole.size);
     return 0;
 }
 
@@ -101,6 +97,7 @@ static int receive_done(struct session *session, struct family_job *job, struct 
     struct job_name parent = job_spec_parent(&job->spec);
     if (job->spec.name.spawn)
         session_send_number(session, job_name_id(&parent), MSG_CHILD_ENDED, job->spec.id);
+    exit_list_print(session, job);
     family_remove(session->plan->family, job);
     session->done = !session->plan->family->jobs;
     ending_leave_if_finished(session);
@@ -144,6 +141,8 @@ int session_receive(void *context, struct msg_reader *msg, struct error *error)
     case MSG_STAGE_PROGRESS:
         progress_show(session, stage_progress_get(msg));
         return msg_end(msg, error);
+    case MSG_EXIT_CODES:
+        return exit_list_receive(job, msg, error);
     case MSG_PIDS:
         return receive_pids(session, job, msg, error);
     case MSG_STALLED:

@@ -46,8 +46,10 @@ void ending_begin(struct session *session, int status, char *verdict)
 
 void ending_leave_if_finished(struct session *session)
 {
-    if (session->done)
+    if (session->done) {
         say_verdict(session);
+        printer_finish(session->printer);
+    }
     if (session->done && printer_is_idle(session->printer))
         event_base_loopbreak(session->loop);
 }
@@ -78,6 +80,7 @@ static void on_patience_over(evutil_socket_t fd, short what, void *context)
     say_verdict(session);
     if (drops_output)
         printer_say(session->printer, "output that its reader has not taken is dropped");
+    printer_finish(session->printer);
     printer_flush(session->printer);
     event_base_loopbreak(session->loop);
 }

@@ -70,6 +70,7 @@ void family_remove(struct family *family, struct family_job *job)
     job_spec_release(&job->spec);
     msg_release(&job->message);
     free(job->host_of_node);
+    free(job->exits);
     free(job);
     update_spool(family);
 }

@@ -6,12 +6,19 @@
 #include "launcher/run/layout.h"
 #include "launcher/run/tree_choice.h"
 
+struct family_exit {
+    uint32_t host, rank;
+    int code;
+};
+
 struct family_job {
     struct msg message;
     struct job_spec spec; /* read back from the message */
     uint32_t *host_of_node;
     size_t unprinted, credit_owed; /* of its output */
     size_t log_credit_owed;
+    struct family_exit *exits; /* if they are to be listed */
+    size_t exit_count;
     struct family_job *prev, *next;
 };
 

@@ -102,8 +102,9 @@ int session_run(const struct session_plan *plan, struct session_result *result, 
         .plan = plan,
         .loop = loop,
         .first_job = plan->family->jobs->spec.id,
+        .began_ns = clock_ns(),
         .link = link_create(loop, fds, NULL, &link_ops, &session),
-        .printer = printer_create(loop, plan->options->label_pattern, &printer_ops, &session),
+        .printer = printer_create(loop, &plan->options->output.style, &printer_ops, &session),
         .reader = reader_create(loop, on_input, &session),
         .signalled = loop_watch(loop, plan->signal_fd, EV_READ, on_signalled, &session)};
     session.watchdog = watchdog_create(

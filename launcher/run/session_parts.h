@@ -26,7 +26,7 @@ struct session {
     struct verbose verbose;
     struct held_spawn *held_spawns; /* requests that wait for the roster, or for hosts */
     uint64_t spawn_queries;
-    uint64_t first_job;
+    uint64_t first_job, began_ns;
 
     bool ending, interrupted, done;
     bool shows_progress, has_told_of_deployment;
@@ -50,6 +50,10 @@ int spawn_requests_receive(struct session *session, struct msg_reader *msg, stru
 /* False if no request waits for this report. */
 bool spawn_requests_resume(struct session *session, struct msg_reader *report);
 void spawn_requests_release(struct session *session);
+
+/* exit_list.c */
+int exit_list_receive(struct family_job *job, struct msg_reader *msg, struct error *error);
+void exit_list_print(struct session *session, struct family_job *job);
 
 /* progress.c */
 void progress_show(struct session *session, struct stage_progress progress);

@@ -183,6 +183,7 @@ static struct job_spec inherit(const struct job_spec *parent, struct items all)
     spec.environment = mem_copy_array(parent->environment);
     spec.staging.paths = mem_copy_array(parent->staging.paths);
     spec.input_rank = UINT32_MAX;
+    spec.input_ranks = NULL;
     spec.is_held = false;
     spec.timed_since_ns = 0;
     spec.idle_machine = 0;

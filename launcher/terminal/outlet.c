@@ -9,10 +9,9 @@
 
 #include "common/memory.h"
 #include "launcher/terminal/descriptor.h"
+#include "launcher/terminal/label.h"
 
 enum { WRITES_PER_TURN = 64, FIRST_RETRY_MS = 10, LONGEST_RETRY_MS = 250 };
-
-#define NO_RANK UINT32_MAX
 
 struct outlet {
     const struct outlet_owner *owner;
@@ -24,10 +23,7 @@ struct outlet {
     uint32_t retry_ms;
     struct evbuffer *queue;
     size_t cost; /* of what is queued */
-
-    /* Who has written the start of a line, and not yet its end. */
-    uint32_t line_rank;
-    int line_descriptor;
+    struct open_line line;
 };
 
 /* A pipe takes this much whole or not at all. It ends with a line if there is one, so that other
@@ -118,8 +114,7 @@ static struct outlet *create(const struct outlet_owner *owner, const char *name,
                               .name = mem_string(name),
                               .standard = standard,
                               .fd = -1,
-                              .queue = evbuffer_new(),
-                              .line_rank = NO_RANK};
+                              .queue = evbuffer_new()};
     return outlet;
 }
 
@@ -163,48 +158,18 @@ static void wake(struct outlet *outlet)
         loop_soon(outlet->retry);
 }
 
-static void end_open_line(struct outlet *outlet)
-{
-    if (outlet->line_rank != NO_RANK)
-        evbuffer_add(outlet->queue, "\n", 1);
-    outlet->line_rank = NO_RANK;
-}
-
-static void add_labelled(struct outlet *outlet, const struct speaker *speaker, const char *pattern,
-                         struct bytes text)
-{
-    char *label = pattern_expand(pattern, speaker);
-    if (outlet->line_rank != speaker->rank || outlet->line_descriptor != speaker->descriptor)
-        end_open_line(outlet);
-    bool continues = outlet->line_rank != NO_RANK;
-    for (const char *at = text.data, *limit = at + text.size; at < limit; continues = false) {
-        const char *end = memchr(at, '\n', (size_t)(limit - at));
-        end = end ? end + 1 : limit;
-        if (!continues)
-            evbuffer_add(outlet->queue, label, strlen(label));
-        evbuffer_add(outlet->queue, at, (size_t)(end - at));
-        at = end;
-    }
-    free(label);
-}
-
 void outlet_add(struct outlet *outlet, const struct speaker *speaker, const char *label,
                 struct bytes text, size_t cost)
 {
     wake(outlet);
-    if (label)
-        add_labelled(outlet, speaker, label, text);
-    else
-        evbuffer_add(outlet->queue, text.data, text.size);
+    label_add(&outlet->line, speaker, label, text, outlet->queue);
     outlet->cost += cost;
-    outlet->line_rank = text.data[text.size - 1] == '\n' ? NO_RANK : speaker->rank;
-    outlet->line_descriptor = speaker->descriptor;
 }
 
 void outlet_add_lines(struct outlet *outlet, const char *lines)
 {
     wake(outlet);
-    end_open_line(outlet);
+    label_end_line(&outlet->line, outlet->queue);
     evbuffer_add(outlet->queue, lines, strlen(lines));
 }
 

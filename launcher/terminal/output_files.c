@@ -1,11 +1,13 @@
 #include "launcher/terminal/output_files.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "common/containers.h"
 #include "launcher/terminal/descriptor.h"
+#include "launcher/terminal/label.h"
 
 enum { HINT_DELAY_MS = 2000 };
 
@@ -16,6 +18,7 @@ struct inode {
 struct output_file {
     struct inode inode;
     struct outlet *outlet; /* NULL for a regular file */
+    struct open_line line;
     UT_hash_handle hh;
 };
 
@@ -85,15 +88,16 @@ static struct outlet *outlet_for(struct output_files *files, const char *path)
     return remember(files, &status, outlet)->outlet;
 }
 
-static bool empty_if_new(struct output_files *files, int fd)
+static struct output_file *empty_if_new(struct output_files *files, int fd)
 {
     struct stat status;
     if (fstat(fd, &status) < 0)
-        return false;
-    if (find(files, &status))
-        return true;
-    remember(files, &status, NULL);
-    return !status.st_size || ftruncate(fd, 0) == 0;
+        return NULL;
+    struct output_file *file = find(files, &status);
+    if (file)
+        return file;
+    file = remember(files, &status, NULL);
+    return !status.st_size || ftruncate(fd, 0) == 0 ? file : NULL;
 }
 
 static bool write_all(int fd, struct bytes text)
@@ -107,32 +111,75 @@ static bool write_all(int fd, struct bytes text)
     return true;
 }
 
-static int append(struct output_files *files, const char *path, struct bytes text,
-                  struct error *error)
+static bool write_labelled(int fd, struct output_file *file, const struct speaker *speaker,
+                           const char *label, struct bytes text)
+{
+    struct evbuffer *lines = evbuffer_new();
+    label_add(&file->line, speaker, label, text, lines);
+    const char *start = (const char *)evbuffer_pullup(lines, -1);
+    bool is_written = write_all(fd, (struct bytes){start, evbuffer_get_length(lines)});
+    evbuffer_free(lines);
+    return is_written;
+}
+
+static int append(struct output_files *files, const char *path, const struct speaker *speaker,
+                  const char *label, struct bytes text, struct error *error)
 {
     int fd = descriptor_open_output(path, O_CREAT, error);
     if (fd < 0)
         return -1;
-    bool is_written = empty_if_new(files, fd) && write_all(fd, text);
+    struct output_file *file = empty_if_new(files, fd);
+    bool is_written =
+        file && (label ? write_labelled(fd, file, speaker, label, text) : write_all(fd, text));
     /* NFS reports a full disk only now. */
     return close(fd) == 0 && is_written ? 0 : error_errno(error, "cannot write to %s", path);
 }
 
-void output_files_add(struct output_files *files, const char *pattern,
-                      const struct speaker *speaker, struct bytes text, size_t cost)
+void output_files_add(struct output_files *files, const char *path, const struct speaker *speaker,
+                      const char *label, struct bytes text, size_t cost)
 {
     const struct outlet_owner *owner = files->owner;
-    char *path = pattern_expand(pattern, speaker);
     struct outlet *outlet = outlet_for(files, path);
     struct error error;
     if (outlet) {
-        outlet_add(outlet, speaker, NULL, text, cost);
-    } else {
-        if (append(files, path, text, &error) < 0)
-            owner->ops->broke(owner->context, &error);
-        owner->ops->progressed(owner->context, cost);
+        outlet_add(outlet, speaker, label, text, cost);
+        return;
     }
-    free(path);
+    if (append(files, path, speaker, label, text, &error) < 0)
+        owner->ops->broke(owner->context, &error);
+    if (cost)
+        owner->ops->progressed(owner->context, cost);
+}
+
+/* The deepest comes first, since the others are there for all ranks but one. */
+static int make_parents(const char *path, struct error *error)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash || slash == path)
+        return 0;
+    char *parent = mem_copy(path, (size_t)(slash - path));
+    int result = 0;
+    bool is_made = mkdir(parent, ACCESSPERMS) == 0;
+    if (!is_made && errno == ENOENT && (result = make_parents(parent, error)) == 0)
+        is_made = mkdir(parent, ACCESSPERMS) == 0;
+    if (!is_made && result == 0 && errno != EEXIST)
+        result = error_errno(error, "cannot make the directory %s", parent);
+    free(parent);
+    return result;
+}
+
+int output_files_make(const char *path, bool empties, struct error *error)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (exists && !(empties && S_ISREG(status.st_mode)))
+        return 0;
+    if (!exists && make_parents(path, error) < 0)
+        return -1;
+    int fd = descriptor_open_output(path, O_CREAT | O_TRUNC, error);
+    if (fd < 0)
+        return -1;
+    return close(fd) == 0 ? 0 : error_errno(error, "cannot write to %s", path);
 }
 
 struct output_files *output_files_create(const struct outlet_owner *owner,

@@ -15,8 +15,10 @@ struct output_files *output_files_create(const struct outlet_owner *owner,
 void output_files_destroy(struct output_files *files);
 
 /* The owner may hear of the outcome before this returns. */
-void output_files_add(struct output_files *files, const char *pattern,
-                      const struct speaker *speaker, struct bytes text, size_t cost);
+void output_files_add(struct output_files *files, const char *path, const struct speaker *speaker,
+                      const char *label, struct bytes text, size_t cost);
+/* Makes or empties a regular file, with its directories. Any other kind of file is left alone. */
+int output_files_make(const char *path, bool empties, struct error *error);
 void output_files_flush(struct output_files *files);
 bool output_files_are_idle(const struct output_files *files);
 

@@ -25,8 +25,11 @@ static void on_writable(evutil_socket_t fd, short what, void *context)
     struct feed *feed = context;
     int written = evbuffer_get_length(feed->input) ? evbuffer_write(feed->input, fd) : 0;
     bool empty = evbuffer_get_length(feed->input) == 0;
-    if ((written < 0 && !loop_would_block()) || (empty && feed->at_end)) {
+    bool is_refused = written < 0 && !loop_would_block();
+    if (is_refused || (empty && feed->at_end)) {
         close_pipe(feed);
+        if (is_refused)
+            feed->wanted(feed->context, 0);
         return;
     }
     if (empty)

@@ -8,6 +8,7 @@
 
 struct feed;
 
+/* No bytes mean that the rank has closed its end. */
 typedef void feed_wanted_fn(void *context, size_t bytes);
 
 /* Takes over the pipe, which is non-blocking. */

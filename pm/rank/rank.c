@@ -181,6 +181,8 @@ static int make_streams(const struct rank_plan *plan, int ours[], int theirs[], 
     if (make_pipe(plan, OUTPUT, ours, theirs, error) < 0 ||
         make_pipe(plan, ERRORS, ours, theirs, error) < 0)
         return -1;
+    if (plan->merges_streams && dup3(theirs[OUTPUT], theirs[ERRORS], O_CLOEXEC) < 0)
+        return error_errno(error, "cannot join standard error to standard output");
     if (plan->takes_input)
         return make_pipe(plan, INPUT, ours, theirs, error);
     theirs[INPUT] = open("/dev/null", O_RDONLY | O_CLOEXEC);

@@ -16,6 +16,7 @@ struct rank_plan {
     struct spawner *spawner;
     const struct launch *launch;
     uint32_t rank, local_index;
+    bool merges_streams; /* its standard error is its standard output */
     bool takes_input;
     const struct winsize *window; /* NULL unless its standard output is to be a terminal */
     struct rank_binding *binding; /* may be NULL */

@@ -6,6 +6,8 @@ static int receive_input(struct job *job, int edge, struct msg_reader *msg, stru
     struct bytes input = msg_get_bytes(msg);
     if (msg_end(msg, error) < 0)
         return -1;
+    if (*job_spec(job)->input_ranks) /* several readers have a service of their own */
+        return 0;
     struct member *reader = job_find_member(job, job_spec(job)->input_rank);
     int onward = route_edge_toward(job_route(job), job_spec(job)->input_rank);
     if (reader && ranks_process(reader))
@@ -17,7 +19,8 @@ static int receive_input(struct job *job, int edge, struct msg_reader *msg, stru
 
 static int receive_credit(struct job *job, int edge, struct msg_reader *msg, struct error *error)
 {
-    route_send(job_route(job), EDGE_UP, msg->whole);
+    if (!*job_spec(job)->input_ranks)
+        route_send(job_route(job), EDGE_UP, msg->whole);
     return 0;
 }
 

@@ -9,6 +9,7 @@
 #include "common/wire/job_messages.h"
 #include "common/wire/pmi_address.h"
 #include "pm/services/notices.h"
+#include "pm/services/ranks.h"
 
 struct queued_output {
     struct queued_output *prev, *next;
@@ -86,12 +87,28 @@ static void explain_lost_descriptor(struct job *job, uint32_t rank, struct bytes
     notices_add(job, "lost-descriptor", advice.text);
 }
 
+/* It is kept, since output may outlast the process. */
+static pid_t pid_of(const struct member *member)
+{
+    pid_t *pid = member_state(member, &output_service);
+    if (!*pid && ranks_process(member))
+        *pid = rank_own_pid(ranks_process(member));
+    return *pid;
+}
+
+static void on_rank_changed(struct member *member, enum rank_event event)
+{
+    if (event == RANK_SPAWNED)
+        pid_of(member);
+}
+
 static void take_own(void *job, uint32_t rank, int descriptor, struct bytes text)
 {
-    if (descriptor == STDERR_FILENO)
+    if (descriptor == STDERR_FILENO || job_spec(job)->merges_streams)
         explain_lost_descriptor(job, rank, text);
     struct msg msg = msg_begin(MSG_OUTPUT, job_spec(job)->id);
-    rank_output_put(&msg, &(struct rank_output){rank, descriptor, text});
+    rank_output_put(
+        &msg, &(struct rank_output){rank, descriptor, text, pid_of(job_find_member(job, rank))});
     send_or_queue(job, EDGE_HERE, msg_bytes(&msg));
     msg_release(&msg);
 }
@@ -160,8 +177,10 @@ static const struct job_handler handlers[] = {
 
 const struct job_service output_service = {
     .state_size = sizeof(struct output),
+    .rank_state_size = sizeof(pid_t),
     .handlers = handlers,
     .start = start,
+    .rank_changed = on_rank_changed,
     .is_busy = has_queue,
     .abandon = discard,
     .release = release,

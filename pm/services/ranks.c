@@ -9,11 +9,13 @@
 #include "common/wire/query.h"
 #include "pm/process/descriptors.h"
 #include "pm/services/cores.h"
+#include "pm/services/exit_codes.h"
 #include "pm/services/notices.h"
 #include "pm/services/output.h"
 #include "pm/services/pmi.h"
 #include "pm/services/pmi_port.h"
 #include "pm/services/pmix_link.h"
+#include "pm/services/shared_input.h"
 #include "pm/services/staging.h"
 #include "pm/services/strays.h"
 #include "pm/services/timing.h"
@@ -106,6 +108,7 @@ static void on_exited(void *member, struct spawn_fault fault, int status)
         verdict_on_fault(member, fault);
         return;
     }
+    exit_codes_note(member, status);
     verdict_on_exit(member, status);
     member_announce(member, RANK_EXITED);
 }
@@ -116,6 +119,7 @@ static void on_finished(void *context)
     rank_destroy(*process_of(member));
     *process_of(member) = NULL;
     pmi_service_connect(member, NULL);
+    shared_input_allow(member, 0);
     state_of(member->job)->running--;
     if (free_cores_if_done(member->job))
         job_review(member->job);
@@ -124,7 +128,10 @@ static void on_finished(void *context)
 static void on_input_wanted(void *context, size_t bytes)
 {
     struct member *member = context;
-    route_post_number(job_route(member->job), EDGE_UP, MSG_INPUT_CREDIT, bytes);
+    if (shared_input_is_used(member->job))
+        shared_input_allow(member, bytes);
+    else
+        route_post_number(job_route(member->job), EDGE_UP, MSG_INPUT_CREDIT, bytes);
 }
 
 static void on_pmi_fault(void *context, const char *fault)
@@ -150,17 +157,18 @@ static void start_one(struct member *member)
                                         on_input_wanted, on_pmi_fault, on_left_processes};
     struct job *job = member->job;
     struct ranks *ranks = state_of(job);
-    struct rank_plan plan = {.loop = job_site(job)->loop,
-                             .spawner = job_site(job)->spawner,
-                             .launch = ranks->launches[member->app],
-                             .takes_input = member->rank == job_spec(job)->input_rank,
-                             .window =
-                                 job_spec(job)->is_on_terminal ? &job_spec(job)->window : NULL,
-                             .binding = cores_binding(member),
-                             .rank = member->rank,
-                             .local_index = member->index,
-                             .engine = pmi_service_engine(member),
-                             .sink = output_sink(job)};
+    struct rank_plan plan = {
+        .loop = job_site(job)->loop,
+        .spawner = job_site(job)->spawner,
+        .launch = ranks->launches[member->app],
+        .takes_input = member->rank == job_spec(job)->input_rank || shared_input_is_for(member),
+        .merges_streams = job_spec(job)->merges_streams,
+        .window = job_spec(job)->is_on_terminal ? &job_spec(job)->window : NULL,
+        .binding = cores_binding(member),
+        .rank = member->rank,
+        .local_index = member->index,
+        .engine = pmi_service_engine(member),
+        .sink = output_sink(job)};
     struct error error;
     struct rank *process = *process_of(member) = rank_start(&plan, &ops, member, &error);
     if (!process) {
@@ -220,8 +228,9 @@ static int start_all(struct job *job, struct error *error)
     struct ranks *ranks = state_of(job);
     const struct job_share *share = job_share(job);
     uint64_t calls = job_spec(job)->has_pmi_port ? share->count : 0;
-    if (descriptors_reserve(job_site(job)->orders, ranks_descriptors(share->count) + calls, error) <
-        0)
+    uint64_t feeds = shared_input_is_used(job) ? share->count : 0;
+    if (descriptors_reserve(job_site(job)->orders, ranks_descriptors(share->count) + calls + feeds,
+                            error) < 0)
         return error_prefix(error, "cannot start %u ranks", share->count);
     if (cores_choose(job, error) < 0)
         return -1;

@@ -32,6 +32,8 @@
     row(wrapped_service)    \
     row(own_mpi_service)    \
     row(input_service)      \
+    row(shared_input_service) \
+    row(exit_codes_service) \
     row(pids_service)       \
     row(stall_service)      \
     row(strays_service)     \
