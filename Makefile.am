@@ -298,10 +298,13 @@ liblauncher_a_SOURCES = \
 	launcher/files/commands.c \
 	launcher/hosts/allocation.c launcher/hosts/allocation.h \
 	launcher/hosts/batch_tool.c launcher/hosts/batch_tool.h \
+	launcher/hosts/host_choice.c launcher/hosts/host_choice.h \
 	launcher/hosts/host_file.c launcher/hosts/host_file.h \
 	launcher/hosts/host_line.c launcher/hosts/host_line.h \
 	launcher/hosts/host_list.c launcher/hosts/host_list.h \
 	launcher/hosts/host_source.c launcher/hosts/host_source.h \
+	launcher/hosts/rank_file.c launcher/hosts/rank_file.h \
+	launcher/hosts/slot_list.c launcher/hosts/slot_list.h \
 	launcher/hosts/slurm_hosts.c launcher/hosts/slurm_hosts.h \
 	launcher/hosts/srun_options.c launcher/hosts/srun_options.h \
 	launcher/log/command.c \
@@ -313,6 +316,7 @@ liblauncher_a_SOURCES = \
 	launcher/options/remarks.c launcher/options/remarks.h \
 	launcher/options/place_options.c launcher/options/place_options.h \
 	launcher/options/run_options.c launcher/options/run_options.h \
+	launcher/options/soft_count.c launcher/options/soft_count.h \
 	launcher/options/spelling.c launcher/options/spelling.h \
 	launcher/options/tree_options.c launcher/options/tree_options.h \
 	launcher/options/usage.c launcher/options/usage.h \
@@ -322,7 +326,10 @@ liblauncher_a_SOURCES = \
 	launcher/run/command.c launcher/run/command.h \
 	launcher/run/exit_list.c \
 	launcher/run/family.c launcher/run/family.h \
-	launcher/run/layout.c launcher/run/layout.h \
+	launcher/run/dealing.c launcher/run/dealing.h \
+	launcher/run/layout.c launcher/run/layout.h launcher/run/layout_parts.h \
+	launcher/run/layout_counts.c launcher/run/layout_hosts.c \
+	launcher/run/layout_report.c launcher/run/layout_spelled.c \
 	launcher/run/preview.c launcher/run/preview.h \
 	launcher/run/spawn_placement.c launcher/run/spawn_placement.h \
 	launcher/run/session.c launcher/run/session.h launcher/run/session_parts.h \

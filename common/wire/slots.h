@@ -83,8 +83,10 @@ RECORD(slot_shares)
 struct slot_request {
     struct slot_need need;
     struct bytes shares; /* if the job names its hosts: a slot_share for each */
+    struct bytes barred; /* or else: the ids of daemons that it must not get */
     uint64_t parent;     /* the id of the job whose rank launches it, or 0 */
     bool waits;
+    bool wants_all_hosts;                /* in the grant's roster */
     bool is_trial;                       /* of --dry-run: it gets an answer at once, and no slots */
     const char *alias, *command, *hosts; /* for `pando jobs` */
 };
@@ -96,6 +98,8 @@ RECORD(slot_request)
     codec_u32(codec, &self->need.per_host);
     codec_flag(codec, &self->need.is_spread);
     codec_bytes(codec, &self->shares);
+    codec_bytes(codec, &self->barred);
+    codec_flag(codec, &self->wants_all_hosts);
     codec_u64(codec, &self->parent);
     codec_flag(codec, &self->waits);
     codec_flag(codec, &self->is_trial);

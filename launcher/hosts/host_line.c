@@ -134,6 +134,64 @@ static bool is_adapter(const char *name)
     return false;
 }
 
+static int add_from_base(struct host_list *list, const struct host *host, uint32_t slots,
+                         struct error *error)
+{
+    return host_list_add_part(list, host, slots ? slots : host->slots, error);
+}
+
+/* Open MPI's +e and +e:N, where `wanted` is 0 for the first. */
+static int add_empty_hosts(struct host_list *list, uint32_t wanted, struct error *error)
+{
+    uint32_t added = 0, unused;
+    for (uint32_t i = 0; i < list->base->count && (!wanted || added < wanted); i++) {
+        const struct host *host = &list->base->hosts[i];
+        if (host_list_find_host(list, host, &unused) ||
+            (list->taken && host_list_find_host(list->taken, host, &unused)))
+            continue;
+        if (add_from_base(list, host, 0, error) < 0)
+            return -1;
+        added++;
+    }
+    if (added < MAX(wanted, 1))
+        return error_set(error, "+e needs %u of the hosts that are not named yet, and finds %u",
+                         MAX(wanted, 1), added);
+    return 0;
+}
+
+static int add_relative(struct host_list *list, const char *name, uint32_t count,
+                        struct error *error)
+{
+    int64_t index;
+    if (!list->base)
+        return error_set(error,
+                         "'%s' is relative, which works in -host beside a host file, an "
+                         "allocation or a booted tree",
+                         error_excerpt(name).text);
+    if (strcasecmp(name, "+e") == 0)
+        return add_empty_hosts(list, count, error);
+    if (strncasecmp(name, "+n", 2) != 0 ||
+        number_parse(name + 2, 0, (int64_t)list->base->count - 1, &index, error) < 0)
+        return error_set(error, "expected +n0 to +n%u, +e or +e:N, not '%s'", list->base->count - 1,
+                         error_excerpt(name).text);
+    return add_from_base(list, &list->base->hosts[index], count, error);
+}
+
+/* Slurm's host files have `name*N` for so many entries. */
+static int add_repeated(struct host_list *list, char *name, struct host_entry entry,
+                        struct error *error)
+{
+    char *factor = name;
+    uint32_t times = 0;
+    strsep(&factor, "*");
+    if (factor && set_count(&times, factor, error) < 0)
+        return -1;
+    for (uint32_t i = 0; i < MAX(times, 1); i++)
+        if (host_range_expand(name, add_name, &(struct addition){list, entry}, error) < 0)
+            return -1;
+    return 0;
+}
+
 static int add_host(struct host_list *list, char *name, struct host_entry entry,
                     struct error *error)
 {
@@ -149,7 +207,8 @@ static int add_host(struct host_list *list, char *name, struct host_entry entry,
                                 "and an ssh port is port=N");
     if (slots && *slots && set_count(&entry.slots, slots, error) < 0)
         return -1;
-    return host_range_expand(name, add_name, &(struct addition){list, entry}, error);
+    return *name == '+' ? add_relative(list, name, entry.slots, error)
+                        : add_repeated(list, name, entry, error);
 }
 
 static int check_entry_count(uint64_t entries, struct error *error)

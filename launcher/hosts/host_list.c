@@ -85,7 +85,7 @@ static int identify(struct host_list *list, const struct spelling *spelling, uin
     return 0;
 }
 
-static int merge_login(struct host *host, const struct host_entry *entry, struct error *error)
+int host_merge_login(struct host *host, const struct host_entry *entry, struct error *error)
 {
     if (entry->user && host->user && !text_is(entry->user, host->user))
         return error_set(error, "%s is given with two users, %s and %s", host->name, host->user,
@@ -120,6 +120,7 @@ static int add_slots(struct host_list *list, uint32_t index, const struct host_e
         list->runs[list->run_count++] = (struct slot_run){.host = index};
     }
     list->runs[list->run_count - 1].slots += slots;
+    list->runs[list->run_count - 1].entries++;
     return 0;
 }
 
@@ -145,9 +146,52 @@ int host_list_add(struct host_list *list, const struct host_entry *entry, struct
         list->hosts[list->count++] =
             (struct host){.name = mem_string(entry->name), .is_this_machine = is_this_machine};
     }
-    return merge_login(&list->hosts[index], entry, error) < 0
+    return host_merge_login(&list->hosts[index], entry, error) < 0
                ? -1
                : add_slots(list, index, entry, error);
+}
+
+int host_list_add_part(struct host_list *list, const struct host *host, uint32_t slots,
+                       struct error *error)
+{
+    if (host_list_add(list, &(struct host_entry){host->name, host->user, host->port, slots},
+                      error) < 0)
+        return -1;
+    struct host *added = &list->hosts[list->runs[list->run_count - 1].host];
+    added->max_slots = host->max_slots;
+    added->has_count = host->has_count;
+    return 0;
+}
+
+int host_list_reorder(struct host_list *list, const uint32_t *order, struct error *error)
+{
+    struct host_list old = *list;
+    int result = 0;
+    *list = host_list_make(old.own_name);
+    for (uint32_t i = 0; i < old.count && result == 0; i++)
+        result = host_list_add_part(list, &old.hosts[order[i]], old.hosts[order[i]].slots, error);
+    host_list_release(&old);
+    return result;
+}
+
+uint32_t host_list_count_entries(const struct host_list *list)
+{
+    uint32_t entries = 0;
+    for (uint32_t i = 0; i < list->run_count; i++)
+        entries += list->runs[i].entries;
+    return entries;
+}
+
+bool host_list_find_host(const struct host_list *list, const struct host *host, uint32_t *index)
+{
+    const struct host_alias *alias = NULL;
+    struct spelling spelling = spelling_of(host->name);
+    if (!host->is_this_machine)
+        HASH_FIND_STR(list->aliases, spelling.whole, alias);
+    if (!alias || alias->rival)
+        return host_list_find(list, host->name, index);
+    *index = alias->host;
+    return true;
 }
 
 bool host_list_find(const struct host_list *list, const char *name, uint32_t *index)

@@ -22,6 +22,7 @@ struct host {
 /* Consecutive slots of one host. */
 struct slot_run {
     uint32_t host, slots;
+    uint32_t entries; /* that have made it */
 };
 
 struct host_list {
@@ -34,6 +35,9 @@ struct host_list {
     uint32_t mentions;
     const char *own_name;
     struct host_alias *aliases;
+    /* For relative names, if they are allowed: +n0 is the first host of `base`, and +e those of
+     * its hosts that are neither in this list nor `taken`. */
+    const struct host_list *base, *taken;
 };
 
 /* One mention of a host. Zero and NULL mean not given. */
@@ -51,6 +55,17 @@ void host_list_release(struct host_list *list);
  */
 int host_list_add(struct host_list *list, const struct host_entry *entry, struct error *error);
 
+/* Adds so many slots of a host of another list. */
+int host_list_add_part(struct host_list *list, const struct host *host, uint32_t slots,
+                       struct error *error);
+/* `order` has every host's index once. Each host's slots become consecutive. */
+int host_list_reorder(struct host_list *list, const uint32_t *order, struct error *error);
+/* Gives a host the entry's user and port, unless it has others. */
+int host_merge_login(struct host *host, const struct host_entry *entry, struct error *error);
+
+uint32_t host_list_count_entries(const struct host_list *list);
+/* For a host of another list, which may be reached under this machine's name and yet be another. */
+bool host_list_find_host(const struct host_list *list, const struct host *host, uint32_t *index);
 bool host_list_find(const struct host_list *list, const char *name, uint32_t *index);
 
 #endif

@@ -30,15 +30,16 @@ static int read_host_options(struct host_list *list, const struct tree_options *
 static int select_from_file(struct host_list *list, const struct tree_options *options,
                             struct error *error)
 {
-    struct host_list listed = host_list_make(list->own_name),
-                     wanted = host_list_make(list->own_name);
-    int result = host_file_read(&listed, host_file_of(options), error) < 0
+    struct host_list read = host_list_make(list->own_name), wanted = host_list_make(list->own_name);
+    const struct host_list *listed = wanted.base = list->base ? list->base : &read;
+    wanted.taken = list->taken;
+    int result = !list->base && host_file_read(&read, host_file_of(options), error) < 0
                      ? -1
                      : read_host_options(&wanted, options, error);
     for (uint32_t i = 0, index; i < wanted.count && result == 0; i++) {
         const struct host *choice = &wanted.hosts[i];
         const struct host *host =
-            host_list_find(&listed, choice->name, &index) ? &listed.hosts[index] : NULL;
+            host_list_find(listed, choice->name, &index) ? &listed->hosts[index] : NULL;
         result = !host ? error_set(error, "-host selects %s, which is not in %s", choice->name,
                                    host_file_of(options))
                        : host_list_add(list,
@@ -49,7 +50,7 @@ static int select_from_file(struct host_list *list, const struct tree_options *o
                                                             host->max_slots},
                                        error);
     }
-    host_list_release(&listed);
+    host_list_release(&read);
     host_list_release(&wanted);
     return result;
 }

@@ -17,7 +17,7 @@ bool host_source_is_given(const struct tree_options *options);
 enum starter host_source_starter(const struct tree_options *options);
 
 /* With none given, it lists the batch allocation's, or else this machine. `origin` says in words
- * where they came from; free it. */
+ * where they came from; free it. A list that has a base takes that for the host file's. */
 int host_source_read(struct host_list *list, const struct tree_options *options, char **origin,
                      struct error *error);
 /* For a tree that srun is to start: fails unless all hosts are in the allocation, and gives them

@@ -14,6 +14,9 @@ struct bind_options {
     struct bind_request request;
     bool by_node;            /* hosts take one rank each in turn */
     uint32_t ranks_per_node; /* of ppr:N:node */
+    const char *rank_file, *sequence_file;
+    bool is_sequential, no_local, no_oversubscribe, spans, ranks_by_node, ranks_by_slot,
+        displays_map;
     char *cpu_map;
 };
 

@@ -26,6 +26,10 @@ static const struct option table[] = {
      .is_rare = true},
     {"--exclude", "LIST|FILE", OPTION_TEXTS, AT(excluded), "leave out these hosts",
      .is_rare = true},
+    {"--relative", "N", OPTION_NUMBER, AT(first_node), "leave out the first N hosts", NULL, 0,
+     PLACEMENT_MAX_NODES, .is_rare = true},
+    {"-order-nodes", "listed|ascending|descending", OPTION_CHOICE, AT(order),
+     "sort the hosts by their slots", .is_rare = true},
     {"--nolocal", NULL, OPTION_FLAG, AT(no_local), "leave out this machine", .is_rare = true},
     {"--nooversubscribe", NULL, OPTION_FLAG, AT(no_oversubscribe),
      "refuse more ranks on a host than it has slots", .is_rare = true},
@@ -148,19 +152,39 @@ static int choose_mapper(struct place_options *options, struct error *error)
 int place_options_settle(struct place_options *options, const struct bind_options *binding,
                          struct error *error)
 {
+    options->rank_file = options->rank_file ? options->rank_file : binding->rank_file;
+    options->sequence_file =
+        options->sequence_file ? options->sequence_file : binding->sequence_file;
+    options->mapper = binding->is_sequential ? MAPPER_SEQUENCE : MAPPER_SLOTS;
+    options->no_local |= binding->no_local;
+    options->no_oversubscribe |= binding->no_oversubscribe;
+    options->shows_map |= binding->displays_map;
     if ((options->nodes && parse_nodes(options, error) < 0) ||
         (options->distribution && settle_distribution(options, error) < 0) ||
         choose_mapper(options, error) < 0)
         return -1;
-    if (options->mapper == MAPPER_SLOTS && (options->nodes || options->wanted.count)) {
+    /* --map-by node takes no notice of slots, unless it must stay within them. */
+    if (options->mapper == MAPPER_SLOTS &&
+        (options->nodes || options->wanted.count || binding->spans ||
+         (binding->by_node && options->no_oversubscribe))) {
         options->mapper = binding->by_node ? MAPPER_PLANE : MAPPER_BLOCK;
         options->turn = 1;
     }
     return 0;
 }
 
-bool place_options_select(const struct place_options *options)
+bool place_options_bar_hosts(const struct place_options *options)
 {
-    return options->no_local || options->excluded.count || options->wanted.count ||
-           options->max_nodes;
+    return options->no_local || options->excluded.count;
+}
+
+bool place_options_narrow_hosts(const struct place_options *options)
+{
+    return options->wanted.count || options->max_nodes || options->first_node || options->order;
+}
+
+bool place_options_spell_out(const struct place_options *options)
+{
+    return options->rank_file || options->rank_map || options->sequence_file ||
+           (options->mapper == MAPPER_SEQUENCE && options->wanted.count);
 }

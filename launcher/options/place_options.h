@@ -14,10 +14,13 @@ enum mapper {
     MAPPER_RANK_FILE,
 };
 
+enum host_order { ORDER_AS_LISTED, ORDER_ASCENDING, ORDER_DESCENDING };
+
 struct place_options {
     const char *rank_file, *sequence_file, *rank_map, *distribution, *nodes;
     struct option_texts wanted, excluded; /* each a list of hosts, or a file */
-    int64_t group;
+    int64_t group, first_node;
+    int64_t order; /* an enum host_order */
     bool has_physical_cpus, no_local, no_oversubscribe, shows_map, shows_allocation;
 
     /* What place_options_settle makes of them. */
@@ -32,7 +35,10 @@ struct option_group place_options_group(struct place_options *values);
 int place_options_settle(struct place_options *options, const struct bind_options *binding,
                          struct error *error);
 
-/* Whether they leave some hosts out. */
-bool place_options_select(const struct place_options *options);
+/* Whether they forbid hosts, or choose some. */
+bool place_options_bar_hosts(const struct place_options *options);
+bool place_options_narrow_hosts(const struct place_options *options);
+/* Whether they give each rank's host, for all programs at once. */
+bool place_options_spell_out(const struct place_options *options);
 
 #endif

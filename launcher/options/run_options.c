@@ -35,8 +35,7 @@ static const struct option segment_table[] = {
 };
 
 static const struct option job_table[] = {
-    {"-ppn, -N, -npernode", "N", OPTION_NUMBER, AT(ranks_per_host),
-     "ranks a host, instead of its slots", NULL, 1, PLACEMENT_MAX_RANKS},
+    {"-ppn, -N, -npernode", "N", OPTION_TEXT, AT(per_host), "ranks a host, instead of its slots"},
     {"-configfile, --app", "FILE", OPTION_TEXT, AT(config_file),
      "programs and their options, one a line", .is_rare = true},
     {"-genv", "NAME VALUE", OPTION_VARIABLES, AT(environment.variables),
@@ -46,7 +45,8 @@ static const struct option job_table[] = {
     {"-genvall", NULL, OPTION_FLAG, AT(environment.all), "as -envall", .is_rare = true},
     {"-genvexcl", "NAME,...", OPTION_TEXTS, AT(environment.exclusions), "as -envexcl",
      .is_rare = true},
-    {"-x", "NAME[=VALUE]", OPTION_TEXTS, AT(exports), "set or pass a variable, for every program"},
+    {"-x", "NAME[=VALUE]", OPTION_TEXTS, AT(exports),
+     "set or pass a variable; a program's own wins"},
     {"--mca", "KEY VALUE", OPTION_VARIABLES, AT(mca), "set OMPI_MCA_KEY", .is_rare = true},
     {"--wait", NULL, OPTION_FLAG, AT(waits), "start only when the job has slots of its own"},
     {"--timeout", "SECONDS", OPTION_SECONDS, AT(timeout_ms), "end the job after this long", NULL, 0,
@@ -133,8 +133,37 @@ static struct segment_options *open_segment(struct run_options *options)
     options->segments =
         mem_grow(options->segments, options->segment_count, sizeof *options->segments);
     options->segments[options->segment_count] =
-        (struct segment_options){.first_host = options->tree.hosts.count};
+        (struct segment_options){.first_host = options->tree.hosts.count,
+                                 .first_file = options->tree.host_files.count,
+                                 .first_export = options->exports.count};
     return &options->segments[options->segment_count++];
+}
+
+/* Intel MPI has words for as many ranks as a host has CPUs, or cores. */
+static int take_per_host(struct run_options *options, int64_t *ranks, struct error *error)
+{
+    const char *text = options->per_host;
+    options->per_host = NULL;
+    if (text && (text_is(text, "all") || text_is(text, "allcores")))
+        *ranks = text_is(text, "all") ? RANKS_PER_HWTHREAD : RANKS_PER_CORE;
+    else if (text && number_parse(text, 1, PLACEMENT_MAX_RANKS, ranks, error) < 0)
+        return error_prefix(error, "-ppn");
+    return 0;
+}
+
+/* A program with no -ppn of its own has the first program's, or else the last that is given. */
+static int note_own_options(struct run_options *options, struct segment_options *segment,
+                            struct error *error)
+{
+    segment->end_host = options->tree.hosts.count;
+    segment->end_file = options->tree.host_files.count;
+    segment->end_export = options->exports.count;
+    if (take_per_host(options, &segment->ranks_per_host, error) < 0)
+        return -1;
+    if (segment->ranks_per_host &&
+        (segment == options->segments || !options->segments[0].ranks_per_host))
+        options->ranks_per_host = segment->ranks_per_host;
+    return 0;
 }
 
 /* Options that no program follows carry over a colon, as in mpirun_rsh's `-n 2 : app`. */
@@ -144,7 +173,8 @@ static int parse_segments(struct run_options *options, char **words, struct erro
         struct segment_options *segment = open_segment(options);
         if (options_parse(groups_of(options, segment).list, &words, error) < 0)
             return -1;
-        segment->end_host = options->tree.hosts.count;
+        if (note_own_options(options, segment, error) < 0)
+            return -1;
         size_t count = 0;
         while (words[count] && !text_is(words[count], ":"))
             count++;
@@ -192,16 +222,42 @@ static int settle_files(struct run_options *options, struct error *error)
     return 0;
 }
 
+static void add_exports(struct option_texts *variables, const struct option_texts *exports,
+                        size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++) {
+        const char *text = exports->items[i], *value = strchr(text, '=') ? NULL : getenv(text);
+        if (value || strchr(text, '='))
+            add_text(variables, value ? mem_format("%s=%s", text, value) : mem_string(text));
+    }
+}
+
+/* Every -x reaches every program. Where they differ, a program's own wins, and then the first
+ * program's. */
+static void settle_exports(struct run_options *options)
+{
+    const struct option_texts *exports = &options->exports;
+    size_t end_of_first = options->segments[0].end_export;
+    add_exports(&options->environment.variables, exports, end_of_first, exports->count);
+    add_exports(&options->environment.variables, exports, 0, end_of_first);
+    for (size_t i = 1; i < options->segment_count; i++) {
+        struct segment_options *segment = &options->segments[i];
+        struct option_texts own = {0}, *given = &segment->environment.variables;
+        add_exports(&own, exports, segment->first_export, segment->end_export);
+        for (size_t k = 0; k < given->count; k++)
+            add_text(&own, given->items[k]);
+        free(given->items);
+        *given = own;
+    }
+}
+
 /* Puts the options of one family into the terms of the other. */
 static int settle(struct run_options *options, struct error *error)
 {
     struct option_texts *variables = &options->environment.variables;
-    for (size_t i = 0; i < options->exports.count; i++) {
-        const char *text = options->exports.items[i],
-                   *value = strchr(text, '=') ? NULL : getenv(text);
-        if (value || strchr(text, '='))
-            add_text(variables, value ? mem_format("%s=%s", text, value) : mem_string(text));
-    }
+    settle_exports(options);
+    if (take_per_host(options, &options->ranks_per_host, error) < 0)
+        return -1;
     for (size_t i = 0; i < options->mca.count; i++)
         add_text(variables, mem_format("OMPI_MCA_%s", options->mca.items[i]));
     if (options->alias && number_is_digits(options->alias))

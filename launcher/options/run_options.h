@@ -12,6 +12,8 @@
 
 enum mpi_choice { MPI_OF_THE_PROGRAM, MPI_BUNDLED };
 
+enum { RANKS_PER_HWTHREAD = -1, RANKS_PER_CORE = -2 };
+
 struct environment_options {
     struct option_texts variables;  /* NAME=VALUE */
     struct option_texts lists;      /* of names, with commas */
@@ -24,7 +26,9 @@ struct segment_options {
     const char *directory, *search;
     const char *soft; /* the sizes that it can run with */
     struct environment_options environment;
-    size_t first_host, end_host; /* its own among the -host options */
+    size_t first_host, end_host;                           /* its own among the -host options */
+    size_t first_file, end_file, first_export, end_export; /* and among those of -f and -x */
+    int64_t ranks_per_host;                                /* of its own -ppn, or 0 */
     const char **command;
 };
 
@@ -40,7 +44,8 @@ struct run_options {
     size_t segment_count;
     struct environment_options environment;
     const char *timing_path, *config_file, *alias, *input;
-    int64_t ranks_per_host; /* 0 if not given */
+    const char *per_host;   /* the text of -ppn */
+    int64_t ranks_per_host; /* 0 if not given; or one of RANKS_PER_... */
     struct output_options output;
     int64_t kvs_threshold, grace_ms, timeout_ms, universe_size;
     bool pmi_port, waits;

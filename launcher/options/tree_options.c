@@ -4,7 +4,7 @@
 
 static const struct option table[] = {
     {"-host, -hosts, -H", "LIST", OPTION_TEXTS, AT(hosts), "hosts and slots: a,b:4,c[01-16]:8"},
-    {"-f, -hostfile, -machinefile", "FILE", OPTION_TEXTS, AT(host_files),
+    {"-f, -hostfile, -machinefile, -machine", "FILE", OPTION_TEXTS, AT(host_files),
      "hosts from a file, in any launcher's dialect"},
     {"--launcher, -bootstrap", "auto|ssh|slurm|local|fork|rsh|pbs|pbsdsh|lsf|sge", OPTION_CHOICE,
      AT(launcher), "local runs every host's daemon here", "auto", .variable = "HYDRA_LAUNCHER"},

@@ -22,7 +22,7 @@ uint32_t admission_width(const struct run_options *options)
 
 bool admission_may_move(const struct run_options *options)
 {
-    return !options->takes_no_slots && layout_ranks_given(options) &&
+    return !options->takes_no_slots && layout_may_move(options) &&
            !host_source_is_given(&options->tree);
 }
 
@@ -38,13 +38,16 @@ static struct slot_request describe(const struct run_options *options, const str
                                     uint32_t ranks, struct phrase *command)
 {
     *command = job_command(options->segments[0].command);
-    return (struct slot_request){
-        {ranks, admission_width(options), layout->ranks_per_host, options->binding.by_node},
-        .parent = find_parent(),
-        .waits = options->waits,
-        .is_trial = options->dry_run,
-        .alias = options->alias,
-        .command = command->text};
+    uint32_t share = layout_even_share(options);
+    return (struct slot_request){{ranks, admission_width(options),
+                                  share ? share : layout->ranks_per_host, options->binding.by_node},
+                                 .wants_all_hosts =
+                                     options->place.shows_map || options->place.shows_allocation,
+                                 .parent = find_parent(),
+                                 .waits = options->waits,
+                                 .is_trial = options->dry_run,
+                                 .alias = options->alias,
+                                 .command = command->text};
 }
 
 static char *name_hosts(const struct layout *layout)
@@ -72,6 +75,28 @@ static int place_on_shares(struct layout *layout, const struct run_options *opti
     return result;
 }
 
+/* The tree knows hosts by their daemons, so this takes one more question. */
+static int list_barred(const struct layout *layout, struct tree_client *client, struct msg *ids,
+                       struct error *error)
+{
+    if (!layout->barred.count)
+        return 0;
+    struct roster roster;
+    uint32_t unused, left = 0;
+    int result = roster_fetch_after_boot(&roster, client, error);
+    for (uint32_t i = 0; result == 0 && i < roster.listed_count; i++) {
+        const struct host_record *host = &roster.hosts[roster.listed[i]];
+        if (host_list_find(&layout->barred, host->name, &unused))
+            msg_put_number(ids, host->id);
+        else
+            left += host->slots > 0;
+    }
+    roster_release(&roster);
+    return result == 0 && !left
+               ? error_set(error, "--exclude or --nolocal leaves the job no host of the tree")
+               : result;
+}
+
 int admission_choose_hosts(struct admission *admission, const struct run_options *options,
                            struct tree_client *client, struct roster *roster, struct layout *layout,
                            struct error *error)
@@ -79,7 +104,14 @@ int admission_choose_hosts(struct admission *admission, const struct run_options
     struct phrase command;
     struct slot_request request = describe(options, layout, layout_ranks_given(options), &command);
     struct slot_grant grant;
-    if (tree_slots_ask(client, admission->job, 0, &request, &admission->waiting, &grant, error) < 0)
+    struct msg barred = {0};
+    int result = list_barred(layout, client, &barred, error);
+    request.barred = msg_bytes(&barred);
+    if (result == 0)
+        result =
+            tree_slots_ask(client, admission->job, 0, &request, &admission->waiting, &grant, error);
+    msg_release(&barred);
+    if (result < 0)
         return -1;
     struct msg_reader report = msg_open_fields(grant.roster);
     if (roster_take(roster, client, &report, error) < 0 ||
@@ -141,7 +173,9 @@ static int count_allocated(const struct host_list *names, struct slot_hosts host
 static int take_from_spool(struct admission *admission, const struct run_options *options,
                            struct layout *layout, struct slot_hosts hosts, struct error *error)
 {
-    bool is_given = host_source_is_given(&options->tree), is_batch = allocation_find().system;
+    bool is_given = host_source_is_given(&options->tree) ||
+                    (!layout->is_by_default && !allocation_find().system),
+         is_batch = allocation_find().system;
     if ((!is_given && !is_batch && count_cores(hosts.list, error) < 0) ||
         (is_given && is_batch && options->waits &&
          count_allocated(&layout->hosts, hosts, error) < 0))

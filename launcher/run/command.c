@@ -171,12 +171,27 @@ static int report_timing(struct run *run, json_t *summary, struct error *error)
     return result;
 }
 
+/* Before the ranks' output, which does not go through stdio. */
+static int display(const struct run *run, struct error *error)
+{
+    const struct place_options *place = &run->options->place;
+    if (place->shows_map)
+        layout_print(&run->layout, run->options, stdout);
+    else if (place->shows_allocation)
+        layout_print_allocation(&run->layout, stdout);
+    else
+        return 0;
+    return putchar('\n') == EOF || fflush(stdout) == EOF
+               ? error_errno(error, "cannot print the job's hosts")
+               : 0;
+}
+
 static int run_job(struct run *run, struct error *error)
 {
     struct session_plan plan = {.family = &run->family, .options = run->options};
     struct session_result result = {0};
     int *signal_fd = &run->admission.waiting.signal_fd;
-    if (describe_job(run, error) < 0 ||
+    if (display(run, error) < 0 || describe_job(run, error) < 0 ||
         printer_prepare_files(&run->options->output.style, run->spec.placement.size, error) < 0 ||
         (*signal_fd < 0 && (*signal_fd = signals_open(error)) < 0))
         return -1;

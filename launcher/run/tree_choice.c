@@ -123,6 +123,8 @@ static int fetch_roster(struct tree_choice *choice, const struct run_options *op
 static int lay_out(struct tree_choice *choice, const struct run_options *options,
                    struct layout *layout, bool takes_its_hosts, struct error *error)
 {
+    takes_its_hosts |=
+        choice->is_booted && !options->tree.host_files.count && layout_needs_pool(options);
     if ((takes_its_hosts && fetch_roster(choice, options, NULL, error) < 0) ||
         layout_gather(layout, options, takes_its_hosts ? &choice->roster : NULL, error) < 0 ||
         layout_place(layout, options, error) < 0)
@@ -144,6 +146,9 @@ int tree_choice_make(struct tree_choice *choice, const struct run_options *optio
                                                layout, error)
                       : lay_out(choice, options, layout, takes_its_hosts, error)) < 0)
         return -1;
+    /* Or its spawns would come to hosts that it has left out. */
+    takes_its_hosts &=
+        !place_options_bar_hosts(&options->place) && !place_options_narrow_hosts(&options->place);
     choice->takes_its_hosts = takes_its_hosts;
     choice->lacks_hosts = takes_its_hosts && layout->hosts.slots < choice->roster.slots;
     if (choice->lacks_hosts)

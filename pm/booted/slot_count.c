@@ -81,19 +81,33 @@ static struct slot_host describe(const struct slot_count *count, uint32_t id,
                               .kept = kept ? (uint64_t)kept->ranks * parent->width : 0};
 }
 
-static struct offer make_offer(const struct slot_count *count, const struct holding *parent,
-                               bool hopes)
+static bool *list_barred(struct bytes ids, uint32_t size)
+{
+    bool *is_barred = ids.size ? mem_array(size, sizeof *is_barred) : NULL;
+    for (struct msg_reader fields = msg_open_fields(ids); is_barred && msg_has_more(&fields);) {
+        uint64_t id = msg_get_number(&fields, UINT32_MAX);
+        if (id < size)
+            is_barred[id] = true;
+    }
+    return is_barred;
+}
+
+static struct offer make_offer(const struct slot_count *count, struct bytes barred,
+                               const struct holding *parent, bool hopes)
 {
     uint32_t size = roster_count(count->roster);
     struct offer offer = {{mem_array(size, sizeof *offer.hosts.list)},
                           mem_array(size, sizeof *offer.ids)};
+    bool *is_barred = list_barred(barred, size);
     for (uint32_t place = 0; place < size; place++) {
         uint32_t id = roster_listed_at(count->roster, place);
-        if (!roster_host(count->roster, id)->slots || !is_offered(count, id, hopes))
+        if (!roster_host(count->roster, id)->slots || !is_offered(count, id, hopes) ||
+            (is_barred && is_barred[id]))
             continue;
         offer.ids[offer.hosts.count] = id;
         offer.hosts.list[offer.hosts.count++] = describe(count, id, parent);
     }
+    free(is_barred);
     return offer;
 }
 
@@ -122,7 +136,7 @@ int slot_count_check(const struct slot_count *count, const struct slot_request *
                      const struct holding *parent, bool hopes, struct error *error)
 {
     struct holding named = named_in(count, request);
-    struct offer offer = make_offer(count, parent, hopes);
+    struct offer offer = make_offer(count, request->barred, parent, hopes);
     int result = named.count ? 0 : slot_check_need(&request->need, offer.hosts, "the tree", error);
     for (uint32_t i = 0; i < named.count && result == 0; i++) {
         uint32_t id = named.list[i].daemon;
@@ -159,7 +173,7 @@ bool slot_count_choose(const struct slot_count *count, const struct slot_request
     if (holding->count) {
         fits = request->is_trial || are_free(count, holding);
     } else {
-        struct offer offer = make_offer(count, NULL, false);
+        struct offer offer = make_offer(count, request->barred, NULL, false);
         fits = choose_among(offer.hosts, request, &holding->is_as_listed);
         for (uint32_t i = 0; fits && i < offer.hosts.count; i++)
             if (offer.hosts.list[i].ranks)

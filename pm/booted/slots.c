@@ -131,7 +131,8 @@ static void send_grant(struct slots *slots, const struct claim *claim)
     }
     slot_grant_put(&body, &(struct slot_grant){{claim->holding.width, msg_bytes(&list)},
                                                claim->holding.is_as_listed});
-    bool wants_all = need->per_host || need->is_spread || claim->request.is_trial;
+    bool wants_all = need->per_host || need->is_spread || claim->request.is_trial ||
+                     claim->request.wants_all_hosts;
     roster_write_hosts(slots->roster, claim->number, wants_all ? NULL : is_chosen, &body);
     tell_holder(slots, claim, SLOTS_GRANT, body);
     msg_release(&list);
