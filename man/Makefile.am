@@ -17,6 +17,6 @@ nobase_dist_doc_DATA = README.md client/mpi/README.md \
 	docs/development.md docs/ensembles.md docs/files.md docs/hosts.md docs/installing.md docs/libraries.md docs/limits.md docs/migrating.md docs/mpi.md \
 	docs/mpd.md docs/performance.md docs/pmi.md docs/running.md docs/slurm.md docs/systems.md docs/timing.md docs/trees.md \
 	docs/troubleshooting.md docs/tutorial.md \
-	docs/mpi/abis.md docs/mpi/building.md \
+	docs/mpi/abis.md docs/mpi/building.md docs/mpi/errors.md \
 	docs/mpi/collectives.md docs/mpi/communicators.md docs/mpi/datatypes.md docs/mpi/files.md docs/mpi/messages.md docs/mpi/tools.md \
 	docs/mpi/fortran.md docs/mpi/networks.md docs/mpi/processes.md docs/mpi/scripts.md docs/mpi/windows.md
