@@ -299,6 +299,7 @@ liblauncher_a_SOURCES = \
 	launcher/hosts/allocation.c launcher/hosts/allocation.h \
 	launcher/hosts/batch_tool.c launcher/hosts/batch_tool.h \
 	launcher/hosts/host_choice.c launcher/hosts/host_choice.h \
+	launcher/hosts/host_cpus.c launcher/hosts/host_cpus.h \
 	launcher/hosts/host_file.c launcher/hosts/host_file.h \
 	launcher/hosts/host_line.c launcher/hosts/host_line.h \
 	launcher/hosts/host_list.c launcher/hosts/host_list.h \

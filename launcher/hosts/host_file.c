@@ -3,8 +3,10 @@
 #include "launcher/hosts/host_line.h"
 #include "launcher/text_file.h"
 
-static int parse_line(void *list, char *line, struct error *error)
+static int parse_line(void *context, char *line, struct error *error)
 {
+    struct host_list *list = context;
+    list->line++;
     line[strcspn(line, "#")] = '\0';
     if (host_line_parse(list, line, error) == 0)
         return 0;
@@ -23,6 +25,8 @@ static int check_any(const struct host_list *list, const char *name, struct erro
 int host_file_parse(struct host_list *list, const char *name, struct bytes content,
                     struct error *error)
 {
+    list->file = name;
+    list->line = 0;
     return text_file_parse(name, content, parse_line, list, error) < 0
                ? -1
                : check_any(list, name, error);
@@ -30,6 +34,8 @@ int host_file_parse(struct host_list *list, const char *name, struct bytes conte
 
 int host_file_read(struct host_list *list, const char *path, struct error *error)
 {
+    list->file = path;
+    list->line = 0;
     return text_file_read(path, "host file", parse_line, list, error) < 0
                ? -1
                : check_any(list, path, error);

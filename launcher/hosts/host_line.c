@@ -83,7 +83,9 @@ static int set_attribute(struct host_entry *entry, char *word, struct error *err
         return set_count(&entry->max_slots, value, error);
     if (IS_ONE_OF(key, "user", "username"))
         return set_user(entry, value, error);
-    if (IS_ONE_OF(key, "ifhn"))
+    if (IS_ONE_OF(key, "binding"))
+        entry->binding = value;
+    if (IS_ONE_OF(key, "ifhn", "binding"))
         return 0;
     if (!IS_ONE_OF(key, "port"))
         return error_set(error, "'%s' is no setting; expected slots, max-slots, user or port",
@@ -283,6 +285,8 @@ static int add_words(struct host_list *list, char **words, size_t count, struct 
     for (size_t i = 1 + has_count; i < count && !has_queue(words, count); i++)
         if (set_attribute(&entry, words[i], error) < 0)
             return -1;
+    if (entry.binding && !list->file)
+        return error_set(error, "binding= is for host files; give --binding");
     return add_hosts(list, words[0], entry, error);
 }
 

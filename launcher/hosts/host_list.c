@@ -124,6 +124,16 @@ static int add_slots(struct host_list *list, uint32_t index, const struct host_e
     return 0;
 }
 
+static void add_binding(const struct host_list *list, struct host_binding *binding,
+                        const char *text)
+{
+    if (!binding->text)
+        *binding = (struct host_binding){.file = list->file, .line = list->line};
+    binding->text = mem_resize(binding->text, binding->length + strlen(text) + sizeof ";");
+    binding->length +=
+        (size_t)sprintf(binding->text + binding->length, "%s%s", binding->length ? ";" : "", text);
+}
+
 int host_list_add(struct host_list *list, const struct host_entry *entry, struct error *error)
 {
     if (++list->mentions > HOST_MAX_MENTIONS)
@@ -146,9 +156,23 @@ int host_list_add(struct host_list *list, const struct host_entry *entry, struct
         list->hosts[list->count++] =
             (struct host){.name = mem_string(entry->name), .is_this_machine = is_this_machine};
     }
+    if (entry->binding && (list->binding_size += strlen(entry->binding) + 1) > HOST_MAX_BINDINGS)
+        return error_set(error, "the values of binding= are larger than the limit of %d MiB in all",
+                         HOST_MAX_BINDINGS >> 20);
+    if (entry->binding)
+        add_binding(list, &list->hosts[index].binding, entry->binding);
     return host_merge_login(&list->hosts[index], entry, error) < 0
                ? -1
                : add_slots(list, index, entry, error);
+}
+
+void host_list_copy_binding(struct host_list *list, const struct host *other)
+{
+    struct host_binding *binding = &list->hosts[list->runs[list->run_count - 1].host].binding;
+    if (binding->text || !other->binding.text)
+        return;
+    *binding = other->binding;
+    binding->text = mem_string(binding->text);
 }
 
 int host_list_add_part(struct host_list *list, const struct host *host, uint32_t slots,
@@ -160,6 +184,7 @@ int host_list_add_part(struct host_list *list, const struct host *host, uint32_t
     struct host *added = &list->hosts[list->runs[list->run_count - 1].host];
     added->max_slots = host->max_slots;
     added->has_count = host->has_count;
+    host_list_copy_binding(list, host);
     return 0;
 }
 
@@ -226,6 +251,7 @@ void host_list_release(struct host_list *list)
     for (uint32_t i = 0; i < list->count; i++) {
         free(list->hosts[i].name);
         free(list->hosts[i].user);
+        free(list->hosts[i].binding.text);
     }
     free(list->hosts);
     free(list->runs);

@@ -7,7 +7,15 @@
 
 #include "common/host_range.h"
 
-enum { HOST_MAX_SLOTS = 1 << 20, HOST_MAX_MENTIONS = 1 << 22 };
+enum { HOST_MAX_SLOTS = 1 << 20, HOST_MAX_MENTIONS = 1 << 22, HOST_MAX_BINDINGS = 16 << 20 };
+
+/* The values of a host's `binding=`, with semicolons between them, and where the first is. */
+struct host_binding {
+    char *text; /* NULL for none */
+    size_t length;
+    const char *file;
+    uint32_t line;
+};
 
 struct host {
     char *name; /* as first spelled */
@@ -17,6 +25,7 @@ struct host {
     uint32_t max_slots; /* 0 for no limit */
     bool is_this_machine;
     bool has_count; /* its slots were given, or it was listed more than once */
+    struct host_binding binding;
 };
 
 /* Consecutive slots of one host. */
@@ -32,7 +41,10 @@ struct host_list {
     uint32_t run_count;
     uint32_t slots;
 
+    const char *file; /* that is being read, if any */
+    uint32_t line;
     uint32_t mentions;
+    size_t binding_size; /* of all entries */
     const char *own_name;
     struct host_alias *aliases;
     /* For relative names, if they are allowed: +n0 is the first host of `base`, and +e those of
@@ -45,6 +57,7 @@ struct host_entry {
     const char *name, *user;
     uint16_t port;
     uint32_t slots, max_slots;
+    const char *binding;
 };
 
 /* `own_name` is this machine's host name, and must outlive the list. */
@@ -58,6 +71,8 @@ int host_list_add(struct host_list *list, const struct host_entry *entry, struct
 /* Adds so many slots of a host of another list. */
 int host_list_add_part(struct host_list *list, const struct host *host, uint32_t slots,
                        struct error *error);
+/* Gives the host that was added last the other's `binding=`, unless it has one. */
+void host_list_copy_binding(struct host_list *list, const struct host *other);
 /* `order` has every host's index once. Each host's slots become consecutive. */
 int host_list_reorder(struct host_list *list, const uint32_t *order, struct error *error);
 /* Gives a host the entry's user and port, unless it has others. */

@@ -49,6 +49,8 @@ static int select_from_file(struct host_list *list, const struct tree_options *o
                                                                               : 0,
                                                             host->max_slots},
                                        error);
+        if (result == 0)
+            host_list_copy_binding(list, host);
     }
     host_list_release(&read);
     host_list_release(&wanted);

@@ -4,6 +4,7 @@
 
 #include "common/memory.h"
 #include "launcher/hosts/host_choice.h"
+#include "launcher/hosts/host_cpus.h"
 #include "launcher/run/dealing.h"
 #include "launcher/run/layout_parts.h"
 
@@ -172,6 +173,24 @@ static int renumber(struct layout *layout, const struct run_options *options, st
                             binding->ranks_by_node, error);
 }
 
+/* A rank file wins over these. */
+static int obey_host_bindings(struct layout *layout, const struct run_options *options,
+                              struct error *error)
+{
+    bool has_any = false;
+    for (uint32_t node = 0; node < layout->placement.node_count; node++)
+        has_any |= layout->hosts.hosts[node].binding.text != NULL;
+    if (!has_any || options->place.rank_file || options->takes_no_slots)
+        return 0;
+    int result = host_cpus_assign(&layout->rank_file, &layout->hosts, &layout->placement, error);
+    if (result < 0)
+        return -1;
+    if (result > 0)
+        remarks_add(options->remarks, "%s", error->text);
+    layout->rank_cpus = rank_file_cpus(&layout->rank_file, layout->placement.size);
+    return 0;
+}
+
 int layout_place(struct layout *layout, const struct run_options *options, struct error *error)
 {
     bool is_spelled = place_options_spell_out(&options->place),
@@ -186,7 +205,9 @@ int layout_place(struct layout *layout, const struct run_options *options, struc
         dealing_order_hosts(&layout->placement, &layout->hosts, error) < 0)
         return -1;
     return layout_check_slots(&layout->placement, &layout->hosts, options,
-                              options->place.no_oversubscribe && !has_own_hosts, error);
+                              options->place.no_oversubscribe && !has_own_hosts, error) < 0
+               ? -1
+               : obey_host_bindings(layout, options, error);
 }
 
 int layout_begin(struct layout *layout, const struct run_options *options, const char *own_name,

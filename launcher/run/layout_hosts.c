@@ -43,7 +43,8 @@ static int read_pool(struct layout *layout, const struct run_options *options,
 {
     struct tree_options without_hosts = options->tree;
     without_hosts.hosts.count = 0;
-    if (!roster && has_no_source(&without_hosts))
+    /* This machine alone is a pool only for a first program that names no hosts. */
+    if (!roster && has_no_source(&without_hosts) && options->segments[0].end_host)
         return 0;
     char *origin = NULL;
     int result = roster ? roster_list_usable(roster, &layout->pool, error)
