@@ -340,6 +340,16 @@ liblauncher_a_SOURCES = \
 	launcher/run/progress.c \
 	launcher/run/verbose.c \
 	launcher/run/watchdog.c launcher/run/watchdog.h \
+	launcher/settings/gather.c \
+	launcher/settings/hosts.c \
+	launcher/settings/hydra.c \
+	launcher/settings/login.c \
+	launcher/settings/mca_file.c launcher/settings/mca_file.h \
+	launcher/settings/open_mpi.c \
+	launcher/settings/pals.c \
+	launcher/settings/settings.c launcher/settings/settings.h \
+	launcher/settings/table.h \
+	launcher/settings/values.c \
 	launcher/slots/commands.c \
 	launcher/slots/spool.c launcher/slots/spool.h \
 	launcher/slots/spool_jobs.c launcher/slots/spool_jobs.h \

@@ -14,6 +14,7 @@
 #include "launcher/commands.h"
 #include "launcher/result_file.h"
 #include "launcher/run/command.h"
+#include "launcher/settings/settings.h"
 #include "launcher/timing/summary.h"
 
 #define RING_PROGRAM "pando-ring"
@@ -200,7 +201,7 @@ int command_bench(char **words, struct error *error)
         {0}};
     struct bench bench = {0};
     struct option_group own[] = {{"Options, beside those of 'pando run'", table, &bench}, {0}};
-    int result = run_options_parse_with(&bench.options, own[0], words, error);
+    int result = settings_parse_job(&bench.options, own[0], words, SCOPE_ALL, error);
     if (result == 0 && (bench.options.help || bench.options.help_all)) {
         puts("Usage: pando bench [OPTION...] [PROGRAM [ARGUMENT...]]\n\n"
              "Times MPI_Init and the whole launch at several job sizes. With no program, it "

@@ -11,6 +11,7 @@
 #include "launcher/options/usage.h"
 #include "launcher/run/caller.h"
 #include "launcher/run/tree_choice.h"
+#include "launcher/settings/settings.h"
 #include "launcher/tree/boot.h"
 
 struct check {
@@ -166,7 +167,9 @@ static int parse_and_check(struct usage usage, const struct option *table, char 
 {
     struct check check = {0};
     struct tree_options tree = {0};
+    struct origins origins = {0};
     usage.groups[0] = tree_options_group(&tree);
+    usage.groups[0].origins = &origins;
     usage.groups[1] = (struct option_group){"Options", table, &check};
     int result = usage_parse(&usage, words, error);
     check.program = usage.words[0];
@@ -174,9 +177,12 @@ static int parse_and_check(struct usage usage, const struct option *table, char 
         result = error_set(
             error, "-s and -c are not needed; 'mpdcheck -f FILE' tests the connections itself");
     if (result == 0 && !usage.help)
+        result = settings_apply_to_tree(&tree, &origins, SCOPE_HOSTS | SCOPE_TREE, error);
+    if (result == 0 && !usage.help)
         result =
             settle_network_options(&check, error) < 0 ? -1 : check_and_print(&check, &tree, error);
     usage_release(&usage);
+    origins_release(&origins);
     return result;
 }
 

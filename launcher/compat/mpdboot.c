@@ -5,10 +5,12 @@
 #include "launcher/hosts/host_file.h"
 #include "launcher/hosts/host_source.h"
 #include "launcher/options/usage.h"
+#include "launcher/settings/settings.h"
 #include "launcher/tree/boot.h"
 #include "launcher/tree/halt.h"
 
 struct choices {
+    struct origins origins;
     struct tree_options tree;
     int64_t total, local_slots;
     const char *file, *user, *ignored_text;
@@ -76,13 +78,21 @@ static int boot(const struct choices *choices, bool keep_going, struct error *er
     return result;
 }
 
+static int try_hosts(struct choices *choices, struct error *error)
+{
+    choices->tree.name = "mpdboot-check";
+    choices->total = choices->total == 1 ? 0 : choices->total;
+    return boot(choices, false, error) < 0 ? -1 : halt_if_running(choices->tree.name, error);
+}
+
 static int parse(struct usage *usage, const struct option *table, struct choices *choices,
                  char **words, struct error *error)
 {
     *choices = (struct choices){0};
     usage->groups[0] = (struct option_group){"Options", table, choices};
     if (options_set_defaults((struct option_group[]){tree_options_group(&choices->tree), {0}},
-                             error) < 0)
+                             error) < 0 ||
+        settings_apply_to_tree(&choices->tree, &choices->origins, SCOPE_TREE, error) < 0)
         return -1;
     return usage_parse(usage, words, error);
 }
@@ -105,13 +115,11 @@ int command_mpdboot(char **words, struct error *error)
     struct choices choices;
     struct usage usage = {"mpdboot [-n N] [-f FILE] [OPTION...]",
                           "Halts the tree if it runs, and boots it anew, as 'pando boot' does."};
-    if (parse(&usage, table, &choices, words, error) < 0)
-        return -1;
-    if (usage.help || !choices.only_check)
-        return usage.help ? EXIT_SUCCESS : boot(&choices, false, error);
-    choices.tree.name = "mpdboot-check";
-    choices.total = choices.total == 1 ? 0 : choices.total;
-    return boot(&choices, false, error) < 0 ? -1 : halt_if_running(choices.tree.name, error);
+    int result = parse(&usage, table, &choices, words, error);
+    if (result == 0 && !usage.help)
+        result = choices.only_check ? try_hosts(&choices, error) : boot(&choices, false, error);
+    origins_release(&choices.origins);
+    return result;
 }
 
 /* A boot replaces stale sockets, and a halt removes the new ones. */
@@ -125,9 +133,9 @@ int command_mpdcleanup(char **words, struct error *error)
     struct choices choices;
     struct usage usage = {"mpdcleanup [-f FILE] [OPTION...]",
                           "Halts the tree if it runs, and removes its stale sockets."};
-    if (parse(&usage, table, &choices, words, error) < 0)
-        return -1;
-    if (usage.help)
-        return EXIT_SUCCESS;
-    return boot(&choices, true, error) < 0 ? -1 : halt_if_running(NULL, error);
+    int result = parse(&usage, table, &choices, words, error);
+    if (result == 0 && !usage.help)
+        result = boot(&choices, true, error) < 0 ? -1 : halt_if_running(NULL, error);
+    origins_release(&choices.origins);
+    return result;
 }

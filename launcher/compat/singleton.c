@@ -17,6 +17,8 @@
 #include "common/wire/pmi_line.h"
 #include "launcher/aliases.h"
 #include "launcher/commands.h"
+#include "launcher/run/command.h"
+#include "launcher/settings/settings.h"
 
 /* A byte at a time, so that what follows stays for the other side. */
 static int read_line(int fd, struct error *line, struct error *error)
@@ -135,7 +137,7 @@ int command_singleton(char **words, struct error *error)
     char *run[] = {
         "--private", "--pmi=pmi",        "--stdin=none", "--bind-to=none", "-n",     "1", "-host",
         "localhost", "--launcher=local", self,           STAND_IN_COMMAND, words[0], NULL};
-    int status = self ? command_run(run, error) : -1;
+    int status = self ? run_command_line(run, SCOPE_TREE | SCOPE_TIME, error) : -1;
     if (status != EXIT_SUCCESS && caller == getppid() && is_called_by_library(words, caller))
         (void)kill(caller, SIGTERM); /* it fails only if that has gone too */
     free(self);

@@ -10,6 +10,7 @@
 #include "launcher/options/usage.h"
 #include "launcher/run/caller.h"
 #include "launcher/run/command.h"
+#include "launcher/settings/settings.h"
 
 struct files {
     struct run_options job;
@@ -31,10 +32,13 @@ static int parse_and_run(struct usage usage, const struct option *table, files_f
     int result = run_options_parse(&files.job, job, error);
     files.job.takes_no_slots = true;
     usage.groups[0] = tree_options_group(&files.job.tree);
+    usage.groups[0].origins = &files.job.origins;
     usage.groups[1] = (struct option_group){"Options", table, &files};
     if (result == 0 && (result = usage_parse(&usage, words, error)) == 0 && !usage.help) {
+        result = settings_apply_to_tree(&files.job.tree, &files.job.origins,
+                                        SCOPE_HOSTS | SCOPE_TREE, error);
         files.job.segments[0].end_host = files.job.tree.hosts.count;
-        result = run(&files, &usage, error);
+        result = result < 0 ? -1 : run(&files, &usage, error);
     }
     run_options_release(&files.job);
     return result;

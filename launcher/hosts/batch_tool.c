@@ -60,13 +60,6 @@ static const struct kind *kind_named(const struct tree_options *options, enum ba
     return NULL;
 }
 
-/* Sites set these for all jobs, so they count only where they can do no harm. */
-static bool is_ssh_preferred(void)
-{
-    const char *hydra = getenv("HYDRA_BOOTSTRAP"), *intel = getenv("I_MPI_HYDRA_BOOTSTRAP");
-    return (hydra && text_is(hydra, "ssh")) || (intel && text_is(intel, "ssh"));
-}
-
 int batch_tool_choose(struct batch_tool *tool, const struct tree_options *options,
                       const struct host_list *hosts, bool may_grow, struct error *error)
 {
@@ -81,8 +74,7 @@ int batch_tool_choose(struct batch_tool *tool, const struct tree_options *option
     enum batch_system system = allocation_find().system;
     const struct kind *named = kind_named(options, system);
     if (!named) {
-        if (options->launcher == LAUNCHER_AUTO && !options->remote_shell && !of_ssh &&
-            !is_ssh_preferred())
+        if (options->launcher == LAUNCHER_AUTO && !options->remote_shell && !of_ssh)
             take_first_found(tool, kinds, system);
         tool->may_use_ssh = tool->program != NULL;
         return 0;

@@ -11,10 +11,7 @@
 
 static const char *host_file_of(const struct tree_options *options)
 {
-    const char *preset = getenv("HYDRA_HOST_FILE");
-    if (options->host_files.count)
-        return options->host_files.items[0];
-    return !options->hosts.count && preset && *preset && !allocation_find().system ? preset : NULL;
+    return options->host_files.count ? options->host_files.items[0] : NULL;
 }
 
 static int read_host_options(struct host_list *list, const struct tree_options *options,

@@ -5,7 +5,7 @@
 #include "common/basics.h"
 #include "common/memory.h"
 
-enum { CHOICE_WIDTH = 32 };
+enum { MOST_WIDTH = 48 };
 
 void origins_note(struct origins *origins, const char *names, const char *value, const char *source)
 {
@@ -23,17 +23,42 @@ const struct origin *origins_find(const struct origins *origins, const char *opt
     return NULL;
 }
 
+void origins_note_unused(struct origins *origins, const char *setting, const char *reason)
+{
+    origins->unused = mem_grow(origins->unused, origins->unused_count, sizeof *origins->unused);
+    origins->unused[origins->unused_count++] = mem_format("%s: %s", setting, reason);
+}
+
+static struct phrase choice_of(const struct origin *origin)
+{
+    return error_one_line(phrase_format("%s%s%s", origin->option, origin->value ? " " : "",
+                                        origin->value ? origin->value : "")
+                              .text);
+}
+
 void origins_print(const struct origins *origins, FILE *out)
 {
-    fprintf(out, "%-*s  FROM\n", CHOICE_WIDTH, "CHOICE");
+    bool is_plain = !origins->unused_count;
+    int width = (int)strlen("CHOICE");
+    for (size_t i = 0; i < origins->count; i++) {
+        is_plain &= !origins->items[i].source;
+        width = MAX(width, MIN((int)strlen(choice_of(&origins->items[i]).text), MOST_WIDTH));
+    }
+    if (is_plain)
+        return;
+    const char *gap = "\n";
     for (size_t i = 0; i < origins->count; i++) {
         const struct origin *origin = &origins->items[i];
-        struct phrase choice =
-            phrase_format("%s %s", origin->option, origin->value ? origin->value : "");
-        if (!text_is(origin->option, "--dry-run"))
-            fprintf(out, "%-*s  %s\n", CHOICE_WIDTH, error_one_line(choice.text).text,
-                    origin->source ? error_one_line(origin->source).text : "the command line");
+        if (text_is(origin->option, "--dry-run"))
+            continue;
+        if (*gap)
+            fprintf(out, "%s%-*s  FROM\n", gap, width, "CHOICE");
+        gap = "";
+        fprintf(out, "%-*s  %s\n", width, choice_of(origin).text,
+                origin->source ? error_one_line(origin->source).text : "the command line");
     }
+    for (size_t i = 0; i < origins->unused_count; i++)
+        fprintf(out, "%snot used: %s\n", i ? "" : "\n", error_one_line(origins->unused[i]).text);
 }
 
 void origins_release(struct origins *origins)
@@ -44,5 +69,8 @@ void origins_release(struct origins *origins)
         free(origins->items[i].source);
     }
     free(origins->items);
+    while (origins->unused_count)
+        free(origins->unused[--origins->unused_count]);
+    free(origins->unused);
     *origins = (struct origins){0};
 }

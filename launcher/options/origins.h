@@ -14,6 +14,8 @@ struct origin {
 struct origins {
     struct origin *items;
     size_t count;
+    char **unused; /* lines about the settings that have decided nothing */
+    size_t unused_count;
 };
 
 /* `names` may be a row's whole list, such as "-n, -np". */
@@ -21,6 +23,8 @@ void origins_note(struct origins *origins, const char *names, const char *value,
                   const char *source);
 /* The last choice for that option, or NULL. It is good until the next note. */
 const struct origin *origins_find(const struct origins *origins, const char *option);
+void origins_note_unused(struct origins *origins, const char *setting, const char *reason);
+/* Prints nothing if the command line has made every choice in Pando's own words. */
 void origins_print(const struct origins *origins, FILE *out);
 void origins_release(struct origins *origins);
 

@@ -89,6 +89,9 @@ static int set_and_note(const struct match *match, const char *text, const char 
         return -1;
     if (match->origins)
         origins_note(match->origins, match->option->names, text, source);
+    if (match->origins && match->option->kind == OPTION_TEXT)
+        *(const char **)((char *)match->values + match->option->offset) =
+            match->origins->items[match->origins->count - 1].value;
     return 0;
 }
 

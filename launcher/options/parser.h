@@ -54,7 +54,7 @@ int options_set_defaults(const struct option_group *groups, struct error *error)
  * advances `words` to there. */
 int options_parse(const struct option_group *groups, char ***words, struct error *error);
 /* Sets the option of that name as `source` asks, which is NULL for the command line. A flag has
- * no text. Any other text must outlive the values. */
+ * no text. A group that has origins keeps its own copy of the text there. */
 int options_set(const struct option_group *groups, const char *name, const char *text,
                 const char *source, struct error *error);
 void options_release(const struct option_group *groups);

@@ -47,10 +47,18 @@ static const struct option job_table[] = {
      .is_rare = true},
     {"-x", "NAME[=VALUE]", OPTION_TEXTS, AT(exports),
      "set or pass a variable; a program's own wins"},
-    {"--mca", "KEY VALUE", OPTION_VARIABLES, AT(mca), "set OMPI_MCA_KEY", .is_rare = true},
+    {"--mca, --gmca, --omca, --gomca", "KEY VALUE", OPTION_VARIABLES, AT(mca),
+     "set OMPI_MCA_KEY; a launcher's keys are obeyed", .is_rare = true},
+    {"--prtemca, --gprtemca", "KEY VALUE", OPTION_VARIABLES, AT(prte_mca),
+     "the same for PRTE_MCA_KEY", .is_rare = true},
+    {"--pmixmca, --gpmixmca", "KEY VALUE", OPTION_VARIABLES, AT(pmix_mca), "set PMIX_MCA_KEY",
+     .is_rare = true},
+    {"--tune", "FILE,...", OPTION_TEXTS, AT(tune_files), "files of --mca and -x", .is_rare = true},
+    {"-am", "FILE,...", OPTION_TEXTS, AT(defaults_files), "the same, but the environment wins",
+     .is_rare = true},
     {"--wait", NULL, OPTION_FLAG, AT(waits), "start only when the job has slots of its own"},
     {"--timeout", "SECONDS", OPTION_SECONDS, AT(timeout_ms), "end the job after this long", NULL, 0,
-     INT32_MAX *INT64_C(1000), "MPIEXEC_TIMEOUT"},
+     INT32_MAX *INT64_C(1000)},
     {"--timing", NULL, OPTION_FLAG, AT(timing), "say where start-up time went"},
     {"--timing-json", "FILE", OPTION_TEXT, AT(timing_path), "write that as JSON", .is_rare = true},
     {"--stacks, --get-stack-traces", NULL, OPTION_FLAG, AT(with_stacks),
@@ -99,6 +107,8 @@ static const struct option other_table[] = {
      LOG_DETAIL, .is_rare = true},
     {"-h, --help", NULL, OPTION_FLAG, AT(help), "print this help"},
     {"--help-all", NULL, OPTION_FLAG, AT(help_all), "print every option"},
+    {"--help-settings", NULL, OPTION_FLAG, AT(help_settings),
+     "list the variables of other launchers", .is_rare = true},
     {"--allow-run-as-root", NULL, OPTION_FLAG, AT(ignored), "no effect", .is_rare = true},
     {"--version, -V", NULL, OPTION_FLAG, AT(version), "print the version", .is_rare = true},
     {"-info", NULL, OPTION_FLAG, AT(info), "also the launchers that Pando stands in for",
@@ -260,6 +270,10 @@ static int settle(struct run_options *options, struct error *error)
         return -1;
     for (size_t i = 0; i < options->mca.count; i++)
         add_text(variables, mem_format("OMPI_MCA_%s", options->mca.items[i]));
+    for (size_t i = 0; i < options->prte_mca.count; i++)
+        add_text(variables, mem_format("PRTE_MCA_%s", options->prte_mca.items[i]));
+    for (size_t i = 0; i < options->pmix_mca.count; i++)
+        add_text(variables, mem_format("PMIX_MCA_%s", options->pmix_mca.items[i]));
     if (options->alias && number_is_digits(options->alias))
         return error_set(error, "an alias must not be a number, since jobs have those");
     if (options->pmi_port && options->protocols == JOB_ONLY_PMIX)
@@ -275,26 +289,39 @@ static int settle(struct run_options *options, struct error *error)
 
 int run_options_parse(struct run_options *options, char **words, struct error *error)
 {
-    return run_options_parse_with(options, (struct option_group){0}, words, error);
+    return run_options_read(options, (struct option_group){0}, words, error) < 0
+               ? -1
+               : run_options_settle(options, error);
 }
 
-int run_options_parse_with(struct run_options *options, struct option_group more, char **words,
-                           struct error *error)
+int run_options_read(struct run_options *options, struct option_group more, char **words,
+                     struct error *error)
 {
     *options = (struct run_options){.transport = -1, .on_demand_threshold = -1, .more = more};
     options->remarks = mem_new(struct remarks);
     if (options_set_defaults(groups_of(options, open_segment(options)).list, error) < 0 ||
-        parse_segments(options, words, error) < 0 ||
-        (options->config_file && read_config_file(options, error) < 0) ||
-        settle(options, error) < 0)
+        parse_segments(options, words, error) < 0)
+        return -1;
+    return options->config_file ? read_config_file(options, error) : 0;
+}
+
+int run_options_set(struct run_options *options, const char *name, const char *text,
+                    const char *source, struct error *error)
+{
+    return options_set(groups_of(options, options->segments).list, name, text, source, error);
+}
+
+int run_options_settle(struct run_options *options, struct error *error)
+{
+    if (settle(options, error) < 0)
         return -1;
     if (options->segments[options->segment_count - 1].command || options->help ||
-        options->help_all || options->version || options->info)
+        options->help_all || options->help_settings || options->version || options->info)
         return 0;
     if (options->segment_count > 1)
         return error_set(
             error, "no program follows the last ':'; to pass a lone ':' to a program, write '\\:'");
-    return options->dry_run || more.options
+    return options->dry_run || options->more.options
                ? 0
                : error_set(error, "no program is given; try 'pando run -n 4 hostname'");
 }

@@ -38,6 +38,8 @@ struct run_options {
     struct place_options place;
     struct option_texts exports, mca;     /* of -x and --mca */
     struct option_texts staged, preloads; /* the first has the second's paths too */
+    struct option_texts prte_mca, pmix_mca, tune_files, defaults_files;
+    bool help_settings;
     bool sends_programs;
     const char *destination; /* for `pando copy` */
     struct segment_options *segments;
@@ -64,8 +66,13 @@ struct run_options {
 
 /* Release the options whether or not this succeeds. */
 int run_options_parse(struct run_options *options, char **words, struct error *error);
-int run_options_parse_with(struct run_options *options, struct option_group more, char **words,
-                           struct error *error);
+/* Its two halves, between which options may be set as `options_set` does. One that is for a
+ * program goes to the first. */
+int run_options_read(struct run_options *options, struct option_group more, char **words,
+                     struct error *error);
+int run_options_set(struct run_options *options, const char *name, const char *text,
+                    const char *source, struct error *error);
+int run_options_settle(struct run_options *options, struct error *error);
 void run_options_release(struct run_options *options);
 
 void run_options_print_help(bool with_rare, FILE *out);

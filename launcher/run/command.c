@@ -19,6 +19,7 @@
 #include "launcher/run/preview.h"
 #include "launcher/run/session.h"
 #include "launcher/run/tree_choice.h"
+#include "launcher/settings/settings.h"
 #include "launcher/terminal/signals.h"
 #include "launcher/timing/summary.h"
 #include "launcher/tree/log_fetch.h"
@@ -243,6 +244,7 @@ static int preview(struct run *run, struct error *error)
     if (run->admission.has_moved)
         puts("placement: by the slots that other jobs leave");
     layout_print(&run->layout, options, stdout);
+    origins_print(&options->origins, stdout);
     return options->binding.topology || options->binding.report
                ? preview_print(&run->layout, &options->binding, error)
                : 0;
@@ -302,16 +304,23 @@ int run_count_ranks(const struct run_options *options, uint32_t *ranks, struct e
     return result;
 }
 
-int command_run(char **words, struct error *error)
+int run_command_line(char **words, unsigned scopes, struct error *error)
 {
     struct run_options options;
-    int status = run_options_parse(&options, words, error);
+    int status = settings_parse_job(&options, (struct option_group){0}, words, scopes, error);
     if (status == 0 && (options.help || options.help_all))
         run_options_print_help(options.help_all, stdout);
+    else if (status == 0 && options.help_settings)
+        settings_print_list(stdout);
     else if (status == 0 && (options.version || options.info))
         version_print(program_invocation_short_name, options.info, stdout);
     else if (status == 0)
         status = run_with(&options, error);
     run_options_release(&options);
     return status;
+}
+
+int command_run(char **words, struct error *error)
+{
+    return run_command_line(words, SCOPE_ALL, error);
 }

@@ -6,6 +6,7 @@
 #include "launcher/hosts/allocation.h"
 #include "launcher/hosts/host_source.h"
 #include "launcher/options/usage.h"
+#include "launcher/settings/settings.h"
 #include "launcher/tree/add.h"
 #include "launcher/tree/boot.h"
 #include "launcher/tree/halt.h"
@@ -49,12 +50,17 @@ static int add(const struct option *table, char **words, struct error *error)
     struct choices choices = {0};
     struct tree_options typed = {0};
     struct option_group groups[] = {tree_options_group(&typed), {"", table, &choices}, {0}};
-    int result = options_parse(groups, &words, error);
+    struct origins origins = {0};
+    groups[0].origins = &origins;
+    int result = options_parse(groups, &words, error) < 0
+                     ? -1
+                     : settings_apply_to_tree(&typed, &origins, SCOPE_HOSTS, error);
     if (result == 0 && !host_source_is_given(&typed) && !allocation_find().system)
         result = error_set(error, "--add needs hosts; give -host or -f");
     else if (result == 0)
         result = boot(&typed, &choices, error);
     options_release(groups);
+    origins_release(&origins);
     return result;
 }
 
@@ -74,10 +80,15 @@ int command_boot(char **words, struct error *error)
                           "Starts a tree of daemons that stays, so that later jobs need no "
                           "login.\n\n  pando boot -f hosts\n  pando boot --add -host n9:8",
                           {tree_options_group(&tree), {"Booting", table, &choices}}};
+    struct origins origins = {0};
+    usage.groups[0].origins = &origins;
     int result = usage_parse(&usage, words, error);
+    if (result == 0 && !usage.help && !choices.adds)
+        result = settings_apply_to_tree(&tree, &origins, SCOPE_HOSTS | SCOPE_TREE, error);
     if (result == 0 && !usage.help)
         result = choices.adds ? add(table, words, error) : boot(&tree, &choices, error);
     usage_release(&usage);
+    origins_release(&origins);
     return result;
 }
 
