@@ -79,7 +79,7 @@ int host_source_read(struct host_list *list, const struct tree_options *options,
         *origin = mem_string("this machine, as none are given");
         return host_list_add(list, &(struct host_entry){.name = list->own_name}, error);
     }
-    *origin = mem_string("-host");
+    *origin = mem_string(options->hosts_source ? options->hosts_source : "-host");
     return read_host_options(list, options, error);
 }
 

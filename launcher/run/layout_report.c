@@ -72,7 +72,10 @@ void layout_print(const struct layout *layout, const struct run_options *options
     fprintf(out, "slots: %u, from %s\n", layout->slots,
             layout->ranks_per_host ? "the count a host"
                                    : "the hosts' counts (1 where none is given)");
-    fprintf(out, "ranks: %u, %s%s\n", layout->placement.size, source_of_size(options),
+    const struct origin *count = origins_find(&options->origins, "-n");
+    bool is_of_setting = count && count->source && options->segment_count == 1;
+    fprintf(out, "ranks: %u, %s%s%s\n", layout->placement.size,
+            is_of_setting ? "from " : source_of_size(options), is_of_setting ? count->source : "",
             layout->placement.size > layout->slots ? "; the slots are used more than once" : "");
 
     int width = width_of_names(list);

@@ -1,8 +1,5 @@
 /* The variables of MPICH's Hydra, of Intel MPI's, and of MVAPICH's launchers. */
-#include <stdlib.h>
-
 #include "common/basics.h"
-#include "common/number.h"
 #include "launcher/hosts/allocation.h"
 #include "launcher/settings/table.h"
 
@@ -49,23 +46,6 @@ static const struct setting hydra_rows[] = {
 
 const struct settings_table hydra_settings = {"Hydra", hydra_rows};
 
-/* A core counts through the first of its hardware threads. */
-static long count_cores(void)
-{
-    long cores = 0;
-    for (long cpu = 0, cpus = sysconf(_SC_NPROCESSORS_CONF); cpu < cpus; cpu++) {
-        FILE *file = fopen(
-            phrase_format("/sys/devices/system/cpu/cpu%ld/topology/thread_siblings_list", cpu).text,
-            "re");
-        if (!file)
-            continue; /* it is offline */
-        char first[24];
-        cores += fgets(first, sizeof first, file) && strtol(first, NULL, 10) == cpu;
-        (void)fclose(file); /* it was only read */
-    }
-    return cores;
-}
-
 static enum verdict obey_per_host(struct reading *reading, const struct found *found)
 {
     const char *respect = gather_value(reading, "I_MPI_JOB_RESPECT_PROCESS_PLACEMENT");
@@ -74,17 +54,14 @@ static enum verdict obey_per_host(struct reading *reading, const struct found *f
         (!respect || read_switch(reading, respect) != VERDICT_IDLE))
         return refuse(reading, "as in Intel MPI, the allocation's counts hold unless "
                                "I_MPI_JOB_RESPECT_PROCESS_PLACEMENT=0");
-    if (!text_is(found->value, "all") && !text_is(found->value, "allcores"))
-        return choose(reading, found, "-ppn", found->value);
-    long count = text_is(found->value, "all") ? sysconf(_SC_NPROCESSORS_ONLN) : count_cores();
-    return choose(reading, found, "-ppn", phrase_format("%ld", count).text);
+    return choose(reading, found, "-ppn", found->value);
 }
 
 static const struct setting intel_rows[] = {
     {"I_MPI_HYDRA_HOST_FILE", TOPIC_HOSTS, "-f", obey_hosts},
     {"I_MPI_HYDRA_HOSTS_GROUP", TOPIC_HOSTS, "-host", obey_hosts},
     {"I_MPI_PERHOST, HYDRA_PPN", TOPIC_RANKS_PER_HOST, "-ppn", obey_per_host,
-     "where `all` and `allcores` count this machine's CPUs and cores"},
+     "and also `all` or `allcores`"},
     {"I_MPI_JOB_RESPECT_PROCESS_PLACEMENT", TOPIC_OTHER, NULL, obey_elsewhere,
      "If it is off, `I_MPI_PERHOST` wins over an allocation's counts"},
     {"I_MPI_HYDRA_BOOTSTRAP", TOPIC_STARTER, "--launcher", obey_bootstrap,

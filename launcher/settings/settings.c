@@ -20,7 +20,7 @@ static const struct topic_facts {
     [TOPIC_INTERFACE] = {SCOPE_TREE, "-iface"},
     [TOPIC_PORTS] = {SCOPE_TREE, "--port-range"},
     [TOPIC_PATIENCE] = {SCOPE_TREE, "--host-timeout"},
-    [TOPIC_HOSTS] = {SCOPE_HOSTS, "-host, -f"},
+    [TOPIC_HOSTS] = {SCOPE_HOSTS, "-host, -f, --nodelist, --rank-hosts"},
     [TOPIC_TIMEOUT] = {SCOPE_TIME, "--timeout"},
     [TOPIC_RANK_FILE] = {SCOPE_RANKS, MAPPERS ", --map-by, -ppn"},
     [TOPIC_RANKS] = {SCOPE_RANKS, "-n"},
@@ -196,6 +196,8 @@ static void share_among_programs(struct run_options *job, const struct reading *
         if (reading->winners[TOPIC_HOSTS]) {
             segment->first_host = i ? job->tree.hosts.count : 0;
             segment->end_host = job->tree.hosts.count;
+            segment->first_file = i ? job->tree.host_files.count : 0;
+            segment->end_file = job->tree.host_files.count;
         }
         if (directory && directory->source && text_starts(directory->source, "PALS_"))
             segment->directory = directory->value;
@@ -223,6 +225,8 @@ static int apply_to_job(struct reading *reading, unsigned scopes)
         return -1;
     if (!reading->count)
         return run_options_settle(job, reading->error);
+    if (reading->winners[TOPIC_HOSTS] && job->tree.hosts.count)
+        job->tree.hosts_source = origins_find(&job->origins, "-host")->source;
     share_among_programs(job, reading);
     tell_inner_jobs(reading);
     /* Or Open MPI 4 would bind itself by that policy, where an option has left it unbound. */

@@ -75,6 +75,8 @@ SLURM=('SLURM_JOB_NODELIST=n[1-3]' 'SLURM_TASKS_PER_NODE=2(x3)')
     done
     plan PALS_HOSTLIST=a:2,b -n 1 true : -n 2 true
     placed 'a 0-1 b 2'
+    plan HYDRA_HOST_FILE=hosts -n 1 true : -n 2 true
+    placed 'a 0-1 b 2'
     plan I_MPI_HYDRA_HOST_FILE=absent
     failed 1 'I_MPI_HYDRA_HOST_FILE: cannot open the host file absent'
     plan PALS_HOSTFILE=<(echo c)
@@ -136,7 +138,9 @@ END
     plan OMPI_MCA_rmaps_base_no_oversubscribe=1 -host a:2 -n 3 --oversubscribe
     placed 'a 0-2'
     plan I_MPI_PERHOST=all -host a
-    grep -E "^-ppn $(getconf _NPROCESSORS_ONLN) +I_MPI_PERHOST" out
+    chose '-ppn all < I_MPI_PERHOST'
+    plan PALS_NRANKS=3 PALS_HOSTLIST=a:3
+    same "$(grep -c '^hosts: 1, from PALS_HOSTLIST$\|^ranks: 3, from PALS_NRANKS$' out)" 2
 }
 
 @test "a setting does not lead a job out of its allocation" {
