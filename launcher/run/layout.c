@@ -37,14 +37,20 @@ static int fill_slots(struct placement *placement, const struct host_list *list,
 }
 
 static int share_out(struct placement *placement, const struct host_list *all,
-                     const struct place_options *place, uint32_t each, struct error *error)
+                     const struct run_options *options, uint32_t each, struct error *error)
 {
+    const struct place_options *place = &options->place;
+    uint32_t objects = 1;
+    /* SPAN gives every object of every host one rank before any gets a second. */
+    if (options->binding.spans && options->binding.request.map_by &&
+        layout_count_objects(options->binding.request.map_by, options, &objects, error) < 0)
+        return -1;
     struct host_list list = *all;
     list.count = place->max_nodes ? MIN(place->max_nodes, list.count) : list.count;
     uint32_t turn = place->mapper == MAPPER_PLANE ? place->turn : 0;
-    struct share *shares = place->packs
-                               ? dealing_pack(&list, each, placement->size, place->min_nodes)
-                               : dealing_share_out(&list, each, placement->size, MAX(turn, 1));
+    struct share *shares =
+        place->packs ? dealing_pack(&list, each, placement->size, place->min_nodes)
+                     : dealing_share_out(&list, each, placement->size, turn ? turn : objects);
     int result = dealing_in_turns(placement, shares, list.count, turn, error);
     free(shares);
     return result;
@@ -52,17 +58,17 @@ static int share_out(struct placement *placement, const struct host_list *all,
 
 /* The placement has its size, and gets the list's hosts as its nodes. */
 static int map_onto(struct placement *placement, const struct host_list *list,
-                    const struct layout *layout, const struct place_options *place,
+                    const struct layout *layout, const struct run_options *options,
                     struct pace pace, uint32_t start, struct error *error)
 {
-    switch (place->mapper) {
+    switch (options->place.mapper) {
     case MAPPER_BLOCK:
     case MAPPER_PLANE:
-        return share_out(placement, list, place, pace.ranks_per_host, error);
+        return share_out(placement, list, options, pace.ranks_per_host, error);
     case MAPPER_SEQUENCE:
         return layout_follow_entries(placement, list, layout->origin, error);
     default:
-        return fill_slots(placement, list, turn_of(pace, place), start, error);
+        return fill_slots(placement, list, turn_of(pace, &options->place), start, error);
     }
 }
 
@@ -73,7 +79,7 @@ static int check_entries(const struct layout *layout, const struct placement *pa
     uint64_t runs = 0;
     for (uint32_t i = 0; i < part->block_count; i++)
         runs += part->blocks[i].nodes;
-    if (layout->hosts.mentions + part->size / part->period * runs > HOST_MAX_MENTIONS)
+    if (layout->hosts.mentions + part->size / MAX(part->period, 1) * runs > HOST_MAX_MENTIONS)
         return error_set(error,
                          "the ranks would take their hosts more than the limit of %d times; "
                          "give the hosts more slots",
@@ -118,7 +124,7 @@ static int place_program(struct layout *layout, const struct run_options *option
         layout_count_ranks(layout, options, segment, room, is_shared, error) < 0)
         return -1;
     struct placement part = {.size = layout->segment_ranks[segment]};
-    int result = map_onto(&part, list, layout, &options->place, pace, start, error);
+    int result = map_onto(&part, list, layout, options, pace, start, error);
     if (result == 0 && !is_shared)
         result = layout_check_slots(&part, list, options, options->place.no_oversubscribe, error);
     if (result == 0)
@@ -159,7 +165,7 @@ static int place_on_shared_hosts(struct layout *layout, const struct run_options
     if (layout_measure_room(layout, options, &layout->hosts, pace, &room, error) < 0 ||
         layout_count_all(layout, options, room, error) < 0)
         return -1;
-    return map_onto(&layout->placement, &layout->hosts, layout, &options->place, pace, 0, error);
+    return map_onto(&layout->placement, &layout->hosts, layout, options, pace, 0, error);
 }
 
 /* --rank-by changes which ranks a host has, but not how many. */

@@ -8,9 +8,8 @@ static uint64_t slots_of(const struct host_list *list, uint32_t ranks_per_host)
     return ranks_per_host ? (uint64_t)ranks_per_host * list->count : list->slots;
 }
 
-/* Every host is taken to have as many as this one. */
-static int count_cpus(enum bind_object object, const struct run_options *options, uint32_t *count,
-                      struct error *error)
+int layout_count_objects(enum bind_object object, const struct run_options *options,
+                         uint32_t *count, struct error *error)
 {
     struct bind_options cpus = {
         .topology = options->binding.topology,
@@ -24,8 +23,8 @@ int layout_count_per_host(const struct run_options *options, int64_t given,
                           const struct bind_options *binding, uint32_t *ranks, struct error *error)
 {
     if (given < 0)
-        return count_cpus(given == RANKS_PER_CORE ? BIND_CORE : BIND_HWTHREAD, options, ranks,
-                          error);
+        return layout_count_objects(given == RANKS_PER_CORE ? BIND_CORE : BIND_HWTHREAD, options,
+                                    ranks, error);
     if (given || binding->ranks_per_node) {
         *ranks = given ? (uint32_t)given : binding->ranks_per_node;
     } else if (binding->request.ranks_per_object) {
@@ -120,7 +119,7 @@ int layout_measure_room(const struct layout *layout, const struct run_options *o
         each = options->place.turn;
     /* This machine has one slot where no hosts are given, but room for more. */
     if (!each && layout->is_by_default && options->segments[0].soft &&
-        count_cpus(BIND_CORE, options, &each, error) < 0)
+        layout_count_objects(BIND_CORE, options, &each, error) < 0)
         return -1;
     *room = options->place.mapper == MAPPER_SEQUENCE ? host_list_count_entries(list)
                                                      : slots_of(list, each);
@@ -142,7 +141,7 @@ int layout_check_slots(const struct placement *placement, const struct host_list
         if (result < 0 || !is_strict || counts[i] <= host->slots)
             continue;
         if (!host->has_count && !cores)
-            result = count_cpus(BIND_CORE, options, &cores, error);
+            result = layout_count_objects(BIND_CORE, options, &cores, error);
         uint32_t slots = host->has_count ? host->slots : cores;
         if (result == 0 && counts[i] > slots)
             result = error_set(error,
@@ -182,8 +181,8 @@ uint32_t layout_even_share(const struct run_options *options)
 {
     const struct place_options *place = &options->place;
     uint32_t ranks = layout_ranks_given(options), nodes = place->max_nodes;
-    bool is_even = place->mapper == MAPPER_BLOCK && !place->packs && nodes &&
-                   nodes == place->min_nodes && ranks % nodes == 0;
+    bool is_even = place->mapper == MAPPER_BLOCK && !options->binding.spans && !place->packs &&
+                   nodes && nodes == place->min_nodes && ranks % nodes == 0;
     return is_even && !place->wanted.count && !place->first_node && !place->order ? ranks / nodes
                                                                                   : 0;
 }

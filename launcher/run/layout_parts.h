@@ -10,6 +10,9 @@ struct pace {
     bool by_node;
 };
 
+/* Every host is taken to have as many as this one. */
+int layout_count_objects(enum bind_object object, const struct run_options *options,
+                         uint32_t *count, struct error *error);
 /* From -ppn, or from ppr:N:OBJECT. `ranks` stays as it is if neither is given. */
 int layout_count_per_host(const struct run_options *options, int64_t given,
                           const struct bind_options *binding, uint32_t *ranks, struct error *error);
