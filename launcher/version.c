@@ -7,13 +7,14 @@
 
 enum family { OPEN_MPI = 1, MPICH = 2, INTEL = 4, MVAPICH = 8, PALS = 16, EVERY_FAMILY = 31 };
 
+/* The versions are those whose options Pando takes, written where tools expect them. */
 static const struct {
     enum family family;
     const char *launcher;
 } launchers[] = {
-    {OPEN_MPI, "mpirun (Open MPI) 4.1 and 5, and orterun (OpenRTE)"},
-    {MPICH, "HYDRA, the mpiexec of MPICH"},
-    {INTEL, "mpiexec.hydra of the Intel(R) MPI Library"},
+    {OPEN_MPI, "mpirun (Open MPI) 4.1 and 5, and orterun (OpenRTE) 4.1"},
+    {MPICH, "HYDRA, the mpiexec of MPICH, Version: 5.0"},
+    {INTEL, "mpiexec.hydra of the Intel(R) MPI Library, Version 2021"},
     {MVAPICH, "mpirun_rsh of MVAPICH"},
     {PALS, "mpiexec of Cray PALS"},
 };

@@ -57,6 +57,9 @@ cp2k_finds() {
     same "$(first_word mpiexec.hydra 'Intel(R) MPI Library')" 'Intel(R) MPI Library'
     same "$(first_word mpirun_rsh MPICH 'Open MPI' MVAPICH)" MVAPICH
     same "$("$BIN/mpirun" --version | grep -c 'Open MPI')" 1
+    # ESPResSo's build asks for a least version, by these patterns.
+    "$BIN/mpiexec" --version | grep -Eq '\(Open(RTE| MPI)\) 4\.1'
+    "$BIN/mpiexec.mpich" --version | grep -Eq 'Version: +5\.0'
 }
 
 @test "the options that Horovod then gives Open MPI work" {
