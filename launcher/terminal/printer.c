@@ -16,22 +16,24 @@ struct printer {
     struct xml_remnant *remnants;
 };
 
-static int make_file(const char *pattern, const struct speaker *speaker, struct error *error)
+static int make_file(const char *pattern, const struct speaker *speaker, bool empties,
+                     struct error *error)
 {
     char *path = pattern_expand(pattern, speaker);
-    int result = output_files_make(path, true, error);
+    int result = output_files_make(path, empties, error);
     free(path);
     return result;
 }
 
 int printer_prepare_files(const struct output_style *style, uint32_t size, struct error *error)
 {
-    if (style->xml_file && make_file(style->xml_file, &(struct speaker){0}, error) < 0)
+    /* It is not emptied yet, since it may be standard output under another name. */
+    if (style->xml_file && make_file(style->xml_file, &(struct speaker){0}, false, error) < 0)
         return -1;
     for (uint32_t rank = 0; style->has_rank_files && rank < size; rank++) {
         for (int i = 0; i < 2; i++) {
             struct speaker speaker = {rank, .descriptor = STDOUT_FILENO + i, .size = size};
-            if (style->files[i] && make_file(style->files[i], &speaker, error) < 0)
+            if (style->files[i] && make_file(style->files[i], &speaker, true, error) < 0)
                 return -1;
         }
     }

@@ -8,7 +8,7 @@
 enum { LONGEST_CHARACTER = 4 };
 
 struct xml_remnant {
-    uint32_t stream[3];
+    unsigned char stream[3 * sizeof(uint32_t)]; /* its spawn, rank and descriptor */
     char bytes[LONGEST_CHARACTER];
     size_t size;
     UT_hash_handle hh;
@@ -83,7 +83,9 @@ static size_t unfinished(const char *text, size_t size)
 
 static struct xml_remnant *remnant_of(struct xml_remnant **remnants, const struct speaker *speaker)
 {
-    uint32_t stream[] = {speaker->spawn, speaker->rank, (uint32_t)speaker->descriptor};
+    uint32_t numbers[] = {speaker->spawn, speaker->rank, (uint32_t)speaker->descriptor};
+    unsigned char stream[sizeof numbers];
+    memcpy(stream, numbers, sizeof stream);
     struct xml_remnant *remnant;
     HASH_FIND(hh, *remnants, stream, sizeof stream, remnant);
     if (!remnant) {

@@ -99,6 +99,9 @@ sys.stdout.buffer.write("".join(e.text for e in root.findall(sys.argv[2])).encod
     launch -n 1 --xml-file 'a%.xml' echo hi
     printed
     same "$(xml_text 'a%.xml' stdout)" hi
+    echo earlier >log
+    pando run -n 1 --xml-file /dev/stdout true >>log </dev/null
+    same "$(xargs <log)" 'earlier <mpirun> </mpirun>'
     launch --xml true
     printed '<mpirun>' '</mpirun>'
 }
