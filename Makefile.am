@@ -295,6 +295,12 @@ liblauncher_a_SOURCES = \
 	launcher/compat/singleton.c \
 	launcher/aliases.h \
 	launcher/document.c launcher/document.h \
+	launcher/dialects/dialect.c launcher/dialects/dialect.h \
+	launcher/dialects/names.c launcher/dialects/names.h \
+	launcher/dialects/translation.c launcher/dialects/translation.h \
+	launcher/dialects/hydra.c launcher/dialects/intel.c launcher/dialects/mpd.c \
+	launcher/dialects/mpirun_rsh.c launcher/dialects/open_mpi.c launcher/dialects/pals.c \
+	launcher/dialects/reasons.h launcher/dialects/srun.c \
 	launcher/files/commands.c \
 	launcher/hosts/allocation.c launcher/hosts/allocation.h \
 	launcher/hosts/batch_tool.c launcher/hosts/batch_tool.h \
@@ -310,6 +316,10 @@ liblauncher_a_SOURCES = \
 	launcher/hosts/srun_options.c launcher/hosts/srun_options.h \
 	launcher/log/command.c \
 	launcher/options/bind_options.c launcher/options/bind_options.h \
+	launcher/options/clashes.c launcher/options/clashes.h \
+	launcher/options/foreign.c launcher/options/foreign.h \
+	launcher/options/hint.c launcher/options/hint.h \
+	launcher/options/variable_edits.c launcher/options/variable_edits.h \
 	launcher/options/config_file.c launcher/options/config_file.h \
 	launcher/options/origins.c launcher/options/origins.h \
 	launcher/options/output_options.c launcher/options/output_options.h \

@@ -20,6 +20,7 @@ check_PROGRAMS = \
 	tests/unit/matching_test \
 	tests/unit/msg_test \
 	tests/unit/neighbours_test \
+	tests/unit/dialects_test \
 	tests/unit/options_test \
 	tests/unit/paths_test \
 	tests/unit/placement_test \

@@ -202,7 +202,9 @@ int command_bench(char **words, struct error *error)
     struct bench bench = {0};
     struct option_group own[] = {{"Options, beside those of 'pando run'", table, &bench}, {0}};
     int result = settings_parse_job(&bench.options, own[0], words, SCOPE_ALL, error);
-    if (result == 0 && (bench.options.help || bench.options.help_all)) {
+    if (result == 0 && bench.options.help_launchers) {
+        dialects_print(stdout);
+    } else if (result == 0 && (bench.options.help || bench.options.help_all)) {
         puts("Usage: pando bench [OPTION...] [PROGRAM [ARGUMENT...]]\n\n"
              "Times MPI_Init and the whole launch at several job sizes. With no program, it "
              "compares\n"

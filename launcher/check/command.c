@@ -171,6 +171,7 @@ static int parse_and_check(struct usage usage, const struct option *table, char 
     usage.groups[0] = tree_options_group(&tree);
     usage.groups[0].origins = &origins;
     usage.groups[1] = (struct option_group){"Options", table, &check};
+    usage.takes_foreign = true;
     int result = usage_parse(&usage, words, error);
     check.program = usage.words[0];
     if (check.is_end_of_test)

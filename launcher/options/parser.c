@@ -5,24 +5,10 @@
 #include "common/basics.h"
 #include "common/memory.h"
 #include "common/number.h"
-#include "launcher/options/spelling.h"
+#include "launcher/dialects/names.h"
+#include "launcher/options/hint.h"
 
 enum { HELP_COLUMN = 30 };
-
-/* Takes the next item off a list such as "-n, -np". */
-static struct bytes next_item(const char **list)
-{
-    struct bytes item = {*list, strcspn(*list, ",")};
-    *list += item.size;
-    *list += strspn(*list, ", ");
-    return item;
-}
-
-static struct bytes without_dashes(struct bytes name)
-{
-    size_t dashes = MIN(strspn(name.data, "-"), 2);
-    return (struct bytes){name.data + dashes, name.size - dashes};
-}
 
 static int set_value(const struct option *option, void *values, const char *text,
                      struct error *error)
@@ -59,27 +45,23 @@ static int set_value(const struct option *option, void *values, const char *text
 }
 
 struct match {
-    const struct option *option;
+    const struct option *option; /* NULL if there is none */
     void *values;
-    struct bytes name;
-    size_t distance;
     struct origins *origins;
 };
 
-static struct match nearest(const struct option_group *groups, struct bytes name)
+static struct match find(const struct option_group *groups, struct bytes name)
 {
-    struct match best = {.distance = SIZE_MAX};
-    for (; groups->options; groups++) {
-        for (const struct option *option = groups->options; option->names; option++) {
-            for (const char *names = option->names; *names;) {
-                struct bytes known = next_item(&names);
-                size_t distance = spelling_distance(without_dashes(name), without_dashes(known));
-                if (distance < best.distance)
-                    best = (struct match){option, groups->values, known, distance, groups->origins};
-            }
-        }
-    }
-    return best;
+    for (; groups->options; groups++)
+        for (const struct option *option = groups->options; option->names; option++)
+            if (names_include(option->names, name))
+                return (struct match){option, groups->values, groups->origins};
+    return (struct match){0};
+}
+
+const struct option *options_find(const struct option_group *groups, struct bytes name)
+{
+    return find(groups, name).option;
 }
 
 static int set_and_note(const struct match *match, const char *text, const char *source,
@@ -98,40 +80,37 @@ static int set_and_note(const struct match *match, const char *text, const char 
 int options_set(const struct option_group *groups, const char *name, const char *text,
                 const char *source, struct error *error)
 {
-    struct match match = nearest(groups, bytes_of(name));
-    return match.distance ? error_set(error, "this command has no option %s", name)
-                          : set_and_note(&match, text, source, error);
+    struct match match = find(groups, bytes_of(name));
+    return match.option ? set_and_note(&match, text, source, error)
+                        : error_set(error, "this command has no option %s", name);
 }
 
-static int parse_one(const struct option_group *groups, char ***words, struct error *error)
+int options_take(const struct option_group *groups, struct bytes name, struct bytes typed,
+                 const char *text, char ***words, struct error *error)
 {
-    const char *word = *(*words)++;
-    struct bytes name = {word, strcspn(word, "=")};
-    struct match match = nearest(groups, name);
-    if (match.distance && spelling_is_close(match.distance, without_dashes(name).size))
-        return error_set(error, "unknown option '%s'; did you mean %.*s?", error_excerpt(word).text,
-                         (int)match.name.size, match.name.data);
-    if (match.distance)
-        return error_set(error, "unknown option '%s'; --help lists them", error_excerpt(word).text);
-
-    const char *text = word[name.size] ? word + name.size + 1 : NULL;
-    if (match.option->kind == OPTION_FLAG && text)
-        return error_set(error, "%.*s takes no value", (int)name.size, name.data);
-    bool lacks_value =
-        match.option->kind != OPTION_FLAG && match.option->kind != OPTION_LEVEL && !text;
+    struct match match = find(groups, name);
+    int length = (int)typed.size;
+    if (!match.option)
+        return hint_unknown_option(groups, NULL, name.data, error);
+    enum option_kind kind = match.option->kind;
+    if (kind == OPTION_FLAG && text)
+        return error_set(error, "%.*s takes no value", length, typed.data);
+    bool lacks_value = kind != OPTION_FLAG && kind != OPTION_LEVEL && !text;
     if (lacks_value && !**words)
-        return error_set(error, "%s needs a value: %s %s", word, word, match.option->value);
+        return error_set(error, "%.*s needs a value: %.*s %s", length, typed.data, length,
+                         typed.data, match.option->value);
     if (lacks_value)
         text = *(*words)++;
     char *variable = NULL;
-    if (match.option->kind == OPTION_VARIABLES && !strchr(text, '=')) {
+    if (kind == OPTION_VARIABLES && !strchr(text, '=')) {
         if (!**words)
-            return error_set(error, "%s needs two words: %s %s", word, word, match.option->value);
+            return error_set(error, "%.*s needs two words: %.*s %s", length, typed.data, length,
+                             typed.data, match.option->value);
         text = variable = mem_format("%s=%s", text, *(*words)++);
     }
     int result = set_and_note(&match, text, NULL, error);
     free(variable);
-    return result < 0 ? error_prefix(error, "%.*s", (int)name.size, name.data) : 0;
+    return result < 0 ? error_prefix(error, "%.*s", length, typed.data) : 0;
 }
 
 static int set_default(const struct option *option, void *values, struct error *error)
@@ -153,14 +132,21 @@ int options_set_defaults(const struct option_group *groups, struct error *error)
     return 0;
 }
 
+bool options_go_on(char ***words)
+{
+    if (**words && text_is(**words, "--")) {
+        ++*words;
+        return false;
+    }
+    return **words && ***words == '-';
+}
+
 int options_parse(const struct option_group *groups, char ***words, struct error *error)
 {
-    while (**words && ***words == '-') {
-        if (text_is(**words, "--")) {
-            ++*words;
-            break;
-        }
-        if (parse_one(groups, words, error) < 0)
+    while (options_go_on(words)) {
+        const char *word = *(*words)++, *equals = strchr(word, '=');
+        struct bytes name = {word, strcspn(word, "=")};
+        if (options_take(groups, name, name, equals ? equals + 1 : NULL, words, error) < 0)
             return -1;
     }
     return 0;

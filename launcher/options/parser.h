@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "common/basics.h"
 #include "common/error.h"
 #include "launcher/options/origins.h"
 
@@ -57,6 +58,12 @@ int options_parse(const struct option_group *groups, char ***words, struct error
  * no text. A group that has origins keeps its own copy of the text there. */
 int options_set(const struct option_group *groups, const char *name, const char *text,
                 const char *source, struct error *error);
+/* The steps of that. The first says whether an option follows, and skips a `--`. */
+bool options_go_on(char ***words);
+const struct option *options_find(const struct option_group *groups, struct bytes name);
+/* `text` is the value within the option's word, or NULL. Errors call the option `typed`. */
+int options_take(const struct option_group *groups, struct bytes name, struct bytes typed,
+                 const char *text, char ***words, struct error *error);
 void options_release(const struct option_group *groups);
 
 void options_print_help(const struct option_group *groups, bool with_rare, FILE *out);

@@ -9,6 +9,7 @@
 #include "common/wire/job_spec.h"
 #include "common/wire/log_event.h"
 #include "common/wire/staging.h"
+#include "launcher/options/clashes.h"
 #include "launcher/options/config_file.h"
 
 #define AT(field) offsetof(struct run_options, field)
@@ -38,10 +39,19 @@ static const struct option job_table[] = {
     {"-ppn, -N, -npernode", "N", OPTION_TEXT, AT(per_host), "ranks a host, instead of its slots"},
     {"-configfile, --app", "FILE", OPTION_TEXT, AT(config_file),
      "programs and their options, one a line", .is_rare = true},
+    {"-gwdir", "DIR", OPTION_TEXT, AT(directory), "as -wdir, for programs without one",
+     .is_rare = true},
+    {"-gpath", "DIRS", OPTION_TEXT, AT(search), "as -path, likewise", .is_rare = true},
+    {"-umask", "MASK", OPTION_TEXT, AT(umask_text), "for the ranks' files, in octal [the caller's]",
+     .is_rare = true},
     {"-genv", "NAME VALUE", OPTION_VARIABLES, AT(environment.variables),
      "as -env, for every program"},
     {"-genvlist", "NAME,...", OPTION_TEXTS, AT(environment.lists), "as -envlist", .is_rare = true},
     {"-genvnone", NULL, OPTION_FLAG, AT(environment.none), "as -envnone", .is_rare = true},
+    {"--prepend-env, --prepend-envar", "NAME VALUE", OPTION_VARIABLES, AT(edits.prepended),
+     "put this first in a list such as PATH", .is_rare = true},
+    {"--append-env, --append-envar", "NAME VALUE", OPTION_VARIABLES, AT(edits.appended),
+     "or last; NAME[C] has C between its items", .is_rare = true},
     {"-genvall", NULL, OPTION_FLAG, AT(environment.all), "as -envall", .is_rare = true},
     {"-genvexcl", "NAME,...", OPTION_TEXTS, AT(environment.exclusions), "as -envexcl",
      .is_rare = true},
@@ -71,6 +81,8 @@ static const struct option job_table[] = {
      .is_rare = true},
     {"-a, --alias", "NAME", OPTION_TEXT, AT(alias), "for 'pando status', 'jobs' and 'kill'",
      .is_rare = true},
+    {"--report-pid", "FILE", OPTION_TEXT, AT(pid_path),
+     "write the launcher's process id; - is output, + errors", .is_rare = true},
     {"--private", NULL, OPTION_FLAG, AT(is_private), "use no booted tree", .is_rare = true},
     {"--grace", "SECONDS", OPTION_SECONDS, AT(grace_ms),
      "time to end after a signal, until SIGKILL", "3", 0, 86400000, .is_rare = true},
@@ -107,6 +119,8 @@ static const struct option other_table[] = {
      LOG_DETAIL, .is_rare = true},
     {"-h, --help", NULL, OPTION_FLAG, AT(help), "print this help"},
     {"--help-all", NULL, OPTION_FLAG, AT(help_all), "print every option"},
+    {"--help-launchers", NULL, OPTION_FLAG, AT(help_launchers),
+     "print what becomes of other launchers' options"},
     {"--help-settings", NULL, OPTION_FLAG, AT(help_settings),
      "list the variables of other launchers", .is_rare = true},
     {"--allow-run-as-root", NULL, OPTION_FLAG, AT(ignored), "no effect", .is_rare = true},
@@ -181,7 +195,8 @@ static int parse_segments(struct run_options *options, char **words, struct erro
 {
     do {
         struct segment_options *segment = open_segment(options);
-        if (options_parse(groups_of(options, segment).list, &words, error) < 0)
+        options->line.segment = options->segment_count - 1;
+        if (foreign_parse(&options->line, groups_of(options, segment).list, &words, error) < 0)
             return -1;
         if (note_own_options(options, segment, error) < 0)
             return -1;
@@ -261,6 +276,23 @@ static void settle_exports(struct run_options *options)
     }
 }
 
+/* Hands each program what was said for all of them. */
+static int settle_programs(struct run_options *options, struct error *error)
+{
+    variable_edits_apply(&options->edits, &options->environment.variables, true);
+    for (size_t i = 0; i < options->segment_count; i++) {
+        struct segment_options *segment = &options->segments[i];
+        segment->directory = segment->directory ? segment->directory : options->directory;
+        segment->search = segment->search ? segment->search : options->search;
+        variable_edits_apply(&options->edits, &segment->environment.variables, false);
+    }
+    const char *mask = options->umask_text;
+    if (mask && (mask[strspn(mask, "01234567")] || strtoul(mask, NULL, 8) > 0777))
+        return error_set(error, "-umask: expected an octal number from 0 to 777, not '%s'",
+                         error_excerpt(mask).text);
+    return 0;
+}
+
 /* Puts the options of one family into the terms of the other. */
 static int settle(struct run_options *options, struct error *error)
 {
@@ -280,7 +312,9 @@ static int settle(struct run_options *options, struct error *error)
         return error_set(error, "--pmi-port offers what --pmi pmix leaves out; give only one");
     if (options->binding.topology && !options->dry_run)
         return error_set(error, "--topology is for --dry-run");
-    if (settle_files(options, error) < 0 || output_options_settle(&options->output, error) < 0)
+    clashes_remark_on_words(&options->line, options->remarks);
+    if (settle_programs(options, error) < 0 || settle_files(options, error) < 0 ||
+        output_options_settle(&options->output, error) < 0)
         return -1;
     return bind_options_settle(&options->binding, error) < 0
                ? -1
@@ -316,7 +350,8 @@ int run_options_settle(struct run_options *options, struct error *error)
     if (settle(options, error) < 0)
         return -1;
     if (options->segments[options->segment_count - 1].command || options->help ||
-        options->help_all || options->help_settings || options->version || options->info)
+        options->help_all || options->help_launchers || options->help_settings ||
+        options->version || options->info)
         return 0;
     if (options->segment_count > 1)
         return error_set(
@@ -336,10 +371,17 @@ void run_options_release(struct run_options *options)
     output_options_release(&options->output);
     free(options->binding.cpu_map);
     mem_free_strings(options->config_words);
+    foreign_release(&options->line);
     origins_release(&options->origins);
     if (options->remarks)
         remarks_release(options->remarks);
     free(options->remarks);
+}
+
+bool run_options_have(struct bytes name)
+{
+    return options_find(groups_of(&(struct run_options){0}, &(struct segment_options){0}).list,
+                        name);
 }
 
 void run_options_print_help(bool with_rare, FILE *out)

@@ -5,10 +5,12 @@
 #include <stdbool.h>
 
 #include "launcher/options/bind_options.h"
+#include "launcher/options/foreign.h"
 #include "launcher/options/output_options.h"
 #include "launcher/options/place_options.h"
 #include "launcher/options/remarks.h"
 #include "launcher/options/tree_options.h"
+#include "launcher/options/variable_edits.h"
 
 enum mpi_choice { MPI_OF_THE_PROGRAM, MPI_BUNDLED };
 
@@ -59,6 +61,11 @@ struct run_options {
     bool keep_going, with_stacks, timing, is_private, dry_run, help, help_all, version, info,
         ignored;
     char **config_words;
+    struct foreign line;
+    struct variable_edits edits;
+    const char *directory, *search; /* for programs that have none */
+    const char *umask_text, *pid_path;
+    bool help_launchers;
     struct origins origins;
     struct remarks *remarks;  /* a pointer, so that those who only read the options can add some */
     struct option_group more; /* another command's, which needs no program */
@@ -75,6 +82,8 @@ int run_options_set(struct run_options *options, const char *name, const char *t
 int run_options_settle(struct run_options *options, struct error *error);
 void run_options_release(struct run_options *options);
 
+/* Whether this is the name of one of Pando's own options. */
+bool run_options_have(struct bytes name);
 void run_options_print_help(bool with_rare, FILE *out);
 
 #endif

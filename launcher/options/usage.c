@@ -14,7 +14,8 @@ int usage_parse(struct usage *usage, char **words, struct error *error)
     if (options_set_defaults(usage->groups, error) < 0)
         return -1;
     while (*words) {
-        if (options_parse(usage->groups, &words, error) < 0)
+        if ((usage->takes_foreign ? foreign_parse(&usage->line, usage->groups, &words, error)
+                                  : options_parse(usage->groups, &words, error)) < 0)
             return -1;
         if (*words && usage->word_count == usage->most_words)
             return error_set(error, "unexpected '%s'; usage: %s", error_excerpt(*words).text,
@@ -34,4 +35,5 @@ int usage_parse(struct usage *usage, char **words, struct error *error)
 void usage_release(struct usage *usage)
 {
     options_release(usage->groups);
+    foreign_release(&usage->line);
 }

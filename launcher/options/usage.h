@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "launcher/options/parser.h"
+#include "launcher/options/foreign.h"
 
 enum { USAGE_MOST_WORDS = 4 };
 
@@ -12,6 +12,8 @@ struct usage {
     const char *synopsis, *about;
     struct option_group groups[4]; /* at most two are given */
     size_t least_words, most_words;
+    bool takes_foreign; /* other launchers' spellings of those options */
+    struct foreign line;
 
     bool help; /* it has been printed, and the command has nothing more to do */
     const char *words[USAGE_MOST_WORDS];

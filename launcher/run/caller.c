@@ -48,12 +48,25 @@ int caller_describe(struct job_spec *spec, const struct run_options *options, st
                            ioctl(STDOUT_FILENO, TIOCGWINSZ, &spec->window) == 0;
     spec->umask = umask(0);
     umask(spec->umask);
+    if (options->umask_text)
+        spec->umask = (mode_t)strtoul(options->umask_text, NULL, 8);
     for (int resource = 0; resource < RLIM_NLIMITS; resource++) {
         struct rlimit limit;
         if (getrlimit(resource, &limit) < 0)
             return error_errno(error, "cannot read resource limit %d", resource);
         spec->soft_limits[resource] = limit.rlim_cur;
     }
+    return 0;
+}
+
+int caller_report_pid(const char *path, struct error *error)
+{
+    FILE *standard = text_is(path, "-") ? stdout : text_is(path, "+") ? stderr : NULL;
+    FILE *file = standard ? standard : fopen(path, "we");
+    if (file)
+        fprintf(file, "%d\n", (int)getpid());
+    if (!file || (standard ? fflush : fclose)(file) != 0)
+        return error_errno(error, "--report-pid: cannot write %s", error_excerpt(path).text);
     return 0;
 }
 

@@ -13,6 +13,9 @@ int caller_export_settings(const struct run_options *options, bool is_all_local,
 void caller_choose_variables(struct job_app *app, const struct environment_options *job,
                              const struct environment_options *own);
 
+/* The path may be - for standard output, or + for standard error. */
+int caller_report_pid(const char *path, struct error *error);
+
 /* Fills in the environment, the umask, the limits, and whether output goes to a terminal. */
 int caller_describe(struct job_spec *spec, const struct run_options *options, struct error *error);
 

@@ -1,5 +1,6 @@
 /* `pando run`: from the command line to a job on a tree. */
 #include "launcher/run/command.h"
+#include "launcher/options/clashes.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -230,6 +231,11 @@ static int lay_out(struct run *run, struct error *error)
         tree_choice_make(&run->choice, run->options, &run->admission, &run->layout,
                          run->machine.text, error) < 0)
         return -1;
+    clashes_remark_on_shape(&run->options->line,
+                            (struct job_shape){run->layout.placement.size,
+                                               run->layout.placement.node_count,
+                                               run->layout.hosts.count},
+                            run->options->remarks);
     remarks_print(run->options->remarks, stderr);
     run->waited_ns = run->options->waits ? clock_ns() - run->began_ns : 0;
     run->began_ns += run->waited_ns;
@@ -314,6 +320,10 @@ int run_command_line(char **words, unsigned scopes, struct error *error)
         settings_print_list(stdout);
     else if (status == 0 && (options.version || options.info))
         version_print(program_invocation_short_name, options.info, stdout);
+    else if (status == 0 && options.help_launchers)
+        dialects_print(stdout);
+    else if (status == 0 && options.pid_path && caller_report_pid(options.pid_path, error) < 0)
+        status = -1;
     else if (status == 0)
         status = run_with(&options, error);
     run_options_release(&options);
