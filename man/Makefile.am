@@ -15,7 +15,7 @@ $(man1_MANS): pando$(EXEEXT) $(MAN_INPUTS)
 nobase_dist_doc_DATA = README.md client/mpi/README.md \
 	docs/architecture.md docs/batch.md docs/bench.svg docs/binding.md \
 	docs/development.md docs/ensembles.md docs/files.md docs/hosts.md docs/installing.md docs/libraries.md docs/limits.md docs/migrating.md docs/mpi.md \
-	docs/mpd.md docs/performance.md docs/pmi.md docs/running.md docs/settings.md docs/slurm.md docs/systems.md docs/timing.md docs/trees.md \
+	docs/mpd.md docs/options.md docs/performance.md docs/pmi.md docs/running.md docs/settings.md docs/slurm.md docs/systems.md docs/timing.md docs/trees.md \
 	docs/troubleshooting.md docs/tutorial.md \
 	docs/mpi/abis.md docs/mpi/building.md docs/mpi/errors.md \
 	docs/mpi/collectives.md docs/mpi/communicators.md docs/mpi/datatypes.md docs/mpi/files.md docs/mpi/messages.md docs/mpi/tools.md \

@@ -128,7 +128,7 @@ END
     capture pando run --help-all
     same "$status" 0
     same "$(grep -E '^  -' out | sed -E 's/^  //; s/  .*//' | grep -oE '(^| )--?[a-zA-Z][a-z-]*' | xargs -n 1 printf '%s\n' | sort)" \
-        "$(grep -E '^\| `-' "$TOP/docs/running.md" | cut -d '|' -f 2 | grep -oE '`--?[a-zA-Z][a-z-]*' | tr -d '`' | sort -u)"
+        "$(sed '/^## Hydra/q' "$TOP/docs/options.md" | grep -E '^\| `-' | cut -d '|' -f 2 | tr ' ' '`' | grep -oE '`--?[a-zA-Z][a-z-]*' | tr -d '`' | sort -u)"
 }
 
 @test "--version agrees with pkg-config" {

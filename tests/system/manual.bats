@@ -39,6 +39,7 @@ END
     same "$(offers 'pando st') $(offers 'pando l') $(offers 'pando log --s')" 'status log --steps'
     same "$(offers 'pando run -host a:2 -env A B --timi')" '--timing --timing-json'
     same "$(offers 'pando run --launcher s')" 'sge slurm ssh'
+    same "$(offers 'pando run -perhost 2 --bynode --ntasks-per-n')" --ntasks-per-node
     same "$(offers 'pando run -wdir wor')" work
     same "$(offers 'pando run -n 4 wireup-w')" wireup-wire
     same "$(offers 'pando bench --ru') $(offers 'pando bench --fan')" '--runs --fanout'
