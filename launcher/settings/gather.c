@@ -9,7 +9,7 @@
 
 /* Where two set the same thing in the same place, the earlier table wins. */
 static const struct settings_table *const tables[] = {
-    &hydra_settings, &intel_settings, &mvapich_settings, &open_mpi_settings, &pals_settings};
+    &hydra_settings, &intel_settings, &mvapich_settings, &open_mpi_settings, &pals_settings, NULL};
 
 enum { MCA_PREFIX = sizeof "OMPI_MCA_" - 1, ROW_ORDER_STEP = 1024 };
 
@@ -52,7 +52,7 @@ static bool find_row(struct found *found, const char *entry)
 {
     const char *name = entry + (is_mca(entry) ? MCA_PREFIX : 0);
     size_t length = strcspn(name, "="), order = 0, offset;
-    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+    for (size_t i = 0; tables[i]; i++) {
         for (const struct setting *row = tables[i]->rows; row->names; row++, order++) {
             if (is_mca(entry) == (tables[i] == &open_mpi_settings) &&
                 names_have(row->names, name, length, &offset)) {
@@ -267,7 +267,7 @@ static void print_row(const struct setting *row, FILE *out)
 
 void settings_print_list(FILE *out)
 {
-    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+    for (size_t i = 0; tables[i]; i++) {
         fprintf(out, "%s### %s\n\n| Setting | Effect |\n|---|---|\n", i ? "\n" : "",
                 tables[i]->title);
         for (const struct setting *row = tables[i]->rows; row->names; row++)

@@ -101,14 +101,13 @@ static enum verdict obey_option(struct reading *reading, const struct found *fou
     return verdict == VERDICT_OBEYED ? choose(reading, found, option, text) : verdict;
 }
 
-/* As a line of its own, so that no entry is taken for a part of another. */
 static bool is_of_outer_job(const struct reading *reading, const struct found *found)
 {
     if (!reading->outer || found->level != LEVEL_ENVIRONMENT || !found->is_for_one_job)
         return false;
-    char *line = mem_format("\n%s\n", found->entry);
-    bool is_listed = strstr(reading->outer, line);
-    free(line);
+    char *item = mem_format("|%s|", found->entry);
+    bool is_listed = strstr(reading->outer, item);
+    free(item);
     return is_listed;
 }
 
@@ -155,13 +154,21 @@ static void tell_inner_jobs(const struct reading *reading)
         if (!reading->found[i].is_for_one_job)
             continue;
         if (!list)
-            fputs(OUTER_VARIABLE "=\n", list = mem_stream_open(&text, &size));
-        fprintf(list, "%s\n", reading->found[i].entry);
+            fputs(OUTER_VARIABLE "=|", list = mem_stream_open(&text, &size));
+        fprintf(list, "%s|", reading->found[i].entry);
     }
     if (!list)
         return;
     mem_stream_close(list);
     gather_export(reading->job, text);
+}
+
+/* HYDRA_HOST_FILE and HYDRA_BINDING hold for every job, as they do under Hydra. */
+static bool is_for_one_job(const struct setting *row)
+{
+    return topics[row->topic].scope & (SCOPE_HOSTS | SCOPE_RANKS) && !row->is_strict &&
+           row->obey != obey_hydra_host_file && row->obey != obey_in_binding &&
+           row->obey != obey_nothing;
 }
 
 static int apply(struct reading *reading, unsigned scopes)
@@ -171,9 +178,7 @@ static int apply(struct reading *reading, unsigned scopes)
     for (size_t i = 0; i < reading->count; i++) {
         struct found *found = &reading->found[i];
         enum scope scope = topics[found->row->topic].scope;
-        found->is_for_one_job = scope == SCOPE_RANKS && !found->row->is_strict &&
-                                found->row->obey != obey_in_binding &&
-                                found->row->obey != obey_nothing;
+        found->is_for_one_job = is_for_one_job(found->row);
         if (scope & scopes && conclude(reading, found, obey(reading, found)) < 0)
             return -1;
     }

@@ -180,7 +180,7 @@ END
     echo '# none yet' >default-hosts
     local everybody=(OMPI_MCA_plm=slurm 'OMPI_MCA_plm_rsh_agent=ssh : rsh' OMPI_MCA_plm_ssh_agent=false
         {HYDRA,I_MPI_HYDRA}_BOOTSTRAP=slurm I_MPI_HYDRA_BOOTSTRAP_EXEC=srun I_MPI_HYDRA_IFACE=absent0 OMPI_MCA_oob_tcp_if_include=lo
-        {{OMPI,PRTE}_MCA_plm_slurm_args,I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS}=--external-launcher
+        {{OMPI,PRTE}_MCA_plm_slurm_args,I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS}"=--external-launcher"
         OMPI_MCA_orte_default_hostfile=default-hosts PALS_TRANSFER=0 I_MPI_JOB_TIMEOUT=-1)
     plan "${everybody[@]}"
     chose
@@ -253,6 +253,8 @@ END
     printed '[1,0]<stdout>:in' '[1,1]<stdout>:in'
     PALS_NRANKS=1 launch env PALS_NRANKS=2 pando run echo in
     printed in in
+    launch --mca orte_default_dash_host a:2 pando run echo in
+    printed in in
     launch pando run --dry-run
     same "$status $(grep -c '^CHOICE\|^not used' out)" '0 0'
 }
@@ -260,4 +262,17 @@ END
 @test "Open MPI does not bind itself by a policy that an option has overridden" {
     OMPI_MCA_hwloc_base_binding_policy=core launch --bind-to none printenv OMPI_MCA_orte_bound_at_launch
     printed 1
+}
+
+@test "real logins take their port and their network from settings" {
+    in_cluster --hosts 1 <<'END'
+ssh n1 /usr/sbin/sshd -f "$CLUSTER/sshd_config" -p 2222
+port=(sh -c 'echo $(uname -n) ${SSH_CONNECTION##* }')
+pando run --mca plm_rsh_args '-p 2222' -host n1 "${port[@]}"
+echo n1 >hosts
+I_MPI_HYDRA_HOST_FILE=hosts PRTE_MCA_plm_ssh_agent='ssh -p 2222 : rsh' pando run "${port[@]}"
+network=$(ip -o -4 route show scope link | awk '{ print $1; exit }')
+OMPI_MCA_oob_tcp_if_include=absent0,$network pando run -host n1 printenv PANDO_TCP_INTERFACE | grep -cxF "$network"
+END
+    printed 'n1 2222' 'n1 2222' 1
 }
