@@ -171,10 +171,13 @@ void options_release(const struct option_group *groups)
 void options_print_help(const struct option_group *groups, bool with_rare, FILE *out)
 {
     for (; groups->options; groups++) {
-        fprintf(out, "\n%s:\n", groups->title);
+        const char *title = groups->title;
         for (const struct option *option = groups->options; option->names; option++) {
             if (option->is_rare && !with_rare)
                 continue;
+            if (title)
+                fprintf(out, "\n%s:\n", title);
+            title = NULL;
             int width = fprintf(out, "  %s %s", option->names, option->value ? option->value : "");
             if (width >= HELP_COLUMN)
                 width = fprintf(out, "\n") - 1;

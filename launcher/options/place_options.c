@@ -9,7 +9,8 @@
 #define AT(field) offsetof(struct place_options, field)
 
 static const struct option table[] = {
-    {"--rankfile, -rf", "FILE", OPTION_TEXT, AT(rank_file), "each rank's host and cores"},
+    {"--rankfile, -rf", "FILE", OPTION_TEXT, AT(rank_file), "each rank's host and cores",
+     .is_rare = true},
     {"--physical-cpus", NULL, OPTION_FLAG, AT(has_physical_cpus),
      "its numbers are the kernel's CPUs", .is_rare = true},
     {"--rank-hosts", "FILE", OPTION_TEXT, AT(sequence_file), "each rank's host, one a line",
