@@ -149,3 +149,10 @@ sys.stdout.buffer.write("".join(e.text for e in root.findall(sys.argv[2])).encod
     wait $!
     cmp input rest1
 }
+
+@test "a spawned job has files of its own, and none of the input" {
+    capture pando run --launcher local -host a:3 -n 1 --stdin all --output-filename d:nocopy \
+        bash -c '. "$WIRE"; spawn 2 -- sh -c "cat; echo child"; cat' <<<parent
+    printed
+    same "$(cat d/1/rank.0/stdout d/2/rank.{0,1}/stdout | xargs)" 'parent child child'
+}
