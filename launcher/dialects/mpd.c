@@ -3,7 +3,6 @@
 #include "launcher/dialects/reasons.h"
 
 static const struct dialect_option options[] = {
-    {"-gn, -gnp", "N", REFUSED, "a count is for one program; give each its own -n"},
     {"-ghost", "HOST", MEANS, "-host %1"},
     {"-gumask", "MASK", MEANS, "-umask %1"},
     {"-gsoft", "A:B:STEP,...", MEANS, "-soft %1"},
@@ -22,6 +21,7 @@ static const struct dialect_option options[] = {
 
 const struct dialect dialect_mpd = {
     "MPD",
-    "-n, -np, -host, -machinefile, -nolocal, -soft, -wdir, -gwdir, -path, -gpath, -umask, -env, "
+    "-n, -np, -gn, -gnp, -host, -machinefile, -nolocal, -soft, -wdir, -gwdir, -path, -gpath, "
+    "-umask, -env, "
     "-envlist, -envall, -envnone, -genv, -genvlist, -genvall, -genvnone, -configfile, -l, -s, -a",
     options};

@@ -139,8 +139,6 @@ static const struct dialect_option options[] = {
     {"--slot-list", "CPUS", MEANS, "--cpu-list %1"},
     {"--max-vm-size", "N", MEANS, "--nodes 1-%1"},
     {"--default-hostfile", "FILE", MEANS, "--mca orte_default_hostfile=%1"},
-    {"--add-hostfile", "FILE", MEANS, "-hostfile %1"},
-    {"--add-host", "LIST", MEANS, "-host %1"},
     {"--wd", "DIR", MEANS, "-wdir %1"},
     {"--set-cwd-to-session-dir", "", MEANS, "-wdir $PANDO_STAGE"},
     {"-s", "", MEANS, "--preload-binary", "!=|!#|![0-9]*[,-][0-9]*|!all|!none|?*"},
@@ -216,7 +214,8 @@ static const struct dialect_option options[] = {
 const struct dialect dialect_open_mpi = {
     "Open MPI",
     "-n, -np, -c, -N, --npernode, -H, --host, --hostfile, --machinefile, --rankfile, -rf, "
-    "--nolocal, --oversubscribe, --nooversubscribe, --soft, --map-by, --rank-by, --bind-to, "
+    "--add-host, --add-hostfile, --nolocal, --oversubscribe, --nooversubscribe, --soft, --map-by, "
+    "--rank-by, --bind-to, "
     "--cpus-per-proc, --cpus-per-rank, --cpu-set, --cpu-list, --use-hwthread-cpus, "
     "--report-bindings, --display-map, --display-allocation, --app, --wdir, --path, -x, "
     "--prepend-env, --append-env, --mca, --gmca, --omca, --gomca, --prtemca, --gprtemca, "

@@ -137,7 +137,7 @@ static const struct dialect_option options[] = {
     {"--exclusive", "[=WHO]", MEANS, "--wait"},
     {"-D, --chdir", "DIR", MEANS, "-gwdir %1"},
     {"--export", "all|none|NAME,...", DOES, "as -x for each, and without ALL as -genvnone too",
-     "=|all|none|nil|*,*", export},
+     "=|all|none|nil|*[,=]*", export},
     {"-o", "PATTERN", DOES, "as -outfile-pattern, with srun's letters; errors go there too",
      .translate = output},
     {"--output", "PATTERN", DOES,

@@ -56,11 +56,12 @@ static int select_from_file(struct host_list *list, const struct tree_options *o
 
 bool host_source_is_given(const struct tree_options *options)
 {
-    return options->hosts.count || host_file_of(options);
+    return options->hosts.count || host_file_of(options) || options->added_hosts.count ||
+           options->added_files.count;
 }
 
-int host_source_read(struct host_list *list, const struct tree_options *options, char **origin,
-                     struct error *error)
+static int read_source(struct host_list *list, const struct tree_options *options, char **origin,
+                       struct error *error)
 {
     if (options->host_files.count > 1)
         return error_set(error, "give one host file, not %zu", options->host_files.count);
@@ -81,6 +82,21 @@ int host_source_read(struct host_list *list, const struct tree_options *options,
     }
     *origin = mem_string(options->hosts_source ? options->hosts_source : "-host");
     return read_host_options(list, options, error);
+}
+
+int host_source_read(struct host_list *list, const struct tree_options *options, char **origin,
+                     struct error *error)
+{
+    if (read_source(list, options, origin, error) < 0)
+        return -1;
+    for (size_t i = 0; i < options->added_files.count; i++)
+        if (host_file_read(list, options->added_files.items[i], error) < 0)
+            return -1;
+    for (size_t i = 0; i < options->added_hosts.count; i++)
+        if (host_line_parse(list, options->added_hosts.items[i], error) < 0)
+            return error_prefix(error, "--add-host '%s'",
+                                error_excerpt(options->added_hosts.items[i]).text);
+    return 0;
 }
 
 enum starter host_source_starter(const struct tree_options *options)

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "common/memory.h"
+#include "common/number.h"
 
 #define AT(field) offsetof(struct output_options, field)
 
@@ -28,6 +29,8 @@ static const struct option table[] = {
     {"--output", "DIRECTIVE,...", OPTION_TEXTS, AT(directives),
      "Open MPI 5's, such as tag, timestamp, dir=DIR", .is_rare = true},
     {"--merge-stderr-to-stdout", NULL, OPTION_FLAG, AT(merges), "as 2>&1 for each rank",
+     .is_rare = true},
+    {"-output-from", "RANK", OPTION_TEXT, AT(only_rank), "drop what all other ranks print",
      .is_rare = true},
     {"--xml", NULL, OPTION_FLAG, AT(style.is_xml), "print output as an XML document",
      .is_rare = true},
@@ -221,6 +224,10 @@ int output_options_settle(struct output_options *options, struct error *error)
     if (pattern_check(style->label, error) < 0 || pattern_check(style->files[0], error) < 0 ||
         pattern_check(style->files[1], error) < 0 || take_directives(options, &request, error) < 0)
         return -1;
+    style->has_only_rank = options->only_rank;
+    if (options->only_rank &&
+        number_parse(options->only_rank, 0, INT32_MAX, &style->only_rank, error) < 0)
+        return error_prefix(error, "-output-from");
     settle_label(options, &request);
     if (options->xml_file) {
         style->is_xml = true;

@@ -8,7 +8,7 @@
 struct output_options {
     struct output_style style; /* complete once the options are settled */
     struct option_texts directives;
-    const char *directory, *xml_file;
+    const char *directory, *xml_file, *only_rank;
     bool with_rank, with_task, with_tag, with_time, with_date, merges, has_no_pty, lists_exit_codes;
     struct option_texts made; /* the patterns that it owns */
 };

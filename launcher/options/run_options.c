@@ -39,8 +39,9 @@ static const struct option job_table[] = {
     {"-ppn, -N, -npernode", "N", OPTION_TEXT, AT(per_host), "ranks a host, instead of its slots"},
     {"-configfile, --app", "FILE", OPTION_TEXT, AT(config_file),
      "programs and their options, one a line", .is_rare = true},
-    {"-gwdir", "DIR", OPTION_TEXT, AT(directory), "as -wdir, for programs without one",
-     .is_rare = true},
+    {"-gn, -gnp", "N", OPTION_NUMBER, AT(ranks_each), "as -n, for programs without one", NULL, 1,
+     PLACEMENT_MAX_RANKS, .is_rare = true},
+    {"-gwdir", "DIR", OPTION_TEXT, AT(directory), "as -wdir, likewise", .is_rare = true},
     {"-gpath", "DIRS", OPTION_TEXT, AT(search), "as -path, likewise", .is_rare = true},
     {"-umask", "MASK", OPTION_TEXT, AT(umask_text), "for the ranks' files, in octal [the caller's]",
      .is_rare = true},
@@ -282,6 +283,7 @@ static int settle_programs(struct run_options *options, struct error *error)
     variable_edits_apply(&options->edits, &options->environment.variables, true);
     for (size_t i = 0; i < options->segment_count; i++) {
         struct segment_options *segment = &options->segments[i];
+        segment->ranks = segment->ranks ? segment->ranks : options->ranks_each;
         segment->directory = segment->directory ? segment->directory : options->directory;
         segment->search = segment->search ? segment->search : options->search;
         variable_edits_apply(&options->edits, &segment->environment.variables, false);

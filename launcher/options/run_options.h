@@ -64,6 +64,7 @@ struct run_options {
     struct foreign line;
     struct variable_edits edits;
     const char *directory, *search; /* for programs that have none */
+    int64_t ranks_each;             /* likewise */
     const char *umask_text, *pid_path;
     bool help_launchers;
     struct origins origins;

@@ -21,6 +21,7 @@ enum launcher_choice {
 
 struct tree_options {
     struct option_texts hosts, host_files;
+    struct option_texts added_hosts, added_files;
     const char *hosts_source; /* the setting that has given `hosts`, or NULL */
     const char *name;
     int64_t fanout;

@@ -96,6 +96,10 @@ void printer_add(struct printer *printer, const struct speaker *speaker, struct 
                  size_t cost)
 {
     const struct output_style *style = printer->style;
+    if (style->has_only_rank && speaker->rank != style->only_rank) {
+        printer->owner.ops->progressed(printer->owner.context, cost);
+        return;
+    }
     bool is_error = speaker->descriptor == STDERR_FILENO;
     const char *file = style->files[is_error];
     /* Each of two copies holds half of the credit, so a stalled one soon stops the ranks. */

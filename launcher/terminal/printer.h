@@ -12,6 +12,8 @@ struct output_style {
     bool has_rank_files;  /* as Open MPI's: they have labels, and their directories are made */
     bool copies;          /* what goes to those files is printed too */
     bool is_xml, stamps_xml;
+    bool has_only_rank; /* the output of the others is dropped */
+    int64_t only_rank;
     const char *xml_file; /* instead of standard output */
 };
 

@@ -42,6 +42,43 @@ remarks() {
     same "$(hosts_of -H a,b --ntasks-per-node=2)" 'a a b b'
 }
 
+@test "hosts are added to those of a file, and a count may be for every program" {
+    echo a:2 >hosts && echo b >more
+    same "$(hosts_of -f hosts --add-host c --add-hostfile more)" 'a a b c'
+    same "$(hosts_of --default-hostfile hosts)" 'a a'
+    same "$(hosts_of -H a,b,c --max-vm-size 2)" 'a b'
+    launch -gn 2 echo a : echo b : -n 1 echo c
+    printed a a b b c
+}
+
+@test "-output-from drops what the other ranks print, however much it is" {
+    launch -output-from 1 -n 2 sh -c '[ $PMI_RANK = 1 ] || seq 3000000; echo $PMI_RANK'
+    printed 1
+}
+
+@test "a job runs with each option that is done or has no effect" {
+    local -A samples=([N]=1 [K]=2 [LIST]=localhost [HOST]=localhost [FILE]=empty [DIR]=. [MASK]=22
+        [PATTERN]=log.%t [PROGRAM]=ssh [N:OBJECT]=1:node [CPUS]=0 [NAME=VALUE]=A=1 [MODE]=1 [TIME]=5
+        [WHAT,...]=map [DIRECTIVE,...]=notifyerrors [HOW]=block [A:B:STEP,...]=1 ['PREFIX*']='A*'
+        [--default-hostfile]=hosts [-F]=hosts [-r]=ssh [-config]=- [--set-cwd-to-session-dir]=-)
+    local name value count=0 faults=
+    : >empty && echo localhost >hosts
+    while read -r name value; do
+        [[ $value != \[* ]] || value=
+        [[ -z $value ]] || value=${samples[$value]-${value%%|*}}
+        [[ $name$value == -r1 ]] || value=${samples[$name]-$value}
+        # These need a GPU, a second host, a batch system, or another option.
+        [[ $value != - && ! $name =~ ^-g$|gpu|^-skip && ! $name$value =~ ^-launcher(srun|blaunch|qrsh)|^-r1 ]] || continue
+        launch "$name" ${value:+"$value"} -n 1 true
+        ((status == 0)) || faults+="$name $value: $(<err)"$'\n'
+        count=$((count + 1))
+    done < <(pando run --help-launchers | awk '
+        /^  -/ { row = $0; sub(/^  /, "", row); sub(/  .*/, "", row); n = split(row, word, /,? /) }
+        /^  -.*[^ ]  +[^ ]|^   / && !/  refused: / { print word[1], (n > 1 && word[n] !~ /^-/ ? word[n] : "") }')
+    same "$faults" ''
+    ((count > 140))
+}
+
 @test "they work after a colon and in a config file" {
     launch --ntasks 1 echo a : --ntasks=2 --wd / -prepend-rank pwd
     printed '[0] a' '[1] /' '[2] /'
@@ -111,7 +148,7 @@ remarks() {
 
 @test "pando check and pando bench take the spellings that concern them" {
     capture pando check --launcher local -machines a,b -rmk user
-    same "$status $(grep -cE '^ *(a|b) ' out)" '0 2'
+    same "$status $(grep -cE '^ok +login +a,b ' out)" '0 1'
     capture pando check --bynode
     failed 1 "--bynode is for 'pando run'"
     capture pando bench --launcher local --ntasks=1 -q --runs 1 wireup all
