@@ -21,7 +21,7 @@ static const struct option table[] = {
     {"-prepend-pattern", "PATTERN", OPTION_TEXT, AT(style.label),
      "label lines so; %r is the rank, %h its host", .is_rare = true},
     {"-outfile-pattern", "PATTERN", OPTION_TEXT, AT(style.files[0]),
-     "send output to files, such as out.%r"},
+     "send output to files, such as out.%r", .is_rare = true},
     {"-errfile-pattern", "PATTERN", OPTION_TEXT, AT(style.files[1]), "the same for errors",
      .is_rare = true},
     {"--output-filename", "DIR", OPTION_TEXT, AT(directory),
