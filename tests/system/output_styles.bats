@@ -39,8 +39,8 @@ sys.stdout.buffer.write("".join(e.text for e in root.findall(sys.argv[2])).encod
 }
 
 @test "mistakes in output options are named before a rank starts" {
-    launch --output job.out touch started
-    failed 1 "--output: 'job.out' is not tag, .*-outfile-pattern"
+    launch --output tga touch started
+    failed 1 "--output: 'tga' is not tag, .*-outfile-pattern"
     launch --output dir touch started
     failed 1 '--output: a path is missing'
     launch --output-filename d -outfile-pattern f touch started
