@@ -127,6 +127,7 @@ libpm_a_SOURCES = \
 	pm/rank/environment.c pm/rank/environment.h \
 	pm/rank/feed.c pm/rank/feed.h \
 	pm/rank/gpu_binding.c pm/rank/gpu_binding.h \
+	pm/rank/gpu_choice.c pm/rank/gpu_choice.h \
 	pm/rank/host_binding.c pm/rank/host_binding.h \
 	pm/rank/host_ledger.c pm/rank/host_ledger.h \
 	pm/rank/idling.c pm/rank/idling.h \
@@ -269,8 +270,9 @@ pando_topology_LDADD = libbase.la $(HWLOC_LIBS)
 
 moduledir = $(pkglibexecdir)
 module_LTLIBRARIES = binding.la
-binding_la_SOURCES = binding/description.c binding/internal.h binding/policy.c binding/sets.c \
-	binding/topology.c common/memory.c
+binding_la_SOURCES = binding/description.c binding/devices.c binding/domains.c binding/internal.h \
+	binding/lists.c binding/plan.c binding/policy.c binding/ranking.c binding/sets.c \
+	binding/topology.c binding/usable.c common/memory.c
 # Flags of its own give it its own copy of common/memory.c.
 binding_la_CFLAGS = $(AM_CFLAGS)
 binding_la_LIBADD = libbase.la $(HWLOC_LIBS)
@@ -315,7 +317,10 @@ liblauncher_a_SOURCES = \
 	launcher/hosts/slurm_hosts.c launcher/hosts/slurm_hosts.h \
 	launcher/hosts/srun_options.c launcher/hosts/srun_options.h \
 	launcher/log/command.c \
+	launcher/options/bind_intel.c launcher/options/bind_mvapich.c launcher/options/bind_objects.c \
 	launcher/options/bind_options.c launcher/options/bind_options.h \
+	launcher/options/bind_programs.c launcher/options/bind_programs.h \
+	launcher/options/bind_srun.c launcher/options/bind_values.c launcher/options/bind_values.h \
 	launcher/options/clashes.c launcher/options/clashes.h \
 	launcher/options/foreign.c launcher/options/foreign.h \
 	launcher/options/hint.c launcher/options/hint.h \

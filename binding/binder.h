@@ -4,6 +4,7 @@
 #define PANDO_BINDING_BINDER_H
 
 #include "common/wire/bind_request.h"
+#include "common/wire/rank_cpus.h"
 
 enum { MASK_BITS = 4096, MASK_WORDS = MASK_BITS / (8 * sizeof(unsigned long)) };
 
@@ -14,6 +15,7 @@ struct mask {
 
 struct rank_binding {
     bool is_bound;
+    bool is_optional;  /* it starts even if the kernel refuses */
     bool has_own_home; /* no other rank of any job has claimed it */
     struct mask cpus, home, nodes;
     int memory_policy; /* of set_mempolicy; 0 leaves it alone */
@@ -26,6 +28,18 @@ struct ledger {
     void (*release_all)(struct ledger *ledger);
 };
 
+struct bind_task {
+    const struct bind_request *request; /* of its program */
+    uint32_t rank;                      /* in the job */
+};
+
+/* A job's ranks on one host, in their order. */
+struct bind_tasks {
+    const struct bind_task *list;
+    uint32_t count;
+    const struct rank_cpus *rank_file;
+};
+
 struct topology;
 
 struct binder {
@@ -33,12 +47,13 @@ struct binder {
      * use. */
     struct topology *(*load)(const char *description, bool with_devices, struct error *error);
     void (*unload)(struct topology *topology);
-    int (*count)(struct topology *topology, enum bind_object object, struct error *error);
+    /* How many objects there are to map by. */
+    int (*count)(struct topology *topology, const struct bind_request *request,
+                 struct error *error);
 
     /* Fills `bindings`, and leaves their homes claimed in the ledger. */
-    int (*plan)(struct topology *topology, const struct bind_request *request,
-                struct ledger *ledger, struct rank_binding *bindings, uint32_t ranks,
-                struct error *error);
+    int (*plan)(struct topology *topology, const struct bind_tasks *tasks, struct ledger *ledger,
+                struct rank_binding *bindings, struct error *error);
 
     /* Such as "[BB/..][../..] cpus 0-1": packages, cores and threads. To be freed. */
     char *(*draw)(struct topology *topology, const struct mask *cpus);

@@ -2,7 +2,6 @@
  * free units (cores, or hardware threads) in its domain. By default a domain's free units are cut
  * into one run for each of its ranks; a rank's home is the start of its run, and its mask is all of
  * it. */
-#include <linux/mempolicy.h>
 #include <stdlib.h>
 
 #include "binding/internal.h"
@@ -12,6 +11,7 @@ struct plan {
     const struct topology *topology;
     const struct bind_request *request;
     struct ledger *ledger;
+    const struct bind_task *tasks;
     struct rank_binding *bindings;
     uint32_t ranks;
     hwloc_bitmap_t usable;
@@ -25,39 +25,23 @@ static bool binds_to_home(const struct plan *plan)
 
 static unsigned domain_of(const struct plan *plan, uint32_t rank)
 {
-    return rank / MAX(plan->request->ranks_per_object, 1) % plan->domains.count;
-}
-
-static bool is_free(const struct plan *plan, hwloc_const_bitmap_t set)
-{
-    for (int cpu = hwloc_bitmap_first(set); cpu >= 0; cpu = hwloc_bitmap_next(set, cpu))
-        if (plan->ledger->is_claimed(plan->ledger, (unsigned)cpu))
-            return false;
-    return true;
-}
-
-static bool claim(const struct plan *plan, hwloc_const_bitmap_t set)
-{
-    for (int cpu = hwloc_bitmap_first(set); cpu >= 0; cpu = hwloc_bitmap_next(set, cpu))
-        if (!plan->ledger->claim(plan->ledger, (unsigned)cpu))
-            return false;
-    return true;
+    uint32_t turn = MAX(plan->request->ranks_per_object, plan->request->ranks_per_turn);
+    return rank / MAX(turn, 1) % plan->domains.count;
 }
 
 static void bind_rank(const struct plan *plan, uint32_t rank, hwloc_const_bitmap_t cpus)
 {
-    struct rank_binding *binding = &plan->bindings[rank];
-    binding->is_bound = true;
-    binding->cpus = set_to_mask(cpus);
-    if (plan->request->membind == MEMBIND_NONE)
-        return;
-    bool is_local = plan->request->membind == MEMBIND_LOCAL;
-    hwloc_bitmap_t nodes = set_copy(hwloc_topology_get_allowed_nodeset(plan->topology->hwloc));
-    if (is_local)
-        set_must(hwloc_cpuset_to_nodeset(plan->topology->hwloc, cpus, nodes));
-    binding->nodes = set_to_mask(nodes);
-    binding->memory_policy = is_local ? MPOL_BIND : MPOL_INTERLEAVE;
-    hwloc_bitmap_free(nodes);
+    plan->bindings[rank].is_bound = true;
+    plan->bindings[rank].cpus = set_to_mask(cpus);
+}
+
+/* The units that a rank wants. Hardware threads are rounded up where ranks get whole cores. */
+static uint64_t width_of(const struct plan *plan, uint32_t rank)
+{
+    uint64_t cpus = plan->tasks[rank].request->cpus_per_rank;
+    uint64_t threads =
+        plan->request->counts_hwthreads ? (uint64_t)hwloc_bitmap_weight(plan->units.list[0]) : 1;
+    return (cpus + threads - 1) / threads;
 }
 
 /* A domain's units, the free ones first. */
@@ -73,7 +57,7 @@ static struct stock take_stock(const struct plan *plan, hwloc_const_bitmap_t dom
         hwloc_bitmap_t unit = plan->units.list[i];
         if (!hwloc_bitmap_intersects(unit, domain))
             continue;
-        unsigned place = is_free(plan, unit) ? stock.free++ : stock.count;
+        unsigned place = set_is_free(plan->ledger, unit) ? stock.free++ : stock.count;
         memmove(stock.units + place + 1, stock.units + place,
                 (stock.count++ - place) * sizeof(hwloc_bitmap_t));
         stock.units[place] = unit;
@@ -99,22 +83,22 @@ static void widen_to_targets(const struct plan *plan, hwloc_const_bitmap_t home,
 
 enum outcome { SETTLED, RACE_LOST, TOO_FEW_FREE };
 
-/* `index` of the `count` ranks that this stock is for. */
+/* The rank wants `each` of the `total` units that are wanted of this stock, after `before`. */
 static enum outcome settle_rank(const struct plan *plan, const struct stock *stock, uint32_t rank,
-                                uint64_t index, uint64_t count, uint64_t each)
+                                uint64_t before, uint64_t total, uint64_t each)
 {
     bool spreads = plan->request->bind_to == BIND_DEFAULT;
-    uint64_t first = spreads ? stock->free * index / count : index * each;
+    uint64_t first = spreads ? stock->free * before / total : before;
     hwloc_bitmap_t home = join_units(stock, first, first + each);
     hwloc_bitmap_t cpus =
-        join_units(stock, first, spreads ? stock->free * (index + 1) / count : first + each);
+        join_units(stock, first, spreads ? stock->free * (before + each) / total : first + each);
     widen_to_targets(plan, home, cpus);
     bind_rank(plan, rank, cpus);
     plan->bindings[rank].home = set_to_mask(home);
     plan->bindings[rank].has_own_home = first + each <= stock->free;
     hwloc_bitmap_t wanted =
         join_units(stock, MIN(first, stock->free), MIN(first + each, stock->free));
-    bool claimed = claim(plan, wanted);
+    bool claimed = set_claim(plan->ledger, wanted);
     hwloc_bitmap_free(wanted);
     hwloc_bitmap_free(home);
     hwloc_bitmap_free(cpus);
@@ -122,16 +106,16 @@ static enum outcome settle_rank(const struct plan *plan, const struct stock *sto
 }
 
 static int check_room(const struct plan *plan, const struct stock *stock, uint64_t ranks,
-                      uint64_t each, struct error *error)
+                      uint64_t total, struct error *error)
 {
     const struct bind_request *request = plan->request;
-    if (ranks * each <= stock->count || request->may_overload ||
+    if (total <= stock->count || request->may_overload ||
         (!binds_to_home(plan) && !request->needs_those_cpus))
         return 0;
     return error_set(error,
                      "%llu ranks need %llu %s, and there are %u%s; --oversubscribe lets them share",
-                     (unsigned long long)ranks, (unsigned long long)(ranks * each),
-                     request->bind_to == BIND_HWTHREAD ? "hardware threads" : "cores", stock->count,
+                     (unsigned long long)ranks, (unsigned long long)total,
+                     usable_by_thread(request) ? "hardware threads" : "cores", stock->count,
                      plan->domains.count > 1 ? " where they are mapped" : "");
 }
 
@@ -145,7 +129,7 @@ static bool is_in_domain(const struct plan *plan, uint32_t rank, unsigned domain
 static int settle_domain(const struct plan *plan, unsigned domain, enum outcome *outcome,
                          struct error *error)
 {
-    uint64_t count = 0, index = 0, each = plan->request->cpus_per_rank;
+    uint64_t count = 0, total = 0, before = 0, most = UINT64_MAX;
     for (unsigned earlier = 0; earlier < domain; earlier++)
         if (hwloc_bitmap_isequal(plan->domains.list[earlier], plan->domains.list[domain]))
             return 0;
@@ -154,14 +138,25 @@ static int settle_domain(const struct plan *plan, unsigned domain, enum outcome 
     if (!count)
         return 0;
     struct stock stock = take_stock(plan, plan->domains.list[domain]);
-    if (!plan->request->needs_those_cpus && plan->request->bind_to != BIND_DEFAULT)
-        each = MAX(1, MIN(each, stock.count / count));
-    int result = check_room(plan, &stock, count, each, error);
-    if (plan->request->bind_to == BIND_DEFAULT && count * each > stock.free)
+    for (uint32_t rank = 0; rank < plan->ranks; rank++)
+        total += is_in_domain(plan, rank, domain) ? width_of(plan, rank) : 0;
+    if (total > stock.count && !plan->request->needs_those_cpus &&
+        plan->request->bind_to != BIND_DEFAULT) {
+        most = MAX(1, stock.count / count);
+        total = 0;
+        for (uint32_t rank = 0; rank < plan->ranks; rank++)
+            total += is_in_domain(plan, rank, domain) ? MIN(width_of(plan, rank), most) : 0;
+    }
+    int result = check_room(plan, &stock, count, total, error);
+    if (plan->request->bind_to == BIND_DEFAULT && total > stock.free)
         *outcome = TOO_FEW_FREE;
-    for (uint32_t rank = 0; rank < plan->ranks && result == 0 && *outcome == SETTLED; rank++)
-        if (is_in_domain(plan, rank, domain))
-            *outcome = settle_rank(plan, &stock, rank, index++, count, each);
+    for (uint32_t rank = 0; rank < plan->ranks && result == 0 && *outcome == SETTLED; rank++) {
+        if (!is_in_domain(plan, rank, domain))
+            continue;
+        uint64_t each = MIN(width_of(plan, rank), most);
+        *outcome = settle_rank(plan, &stock, rank, before, total, each);
+        before += each;
+    }
     free(stock.units);
     return result;
 }
@@ -198,43 +193,52 @@ static int settle_all(const struct plan *plan, struct error *error)
     return 0;
 }
 
-static int follow_map(const struct plan *plan, struct error *error)
+/* Units near the first domain come first, and then the whole host is one domain. */
+static void fill_outwards(struct plan *plan)
 {
-    const char *entry = plan->request->cpu_map;
-    for (uint32_t rank = 0; rank < plan->ranks; rank++) {
-        if (!entry)
-            return error_set(error, "the CPU map has %u entries for %u ranks", rank, plan->ranks);
-        if (topology_parse_cpus(plan->topology, (struct bytes){entry, strcspn(entry, ":")},
-                                plan->usable, error) < 0)
-            return -1;
-        bind_rank(plan, rank, plan->usable);
-        plan->bindings[rank].home = plan->bindings[rank].cpus;
-        plan->bindings[rank].has_own_home = claim(plan, plan->usable);
-        entry = strchr(entry, ':');
-        entry = entry ? entry + 1 : plan->request->may_overload ? plan->request->cpu_map : NULL;
+    hwloc_bitmap_t *units = plan->units.list;
+    for (unsigned i = 0, near = 0; i < plan->units.count; i++) {
+        hwloc_bitmap_t unit = units[i];
+        if (!hwloc_bitmap_intersects(unit, plan->domains.list[0]))
+            continue;
+        memmove(units + near + 1, units + near, (i - near) * sizeof(hwloc_bitmap_t));
+        units[near++] = unit;
     }
-    return 0;
+    sets_release(&plan->domains);
+    sets_add(&plan->domains, set_copy(plan->usable));
+}
+
+/* To map by the units themselves is to fill them in order, which can pass over claimed ones. */
+static enum bind_object object_to_map_by(const struct plan *plan)
+{
+    const struct bind_request *request = plan->request;
+    if (!request->map_by)
+        return request->bind_to > BIND_CORE ? request->bind_to : BIND_DEFAULT;
+    bool takes_a_thread_of_each = request->map_by == BIND_CORE &&
+                                  request->bind_to == BIND_HWTHREAD && request->cpus_per_rank == 1;
+    return request->map_by > BIND_CORE || request->ranks_per_object || request->map_count > 1 ||
+                   takes_a_thread_of_each
+               ? request->map_by
+               : BIND_DEFAULT;
 }
 
 static int survey(struct plan *plan, struct error *error)
 {
     const struct topology *topology = plan->topology;
     const struct bind_request *request = plan->request;
-    bool by_thread = request->bind_to == BIND_HWTHREAD ||
-                     (request->map_by == BIND_HWTHREAD && request->bind_to != BIND_CORE);
-    bool has_targets = request->bind_to > BIND_CORE;
-    enum bind_object map_by = !request->map_by && has_targets ? request->bind_to : request->map_by;
-    if (map_by <= BIND_CORE && !request->ranks_per_object)
-        map_by = BIND_DEFAULT;
-    if ((*request->cpu_list &&
-         topology_parse_cpus(topology, bytes_of(request->cpu_list), plan->usable, error) < 0) ||
-        topology_keep_kind(topology, request->kind, plan->usable, error) < 0 ||
-        topology_list(topology, by_thread ? BIND_HWTHREAD : BIND_CORE, plan->usable, &plan->units,
-                      error) < 0 ||
-        topology_list(topology, map_by, plan->usable, &plan->domains, error) < 0 ||
-        (has_targets &&
-         topology_list(topology, request->bind_to, plan->usable, &plan->targets, error) < 0))
+    if (usable_find(topology, request, plan->usable, error) < 0 ||
+        topology_list(topology, usable_by_thread(request) ? BIND_HWTHREAD : BIND_CORE, plan->usable,
+                      &plan->units, error) < 0 ||
+        topology_list_for(topology, request, object_to_map_by(plan), plan->usable, &plan->domains,
+                          error) < 0 ||
+        (request->bind_to > BIND_CORE &&
+         topology_list_for(topology, request, request->bind_to, plan->usable, &plan->targets,
+                           error) < 0))
         return -1;
+    sets_join(&plan->targets, request->bind_count);
+    sets_join(&plan->domains, request->map_by ? request->map_count : request->bind_count);
+    if (request->fills_outwards)
+        fill_outwards(plan);
     uint64_t room = (uint64_t)request->ranks_per_object * plan->domains.count;
     if (room && plan->ranks > room && !request->may_overload)
         return error_set(error, "ppr:%u gives room for %llu ranks, not %u",
@@ -242,16 +246,11 @@ static int survey(struct plan *plan, struct error *error)
     return 0;
 }
 
-int policy_plan(struct topology *topology, const struct bind_request *request,
-                struct ledger *ledger, struct rank_binding *bindings, uint32_t ranks,
-                struct error *error)
+int policy_plan(const struct group *group, struct error *error)
 {
-    struct plan plan = {topology, request, ledger, bindings, ranks, set_copy(topology->allowed)};
-    int result = *request->cpu_map          ? follow_map(&plan, error)
-                 : survey(&plan, error) < 0 ? -1
-                                            : settle_all(&plan, error);
-    if (result < 0)
-        ledger->release_all(ledger);
+    struct plan plan = {group->topology, group->request, group->ledger, group->tasks,
+                        group->bindings, group->ranks,   set_copy(NULL)};
+    int result = survey(&plan, error) < 0 ? -1 : settle_all(&plan, error);
     sets_release(&plan.units);
     sets_release(&plan.domains);
     sets_release(&plan.targets);

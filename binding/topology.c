@@ -6,7 +6,7 @@
 #include "binding/internal.h"
 #include "common/memory.h"
 
-const struct binder pando_binder = {topology_load, topology_unload, topology_count, policy_plan,
+const struct binder pando_binder = {topology_load, topology_unload, topology_count, plan_host,
                                     topology_draw};
 
 /* Loading hwloc's plugins takes tens of milliseconds, and Linux tells us all that we use. The
@@ -84,26 +84,6 @@ void topology_unload(struct topology *topology)
     free(topology);
 }
 
-/* By PCI class, which needs no vendor's library. A plain display adapter counts only from a maker
- * of GPUs, because every server's management controller has one. */
-static bool is_device(hwloc_obj_t device, enum bind_object object)
-{
-    enum {
-        NETWORK = 0x02,
-        INFINIBAND = 0x0c06,
-        DISPLAY = 0x03,
-        VGA = 0x0300,
-        ACCELERATOR = 0x12,
-        NVIDIA = 0x10de,
-        AMD = 0x1002
-    };
-    unsigned class = device->attr->pcidev.class_id, vendor = device->attr->pcidev.vendor_id;
-    if (object == BIND_NIC)
-        return class >> 8 == NETWORK || class == INFINIBAND;
-    return class >> 8 == ACCELERATOR ||
-           (class >> 8 == DISPLAY && (class != VGA || vendor == NVIDIA || vendor == AMD));
-}
-
 int topology_list(const struct topology *topology, enum bind_object object,
                   hwloc_const_bitmap_t within, struct sets *sets, struct error *error)
 {
@@ -113,9 +93,14 @@ int topology_list(const struct topology *topology, enum bind_object object,
     } kinds[] = {[BIND_DEFAULT] = {HWLOC_OBJ_MACHINE, "CPU"},
                  [BIND_HWTHREAD] = {HWLOC_OBJ_PU, "CPU"},
                  [BIND_CORE] = {HWLOC_OBJ_CORE, "core"},
+                 [BIND_L1CACHE] = {HWLOC_OBJ_L1CACHE, "L1 cache"},
+                 [BIND_L2CACHE] = {HWLOC_OBJ_L2CACHE, "L2 cache"},
                  [BIND_L3CACHE] = {HWLOC_OBJ_L3CACHE, "L3 cache"},
+                 [BIND_L4CACHE] = {HWLOC_OBJ_L4CACHE, "L4 cache"},
+                 [BIND_L5CACHE] = {HWLOC_OBJ_L5CACHE, "L5 cache"},
                  [BIND_NUMA] = {HWLOC_OBJ_NUMANODE, "NUMA node"},
                  [BIND_PACKAGE] = {HWLOC_OBJ_PACKAGE, "package"},
+                 [BIND_MACHINE] = {HWLOC_OBJ_MACHINE, "CPU"},
                  [BIND_GPU] = {HWLOC_OBJ_PCI_DEVICE, "GPU"},
                  [BIND_NIC] = {HWLOC_OBJ_PCI_DEVICE, "network adapter"}};
     hwloc_obj_type_t type = kinds[object].type;
@@ -124,23 +109,37 @@ int topology_list(const struct topology *topology, enum bind_object object,
     for (hwloc_obj_t each = NULL;
          (each = hwloc_get_next_obj_by_type(topology->hwloc, type, each));) {
         hwloc_const_bitmap_t cpus = hwloc_get_non_io_ancestor_obj(topology->hwloc, each)->cpuset;
-        if ((object >= BIND_GPU && !is_device(each, object)) ||
+        if ((object >= BIND_GPU && !device_is_of_kind(each, object)) ||
             !hwloc_bitmap_intersects(cpus, within))
             continue;
-        sets->list = mem_grow(sets->list, sets->count, sizeof(hwloc_bitmap_t));
-        hwloc_bitmap_t set = sets->list[sets->count++] = set_copy(cpus);
+        hwloc_bitmap_t set = set_copy(cpus);
         set_must(hwloc_bitmap_and(set, set, within));
+        sets_add(sets, set);
     }
     return sets->count ? 0
                        : error_set(error, "there is no %s at the allowed CPUs %s",
                                    kinds[object].name, set_text(within).text);
 }
 
-int topology_count(struct topology *topology, enum bind_object object, struct error *error)
+int topology_list_for(const struct topology *topology, const struct bind_request *request,
+                      enum bind_object object, hwloc_const_bitmap_t within, struct sets *sets,
+                      struct error *error)
+{
+    return object == BIND_DEVICE ? devices_list(topology, request->device, within, sets, error)
+                                 : topology_list(topology, object, within, sets, error);
+}
+
+int topology_count(struct topology *topology, const struct bind_request *request,
+                   struct error *error)
 {
     struct sets sets = {0};
+    hwloc_bitmap_t usable = set_copy(NULL);
     int count =
-        topology_list(topology, object, topology->allowed, &sets, error) < 0 ? -1 : (int)sets.count;
+        usable_find(topology, request, usable, error) < 0 ||
+                topology_list_for(topology, request, request->map_by, usable, &sets, error) < 0
+            ? -1
+            : (int)sets.count;
+    hwloc_bitmap_free(usable);
     sets_release(&sets);
     return count;
 }
@@ -148,22 +147,12 @@ int topology_count(struct topology *topology, enum bind_object object, struct er
 int topology_parse_cpus(const struct topology *topology, struct bytes text, hwloc_bitmap_t set,
                         struct error *error)
 {
-    char *list = mem_copy(text.data, text.size);
-    int result = 0;
-    bool is_modest = true;
-    for (const char *at = list; *at; at += *at != '\0') {
-        is_modest &= strspn(at, "0123456789") <= 4;
-        at += strspn(at, "0123456789");
-    }
-    if (!is_modest || list[strspn(list, "0123456789,-")] || *list == '-' ||
-        hwloc_bitmap_list_sscanf(set, list) < 0 || hwloc_bitmap_weight(set) <= 0)
-        result =
-            error_set(error, "expected CPUs such as 0-3,8, not '%s'", error_excerpt(list).text);
-    else if (!hwloc_bitmap_isincluded(set, topology->allowed))
-        result = error_set(error, "the CPUs %s are not all among the allowed %s",
-                           error_excerpt(list).text, set_text(topology->allowed).text);
-    free(list);
-    return result;
+    if (set_parse(text, set, error) < 0)
+        return -1;
+    return hwloc_bitmap_isincluded(set, topology->allowed)
+               ? 0
+               : error_set(error, "the CPUs %s are not all among the allowed %s",
+                           set_text(set).text, set_text(topology->allowed).text);
 }
 
 #if HWLOC_API_VERSION >= 0x20400
@@ -200,9 +189,7 @@ int topology_keep_kind(const struct topology *topology, enum cpu_kind kind, hwlo
 char *topology_draw(struct topology *topology, const struct mask *cpus)
 {
     hwloc_topology_t hwloc = topology->hwloc;
-    hwloc_bitmap_t set = set_copy(NULL);
-    for (unsigned i = 0; i < MASK_WORDS; i++)
-        set_must(hwloc_bitmap_set_ith_ulong(set, i, cpus->words[i]));
+    hwloc_bitmap_t set = set_of_mask(cpus);
     char *picture = mem_array(3 * (size_t)hwloc_get_nbobjs_by_type(hwloc, HWLOC_OBJ_PU) + 1, 1),
          *end = picture;
     hwloc_obj_t last_package = NULL, last_core = NULL;

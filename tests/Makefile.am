@@ -42,7 +42,8 @@ libunit_a_SOURCES = tests/unit/main.c tests/unit/unit.h
 LDADD = libunit.a liblauncher.a libpm.a libkvs.a $(COMMON_LIBS) $(JANSSON_LIBS) $(CMOCKA_LIBS)
 
 tests_unit_binding_test_SOURCES = tests/unit/binding_test.c binding/policy.c binding/sets.c \
-	binding/description.c binding/topology.c
+	binding/description.c binding/devices.c binding/domains.c binding/lists.c binding/plan.c \
+	binding/ranking.c binding/topology.c binding/usable.c
 tests_unit_binding_test_LDADD = $(LDADD) $(HWLOC_LIBS)
 tests_unit_retransmit_test_SOURCES = tests/unit/retransmit_test.c client/channel/verbs/retransmit.c
 # Flags of its own keep its objects apart from libtool's.

@@ -23,6 +23,8 @@ struct job_app {
     const char **passed;    /* in these lists of names with commas */
     const char **withheld;  /* but for those in these */
     const char **variables; /* NAME=VALUE, to be set in this order */
+    bool has_own_binding;   /* or else it has the job's */
+    struct bind_request binding;
 };
 
 RECORD(job_app)
@@ -35,6 +37,9 @@ RECORD(job_app)
     codec_texts(codec, &self->passed);
     codec_texts(codec, &self->withheld);
     codec_texts(codec, &self->variables);
+    codec_flag(codec, &self->has_own_binding);
+    if (self->has_own_binding)
+        bind_request_fields(codec, &self->binding);
     codec_require(codec, self->argv && self->argv[0]);
 }
 
@@ -84,6 +89,12 @@ struct job_spec {
     struct daemon_runs share; /* once decoded: those that the receiver must reach */
     size_t share_offset;
 };
+
+static inline const struct bind_request *job_app_binding(const struct job_spec *spec,
+                                                         const struct job_app *app)
+{
+    return app->has_own_binding ? &app->binding : &spec->binding;
+}
 
 /* With all nodes as the share. */
 struct msg job_spec_encode(const struct job_spec *spec);

@@ -9,6 +9,7 @@
 #include "common/wire/job_spec.h"
 #include "common/wire/log_event.h"
 #include "common/wire/staging.h"
+#include "launcher/options/bind_programs.h"
 #include "launcher/options/clashes.h"
 #include "launcher/options/config_file.h"
 
@@ -182,6 +183,7 @@ static int note_own_options(struct run_options *options, struct segment_options 
                             struct error *error)
 {
     segment->end_host = options->tree.hosts.count;
+    bind_programs_collect(options, segment);
     segment->end_file = options->tree.host_files.count;
     segment->end_export = options->exports.count;
     if (take_per_host(options, &segment->ranks_per_host, error) < 0)
@@ -300,6 +302,7 @@ static int settle_programs(struct run_options *options, struct error *error)
 static int settle(struct run_options *options, struct error *error)
 {
     struct option_texts *variables = &options->environment.variables;
+    bind_programs_merge(options);
     settle_exports(options);
     if (take_per_host(options, &options->ranks_per_host, error) < 0)
         return -1;
@@ -319,7 +322,7 @@ static int settle(struct run_options *options, struct error *error)
     if (settle_programs(options, error) < 0 || settle_files(options, error) < 0 ||
         output_options_settle(&options->output, error) < 0)
         return -1;
-    return bind_options_settle(&options->binding, error) < 0
+    return bind_programs_settle(options, error) < 0
                ? -1
                : place_options_settle(&options->place, &options->binding, error);
 }
@@ -368,11 +371,12 @@ void run_options_release(struct run_options *options)
 {
     for (size_t i = 0; i < options->segment_count; i++) {
         options_release(groups_of(options, &options->segments[i]).list);
+        bind_options_release(&options->segments[i].binding);
         free(options->segments[i].command);
     }
     free(options->segments);
     output_options_release(&options->output);
-    free(options->binding.cpu_map);
+    bind_options_release(&options->binding);
     mem_free_strings(options->config_words);
     foreign_release(&options->line);
     origins_release(&options->origins);

@@ -28,7 +28,8 @@ struct segment_options {
     const char *directory, *search;
     const char *soft; /* the sizes that it can run with */
     struct environment_options environment;
-    size_t first_host, end_host;                           /* its own among the -host options */
+    struct bind_options binding; /* its own options; once settled, all that hold for it */
+    size_t first_host, end_host; /* its own among the -host options */
     size_t first_file, end_file, first_export, end_export; /* and among those of -f and -x */
     int64_t ranks_per_host;                                /* of its own -ppn, or 0 */
     const char **command;

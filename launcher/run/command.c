@@ -74,6 +74,10 @@ static int describe_programs(struct run *run, struct error *error)
                                 .argv = mem_copy_array(segment->command),
                                 .directory = run->directories[i],
                                 .search = segment->search ? segment->search : ""};
+        app->binding = segment->binding.request;
+        app->has_own_binding =
+            i && (app->binding.group ||
+                  app->binding.cpus_per_rank != options->binding.request.cpus_per_rank);
         caller_choose_variables(app, &options->environment, &segment->environment);
     }
     return 0;
@@ -252,7 +256,7 @@ static int preview(struct run *run, struct error *error)
     layout_print(&run->layout, options, stdout);
     origins_print(&options->origins, stdout);
     return options->binding.topology || options->binding.report
-               ? preview_print(&run->layout, &options->binding, error)
+               ? preview_print(&run->layout, options, error)
                : 0;
 }
 

@@ -38,8 +38,7 @@ int layout_count_per_host(const struct run_options *options, int64_t given,
 
 static const struct bind_options *binding_of(const struct run_options *options, size_t segment)
 {
-    (void)segment;
-    return &options->binding;
+    return &options->segments[segment].binding;
 }
 
 static int64_t per_host_of(const struct run_options *options, size_t segment)

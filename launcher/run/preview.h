@@ -8,7 +8,7 @@
 int preview_count_objects(const struct bind_options *options, struct error *error);
 
 /* Prints each rank's binding on an idle host. */
-int preview_print(const struct layout *layout, const struct bind_options *options,
+int preview_print(const struct layout *layout, const struct run_options *options,
                   struct error *error);
 
 #endif

@@ -191,7 +191,11 @@ static struct job_spec inherit(const struct job_spec *parent, struct items all)
         .bind_to = parent->binding.bind_to == BIND_NONE ? BIND_NONE : BIND_DEFAULT,
         .cpus_per_rank = parent->binding.cpus_per_rank,
         .report = parent->binding.report,
+        .counts_hwthreads = parent->binding.counts_hwthreads,
+        .threads_per_core = parent->binding.threads_per_core,
+        .list_is_logical = parent->binding.list_is_logical,
         .cpu_list = parent->binding.cpu_list,
+        .excluded_list = parent->binding.excluded_list,
         .cpu_map = ""};
     spec.rank_cpus = (struct rank_cpus){0};
     spec.placement = (struct placement){0};

@@ -240,7 +240,10 @@ static int apply_to_job(struct reading *reading, unsigned scopes)
         gather_export(job, mem_string("OMPI_MCA_orte_bound_at_launch=1"));
     if (run_options_settle(job, reading->error) < 0)
         return -1;
-    job->binding.request.may_overload |= binds_by_default(reading);
+    bool may_overload = binds_by_default(reading);
+    job->binding.request.may_overload |= may_overload;
+    for (size_t i = 0; i < job->segment_count; i++)
+        job->segments[i].binding.request.may_overload |= may_overload;
     return 0;
 }
 

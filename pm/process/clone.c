@@ -72,7 +72,8 @@ IN_CHILD static int adopt_setting(const struct spawn_setting *setting, pid_t dae
 IN_CHILD static int adopt_binding(struct rank_binding *binding)
 {
     cpu_set_t *cpus = (cpu_set_t *)&binding->cpus;
-    if ((binding->is_bound && sched_setaffinity(0, sizeof binding->cpus, cpus) < 0) ||
+    if ((binding->is_bound && sched_setaffinity(0, sizeof binding->cpus, cpus) < 0 &&
+         !binding->is_optional) ||
         (binding->memory_policy &&
          syscall(SYS_set_mempolicy, binding->memory_policy, binding->nodes.words, MASK_BITS) < 0))
         return -1;

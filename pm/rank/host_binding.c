@@ -27,37 +27,59 @@ static int load(struct host_topology *host, bool with_devices, struct error *err
     return host->topology ? 0 : -1;
 }
 
+/* What a host's ranks ask for, taken together. */
+struct demand {
+    uint64_t cpus;
+    bool binds, is_explicit, needs_devices, counts_hwthreads;
+};
+
+static struct demand demand_of(const struct bind_tasks *tasks)
+{
+    struct demand demand = {0};
+    for (uint32_t i = 0; i < tasks->count; i++) {
+        const struct bind_request *request = tasks->list[i].request;
+        bool binds = request->bind_to != BIND_NONE;
+        demand.cpus += binds ? request->cpus_per_rank : 0;
+        demand.binds |= binds;
+        demand.is_explicit |= request->report || bind_request_is_explicit(request) ||
+                              (binds && tasks->rank_file->table.size);
+        demand.needs_devices |= bind_request_needs_devices(request);
+        demand.counts_hwthreads |= request->counts_hwthreads;
+    }
+    return demand;
+}
+
 static int plan(struct host_binding *binding, struct host_topology *host,
-                const struct bind_request *request, uint32_t ranks, const struct mask *allowed,
+                const struct bind_tasks *tasks, struct demand demand, const struct mask *allowed,
                 struct error *error)
 {
     struct ledger *ledger = &binding->ledger.ledger;
-    if (ranks == 1 && !request->report && !bind_request_is_explicit(request) &&
-        lone_rank_bind(SYSFS_CPUS, allowed, request->cpus_per_rank, ledger, binding->ranks))
+    if (tasks->count == 1 && !demand.is_explicit && !demand.counts_hwthreads &&
+        lone_rank_bind(SYSFS_CPUS, allowed, (uint32_t)demand.cpus, ledger, binding->ranks))
         return 0;
-    if (load(host, request->map_by >= BIND_GPU, error) < 0)
+    if (load(host, demand.needs_devices, error) < 0)
         return -1;
-    return host->binder->plan(host->topology, request, ledger, binding->ranks, ranks, error);
+    return host->binder->plan(host->topology, tasks, ledger, binding->ranks, error);
 }
 
 int host_binding_plan(struct host_binding *binding, struct host_topology *host,
-                      const struct bind_request *request, uint32_t ranks, struct error *error)
+                      const struct bind_tasks *tasks, struct error *error)
 {
     *binding = (struct host_binding){host_ledger_make()};
     struct mask allowed;
     if (sched_getaffinity(0, sizeof allowed, (cpu_set_t *)&allowed) < 0)
         return error_errno(error, "cannot read which CPUs are allowed");
     int cpus = CPU_COUNT_S(sizeof allowed, (cpu_set_t *)&allowed);
-    binding->is_crowded = ranks > (uint32_t)cpus;
-    bool stays_loose =
-        request->bind_to == BIND_NONE || (uint64_t)ranks * request->cpus_per_rank > (uint64_t)cpus;
-    if (stays_loose && !request->report && !bind_request_is_explicit(request))
+    binding->is_crowded = tasks->count > (uint32_t)cpus;
+    struct demand demand = demand_of(tasks);
+    if (!demand.is_explicit && (!demand.binds || demand.cpus > (uint64_t)cpus))
         return 0;
-    binding->ranks = mem_array(ranks, sizeof *binding->ranks);
-    if (plan(binding, host, request, ranks, &allowed, error) < 0)
+    binding->ranks = mem_array(tasks->count, sizeof *binding->ranks);
+    if (plan(binding, host, tasks, demand, &allowed, error) < 0)
         return -1;
-    for (uint32_t i = 0; i < ranks && request->bind_to != BIND_NONE; i++)
-        binding->is_crowded |= !binding->ranks[i].has_own_home;
+    for (uint32_t i = 0; i < tasks->count; i++)
+        binding->is_crowded |=
+            tasks->list[i].request->bind_to != BIND_NONE && !binding->ranks[i].has_own_home;
     errno = binding->ledger.cause;
     return errno ? error_errno(error, "cannot use the ledger of cores") : 0;
 }

@@ -21,7 +21,7 @@ struct host_binding {
 
 /* Release the binding whether or not this succeeds. A zeroed one may be released too, and again. */
 int host_binding_plan(struct host_binding *binding, struct host_topology *host,
-                      const struct bind_request *request, uint32_t ranks, struct error *error);
+                      const struct bind_tasks *tasks, struct error *error);
 void host_binding_release(struct host_binding *binding);
 
 #endif

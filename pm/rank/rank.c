@@ -9,6 +9,7 @@
 #include "common/memory.h"
 #include "pm/process/inspect.h"
 #include "pm/rank/feed.h"
+#include "pm/rank/gpu_choice.h"
 #include "pm/rank/pty.h"
 
 enum {
@@ -24,8 +25,8 @@ struct rank {
     struct event_base *loop;
     const struct rank_ops *ops;
     void *context;
-    const char **environment; /* until it is spawned */
-    struct child *child;      /* until it exits */
+    const char **environment, **gpu_environment; /* until it is spawned */
+    struct child *child;                         /* until it exits */
 
     struct feed *feed;
     struct stream *streams[2];
@@ -87,8 +88,9 @@ static void on_linger_tick(evutil_socket_t fd, short what, void *context)
 static void on_spawned(void *context)
 {
     struct rank *rank = context;
+    free(rank->gpu_environment);
     free(rank->environment);
-    rank->environment = NULL;
+    rank->environment = rank->gpu_environment = NULL;
     rank->ops->spawned(rank->context);
 }
 
@@ -214,8 +216,12 @@ struct rank *rank_start(const struct rank_plan *plan, const struct rank_ops *ops
                           .environment = environment_of_rank(&launch->environment, plan->rank,
                                                              plan->local_index, &pid_text)};
     int ours[CHANNEL_COUNT] = {-1, -1, -1, -1};
-    struct spawn_plan spawn = {&launch->program, rank->environment, {-1, -1, -1, -1},
-                               &launch->setting, plan->binding,     pid_text};
+    rank->gpu_environment =
+        gpu_choice_environment(plan->gpus, rank->environment, plan->local_index);
+    struct spawn_plan spawn = {
+        &launch->program, rank->gpu_environment ? rank->gpu_environment : rank->environment,
+        {-1, -1, -1, -1}, &launch->setting,
+        plan->binding,    pid_text};
     if (make_socket(rank, ours, spawn.fds, error) < 0 ||
         make_streams(plan, ours, spawn.fds, error) < 0)
         spawn_plan_close(&spawn);
@@ -239,6 +245,7 @@ void rank_destroy(struct rank *rank)
     stream_destroy(rank->streams[0]);
     stream_destroy(rank->streams[1]);
     loop_free(&rank->linger);
+    free(rank->gpu_environment);
     free(rank->environment);
     free(rank);
 }

@@ -19,6 +19,7 @@ struct rank_plan {
     bool merges_streams; /* its standard error is its standard output */
     bool takes_input;
     const struct winsize *window; /* NULL unless its standard output is to be a terminal */
+    const struct gpu_request *gpus;
     struct rank_binding *binding; /* may be NULL */
     struct pmi_engine *engine;
     struct stream_sink *sink;

@@ -218,6 +218,9 @@ struct slurm_variables *slurm_variables_create(const struct job_spec *spec,
     uint32_t component = slurm_job_component_of(&job, place->host);
     struct slurm_variables *variables = mem_new(struct slurm_variables);
     *variables = (struct slurm_variables){app, job, .binding = gpu_binding_find(&job, component)};
+    const struct gpu_request *gpus = &job_app_binding(spec, app)->gpus;
+    if (gpus->is_all || gpu_request_chooses(gpus)) /* an option wins over the allocation */
+        variables->binding.rule = GPUS_ALL;
     variables->tasks = task_claims_create(slurm_job_variable(&job, 0, "SLURM_JOB_ID"), place->host);
     describe_host(variables, place);
     describe_job(variables, spec);

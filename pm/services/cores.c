@@ -1,5 +1,7 @@
 #include "pm/services/cores.h"
 
+#include <stdlib.h>
+
 #include "pm/rank/lone_rank.h"
 #include "pm/rank/slurm_cpus.h"
 
@@ -36,27 +38,41 @@ void cores_release(struct job *job)
 }
 
 /* Unless the user has chosen a binding. */
-static void keep_to_slurm_request(struct job *job)
+static void keep_to_slurm_request(struct job *job, const struct bind_tasks *tasks)
 {
-    const struct bind_request *request = &job_spec(job)->binding;
-    if (request->bind_to != BIND_DEFAULT || bind_request_is_explicit(request))
+    if (tasks->rank_file->table.size)
         return;
     struct slurm_cpus wanted = slurm_cpus_find(job_spec(job)->environment, job_host(job));
-    for (uint32_t i = 0; i < job_share(job)->count && (wanted.per_task || wanted.per_core); i++) {
+    for (uint32_t i = 0; i < tasks->count && (wanted.per_task || wanted.per_core); i++) {
+        const struct bind_request *request = tasks->list[i].request;
         struct rank_binding *binding = cores_binding(&job_share(job)->members[i]);
-        if (binding)
+        if (binding && request->bind_to == BIND_DEFAULT && !bind_request_is_explicit(request))
             slurm_cpus_trim(SYSFS_CPUS, wanted, binding);
     }
+}
+
+static int plan(struct job *job, struct error *error)
+{
+    const struct job_spec *spec = job_spec(job);
+    struct bind_task *list = mem_array(job_share(job)->count, sizeof *list);
+    struct bind_tasks tasks = {list, job_share(job)->count, &spec->rank_cpus};
+    for (uint32_t i = 0; i < tasks.count; i++) {
+        const struct member *member = &job_share(job)->members[i];
+        list[i] = (struct bind_task){job_app_binding(spec, &spec->apps[member->app]), member->rank};
+    }
+    int result = host_binding_plan(&state_of(job)->binding, job_site(job)->topology, &tasks, error);
+    if (result == 0)
+        keep_to_slurm_request(job, &tasks);
+    free(list);
+    return result;
 }
 
 int cores_choose(struct job *job, struct error *error)
 {
     struct cores *cores = state_of(job);
     const struct orders *orders = job_site(job)->orders;
-    if (host_binding_plan(&cores->binding, job_site(job)->topology, &job_spec(job)->binding,
-                          job_share(job)->count, error) < 0)
+    if (plan(job, error) < 0)
         return error_prefix(error, "cannot bind");
-    keep_to_slurm_request(job);
     struct scheduling_need need = {
         .ranks = job_share(job)->count,
         .is_crowded = cores->binding.is_crowded,

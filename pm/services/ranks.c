@@ -165,6 +165,7 @@ static void start_one(struct member *member)
         .merges_streams = job_spec(job)->merges_streams,
         .window = job_spec(job)->is_on_terminal ? &job_spec(job)->window : NULL,
         .binding = cores_binding(member),
+        .gpus = &job_app_binding(job_spec(job), &job_spec(job)->apps[member->app])->gpus,
         .rank = member->rank,
         .local_index = member->index,
         .engine = pmi_service_engine(member),
@@ -257,7 +258,8 @@ static uint32_t kits_needed(const struct job *job)
 {
     const struct job_spec *spec = job_spec(job);
     bool may_load_topology = spec->binding.bind_to != BIND_NONE || spec->binding.report ||
-                             bind_request_is_explicit(&spec->binding) || job_share(job)->count > 1;
+                             bind_request_is_explicit(&spec->binding) || spec->app_count > 1 ||
+                             job_share(job)->count > 1;
     return KIT_MPI | (may_load_topology ? KIT_BINDING : 0) |
            (spec->timed_since_ns ? KIT_TIMING : 0);
 }

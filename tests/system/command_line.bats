@@ -83,16 +83,19 @@ END
 
 @test "a bad word of binding is named, with those that would do" {
     each_is_refused <<'END'
---bind-to gpu | --bind-to: expected none, .* or user:CPUS, not 'gpu'
---bind-to numa:2 | --bind-to: a count follows only core or hwthread
---bind-to core:span | --bind-to: expected PE=N or OVERSUBSCRIBE after the object, not 'span'
---map-by board | --map-by: expected slot, .* or nic, not 'board'
+--bind-to rack | --bind-to: expected none, .* or user:CPUS, not 'rack'
+--bind-to numa:0 | --bind-to: expected a whole number from 1
+--cpu-bind mask_cpu:0x0 | --cpu-bind: expected a mask such as 0xf0, .*, not '0x0'
+--cpu-bind list:3-1 | --cpu-bind: expected a number or a range such as 0-3, not '3-1'
+--rank-by rack | --rank-by: expected slot, .*, not 'rack'
+--bind-to core:span | --bind-to: expected overload-allowed, .* or PE=N after the object, not 'span'
+--map-by rack | --map-by: expected slot, .* or nic, not 'rack'
 --map-by ppr:2 | --map-by: expected slot, .* or nic, not ''
 --map-by ppr:core | --map-by: ppr: expected a whole number .*, not 'core'
 --map-by core:PE=0 | --map-by: expected a whole number from 1
 END
-    HYDRA_BINDING=board launch true
-    failed 1 "HYDRA_BINDING: expected none, .*, not 'board'"
+    HYDRA_BINDING=rack launch true
+    failed 1 "HYDRA_BINDING: expected none, .*, not 'rack'"
 }
 
 @test "--help lists the commands, and each of them and of the aliases has its own" {

@@ -66,12 +66,25 @@ static struct topology *random_topology(uint64_t *seed)
     return topology;
 }
 
+static int plan(struct topology *topology, const struct bind_request *request,
+                struct ledger *ledger, struct rank_binding *bindings, uint32_t ranks,
+                struct error *fault)
+{
+    struct bind_task list[MOST_RANKS];
+    for (uint32_t rank = 0; rank < ranks; rank++)
+        list[rank] = (struct bind_task){request, rank};
+    return plan_host(topology, &(struct bind_tasks){list, ranks, &(struct rank_cpus){0}}, ledger,
+                     bindings, fault);
+}
+
 static struct bind_request random_request(uint64_t *seed)
 {
     struct bind_request request = {
         .cpus_per_rank = 1 + roll(seed, 2), .cpu_list = "", .cpu_map = ""};
-    request.bind_to = roll(seed, 2) ? BIND_DEFAULT : roll(seed, BIND_PACKAGE + 1);
-    request.map_by = roll(seed, 2) ? BIND_DEFAULT : BIND_HWTHREAD + roll(seed, 5);
+    static const enum bind_object objects[] = {BIND_DEFAULT, BIND_NONE, BIND_HWTHREAD, BIND_CORE,
+                                               BIND_L3CACHE, BIND_NUMA, BIND_PACKAGE};
+    request.bind_to = roll(seed, 2) ? BIND_DEFAULT : objects[roll(seed, COUNT_OF(objects))];
+    request.map_by = roll(seed, 2) ? BIND_DEFAULT : objects[2 + roll(seed, 5)];
     request.needs_those_cpus = roll(seed, 4) == 0;
     request.may_overload = roll(seed, 2);
     if (roll(seed, 3) == 0 && HWLOC_API_VERSION >= 0x20400)
@@ -112,7 +125,7 @@ TEST(masks_are_never_empty_stay_allowed_and_homes_are_disjoint)
             struct bind_request request = random_request(&seed);
             struct rank_binding bindings[MOST_RANKS] = {0};
             uint32_t ranks = 1 + roll(&seed, roll(&seed, 2) ? 3 : MOST_RANKS);
-            if (policy_plan(topology, &request, &view.ledger, bindings, ranks, &error) < 0) {
+            if (plan(topology, &request, &view.ledger, bindings, ranks, &error) < 0) {
                 assert_true(bind_request_is_explicit(&request));
                 for (int cpu = 0; cpu < MOST_CPUS; cpu++)
                     assert_int_not_equal(owners[cpu], job);
@@ -132,13 +145,14 @@ TEST(one_rank_jobs_get_their_own_cores_while_one_is_free)
 {
     for (uint64_t round = 0, seed = 2; round < 200; round++) {
         struct topology *topology = random_topology(&seed);
-        int owners[MOST_CPUS] = {0}, cores = topology_count(topology, BIND_CORE, &error);
+        int owners[MOST_CPUS] = {0},
+            cores = topology_count(topology, &(struct bind_request){.map_by = BIND_CORE}, &error);
         for (int job = 1; job <= cores + 1; job++) {
             struct job_ledger view = {{is_claimed, claim, release_all}, owners, job};
             struct bind_request request = {round % 2 ? BIND_CORE : BIND_DEFAULT, .cpus_per_rank = 1,
                                            .cpu_list = "", .cpu_map = ""};
             struct rank_binding binding = {0};
-            assert_works(policy_plan(topology, &request, &view.ledger, &binding, 1, &error), error);
+            assert_works(plan(topology, &request, &view.ledger, &binding, 1, &error), error);
             assert_int_equal(binding.has_own_home, job <= cores);
             assert_int_equal(binding.is_bound, job <= cores || round % 2);
         }
@@ -212,7 +226,7 @@ TEST(a_lone_rank_gets_without_hwloc_what_the_policy_gives_it)
         struct bind_request request = {
             .cpus_per_rank = 1 + roll(&seed, 2), .cpu_list = "", .cpu_map = ""};
         struct rank_binding quick = {0}, planned = {0};
-        assert_works(policy_plan(topology, &request, &theirs.ledger, &planned, 1, &error), error);
+        assert_works(plan(topology, &request, &theirs.ledger, &planned, 1, &error), error);
         assert_true(lone_rank_bind(cpus, &allowed, request.cpus_per_rank, &ours.ledger, &quick));
         assert_int_equal(quick.is_bound, planned.is_bound);
         bound += quick.is_bound;
