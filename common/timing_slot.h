@@ -15,6 +15,7 @@ struct timing_slot {
     uint64_t first_get, last_get; /* since the last fence */
     uint64_t shared_gets, connections;
     bool counts_gets, counts_connections;
+    uint64_t session_began, session_ended; /* of the first MPI_Session_init */
 };
 
 /* NULL unless the job is timed and the daemon's memory can be reached. It stays mapped. */

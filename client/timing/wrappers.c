@@ -1,8 +1,9 @@
-/* Preloaded into the ranks of a timed job, to note when MPI_Init begins and ends and MPI_Finalize
- * begins. These functions have the same form in every MPI's ABI. One of their names often calls
+/* Preloaded into the ranks of a timed job, to note when MPI_Init and MPI_Session_init begin and
+ * end, and MPI_Finalize begins. These functions have the same form in every MPI's ABI. One of their names often calls
  * another, so only the outermost call counts. */
 #include <dlfcn.h>
 #include <link.h>
+#include <stdatomic.h>
 
 #include "common/timing_slot.h"
 
@@ -10,6 +11,9 @@ int MPI_Init(int *argc, char ***argv);
 int PMPI_Init(int *argc, char ***argv);
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided);
 int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided);
+/* A handle is an int or a pointer, and either is passed in one register. */
+int MPI_Session_init(uintptr_t info, uintptr_t errhandler, void *session);
+int PMPI_Session_init(uintptr_t info, uintptr_t errhandler, void *session);
 int MPI_Finalize(void);
 int PMPI_Finalize(void);
 
@@ -72,6 +76,20 @@ static int call_init_thread(const char *name, int *argc, char ***argv, int requi
     return end_init(real ? real(argc, argv, required, provided) : NO_LIBRARY);
 }
 
+/* Any thread may begin a session, so this keeps no state but the slot's. */
+static int call_session_init(const char *name, uintptr_t info, uintptr_t errhandler, void *session)
+{
+    static atomic_flag has_begun = ATOMIC_FLAG_INIT;
+    int (*real)(uintptr_t, uintptr_t, void *) = find_real(name);
+    struct timing_slot *own = atomic_flag_test_and_set(&has_begun) ? NULL : timing_slot_find();
+    if (own && !own->session_began)
+        own->session_began = clock_ns();
+    int result = real ? real(info, errhandler, session) : NO_LIBRARY;
+    if (own && !own->session_ended)
+        own->session_ended = clock_ns();
+    return result;
+}
+
 static int call_finalize(const char *name)
 {
     int (*real)(void) = find_real(name);
@@ -98,6 +116,16 @@ int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
     return call_init_thread(__func__, argc, argv, required, provided);
+}
+
+int MPI_Session_init(uintptr_t info, uintptr_t errhandler, void *session)
+{
+    return call_session_init(__func__, info, errhandler, session);
+}
+
+int PMPI_Session_init(uintptr_t info, uintptr_t errhandler, void *session)
+{
+    return call_session_init(__func__, info, errhandler, session);
 }
 
 int MPI_Finalize(void)

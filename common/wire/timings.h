@@ -19,6 +19,7 @@ enum phase {
     PHASE_INIT,
     PHASE_RUN,
     PHASE_TEARDOWN,
+    PHASE_SILENT_INIT, /* the part of MPI_Init before the library speaks, which has no row */
     PHASE_COUNT
 };
 

@@ -10,7 +10,7 @@ static struct excerpt name_phase(enum phase phase)
 {
     static const char *const names[PHASE_COUNT] = {
         "tree up",  "files staged", "ranks started", "first contact", "puts", [PHASE_GETS] = "gets",
-        "MPI_Init", "run",          "teardown"};
+        "MPI_Init", "run",          "teardown", "MPI_Init"};
     struct excerpt name;
     if (names[phase])
         snprintf(name.text, sizeof name.text, "%s", names[phase]);
@@ -98,6 +98,8 @@ static enum phase find_dominant(const struct timings *timings)
     enum phase dominant = PHASE_TREE;
     for (enum phase phase = PHASE_TREE; phase < PHASE_INIT; phase++)
         dominant = cost_of(timings, phase) > cost_of(timings, dominant) ? phase : dominant;
+    if (cost_of(timings, PHASE_SILENT_INIT) > cost_of(timings, dominant))
+        dominant = PHASE_SILENT_INIT;
     return cost_of(timings, PHASE_INIT) > 2 * cost_of(timings, dominant) ? PHASE_INIT : dominant;
 }
 
@@ -119,6 +121,12 @@ static struct phrase conclude(enum phase dominant, const json_t *phase)
         sentence = phrase_format(
             "Start-up was dominated by %s itself: every rank spent at least %s there.",
             name_phase(dominant).text, summary_duration(seconds_in(phase, "min")).text);
+    else if (dominant == PHASE_SILENT_INIT)
+        sentence = phrase_format("Start-up was dominated by MPI_Init, before the library first "
+                                 "spoke: %s took %s, and the median was %s.",
+                                 name_slowest(phase).text,
+                                 summary_duration(seconds_in(phase, "max")).text,
+                                 summary_duration(seconds_in(phase, "median")).text);
     else
         sentence =
             phrase_format("Start-up was dominated by '%s': %s took %s, and the median was %s.",
@@ -143,14 +151,16 @@ json_t *summary_describe(const struct timings *timings, const struct summary_lay
     json_t *phases = document_made(json_array());
     enum phase dominant = find_dominant(timings);
     struct phrase sentence = {"No rank was started."};
-    for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
+    for (enum phase phase = 0; phase <= PHASE_TEARDOWN; phase++) {
         bool is_optional = phase == PHASE_STAGE || (phase > PHASE_FENCE && phase < PHASE_GETS);
         if (is_optional && !timings->phases[phase].samples)
             continue;
-        const json_t *row = document_append(phases, describe_phase(timings, phase, layout));
-        sentence = phase == dominant && timings->phases[PHASE_START].samples ? conclude(phase, row)
-                                                                             : sentence;
+        document_append(phases, describe_phase(timings, phase, layout));
     }
+    json_t *row = document_made(describe_phase(timings, dominant, layout));
+    if (timings->phases[PHASE_START].samples)
+        sentence = conclude(dominant, row);
+    json_decref(row);
     return document_made(
         json_pack("{s:i, s:i, s:i, s:n, s:o, s:o, s:s, s:o}", "format", SUMMARY_FORMAT, "ranks",
                   layout->placement->size, "hosts", layout->placement->node_count, "seconds",

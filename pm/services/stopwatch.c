@@ -129,6 +129,29 @@ void stopwatch_note(struct stopwatch *stopwatch, uint32_t index, enum lap lap)
         note_exchange(laps, &stopwatch->slots[index], lap);
 }
 
+/* Of two times that may not have come. */
+static uint64_t earlier(uint64_t one, uint64_t other)
+{
+    return one && other ? MIN(one, other) : one | other;
+}
+
+/* Loading ends when the program calls MPI, however long the library then takes to speak. */
+static void add_entry(struct timings *timings, const struct laps *laps,
+                      const struct timing_slot *slot, uint32_t rank)
+{
+    uint64_t called = earlier(slot->init_began, slot->session_began);
+    uint64_t returned = called == slot->init_began ? slot->init_ended : slot->session_ended;
+    uint64_t loaded = earlier(called, laps->contact), spoke = earlier(laps->contact, returned);
+    if (loaded)
+        timings_add(timings, PHASE_CONTACT, between(laps->spawned, loaded), rank);
+    if (called)
+        timings_add(timings, PHASE_SILENT_INIT, between(called, spoke ? spoke : clock_ns()), rank);
+    if (slot->init_ended)
+        timings_add(timings, PHASE_INIT, between(slot->init_began, slot->init_ended), rank);
+    else if (slot->session_ended)
+        timings_add(timings, PHASE_INIT, between(slot->session_began, slot->session_ended), rank);
+}
+
 void stopwatch_note_exit(struct stopwatch *stopwatch, uint32_t index, uint32_t rank)
 {
     if (!stopwatch)
@@ -146,16 +169,14 @@ void stopwatch_note_exit(struct stopwatch *stopwatch, uint32_t index, uint32_t r
         timings_add(timings, PHASE_STAGE, between(stopwatch->arrived, stopwatch->staged), rank);
     timings_add(timings, PHASE_START,
                 between(MAX(stopwatch->arrived, stopwatch->staged), laps->spawned), rank);
-    if (laps->contact)
-        timings_add(timings, PHASE_CONTACT, between(laps->spawned, laps->contact), rank);
+    add_entry(timings, laps, slot, rank);
     if (laps->has_put)
         timings_add(timings, PHASE_PUTS, laps->puts_ns, rank);
     for (uint32_t fence = 0; fence < MIN(laps->fences, TIMED_FENCES); fence++)
         timings_add(timings, PHASE_FENCE + fence, laps->fence_ns[fence], rank);
     if (laps->has_got)
         timings_add(timings, PHASE_GETS, laps->gets_ns, rank);
-    if (slot->init_ended)
-        timings_add(timings, PHASE_INIT, between(slot->init_began, slot->init_ended), rank);
+    running = slot->init_ended ? running : MAX(running, slot->session_ended);
     if (slot->init_ended || !slot->init_began)
         timings_add(timings, PHASE_RUN, between(running, leaving ? leaving : now), rank);
     if (leaving)

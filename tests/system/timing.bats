@@ -25,6 +25,29 @@ DELAY=3
     done
 }
 
+@test "time inside MPI_Init or MPI_Session_init, before the library speaks, is not loading" {
+    cc -w -x c -shared -fPIC -o libslow.so - -L"$STAGE/lib/pando" -Wl,-rpath,"$STAGE/lib/pando" -lpmi <<'END'
+#include <stdlib.h>
+#include <unistd.h>
+int PMI_Init(int *), PMI_Finalize(void);
+static int begin(void) { return sleep(2 * atoi(getenv("PMI_RANK"))) || PMI_Init(&(int){0}); }
+int MPI_Init(void *argc, void *argv) { return begin(); }
+int MPI_Session_init(int info, int handler, int *session) { return begin(); }
+int MPI_Finalize(void) { return PMI_Finalize(); }
+END
+    cc -x c -o app - -L. -Wl,-rpath,"$PWD",-rpath-link,"$STAGE/lib/pando" -Wl,--allow-shlib-undefined -lslow <<'END'
+int MPI_Init(void *, void *), MPI_Session_init(int, int, int *), MPI_Finalize(void);
+int main(int argc, char **argv) { return (argc > 1 ? MPI_Session_init(0, 0, 0) : MPI_Init(0, 0)) || MPI_Finalize(); }
+END
+    [[ ! $SANITIZED ]] || skip "the library would need the sanitizer's runtime first"
+    local model
+    for model in '' session; do
+        launch --timing --timing-json timing.json -host a,b ./app $model
+        same "$status $(reported "report['dominant'], phase['first contact']['max'] < 1, phase['MPI_Init']['max'] >= 2")" '0 MPI_Init True True'
+        grep -q '^Start-up was dominated by MPI_Init, before the library first spoke: rank 1 on b took' err
+    done
+}
+
 @test "a host that is slow to log in is blamed, and not those below it" {
     in_cluster --hosts 3 <<END
 echo '[ \$(uname -n) != n2 ] || sleep $DELAY' >>\$CLUSTER/home/.bashrc
