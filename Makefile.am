@@ -24,7 +24,7 @@ AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro -Wl,-z,now -Wl,-z,noseparate-code
 noinst_LTLIBRARIES = libbase.la
 libbase_la_SOURCES = \
 	common/basics.h \
-	common/call_slot.h \
+	common/call_slot.h common/wait_note.h \
 	common/error.c common/error.h \
 	common/network.c common/network.h \
 	common/rank_list.c common/rank_list.h \
@@ -184,6 +184,7 @@ libpm_a_SOURCES = \
 	pm/services/ranks.c pm/services/ranks.h \
 	pm/services/reconnect.c \
 	pm/services/segment.c pm/services/segment.h \
+	pm/services/waits.c pm/services/waits.h \
 	pm/services/shared_table.c pm/services/shared_table.h \
 	pm/services/slots.c \
 	pm/services/sockets.c \
@@ -372,6 +373,10 @@ liblauncher_a_SOURCES = \
 	launcher/slots/tree_slots.c launcher/slots/tree_slots.h \
 	launcher/slots/waiting.c launcher/slots/waiting.h \
 	launcher/status/command.c \
+	launcher/status/deadlock.c launcher/status/deadlock.h \
+	launcher/status/stuck.c launcher/status/stuck.h \
+	launcher/status/wait_graph.c launcher/status/wait_graph.h \
+	launcher/status/wait_table.c launcher/status/wait_table.h \
 	launcher/status/report.c launcher/status/report.h \
 	launcher/status/sockets.c launcher/status/sockets.h \
 	launcher/terminal/descriptor.c launcher/terminal/descriptor.h \

@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-#include "common/basics.h"
+#include "common/wait_note.h"
 
 /* No mere flag, because older libraries keep a counter in this place. */
 #define CALL_SLOT_WAITING UINT64_C(0x9a7d0ca115107e57)
@@ -18,6 +18,7 @@ struct call_slot {
     _Atomic uint64_t mark;
     const char *source; /* of the name, in the rank's memory */
     char name[CALL_SLOT_NAME_SIZE];
+    struct wait_note note;
 };
 
 /* The name is a constant, so a loop of like calls copies it once. */

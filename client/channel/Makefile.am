@@ -10,6 +10,7 @@ libchannel_la_SOURCES = \
 	client/channel/engine/matching.c client/channel/engine/matching.h \
 	client/channel/engine/queue_table.c client/channel/engine/queue_table.h \
 	client/channel/engine/network.c client/channel/engine/outbox.c \
+	client/channel/engine/note.c \
 	client/channel/engine/peers.c client/channel/engine/progress.c \
 	client/channel/engine/flow.c client/channel/engine/rendezvous.c client/channel/engine/segments.c \
 	client/channel/engine/protocol.c client/channel/engine/recovery.c client/channel/engine/counter_wait.c \

@@ -95,6 +95,18 @@ const char *channel_absence(const struct channel *channel, struct process proces
 
 /* Diagnosis. */
 
+/* Fills in the note's terms and stray, each time that the channel is about to sleep. */
+typedef void describe_fn(void *context, struct wait_note *note);
+void channel_set_describer(struct channel *channel, describe_fn *describe, void *context);
+/* Writes it now. It stands until the channel next wakes or resumes. */
+void channel_write_note(struct channel *channel);
+/* Of a send that is under way. */
+struct process channel_peer_of(const struct transfer *send);
+/* Looks among the oldest unexpected messages for one with this tag, whose context differs only
+ * within the mask. Returns the bits that differ, or 0. */
+uint64_t channel_find_stray(const struct channel *channel, struct envelope wanted, uint64_t mask,
+                            struct process *from);
+
 /* Gives a channel that has no launcher the contact of another rank of its job. */
 int channel_meet(struct channel *channel, const char *contact, struct process *process,
                  struct error *error);

@@ -57,10 +57,18 @@ struct condition {
     char state;                     /* the kernel's letter, or 0 */
     const char *note;               /* of a process: its stack, a function a line. May be empty */
     char call[CALL_SLOT_NAME_SIZE]; /* of the bundled MPI, if it waits in one */
+    struct bytes wait;              /* an encoded wait_terms, or empty */
 };
 
 struct rank_run {
     uint32_t first, end;
+};
+
+/* Of the ranks that share a wait. It merges, but does not tell them apart. */
+struct wait_evidence {
+    uint32_t idle_ms; /* the least time for which nothing has happened to one of them */
+    uint32_t balance; /* the sum of theirs */
+    struct wait_stray stray;
 };
 
 struct finding {
@@ -68,12 +76,14 @@ struct finding {
     struct condition condition;
     struct rank_run *runs; /* in order and apart, after findings_settle */
     uint32_t run_count, ranks;
+    struct wait_evidence evidence;
     UT_hash_handle hh;
 };
 
 /* A zeroed one is empty. */
 struct findings {
     struct finding *first;
+    struct finding *waits; /* a second grouping, of the ranks that have said whom they wait for */
 };
 
 static inline struct finding *finding_next(const struct finding *finding)
@@ -83,6 +93,12 @@ static inline struct finding *finding_next(const struct finding *finding)
 
 void findings_add(struct findings *findings, const struct condition *condition,
                   struct rank_run run);
+/* Of the condition, only the call and the state count. */
+void findings_add_wait(struct findings *findings, struct condition condition,
+                       const struct wait_terms *terms, struct wait_evidence evidence,
+                       uint32_t rank);
+/* Of one of `waits`. Its numbers are within their enums, but its ranks may be anything. */
+struct wait_terms finding_terms(const struct finding *finding);
 void findings_settle(struct findings *findings);
 void findings_put(struct msg *msg, struct findings *findings);
 /* Adds the rest of the message, of a job of this size. */

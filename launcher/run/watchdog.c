@@ -12,6 +12,8 @@ enum purpose { FOR_STALL, FOR_TIME_LIMIT, FOR_ENDING, PURPOSE_COUNT };
 struct watchdog {
     struct watchdog_plan plan;
     uint64_t started_ns, surveys;
+    uint64_t first_asked_ns; /* of the surveys that are under way */
+    uint32_t unanswered;
     uint64_t stalled_job; /* the one that is being watched, or 0 */
     uint32_t stalled_barrier, stall_reports, awaited_ranks, awaited_reports;
     bool is_ending;
@@ -24,6 +26,8 @@ static void survey(struct watchdog *watchdog, uint64_t job, enum purpose purpose
     struct msg msg = msg_begin(MSG_SURVEY, job);
     survey_request_put(
         &msg, &(struct survey_request){watchdog->surveys++ * PURPOSE_COUNT + purpose, with_stacks});
+    if (!watchdog->unanswered++)
+        watchdog->first_asked_ns = clock_ns();
     link_send(watchdog->plan.link, msg_bytes(&msg));
     msg_release(&msg);
 }
@@ -61,7 +65,9 @@ static unsigned seconds_so_far(const struct watchdog *watchdog)
 static int print(struct watchdog *watchdog, const struct family_job *job, struct findings *findings,
                  struct error *error)
 {
-    json_t *description = report_describe(&job->spec, seconds_so_far(watchdog), findings, error);
+    uint64_t survey_ms = (clock_ns() - watchdog->first_asked_ns) / 1000000;
+    json_t *description =
+        report_describe(&job->spec, seconds_so_far(watchdog), findings, survey_ms, error);
     if (!description)
         return -1;
     char *text;
@@ -143,6 +149,7 @@ int watchdog_receive(struct watchdog *watchdog, const struct family_job *job,
         return 0;
     }
     struct findings findings = {0};
+    watchdog->unanswered -= watchdog->unanswered > 0;
     enum purpose purpose = (enum purpose)(msg_get_number(msg, UINT64_MAX) % PURPOSE_COUNT);
     int result = findings_get(&findings, msg, job->spec.placement.size, error) < 0
                      ? -1

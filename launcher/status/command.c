@@ -19,7 +19,7 @@ struct inquiry {
     json_t *jobs;
 };
 
-static int add_job(json_t *jobs, struct msg_reader *report, struct error *error)
+static int add_job(json_t *jobs, struct msg_reader *report, uint64_t survey_ms, struct error *error)
 {
     struct job_spec spec;
     struct findings findings = {0};
@@ -28,7 +28,7 @@ static int add_job(json_t *jobs, struct msg_reader *report, struct error *error)
     int result = job_spec_open(&spec, record.job, error);
     json_t *job = result < 0 || findings_get(&findings, &fields, spec.placement.size, error) < 0
                       ? NULL
-                      : report_describe(&spec, record.age_s, &findings, error);
+                      : report_describe(&spec, record.age_s, &findings, survey_ms, error);
     if (job)
         document_append(jobs, job);
     findings_release(&findings);
@@ -42,10 +42,12 @@ static int ask(void *context, struct tree_client *client, struct error *error)
     struct msg_reader report;
     if (client->socket < 0)
         return 0;
+    uint64_t asked_ns = clock_ns();
     if (tree_client_ask_some(client, inquiry->query, &report, error) < 0)
         return -1;
+    uint64_t survey_ms = (clock_ns() - asked_ns) / 1000000;
     while (msg_has_more(&report))
-        if (add_job(inquiry->jobs, &report, error) < 0)
+        if (add_job(inquiry->jobs, &report, survey_ms, error) < 0)
             return -1;
     return 0;
 }

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "common/host_range.h"
+#include "launcher/status/deadlock.h"
+#include "launcher/status/wait_table.h"
 
 /* Both `name` and `words` are in the manual. */
 static const struct {
@@ -126,8 +128,25 @@ static json_t *describe_group(const struct finding *finding, json_t *hosts)
                   !is_behind && *condition->note ? list_frames(condition->note) : json_null()));
 }
 
+static void add_waits(json_t *job, const struct findings *findings, uint32_t size,
+                      uint64_t survey_ms)
+{
+    struct wait_graph graph = wait_graph_make(findings, size);
+    struct findings groups = wait_table_group(&graph);
+    json_t *rows = document_made(json_array());
+    HASH_SORT(groups.waits, compare_oddness);
+    for (const struct finding *group = groups.waits; group; group = finding_next(group)) {
+        json_t *row = json_pack("{s:i, s:o}", "count", group->ranks, "ranks", list_ranks(group));
+        wait_table_describe(document_append(rows, document_made(row)), group, size);
+    }
+    document_set(job, "waits", rows);
+    document_set(job, "deadlock", deadlock_describe(&graph, survey_ms));
+    findings_release(&groups);
+    wait_graph_release(&graph);
+}
+
 json_t *report_describe(const struct job_spec *spec, uint64_t seconds, struct findings *findings,
-                        struct error *error)
+                        uint64_t survey_ms, struct error *error)
 {
     size_t nodes;
     char **names = host_range_list(spec->hosts, &nodes, error);
@@ -146,11 +165,13 @@ json_t *report_describe(const struct job_spec *spec, uint64_t seconds, struct fi
             groups, describe_group(finding, list_hosts(finding, &spec->placement, names, seen_by)));
     free(seen_by);
     mem_free_strings(names);
-    return document_made(json_pack("{s:i, s:i, s:o, s:o, s:i, s:i, s:I, s:o}", "job", spec->number,
-                                   "spawn", spec->name.spawn, "alias", document_string(spec->alias),
-                                   "command", document_string(job_command(spec->apps[0].argv).text),
-                                   "size", spec->placement.size, "host_count", (int)nodes,
-                                   "seconds", (json_int_t)seconds, "groups", groups));
+    json_t *job = document_made(json_pack(
+        "{s:i, s:i, s:o, s:o, s:i, s:i, s:I, s:o}", "job", spec->number, "spawn", spec->name.spawn,
+        "alias", document_string(spec->alias), "command",
+        document_string(job_command(spec->apps[0].argv).text), "size", spec->placement.size,
+        "host_count", (int)nodes, "seconds", (json_int_t)seconds, "groups", groups));
+    add_waits(job, findings, spec->placement.size, survey_ms);
+    return job;
 }
 
 static struct excerpt word_activity(const json_t *group)
@@ -202,4 +223,8 @@ void report_print(const json_t *job, FILE *out)
             fprintf(out, "           %s\n",
                     error_excerpt(json_string_value(json_array_get(stack, frame))).text);
     }
+    wait_table_print(json_object_get(job, "waits"), out);
+    const json_t *deadlock = json_object_get(job, "deadlock");
+    if (json_is_object(deadlock))
+        fprintf(out, "%s\n", document_text(deadlock, "summary"));
 }

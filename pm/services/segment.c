@@ -51,6 +51,22 @@ struct call_name segment_awaited_call(const struct member *member)
                                                                       : (struct call_name){""};
 }
 
+bool segment_wait_note(const struct member *member, struct wait_note *note)
+{
+    const struct segment *segment = user_of(member)->segment;
+    if (!segment || segment->share < sizeof(struct call_slot) ||
+        !pmi_service_program(member).has_begun)
+        return false;
+    char first[sizeof *note], again[sizeof *note];
+    off_t at = (off_t)(member->index * segment->share + offsetof(struct call_slot, note));
+    if (pread(segment->fd, first, sizeof first, at) != sizeof first ||
+        pread(segment->fd, again, sizeof again, at) != sizeof again ||
+        memcmp(first, again, sizeof first) != 0)
+        return false;
+    memcpy(note, first, sizeof first);
+    return note->seal == WAIT_NOTE_SEAL;
+}
+
 static void drop_oldest(struct segments *segments)
 {
     struct segment *segment = segments->oldest;

@@ -14,5 +14,7 @@ struct call_name {
 
 /* The MPI function that the rank waits in, from its call slot. Empty for none. */
 struct call_name segment_awaited_call(const struct member *member);
+/* False unless the rank has left a whole note. Nothing in it has been checked. */
+bool segment_wait_note(const struct member *member, struct wait_note *note);
 
 #endif

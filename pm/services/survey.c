@@ -11,6 +11,7 @@
 #include "pm/services/ranks.h"
 #include "pm/services/segment.h"
 #include "pm/services/stall.h"
+#include "pm/services/waits.h"
 
 enum { TRACES_AT_ONCE = 4 };
 
@@ -29,6 +30,7 @@ struct survey {
     struct survey_request request;
     bool is_for_upstream, is_overdue, is_taken;
     struct findings findings;
+    int32_t last_peers[WAIT_ITEMS];
     enum answer *branches;
     uint32_t awaited_branches, next_member, tracing;
     struct trace traces[TRACES_AT_ONCE];
@@ -190,7 +192,9 @@ static void look_at_members(struct survey *survey)
            (survey->tracing < TRACES_AT_ONCE || survey->is_overdue)) {
         const struct member *member = &share->members[survey->next_member++];
         pid_t pid = ranks_pid(member);
-        look_at(survey, member, pid ? process_at_work(pid) : 0);
+        pid = pid ? process_at_work(pid) : 0;
+        waits_survey(&survey->findings, member, pid, survey->last_peers);
+        look_at(survey, member, pid);
     }
 }
 

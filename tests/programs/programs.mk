@@ -24,6 +24,7 @@ all: $(out)/faulty_host.so $(out)/failing_call.so $(out)/posing_fabric.so
 all: $(addprefix $(out)/,mpi_mixed ompi_mixed standard_mixed standard_abi)
 all: $(addprefix $(out)/,adapter.so bundled_adapter_scenes on_two_devices)
 all: $(addprefix $(out)/,stray lacking.so old_kernel pmi_quitter)
+all: $(out)/bundled_deadlock
 
 $(out):
 	mkdir -p $@

@@ -122,6 +122,7 @@ int channel_finish(struct channel *channel, bool is_last, struct error *error)
 
 void channel_resume(struct channel *channel)
 {
+    note_withdraw(channel);
     for (int i = 0; i < TRANSPORT_COUNT; i++)
         if (channel->transports[i] && channel->transports[i]->ops->resume)
             channel->transports[i]->ops->resume(channel->transports[i]);

@@ -63,6 +63,11 @@ struct channel {
     bool has_own_core;
     bool slept_in_vain; /* so there is no more to spin for than before that sleep */
 
+    describe_fn *describe; /* or NULL */
+    void *describer;
+    uint32_t balance; /* see packet_weight */
+    bool has_news;    /* since the last note */
+
     bool failed;
     uint64_t failure_due_ns; /* 0 unless a failure is being held back */
     struct error failure;
@@ -110,6 +115,17 @@ void *channel_allocate(struct channel *channel, size_t size);
 static inline int channel_result(const struct channel *channel, struct error *error)
 {
     return channel->failed ? error_set(error, "%s", channel->failure.text) : 0;
+}
+
+/* note.c */
+void note_withdraw(struct channel *channel);
+
+/* What a packet adds to its sender's balance, and takes from its receiver's. If a job's balances
+ * add up to zero, nothing is in flight but the data of messages that have been announced. */
+static inline uint32_t packet_weight(const struct channel *channel, const struct peer *peer,
+                                     const struct packet *packet)
+{
+    return packet->kind != PACKET_DATA && peer->process.job == channel->host.self.job;
 }
 
 /* counter_wait.c. Returns whether any has become done. */

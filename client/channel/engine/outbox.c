@@ -24,11 +24,19 @@ struct outgoing {
 /* A sender that only sends looks this often for a receiver's wish that it hold back. */
 enum { BYTES_PER_GLANCE = 64 << 10 };
 
+static bool count_sent(struct channel *channel, const struct peer *peer,
+                       const struct packet *packet)
+{
+    channel->balance += packet_weight(channel, peer, packet);
+    return true;
+}
+
 static bool emit(struct channel *channel, struct peer *peer, struct packet *packet,
                  const void *payload)
 {
     packet->from = channel->host.self.rank;
-    return peer->transport->ops->send(peer->transport, peer, packet, payload);
+    return peer->transport->ops->send(peer->transport, peer, packet, payload) &&
+           count_sent(channel, peer, packet);
 }
 
 /* With so many bytes of the send's data, from `moved`. */
@@ -41,7 +49,8 @@ static bool emit_payload(struct channel *channel, struct outgoing *item, struct 
                     send->moved ? (char *)send->buffer + send->moved : send->buffer);
     packet->from = channel->host.self.rank;
     if (transport->ops->send_in_place)
-        return transport->ops->send_in_place(transport, packet, send, send->moved);
+        return transport->ops->send_in_place(transport, packet, send, send->moved) &&
+               count_sent(channel, send->peer, packet);
     /* No later packet is larger than the first. */
     if (!send->buffer && !(send->buffer = channel_allocate(channel, packet->size)))
         return false;

@@ -288,12 +288,16 @@ static void sleep_until_something_happens(struct channel *channel, bool releases
         if (limit >= 0 && (timeout_ms < 0 || limit < timeout_ms))
             timeout_ms = limit;
     }
+    channel->has_news |= !channel->slept_in_vain;
     channel->slept_in_vain = true;
     /* What came before the transports were ready to wake us would not. */
-    if (!poll_transports(channel) && !channel->failed)
+    if (!poll_transports(channel) && !channel->failed) {
+        channel_write_note(channel);
         sleep_on_descriptors(channel, timeout_ms, releases_lock);
-    else if (++channel->turns % TURNS_PER_DESCRIPTOR_POLL == 0)
+        note_withdraw(channel);
+    } else if (++channel->turns % TURNS_PER_DESCRIPTOR_POLL == 0) {
         poll_descriptors(channel, 0);
+    }
     for (int i = 0; i < TRANSPORT_COUNT; i++)
         if (channel->transports[i] && channel->transports[i]->ops->woke)
             channel->transports[i]->ops->woke(channel->transports[i]);

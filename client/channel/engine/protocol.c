@@ -195,6 +195,7 @@ static void deliver(struct transport_host *host, struct peer *peer, const struct
     struct channel *channel = channel_of(host);
     if (!peer && !(peer = peer_of(channel, packet->from)))
         return;
+    channel->balance -= packet_weight(channel, peer, packet);
     peer->said_goodbye = packet->kind == PACKET_GOODBYE;
     if (packet->kind == PACKET_EAGER)
         receive_eager(channel, peer, packet, payload);

@@ -93,6 +93,7 @@ int collective_allgather(struct comm *comm, struct data own, struct blocks all, 
     HOLD_TO_THE_END(held_comm, comm);
     HOLD_TO_THE_END(held_out, own.type);
     HOLD_TO_THE_END(held_in, all.first.type);
+    comm_begin_collective(comm, COLLECTIVE_ALLGATHER, RANK_NULL);
     struct workspace workspace;
     int outcome = all.counts ? NEEDS_SCHEDULE : teams_are_ready(comm, form, error);
     if (outcome > 0)

@@ -157,6 +157,7 @@ int collective_alltoall(struct comm *comm, struct blocks out, struct blocks in, 
     HOLD_TO_THE_END(held_comm, comm);
     HOLD_TO_THE_END(held_out, out.first.base == (uintptr_t)IN_PLACE ? NULL : out.first.type);
     HOLD_TO_THE_END(held_in, in.first.type);
+    comm_begin_collective(comm, COLLECTIVE_ALLTOALL, RANK_NULL);
     struct workspace workspace;
     bool is_in_place = out.first.base == (uintptr_t)IN_PLACE;
     int outcome = in.counts ? NEEDS_SCHEDULE : teams_are_ready(comm, form, error);
@@ -180,6 +181,7 @@ int collective_alltoall(struct comm *comm, struct blocks out, struct blocks in, 
 int collective_neighbor_alltoall(struct comm *comm, struct blocks out, struct blocks in,
                                  struct form form, struct error *error)
 {
+    comm_begin_collective(comm, COLLECTIVE_NEIGHBOR, RANK_NULL);
     struct workspace workspace;
     struct schedule *schedule = schedule_open(&workspace, comm, form);
     const struct neighbours *neighbours = comm->neighbours;

@@ -56,6 +56,32 @@ static bool has_reached(const _Atomic uint64_t *counter, uint64_t value)
     return atomic_load_explicit(counter, memory_order_acquire) >= value;
 }
 
+static uint32_t posted_part(uint64_t bits)
+{
+    return bits % (1U << POSTED_SIGNATURE_BITS);
+}
+
+/* The wait's number is the member that has posted for another collective, or -1. */
+static void describe(const struct wait *wait, struct wait_note *note)
+{
+    const struct board *board = wait->subject;
+    bool has_stray = wait->number >= 0;
+    wait_add_collective(
+        note, board->comm, board->comm->current,
+        has_stray ? posted_part(board_cell(board, board->round, wait->number)->terms) : 0,
+        group_at(board->group, board->ranks[has_stray ? wait->number : board->own]));
+}
+
+/* A post for another collective is not the one awaited, which can now never come. */
+static int check_post(const struct board *board, const struct cell *cell, int member,
+                      struct error *error)
+{
+    if (posted_part(cell->terms) == posted_part(board->comm->current.signature))
+        return 0;
+    return progress_wait_for(board->world, &(bool){false},
+                             &(struct wait){describe, NULL, board, member}, error);
+}
+
 static int await_counter(struct board *board, struct counter_wait wait, uint64_t what,
                          struct error *error)
 {
@@ -65,7 +91,8 @@ static int await_counter(struct board *board, struct counter_wait wait, uint64_t
     atomic_thread_fence(memory_order_seq_cst);
     if (!has_reached(wait.counter, wait.value)) {
         channel_begin_counter_wait(world->channel, &wait);
-        result = progress_wait_until(world, &wait.done, error);
+        result =
+            progress_wait_for(world, &wait.done, &(struct wait){describe, NULL, board, -1}, error);
         channel_end_counter_wait(world->channel, &wait);
     }
     atomic_store_explicit(&board->awaited[board->own], 0, memory_order_relaxed);
@@ -107,7 +134,7 @@ static bool all_have_posted(const struct board *board)
 void board_post(struct board *board, uint64_t total, enum posters posters)
 {
     struct cell *cell = board_cell(board, board->round, board->own);
-    cell->total = total;
+    cell->terms = total << POSTED_SIGNATURE_BITS | posted_part(board->comm->current.signature);
     atomic_store_explicit(&cell->round, board->round, memory_order_release);
     atomic_thread_fence(memory_order_seq_cst);
     int waiter = next_waiter(board, 0, board->round);
@@ -143,9 +170,10 @@ int board_await_finish(struct board *board, uint64_t round, struct error *error)
 int board_await(struct board *board, int member, uint64_t *total, struct error *error)
 {
     const struct cell *cell = board_cell(board, board->round, member);
-    if (await(board, &cell->round, board->round, board->round, error) < 0)
+    if (await(board, &cell->round, board->round, board->round, error) < 0 ||
+        check_post(board, cell, member, error) < 0)
         return -1;
-    *total = cell->total;
+    *total = cell_total(cell);
     if (board->count == 2)
         board->all_finished = board->round - 1;
     return 0;
@@ -158,9 +186,10 @@ int board_await_all(struct board *board, uint64_t total, int *dissenter, struct 
         const struct cell *cell = board_cell(board, board->round, member);
         if (member == board->own)
             continue;
-        if (await(board, &cell->round, board->round, board->round, error) < 0)
+        if (await(board, &cell->round, board->round, board->round, error) < 0 ||
+            check_post(board, cell, member, error) < 0)
             return -1;
-        if (cell->total != total && *dissenter < 0)
+        if (cell_total(cell) != total && *dissenter < 0)
             *dissenter = member;
     }
     board->all_finished = board->round - 1;

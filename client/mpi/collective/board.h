@@ -26,9 +26,16 @@ enum {
 /* The shortest data comes in the same cache line as the news of it. */
 struct cell {
     alignas(LINE_PAIR) _Atomic uint64_t round;
-    uint64_t total;
+    uint64_t terms; /* the total, above the low bits of the collective's signature */
     char data[48];
 };
+
+enum { POSTED_SIGNATURE_BITS = 20 };
+
+static inline uint64_t cell_total(const struct cell *cell)
+{
+    return (uint64_t)((int64_t)cell->terms >> POSTED_SIGNATURE_BITS);
+}
 
 struct board {
     struct world *world;
@@ -38,6 +45,7 @@ struct board {
     uint64_t round;        /* the last that this member has begun */
     uint64_t all_finished; /* a round that all others are known to have finished */
     size_t piece_size;
+    const struct comm *comm; /* not held: the one whose collectives use it */
 
     void *mapping; /* NULL unless it is open */
     size_t mapping_size;

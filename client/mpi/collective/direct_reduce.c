@@ -30,7 +30,7 @@ static inline int await_all(struct effort *effort, struct error *error)
     if (board_await_all(board, effort->size, &effort->dissenter, error) < 0)
         return -1;
     if (effort->dissenter >= 0)
-        effort->theirs = board_cell(board, board->round, effort->dissenter)->total;
+        effort->theirs = cell_total(board_cell(board, board->round, effort->dissenter));
     return 0;
 }
 

@@ -14,6 +14,31 @@ enum {
     TAG_COUNT_MASK = TAG_REMOTE - 1,
 };
 
+enum { SIGNATURE_SHIFT = 32 };
+
+/* A context is a hash, and so is as good with the signature in it. */
+static uint64_t context_of(const struct schedule *schedule)
+{
+    return (schedule->comm->context + CONTEXT_COLLECTIVE) ^ (uint64_t)schedule->call.signature
+                                                                << SIGNATURE_SHIFT;
+}
+
+static void add_to_note(const struct schedule *schedule, struct wait_note *note)
+{
+    struct process from = {0};
+    struct envelope wanted = {context_of(schedule), .tag = schedule->tag};
+    uint32_t difference = (uint32_t)(channel_find_stray(schedule->comm->world->channel, wanted,
+                                                        UINT64_MAX << SIGNATURE_SHIFT, &from) >>
+                                     SIGNATURE_SHIFT);
+    wait_add_collective(note, schedule->whole, schedule->call,
+                        difference ? schedule->call.signature ^ difference : 0, from);
+}
+
+static void describe_wait(const struct wait *wait, struct wait_note *note)
+{
+    add_to_note(wait->subject, note);
+}
+
 static int rank_of(int peer)
 {
     return peer_is_remote(peer) ? remote_peer(peer) : peer;
@@ -99,7 +124,7 @@ static int start_transfer(struct schedule *schedule, const struct step *step, st
     slot->from = sends ? RANK_NULL : step->number;
     slot->request = schedule->request;
     slot->transfer = (struct transfer){
-        .envelope = {comm->context + CONTEXT_COLLECTIVE, sends ? comm->rank : rank,
+        .envelope = {context_of(schedule), sends ? comm->rank : rank,
                      schedule->tag | (is_remote ? TAG_REMOTE : 0)},
         .buffer = slot->staged.bytes,
         .size = data_size(data),
@@ -219,7 +244,8 @@ static int run_to_the_end(struct schedule *schedule, struct error *error)
     if (check_agreement(schedule, error) < 0)
         return -1;
     while ((result = advance(schedule, error)) == 0)
-        if (transfer_wait(comm->world, &schedule->slots[schedule->settled].transfer, error) < 0)
+        if (progress_wait_for(comm->world, &schedule->slots[schedule->settled].transfer.done,
+                              &(struct wait){describe_wait, NULL, schedule}, error) < 0)
             return -1;
     if (result < 0)
         return -1; /* and the channel may still have the buffers */
@@ -270,7 +296,13 @@ static void destroy_request(struct request *request)
     schedule_close(schedule_of(request));
 }
 
+static void describe_request(const struct request *request, struct wait_note *note)
+{
+    add_to_note(&((const struct collective *)request)->schedule, note);
+}
+
 static const struct request_kind collective_kind = {
+    .describe = describe_request,
     .must_complete = true,
     .advance = advance_request,
     .start = start_request,

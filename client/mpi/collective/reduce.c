@@ -97,6 +97,7 @@ int collective_reduce(struct comm *comm, struct operands operands, int root, str
                       struct error *error)
 {
     HOLD_TO_THE_END(held_comm, comm);
+    comm_begin_collective(comm, COLLECTIVE_REDUCE, root);
     struct workspace workspace;
     if (root == RANK_NULL)
         return schedule_submit(schedule_open(&workspace, comm, form), error);
@@ -232,6 +233,7 @@ int collective_allreduce(struct comm *comm, struct operands operands, struct for
                          struct error *error)
 {
     HOLD_TO_THE_END(held_comm, comm);
+    comm_begin_collective(comm, COLLECTIVE_ALLREDUCE, RANK_NULL);
     struct workspace workspace;
     int outcome = begin_reduction(&workspace, comm, &operands, EVERY_RANK, form, error);
     if (outcome < 0 || outcome == IS_DONE)
@@ -255,6 +257,7 @@ int collective_allreduce(struct comm *comm, struct operands operands, struct for
 int collective_barrier(struct comm *comm, struct form form, struct error *error)
 {
     HOLD_TO_THE_END(held_comm, comm);
+    comm_begin_collective(comm, COLLECTIVE_BARRIER, RANK_NULL);
     struct workspace workspace;
     int outcome = teams_are_ready(comm, form, error);
     if (outcome > 0)
@@ -290,6 +293,7 @@ static void reduce_and_scatter(struct schedule *schedule, struct data input, str
 int collective_reduce_scatter(struct comm *comm, struct operands operands, const size_t *counts,
                               struct form form, struct error *error)
 {
+    comm_begin_collective(comm, COLLECTIVE_REDUCE_SCATTER, RANK_NULL);
     struct workspace workspace;
     struct schedule *schedule = open_reduction(&workspace, comm, &operands, form, error);
     if (!schedule)
@@ -314,6 +318,7 @@ int collective_reduce_scatter(struct comm *comm, struct operands operands, const
 int collective_scan(struct comm *comm, struct operands operands, bool is_exclusive,
                     struct form form, struct error *error)
 {
+    comm_begin_collective(comm, COLLECTIVE_SCAN, RANK_NULL);
     struct workspace workspace;
     struct schedule *schedule = open_reduction(&workspace, comm, &operands, form, error);
     if (!schedule)

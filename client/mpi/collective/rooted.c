@@ -25,6 +25,7 @@ int collective_bcast(struct comm *comm, struct data data, int root, struct form 
 {
     HOLD_TO_THE_END(held_comm, comm);
     HOLD_TO_THE_END(held_type, data.type);
+    comm_begin_collective(comm, COLLECTIVE_BCAST, root);
     struct workspace workspace;
     int outcome = teams_are_ready(comm, form, error);
     if (outcome > 0)
@@ -182,6 +183,7 @@ static void gather_up_a_tree(struct schedule *schedule, struct data own, const s
 int collective_gather(struct comm *comm, struct data own, struct blocks all, bool varies, int root,
                       struct form form, struct error *error)
 {
+    comm_begin_collective(comm, COLLECTIVE_GATHER, root);
     struct workspace workspace;
     struct schedule *schedule = schedule_open(&workspace, comm, form);
     root = peer_of(comm, root);
@@ -286,6 +288,7 @@ void add_scatter(struct schedule *schedule, const struct blocks *all, struct dat
 int collective_scatter(struct comm *comm, struct blocks all, struct data own, bool varies, int root,
                        struct form form, struct error *error)
 {
+    comm_begin_collective(comm, COLLECTIVE_SCATTER, root);
     struct workspace workspace;
     struct schedule *schedule = schedule_open(&workspace, comm, form);
     if (root != RANK_NULL)

@@ -18,6 +18,7 @@ struct schedule *schedule_open(struct workspace *workspace, struct comm *comm, s
     bool blocks = form.kind == FORM_BLOCKING;
     schedule->whole = schedule->comm = comm;
     schedule->form = form;
+    schedule->call = comm->current;
     schedule->request = NULL;
     schedule->lacks_memory = schedule->holds_types = false;
     schedule->is_rehearsal = schedule->is_strict = false;
@@ -41,6 +42,7 @@ struct schedule *schedule_open_for_leaders(struct workspace *workspace, struct c
 {
     struct schedule *schedule = schedule_open(workspace, leaders, BLOCKING);
     schedule->whole = whole;
+    schedule->call = whole->current;
     return schedule;
 }
 

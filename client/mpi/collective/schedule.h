@@ -78,6 +78,7 @@ struct schedule {
     struct form form;
     struct request *request; /* NULL if it is blocking */
     int32_t tag;
+    struct collective_call call;
     bool lacks_memory, holds_types, is_rehearsal;
     bool is_strict;    /* a disagreement ends the job, whatever the error handler */
     bool is_trial;     /* a disagreement never does */

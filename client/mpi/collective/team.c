@@ -145,6 +145,7 @@ static int open_boards(struct teams *teams, struct comm *comm, struct error *err
     unsigned char has_all = true;
     for (int kind = 0; kind < (int)COUNT_OF(teams->both); kind++) {
         struct board *board = &teams->both[kind].board;
+        board->comm = comm;
         if (board->count > 1)
             has_all &= board_open(board, seed_mix(seed_of(comm, kind), (uint64_t)board->ranks[0]));
     }
@@ -187,7 +188,9 @@ static int fill_in(struct teams *teams, struct comm *comm, struct error *error)
 int teams_form(struct comm *comm, struct error *error)
 {
     struct teams *teams = object_create(OBJECT_COMM, sizeof *teams, destroy, error);
+    struct collective_call outer = comm->current;
     int result = teams ? fill_in(teams, comm, error) : -1;
+    comm->current = outer;
     if (result > 0)
         comm->teams = &teams->object;
     else

@@ -4,6 +4,7 @@
 #define PANDO_CLIENT_MPI_CORE_COMM_H
 
 #include "client/mpi/core/group.h"
+#include "common/wait_note.h"
 
 enum { COMM_WORLD = 1, COMM_SELF };
 
@@ -17,6 +18,26 @@ struct neighbours {
     bool is_cartesian;
 };
 
+/* A signature is a collective's kind and root, on which all ranks must agree. Data for one
+ * signature is never taken for another, so ranks that disagree wait, and `pando status` says why.
+ */
+struct collective_call {
+    uint32_t number, signature;
+};
+
+enum { SIGNATURE_KIND_BITS = 4 };
+
+static inline enum collective_kind signature_kind(uint32_t signature)
+{
+    return (enum collective_kind)(signature % (1U << SIGNATURE_KIND_BITS));
+}
+
+/* Negative for none. */
+static inline int signature_root(uint32_t signature)
+{
+    return (int)(signature >> SIGNATURE_KIND_BITS) - 1;
+}
+
 struct comm {
     struct object object;
     struct world *world;
@@ -25,6 +46,9 @@ struct comm {
     int rank, size;       /* in `group` */
     uint64_t context, children;
     uint32_t collectives;                /* how many have been started */
+    uint32_t collective_calls;           /* the same, with those that need no schedule */
+    struct collective_call current;      /* the latest of those */
+    const struct object *owner;          /* not held: the window or file whose private one it is */
     uint32_t pending_requests;           /* that have begun and are not done */
     struct comm *local;                  /* over `group`; NULL unless it is an intercommunicator */
     const struct neighbours *neighbours; /* NULL unless it has a topology */
@@ -68,6 +92,14 @@ struct comm *comm_dup_private(struct comm *comm, struct error *error);
 static inline bool comm_is_inter(const struct comm *comm)
 {
     return comm->local != NULL;
+}
+
+/* Each collective begins with this. The sides of an intercommunicator name the root differently. */
+static inline void comm_begin_collective(struct comm *comm, enum collective_kind kind, int root)
+{
+    uint32_t place = root < 0 || comm_is_inter(comm) ? 0 : (uint32_t)root + 1;
+    comm->current =
+        (struct collective_call){++comm->collective_calls, place << SIGNATURE_KIND_BITS | kind};
 }
 
 #endif

@@ -106,8 +106,11 @@ static inline int take_turn(struct world *world, const bool *flag, struct error 
 
 /* With no flag, it takes one turn. The slot tells `pando status` of the call. It is filled at each
  * turn, since another thread may have emptied it. */
-static int await(struct world *world, const bool *flag, struct error *error)
+int progress_wait_for(struct world *world, const bool *flag, const struct wait *wait,
+                      struct error *error)
 {
+    /* Another thread may free it meanwhile. */
+    const struct comm *held = world->threads && wait ? object_hold(wait->comm) : NULL;
     struct call_slot *slot = channel_call_slot(world->channel);
     const char *call = world->call;
     uint64_t began_ns = world->progress.observe ? clock_ns() : 0, turns = 0;
@@ -115,9 +118,12 @@ static int await(struct world *world, const bool *flag, struct error *error)
     do {
         turns++;
         call_slot_enter(slot, call);
+        world->progress.wait = wait;
         result = take_turn(world, flag, error);
     } while (result == 0 && flag && !*flag);
     call_slot_leave(slot);
+    world->progress.wait = NULL;
+    object_drop(held);
     if (began_ns && world->progress.observe)
         world->progress.observe(world, began_ns, turns);
     world->call = call;
@@ -126,12 +132,12 @@ static int await(struct world *world, const bool *flag, struct error *error)
 
 int progress_wait(struct world *world, struct error *error)
 {
-    return await(world, NULL, error);
+    return progress_wait_for(world, NULL, NULL, error);
 }
 
 int progress_wait_until(struct world *world, const bool *flag, struct error *error)
 {
-    return *flag ? 0 : await(world, flag, error);
+    return *flag ? 0 : progress_wait_for(world, flag, NULL, error);
 }
 
 /* Requests that the program has freed may have ended in channel_finish. */

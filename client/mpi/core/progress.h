@@ -5,6 +5,7 @@
 
 #include "client/channel/channel.h"
 #include "client/channel/counters.h"
+#include "client/mpi/core/wait.h"
 
 struct world;
 
@@ -20,6 +21,7 @@ struct progress {
     struct task *woken;
     size_t woken_count;
     struct running_task *running; /* several only if a callback calls MPI */
+    const struct wait *wait;      /* NULL unless a call waits, and has said for what */
     /* Optional: it is told of each wait that has ended. */
     void (*observe)(struct world *world, uint64_t began_ns, uint64_t turns);
 };
@@ -37,14 +39,22 @@ int progress_poll(struct world *world, struct error *error);
 int progress_wait(struct world *world, struct error *error);
 /* Returns once the flag is set. Prefer it to a loop: other threads' traffic does not wake it. */
 int progress_wait_until(struct world *world, const bool *flag, struct error *error);
+/* Either of those, as the flag may be NULL, for a caller that can say whom it waits for. */
+int progress_wait_for(struct world *world, const bool *flag, const struct wait *wait,
+                      struct error *error);
 
 /* As the job is left: runs the tasks that are still woken. */
 int progress_close(struct world *world, struct error *error);
 
-static inline int transfer_wait(struct world *world, const struct transfer *transfer,
+/* The communicator may be NULL. */
+static inline int transfer_wait(struct world *world, const struct comm *comm,
+                                const struct transfer *transfer, bool is_receive,
                                 struct error *error)
 {
-    return transfer->done ? 0 : progress_wait_until(world, &transfer->done, error);
+    if (transfer->done)
+        return 0;
+    struct wait wait = {is_receive ? wait_describe_receive : wait_describe_send, comm, transfer};
+    return progress_wait_for(world, &transfer->done, &wait, error);
 }
 
 #endif

@@ -125,7 +125,8 @@ int request_await(struct request *request, struct status *status, struct error *
             *status = STATUS_BLANK;
         return 0;
     }
-    if (!request->is_done && progress_wait_until(request->world, &request->is_done, error) < 0)
+    struct wait wait = {wait_describe_all, NULL, &request, 1};
+    if (!request->is_done && progress_wait_for(request->world, &request->is_done, &wait, error) < 0)
         return -1;
     return request_finish(request, status, error);
 }

@@ -25,6 +25,8 @@ struct request_kind {
     void (*destroy)(struct request *request);
     /* For an operation that moves only while the program tests or waits for it. */
     int (*poll)(struct request *request, bool may_wait, struct error *error);
+    /* Adds what it waits for, by core/wait.h. Its owner is a communicator, or NULL. */
+    void (*describe)(const struct request *request, struct wait_note *note);
     bool must_complete; /* the program may not free it until it is done */
 };
 

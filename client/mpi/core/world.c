@@ -38,6 +38,7 @@ static int open_channel(struct world *world, bool needs_all, struct error *error
         !(world->channel = channel_create(pmi, &world->settings, error)))
         return -1;
     world->process = channel_self(world->channel);
+    channel_set_describer(world->channel, wait_write_note, world);
     return 0;
 }
 
@@ -83,6 +84,17 @@ static int pause_channel(struct world *world, struct error *error)
     call_slot_enter(slot, world->call);
     int result = channel_pause(world->channel, error);
     call_slot_leave(slot);
+    world->progress.wait = &(struct wait){wait_describe_plain, .tag = WAIT_ENDED};
+    channel_write_note(world->channel);
+    world->progress.wait = NULL;
+    return result;
+}
+
+static int finish_channel(struct world *world, bool is_last, struct error *error)
+{
+    world->progress.wait = &(struct wait){wait_describe_plain, .tag = WAIT_FINALIZE};
+    int result = channel_finish(world->channel, is_last, error);
+    world->progress.wait = NULL;
     return result;
 }
 
@@ -96,7 +108,7 @@ int world_leave(struct world *world, struct session *session, struct error *erro
         if (each->run(each, session, is_last, error) < 0)
             return -1;
     }
-    if ((!session && channel_finish(world->channel, is_last, error) < 0) ||
+    if ((!session && finish_channel(world, is_last, error) < 0) ||
         (session && is_last && pause_channel(world, error) < 0) ||
         (is_last && (progress_close(world, error) < 0 || leave_launcher(world, error) < 0)))
         return -1;

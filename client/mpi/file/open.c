@@ -16,6 +16,8 @@ static void destroy(struct object *object)
     view_release(&file->view);
     free(file->aggregators);
     free(file->doomed_path);
+    if (file->comm)
+        file->comm->owner = NULL;
     object_drop(file->comm);
 }
 
@@ -114,7 +116,9 @@ struct file *file_open(struct comm *comm, const char *name, int mode, const stru
     int result = storage_init(&file->storage, name, error);
     if (result == 0)
         result = check_mode(mode, file->storage.label.text, error);
-    if ((file->comm = comm_dup_private(comm, error)) &&
+    if ((file->comm = comm_dup_private(comm, error)))
+        file->comm->owner = &file->object;
+    if (file->comm &&
         ranks_agree_on(file->comm, result, mode, "the mode of the file", error) == 0 &&
         (file->aggregators = file_hints_preset(&file->hints, file->comm, error)) &&
         open_everywhere(file, info, error) == 0)

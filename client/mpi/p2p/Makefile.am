@@ -1,4 +1,5 @@
 libmpicore_la_SOURCES += \
+	client/mpi/core/wait.c client/mpi/core/wait.h \
 	client/mpi/core/progress.c client/mpi/core/progress.h \
 	client/mpi/core/request.c client/mpi/core/request.h \
 	client/mpi/core/status.h \

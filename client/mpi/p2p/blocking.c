@@ -12,7 +12,7 @@ int p2p_send(struct comm *comm, struct data data, int dest, int tag, enum send_m
     struct operation send;
     if (operation_stage(&send, data, STAGE_TO_READ, error) < 0 ||
         operation_send(&send, comm, dest, tag, mode == SEND_SYNCHRONOUS, error) < 0 ||
-        transfer_wait(comm->world, &send.transfer, error) < 0)
+        transfer_wait(comm->world, comm, &send.transfer, false, error) < 0)
         return -1;
     operation_settle(&send);
     return 0;
@@ -25,7 +25,7 @@ int p2p_receive(struct comm *comm, struct data data, int source, int tag, struct
     if (operation_stage(&receive, data, STAGE_TO_WRITE, error) < 0 ||
         operation_receive(&receive, comm, source, tag, error) < 0)
         return -1;
-    return operation_await(&receive, comm->world, status, error);
+    return operation_await(&receive, comm->world, comm, status, error);
 }
 
 int p2p_sendrecv(struct comm *comm, struct data out, int dest, int send_tag, struct data in,
@@ -35,9 +35,13 @@ int p2p_sendrecv(struct comm *comm, struct data out, int dest, int send_tag, str
     struct operation send, receive;
     if (operation_stage_both(&send, out, &receive, in, error) < 0 ||
         operation_send(&send, comm, dest, send_tag, false, error) < 0 ||
-        operation_receive(&receive, comm, source, receive_tag, error) < 0 ||
-        transfer_wait(world, &send.transfer, error) < 0)
+        operation_receive(&receive, comm, source, receive_tag, error) < 0)
+        return -1;
+    object_hold(comm); /* another thread may free it between the waits */
+    if (transfer_wait(world, comm, &send.transfer, false, error) < 0)
         return -1;
     operation_settle(&send);
-    return operation_await(&receive, world, status, error);
+    int result = operation_await(&receive, world, comm, status, error);
+    object_drop(comm);
+    return result;
 }

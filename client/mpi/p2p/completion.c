@@ -36,7 +36,10 @@ static int take_turn(struct world *world, bool waits, int count, struct request 
         if (request->kind->poll(request, waits, error) < 0)
             return blame(request, error);
     }
-    return may_sleep ? progress_wait(world, error) : progress_poll(world, error);
+    if (!may_sleep)
+        return progress_poll(world, error);
+    struct wait wait = {wait_describe_any, NULL, requests, count};
+    return progress_wait_for(world, NULL, &wait, error);
 }
 
 static inline int release(struct request *request, struct request **place, struct error *error)
@@ -116,8 +119,9 @@ static bool any_is_polled(int count, struct request *const *requests)
 static int await_first(struct world *world, bool polls, int count, struct request **requests,
                        struct error *error)
 {
+    struct wait wait = {wait_describe_all, NULL, requests, count};
     if (!polls)
-        return progress_wait_until(world, &requests[0]->is_done, error);
+        return progress_wait_for(world, &requests[0]->is_done, &wait, error);
     while (!requests[0]->is_done)
         if (take_turn(world, true, count, requests, error) < 0)
             return -1;

@@ -44,7 +44,14 @@ static int cancel(struct request *request, struct error *error)
                : channel_cancel(request->world->channel, &both->receive.transfer, error);
 }
 
-static const struct request_kind kind = {.query = query, .cancel = cancel};
+static void describe(const struct request *request, struct wait_note *note)
+{
+    const struct isendrecv *both = (const struct isendrecv *)request;
+    wait_add_transfer(note, (struct comm *)request->owner, &both->send.transfer, false);
+    wait_add_transfer(note, (struct comm *)request->owner, &both->receive.transfer, true);
+}
+
+static const struct request_kind kind = {.query = query, .describe = describe, .cancel = cancel};
 
 struct request *p2p_isendrecv(struct comm *comm, struct data out, int dest, int send_tag,
                               struct data in, int source, int receive_tag, struct error *error)

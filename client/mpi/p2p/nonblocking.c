@@ -77,8 +77,15 @@ static int cancel(struct request *request, struct error *error)
                : channel_cancel(request->world->channel, &p2p->operation.transfer, error);
 }
 
+static void describe(const struct request *request, struct wait_note *note)
+{
+    const struct p2p_request *p2p = (const struct p2p_request *)request;
+    wait_add_transfer(note, (struct comm *)request->owner, &p2p->operation.transfer,
+                      p2p->is_receive);
+}
+
 static const struct request_kind immediate_kind = {
-    .query = query, .cancel = cancel, .release = pool_keep};
+    .query = query, .describe = describe, .cancel = cancel, .release = pool_keep};
 
 static inline struct p2p_request *create_immediate(struct world *world, struct comm *comm,
                                                    struct error *error)
@@ -135,7 +142,7 @@ static void destroy(struct request *request)
 }
 
 static const struct request_kind persistent_kind = {
-    .start = start, .query = query, .cancel = cancel, .destroy = destroy};
+    .start = start, .query = query, .cancel = cancel, .describe = describe, .destroy = destroy};
 
 static struct persistent *create_persistent(struct comm *comm, struct data data, int peer, int tag,
                                             struct error *error)

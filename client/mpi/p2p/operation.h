@@ -99,9 +99,10 @@ static inline int operation_report(const struct operation *receive, struct statu
 
 /* Waits for a receive that has begun, and ends it. */
 static inline int operation_await(struct operation *receive, struct world *world,
-                                  struct status *status, struct error *error)
+                                  const struct comm *comm, struct status *status,
+                                  struct error *error)
 {
-    if (transfer_wait(world, &receive->transfer, error) < 0)
+    if (transfer_wait(world, comm, &receive->transfer, true, error) < 0)
         return -1;
     operation_settle(receive);
     return operation_report(receive, status, error);

@@ -24,11 +24,14 @@ static int probe(struct comm *comm, int source, int tag, bool *flag, struct unex
     struct envelope envelope = envelope_in(comm, source, source == RANK_NULL ? TAG_ANY : tag);
     size_t size = 0;
     bool is_found = source == RANK_NULL || look(world->channel, &envelope, &size, matched);
+    object_hold(comm); /* another thread may free it during the wait */
     for (bool again = true; !is_found && again; again = !flag) {
-        if ((flag ? progress_poll(world, error) : progress_wait(world, error)) < 0)
+        struct wait wait = {wait_describe_probe, comm, NULL, source, tag};
+        if ((flag ? progress_poll(world, error) : progress_wait_for(world, NULL, &wait, error)) < 0)
             return -1;
         is_found = look(world->channel, &envelope, &size, matched);
     }
+    object_drop(comm);
     if (is_found && status)
         *status = (struct status){envelope.source, envelope.tag, STATUS_KEEPS_ERROR, false, size};
     if (flag)
@@ -87,5 +90,5 @@ int message_receive(struct world *world, struct message **message, struct data d
     struct operation receive;
     if (message_start_receive(message, &receive, data, error) < 0)
         return -1;
-    return operation_await(&receive, world, status, error);
+    return operation_await(&receive, world, NULL, status, error);
 }

@@ -130,7 +130,7 @@ int win_wait(struct win *win, struct error *error)
     if (check_exposed(win, error) < 0)
         return -1;
     while (!end_exposure(win))
-        if (progress_wait(win->comm->world, error) < 0)
+        if (win_await(win, WAIT_COMPLETE, RANK_ANY, error) < 0)
             return -1;
     return 0;
 }

@@ -48,7 +48,7 @@ int epoch_check_unexposed(const struct win *win, struct error *error)
 int epoch_await_post(struct target *target, struct error *error)
 {
     while (!target->posts && !target->win->is_unchecked)
-        if (progress_wait(target->win->comm->world, error) < 0)
+        if (win_await(target->win, WAIT_POST, target->rank, error) < 0)
             return -1;
     return 0;
 }
@@ -72,7 +72,7 @@ int epoch_request_lock(struct target *target, enum lock_type type, struct error 
 int epoch_await_lock(struct target *target, struct error *error)
 {
     while (target->lock == LOCK_REQUESTED)
-        if (progress_wait(target->win->comm->world, error) < 0)
+        if (win_await(target->win, WAIT_LOCK, target->rank, error) < 0)
             return -1;
     return 0;
 }

@@ -184,4 +184,12 @@ static inline bool epoch_is_passive(const struct win *win)
     return win->epoch == EPOCH_LOCK || win->epoch == EPOCH_LOCK_ALL;
 }
 
+/* One turn of a wait for a rank of the window, or RANK_ANY. */
+static inline int win_await(const struct win *win, enum wait_kind kind, int rank,
+                            struct error *error)
+{
+    struct wait wait = {wait_describe_window, win->comm, NULL, rank, (int)kind};
+    return progress_wait_for(win->comm->world, NULL, &wait, error);
+}
+
 #endif

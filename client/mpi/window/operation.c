@@ -190,7 +190,7 @@ int operation_issue(struct target *target, const struct rma *rma, struct rma_req
                     struct error *error)
 {
     while (target->operation_count >= MAX_OPERATIONS)
-        if (progress_wait(target->win->comm->world, error) < 0)
+        if (win_await(target->win, WAIT_ACCESS, target->rank, error) < 0)
             return -1;
     operations_free_spent(target->win);
     struct operation *operation = malloc(sizeof *operation);

@@ -75,7 +75,7 @@ int target_ask(struct target *target, struct error *error)
 static int await_answer(struct target *target, struct error *error)
 {
     for (uint64_t goal = target->asked; target->answered < goal;)
-        if (progress_wait(target->win->comm->world, error) < 0)
+        if (win_await(target->win, WAIT_ACCESS, target->rank, error) < 0)
             return -1;
     return 0;
 }
@@ -84,7 +84,7 @@ static int await_answer(struct target *target, struct error *error)
 static int complete_locally(struct target *target, struct error *error)
 {
     for (uint64_t goal = target->issued; operations_are_pending(target, goal);)
-        if (progress_wait(target->win->comm->world, error) < 0)
+        if (win_await(target->win, WAIT_ACCESS, target->rank, error) < 0)
             return -1;
     return 0;
 }
@@ -126,7 +126,7 @@ int target_see_off(struct target *target, struct error *error)
         return -1;
     for (uint64_t goal = target->asked;
          target->answered < goal && channel_active_backlog(world->channel);)
-        if (progress_wait(world, error) < 0)
+        if (win_await(target->win, WAIT_ACCESS, target->rank, error) < 0)
             return -1;
     return 0;
 }

@@ -22,6 +22,8 @@ static void destroy(struct object *object)
 {
     struct win *win = (struct win *)object;
     object_drop(win->hints);
+    if (win->comm)
+        win->comm->owner = NULL;
     object_drop(win->comm);
 }
 
@@ -177,6 +179,7 @@ struct win *win_create(struct comm *comm, enum win_flavor flavor, void *base, si
     win->disp_unit = disp_unit;
     win->disp_unit_int = (int)MIN(disp_unit, INT_MAX);
     if ((win->comm = comm_dup_private(comm, error))) {
+        win->comm->owner = &win->object;
         if (open_window(win, info, error) == 0)
             return win;
         close_window(win);
