@@ -43,8 +43,8 @@ remarks() {
 }
 
 @test "hosts are added to those of a file, and a count may be for every program" {
-    echo a:2 >hosts && echo b >more
-    same "$(hosts_of -f hosts --add-host c --add-hostfile more)" 'a a b c'
+    echo a:2 >hosts && echo b >others
+    same "$(hosts_of -f hosts --add-host c --add-hostfile others)" 'a a b c'
     same "$(hosts_of --default-hostfile hosts)" 'a a'
     same "$(hosts_of -H a,b,c --max-vm-size 2)" 'a b'
     launch -gn 2 echo a : echo b : -n 1 echo c
