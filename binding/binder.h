@@ -15,10 +15,10 @@ struct mask {
 
 struct rank_binding {
     bool is_bound;
-    bool is_optional;  /* it starts even if the kernel refuses */
     bool has_own_home; /* no other rank of any job has claimed it */
     struct mask cpus, home, nodes;
     int memory_policy; /* of set_mempolicy; 0 leaves it alone */
+    bool is_optional;  /* it starts even if the kernel refuses */
 };
 
 /* The host's record of claimed CPUs. `claim` is false if another job was first. */
