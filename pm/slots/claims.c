@@ -20,6 +20,7 @@ struct claim {
     uint64_t asked_ns;
     unsigned losses; /* of the uplink, since it asked */
     int signal;      /* that has withdrawn it after its grant */
+    bool has_lapsed; /* the uplink was lost after its grant, which the root may have given away */
     UT_hash_handle hh;
 };
 
@@ -205,7 +206,7 @@ void claims_send_again(struct claims *claims)
     /* What is held comes first, or the root might give it away. */
     for (int asking = 0; asking < 2; asking++)
         for (const struct claim *claim = claims->table; claim; claim = claim->hh.next)
-            if (is_asking(claim) == asking && !claim->signal)
+            if (is_asking(claim) == asking && !claim->signal && !claim->has_lapsed)
                 send_claim(claims, claim);
     tell_root(claims, SLOTS_RENEWED, 0);
 }
@@ -215,7 +216,9 @@ void claims_uplink_lost(struct claims *claims, const char *why)
     struct phrase text = phrase_format(CUT_OFF_FROM_ROOT, why);
     struct claim *claim, *next;
     HASH_ITER (hh, claims->table, claim, next) {
-        if (is_asking(claim) && !request_of(claim).waits && claim->losses++)
+        if (claim->launcher && request_of(claim).waits)
+            claim->has_lapsed = !is_asking(claim);
+        else if (is_asking(claim) && claim->losses++)
             refuse(claims, claim, (struct failure){EXIT_FAILURE, text.text});
     }
     claims_send_again(claims);
@@ -224,11 +227,14 @@ void claims_uplink_lost(struct claims *claims, const char *why)
 bool claims_turn_away(struct claims *claims, uint64_t job)
 {
     struct claim *claim = find(claims, job);
-    if (!claim || !claim->signal)
+    if (!claim || !(claim->signal || claim->has_lapsed))
         return false;
+    struct failure failure = {EXIT_FAILURE, "the tree was healing as the job got its slots, which "
+                                            "may now be another's; run it again"};
     struct phrase why = describe_withdrawal(claim->signal);
-    job_table_turn_away(claim->launcher, job,
-                        (struct failure){STATUS_SIGNAL_BASE + claim->signal, why.text});
+    if (claim->signal)
+        failure = (struct failure){STATUS_SIGNAL_BASE + claim->signal, why.text};
+    job_table_turn_away(claim->launcher, job, failure);
     drop(claims, claim);
     return true;
 }

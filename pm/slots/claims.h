@@ -23,7 +23,8 @@ void claims_send_again(struct claims *claims);
 /* The same after a loss. A job that is not to wait gives up at the second. */
 void claims_uplink_lost(struct claims *claims, const char *why);
 
-/* Fails a job that has just come, if `pando kill` has withdrawn it on its way. */
+/* Fails a job that has just come, if `pando kill` has withdrawn it on its way, or if it has waited
+ * for slots and the uplink was lost since their grant. */
 bool claims_turn_away(struct claims *claims, uint64_t job);
 /* The job has started. */
 void claims_hold(struct claims *claims, uint64_t job, uint32_t number,
