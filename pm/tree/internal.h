@@ -129,6 +129,7 @@ int graft_receive_dismissal(struct tree *tree, struct msg_reader *msg, struct er
 void probes_expect(struct peer *child);
 /* Until the root begins its login. */
 void probes_put_off(struct peer *child);
+void probes_ask_root_again(struct peer *child);
 void probes_cancel(struct peer *child);
 /* The child has failed to start, and the first host of its run that can be reached stands in. */
 void probes_find_stand_in(struct peer *child);
@@ -161,6 +162,9 @@ void start_let_login_end(struct peer *child);
 void start_close_tunnel(struct peer *child);
 /* Only if the root logs in for us. */
 void start_tell_root(const struct peer *child, enum proxy_step step, struct bytes body);
+/* After a loss on the way to the root. Its logins have no deadline here, and it ignores a request
+ * for one that it is making. */
+void start_ask_root_again(struct tree *tree);
 void start_hear_of_proxy_login(struct tree *tree, const struct proxy_note *note);
 int start_receive(struct tree *tree, struct msg_reader *msg, struct error *error);
 void start_note_step_ended(void *context, const char *how, bool ends_tree);

@@ -216,6 +216,8 @@ static void spread_loss(struct tree *tree, const char *why)
     struct msg msg = msg_begin(MSG_UPLINK_LOST, 0);
     msg_put_text(&msg, why);
     children_post(tree, &msg);
+    if (tree->heals)
+        start_ask_root_again(tree);
     tree->ops->uplink_lost(tree->context, why);
 }
 

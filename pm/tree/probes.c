@@ -139,6 +139,13 @@ void probes_put_off(struct peer *child)
         loop_pause(child->probes->late);
 }
 
+void probes_ask_root_again(struct peer *child)
+{
+    for (uint32_t id = child->first; child->probes && child->probes->list && id < child->end; id++)
+        if (probe_of(child, id)->from[AT_ROOT] == PENDING)
+            ask(child, id, AT_ROOT);
+}
+
 void probes_cancel(struct peer *child)
 {
     struct probes *probes = child->probes;

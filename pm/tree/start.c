@@ -155,16 +155,30 @@ static struct msg write_orders(const struct peer *child)
                                           .host_count = child->end - child->first});
 }
 
-static void ask_root(struct peer *child)
+static void send_request(const struct peer *child)
 {
     struct msg orders = write_orders(child);
+    start_tell_root(child, PROXY_ASKED, msg_bytes(&orders));
+    msg_release(&orders);
+}
+
+static void ask_root(struct peer *child)
+{
     child->is_proxied = true;
     log_add(child->tree->log, LOG_STEP, LOG_OF_LOGIN, "asks the root to log in to %s instead",
             child->name);
     loop_free(&child->deadline);
     probes_put_off(child);
-    start_tell_root(child, PROXY_ASKED, msg_bytes(&orders));
-    msg_release(&orders);
+    send_request(child);
+}
+
+void start_ask_root_again(struct tree *tree)
+{
+    for (struct peer *peer = tree->peers; peer; peer = peer->next) {
+        if (child_is_awaited(peer) && peer->is_proxied)
+            send_request(peer);
+        probes_ask_root_again(peer);
+    }
 }
 
 static void on_login_ended(void *context, const char *how)
