@@ -193,6 +193,13 @@ void children_begin(struct tree *tree)
     loop_soon(tree->grow);
 }
 
+/* Such a login has yet to carry our last messages. */
+static bool has_link_over_ssh(const struct peer *peer)
+{
+    return peer->link && !link_is_over_tcp(peer->link) &&
+           peer->tree->orders->settings.starter == STARTER_SSH;
+}
+
 void children_halt(struct tree *tree, uint32_t patience_ms)
 {
     listener_destroy(tree->listener);
@@ -210,6 +217,8 @@ void children_halt(struct tree *tree, uint32_t patience_ms)
         start_close_tunnel(peer);
         if (child_is_awaited(peer) && peer->login)
             login_cancel(peer->login);
+        else if (kills_logins && has_link_over_ssh(peer))
+            start_let_login_end(peer);
         else if (kills_logins)
             start_dismiss_login(peer);
     }
