@@ -14,10 +14,21 @@ static struct peer *add_child(struct tree *tree, uint32_t first, uint32_t end)
     return child;
 }
 
+/* A child that has failed to link may still have started others, which then attach here. */
+static uint32_t find_unstarted(struct tree *tree, uint32_t id, uint32_t end)
+{
+    while (id < end) {
+        const struct peer *adopted = tree->heals ? children_find(tree, id) : NULL;
+        if (!adopted && !tree_host(tree, id)->is_skipped)
+            break;
+        id = adopted && !adopted->loss ? adopted->end : id + 1;
+    }
+    return id;
+}
+
 struct peer *children_add(struct tree *tree, uint32_t first, uint32_t end)
 {
-    while (first < end && tree_host(tree, first)->is_skipped)
-        first++;
+    first = find_unstarted(tree, first, end);
     loop_soon(tree->grow);
     return first < end ? add_child(tree, first, end) : NULL;
 }
@@ -72,6 +83,11 @@ static void on_proved(void *context, struct handshake *handshake)
         return;
     loop_free(&child->deadline);
     probes_cancel(child);
+    /* Such a one comes in place of a stand-in, and has a shorter run. */
+    if (first < end && end < child->end) {
+        children_add(tree, end, child->end);
+        child->end = end;
+    }
     if (child->login)
         login_settle(child->login);
     start_tell_root(child, PROXY_LINKED, bytes_of(""));
