@@ -59,6 +59,12 @@ static bool has_root_died(uint64_t by)
     return false;
 }
 
+/* A parent that wakes may take a link from a daemon that has given up meanwhile. */
+static bool has_left_unseen(const struct daemon_history *daemon)
+{
+    return !daemon->running && daemon->left_at < daemon->promised_at;
+}
+
 bool check_may_leave(uint32_t id, uint64_t by)
 {
     const struct daemon_history *daemon = &history.daemons[id];
@@ -71,7 +77,7 @@ bool check_may_leave(uint32_t id, uint64_t by)
             return true;
     return has_root_died(by) || daemon->is_killed ||
            (id && (!daemon->promised_at || daemon->promised_at > by)) ||
-           (id && daemon->has_tried_login && history.harm_count);
+           (id && history.harm_count && (daemon->has_tried_login || has_left_unseen(daemon)));
 }
 
 host_set check_may_be_down(uint64_t from, uint64_t until)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "common/wire/slots.h"
 #include "pm/tree/shape.h"
 
 #define ONE_OF(...) \
@@ -62,7 +63,7 @@ static void draw_tree(struct scenario *scenario)
 {
     scenario->is_booted = !random_one_in(4);
     scenario->has_queue = scenario->is_booted && random_one_in(2);
-    scenario->is_slow = scenario->has_queue && random_one_in(4);
+    scenario->is_slow = scenario->has_queue && random_one_in(3);
     scenario->grows = scenario->is_booted && random_one_in(3);
     scenario->disturbs_boot = scenario->is_booted && random_one_in(6);
     uint32_t all = random_between(2, scenario->has_queue && random_one_in(2) ? 6 : MOST_HOSTS);
@@ -86,11 +87,12 @@ static void draw_tree(struct scenario *scenario)
 static void draw_need(const struct scenario *scenario, struct job_plan *job)
 {
     uint32_t room = 0, all = scenario->host_count + scenario->spare_count;
-    job->waits = !random_one_in(5);
+    job->waits = scenario->is_slow || !random_one_in(4);
     job->width = ONE_OF(1, 1, 1, 2);
-    job->dawdle_ms = scenario->is_slow ? ONE_OF(0, 13000, 30000) : ONE_OF(0, 0, 0, 1, 1, 2000);
+    job->dawdle_ms = scenario->is_slow ? ONE_OF(0, 0, 13000, 25000) : ONE_OF(0, 0, 0, 1, 1, 2000);
     job->start_ms = ONE_OF(job->start_ms, 0, 1, 5);
-    job->compute_ms = scenario->is_slow ? ONE_OF(2000, 30000) : ONE_OF(job->compute_ms, 2000);
+    job->compute_ms =
+        scenario->is_slow ? ONE_OF(2000, 30000, 30000) : ONE_OF(job->compute_ms, 2000);
     if (random_one_in(3)) {
         job->ranks_each = ONE_OF(1, 1, 1, job->ranks_each);
         job->width = ONE_OF(1, 1, job->width);
@@ -101,6 +103,7 @@ static void draw_need(const struct scenario *scenario, struct job_plan *job)
         room += scenario->slots[host] / job->width;
     uint32_t some = random_between(1, room + 1);
     job->loose_ranks = MAX(ONE_OF(1, room / 2, room, some, some), 1);
+    job->loose_ranks = scenario->is_slow ? MAX(job->loose_ranks / 2, 1) : job->loose_ranks;
     job->is_spread = random_one_in(4);
 }
 
@@ -208,14 +211,11 @@ static struct fault draw_fault(const struct scenario *scenario, enum theme theme
                    scenario->fault_count);
     /* Two of these are when the fault before is noticed. */
     fault.pause_ms = ONE_OF(0, 0, 0, 0, 1999, HOST_TIMEOUT_MS - 1, HOST_TIMEOUT_MS + 1999);
-    if (theme == THEME_WITHDRAWALS)
-        fault.pause_ms = ONE_OF(0, 0, 0, 1, 1999, fault.pause_ms);
     /* A drain takes a step each tenth of a second. */
     if (drains && !random_one_in(4))
         fault.pause_ms = ONE_OF(0, 0, 0, 90, 190);
-    fault.steps = random_below(random_one_in(drains || theme == THEME_WITHDRAWALS ? 2 : 3)
-                                   ? STEPS_PER_RANK
-                                   : (ranks + 1) * STEPS_PER_RANK);
+    fault.steps =
+        random_below(random_one_in(drains ? 2 : 3) ? STEPS_PER_RANK : (ranks + 1) * STEPS_PER_RANK);
     return fault;
 }
 
@@ -248,6 +248,20 @@ static void surround_inner_host(struct scenario *scenario)
         bool spares_root = fault->kind == FAULT_DRAIN || fault->kind == FAULT_RETIRE;
         fault->target = ONE_OF(inner, inner, child, parent || !spares_root ? parent : inner);
         fault->steps %= STEPS_PER_RANK;
+    }
+}
+
+/* A request passes through its steps in a few events, at times that no pause would meet. */
+static void aim_at_requests(struct scenario *scenario)
+{
+    for (struct fault *fault = scenario->faults; fault < scenario->faults + scenario->fault_count;
+         fault++) {
+        if (random_one_in(3))
+            continue;
+        fault->cues = ONE_OF(1U << SLOTS_ASK, 1U << SLOTS_GRANT, 1U << SLOTS_GRANT,
+                             1U << SLOTS_RELEASE | 1U << SLOTS_ABANDON, UINT32_MAX);
+        fault->pause_ms = 0;
+        fault->steps = random_below(STEPS_PER_START);
     }
 }
 
@@ -306,7 +320,8 @@ struct scenario scenario_draw(void)
                      THEME_DRAINS, THEME_HARMLESS_DRAINS, THEME_HARMLESS_DRAINS, THEME_HALTS)
             : ONE_OF(THEME_ANY, THEME_ANY, THEME_HARMLESS, THEME_STALLS);
     theme = scenario.has_queue && random_one_in(4) ? THEME_WITHDRAWALS : theme;
-    theme = scenario_reshapes(&scenario) && random_one_in(3) ? THEME_ANY : theme;
+    theme =
+        (scenario_reshapes(&scenario) || scenario.is_slow) && random_one_in(3) ? THEME_ANY : theme;
     scenario.fault_count = random_between(!random_one_in(4), MOST_FAULTS);
     uint32_t drain = random_below(scenario.fault_count);
     for (uint32_t i = 0; i < scenario.fault_count; i++)
@@ -315,10 +330,12 @@ struct scenario scenario_draw(void)
         surround_inner_host(&scenario);
     else if (theme == THEME_STALLS || random_one_in(3))
         gather_faults(&scenario);
+    if (scenario.has_queue && (theme == THEME_WITHDRAWALS || random_one_in(2)))
+        aim_at_requests(&scenario);
     for (uint32_t i = scenario.grows ? random_between(1, MOST_ADDITIONS) : 0; i; i--)
         insert_addition(&scenario);
     for (uint32_t i = scenario.disturbs_boot ? random_between(1, 3) : 0; i--;) {
-        scenario.faults[i].pause_ms = 0;
+        scenario.faults[i].pause_ms = scenario.faults[i].cues = 0;
         scenario.faults[i].steps = random_below(scenario.host_count * STEPS_PER_START / (i + 1));
     }
     return scenario;

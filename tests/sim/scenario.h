@@ -91,6 +91,9 @@ struct fault {
     uint32_t duration_ms;
     /* It comes so long after the one before, and then so many events later. */
     uint32_t pause_ms, steps;
+    /* If any, it waits for a note on slots with one of these bits, before it counts its events. It
+     * then befalls that note's job or its caller's host. */
+    uint32_t cues;
     struct addition_plan addition;
 };
 

@@ -5,7 +5,7 @@
 
 #include "common/wire/job_messages.h"
 #include "pm/booted/slots.h"
-#include "tests/sim/checks.h"
+#include "tests/sim/story.h"
 
 /* How long a job may hope for a host that is down. */
 #define HOPE (10 * SECOND)
@@ -165,6 +165,8 @@ WRAPPED(void, slot_relay_send, (struct slot_relay * relay, const struct slot_not
     struct job_history *job = job_of(note);
     trace_note(note);
     history.slot_note_at = world.now;
+    if (job)
+        story_cue(note->step, job);
     if (job && note->step == SLOTS_QUEUED)
         job->request.number = note->number;
     if (job && (note->step == SLOTS_GRANT || note->step == SLOTS_REFUSE) &&

@@ -6,7 +6,7 @@
 #include "tests/sim/hosts.h"
 #include "tests/sim/launchers.h"
 
-enum { POLL_MS = 500, LONGEST_WAIT_FOR_STEPS_MS = 3000 };
+enum { POLL_MS = 500, LONGEST_WAIT_FOR_STEPS_MS = 3000, LONGEST_WAIT_FOR_CUE_MS = 16000 };
 /* For launchers to end after the last fault, and for daemons to finish what they were told. */
 #define PATIENCE (1000 * SECOND)
 #define AFTERMATH ((GRACE_MS + MOST_DELAY_MS + 2000) * MS)
@@ -24,6 +24,7 @@ struct story {
 };
 
 struct history history;
+static struct story *awaits_cue;
 
 static uint64_t calm_at(void)
 {
@@ -41,16 +42,40 @@ static void await_fault(struct story *story)
         loop_after(story->pause, history.scenario.faults[story->faults_done].pause_ms);
 }
 
+static void count_steps(const struct story *story)
+{
+    world_schedule_after_steps(story->fault, history.scenario.faults[story->faults_done].steps,
+                               world.now + LONGEST_WAIT_FOR_STEPS_MS * MS);
+}
+
 static void on_pause_over(evutil_socket_t fd, short what, void *context)
 {
     struct story *story = context;
-    world_schedule_after_steps(story->fault, history.scenario.faults[story->faults_done].steps,
-                               world.now + LONGEST_WAIT_FOR_STEPS_MS * MS);
+    if (!history.scenario.faults[story->faults_done].cues) {
+        count_steps(story);
+        return;
+    }
+    awaits_cue = story;
+    loop_after(story->fault, LONGEST_WAIT_FOR_CUE_MS);
+}
+
+void story_cue(enum slot_step step, const struct job_history *job)
+{
+    struct fault *fault = awaits_cue ? &history.scenario.faults[awaits_cue->faults_done] : NULL;
+    if (!fault || !(fault->cues & 1U << step))
+        return;
+    if (fault->kind >= FAULT_SIGNAL)
+        fault->target = job->index;
+    else if (job->plan.caller && !random_one_in(3))
+        fault->target = job->plan.caller;
+    count_steps(awaits_cue);
+    awaits_cue = NULL;
 }
 
 static void on_fault(evutil_socket_t fd, short what, void *context)
 {
     struct story *story = context;
+    awaits_cue = NULL;
     fault_inject(&history.scenario.faults[story->faults_done++]);
     story->deadline = calm_at() + PATIENCE;
     await_fault(story);
