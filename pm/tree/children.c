@@ -5,6 +5,8 @@
 #include "pm/tree/listener.h"
 #include "pm/tree/shape.h"
 
+enum { RACE_MS = 500 };
+
 static struct peer *add_child(struct tree *tree, uint32_t first, uint32_t end)
 {
     struct peer *child =
@@ -54,12 +56,21 @@ struct peer *children_find(const struct tree *tree, uint32_t id)
     return peer;
 }
 
+/* A child races several ways here, and keeps the first that is accepted. Were a second accepted
+ * too, the two ends might keep different ones. */
+static bool has_just_won_race(const struct peer *child)
+{
+    return child->link && !child->reach.count &&
+           (clock_ns() - child->linked_ns) / 1000000 < RACE_MS;
+}
+
 /* One that was given up before it ever linked has a stand-in by now, and is not taken back. */
 static struct peer *adopt(struct tree *tree, struct peer *former, uint32_t first, uint32_t end)
 {
     const struct orders *orders = tree->orders;
     if (!tree->heals || tree->adopts_none || first <= orders->id || end <= first ||
-        end > orders->id + orders->host_count || (former && !former->was_linked))
+        end > orders->id + orders->host_count ||
+        (former && (!former->was_linked || has_just_won_race(former))))
         return NULL;
     struct peer *child = add_child(tree, first, end);
     child->is_unannounced = true;
