@@ -65,6 +65,15 @@ static bool has_left_unseen(const struct daemon_history *daemon)
     return !daemon->running && daemon->left_at < daemon->promised_at;
 }
 
+/* A link over a login is not replaced, and those below it give up with it. */
+static bool may_hang_on_login(const struct daemon_history *daemon)
+{
+    for (const struct daemon_history *other = history.daemons + 1; other <= daemon; other++)
+        if (other->has_tried_login && (other == daemon || daemon->ancestors & HOST(other->host)))
+            return true;
+    return false;
+}
+
 bool check_may_leave(uint32_t id, uint64_t by)
 {
     const struct daemon_history *daemon = &history.daemons[id];
@@ -77,7 +86,7 @@ bool check_may_leave(uint32_t id, uint64_t by)
             return true;
     return has_root_died(by) || daemon->is_killed ||
            (id && (!daemon->promised_at || daemon->promised_at > by)) ||
-           (id && history.harm_count && (daemon->has_tried_login || has_left_unseen(daemon)));
+           (id && history.harm_count && (may_hang_on_login(daemon) || has_left_unseen(daemon)));
 }
 
 host_set check_may_be_down(uint64_t from, uint64_t until)

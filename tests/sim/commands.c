@@ -11,7 +11,7 @@ enum { LONGEST_LIFE_IF_KILLED_MS = 40 };
 struct command {
     struct link *link;
     struct command_history *history;
-    bool awaits_roster;
+    bool awaits_roster, forgets;
     uint32_t first; /* the host with which an addition's list begins */
     struct event *kill;
 };
@@ -63,7 +63,7 @@ static void take_halt_record(struct command_history *command, struct halt_record
         command->blamed |= HOST(host_named(record.name));
 }
 
-/* The order goes only to a host that is up. */
+/* A host that is down gets no order, but the root can forget it. */
 static void take_roster(struct command *command, struct msg_reader *msg)
 {
     struct command_history *own = command->history;
@@ -72,16 +72,19 @@ static void take_roster(struct command *command, struct msg_reader *msg)
         roster_heading_get(msg);
     while (msg_has_more(msg)) {
         struct host_record host = host_record_get(msg);
-        if ((host.state == HOST_UP || host.state == HOST_DRAINING) &&
-            host_named(host.name) == own->subject)
+        bool forgets = host.state == HOST_DOWN && own->kind == QUERY_RETIRE;
+        if ((host.state == HOST_UP || host.state == HOST_DRAINING || forgets) &&
+            host_named(host.name) == own->subject) {
             own->subject_id = host.id;
+            command->forgets = forgets;
+        }
     }
     if (!own->subject_id) {
         leave(command);
         return;
     }
     fault_note_delay(own);
-    ask(command, (struct query){own->kind, own->subject_id});
+    ask(command, (struct query){command->forgets ? QUERY_FORGET : own->kind, own->subject_id});
 }
 
 static void take_addition(struct command *command, struct msg_reader *msg)
@@ -122,6 +125,8 @@ static int on_received(void *context, struct msg_reader *msg, struct error *erro
             take_ping(command->history, msg);
         else if (kind == QUERY_ADD)
             take_addition(command, msg);
+        else if (command->forgets)
+            command->history->obeyed |= HOST(history.daemons[msg_get_u32(msg)].host);
         else if (kind == QUERY_JOBS)
             world_fail("job number %u is still listed", job_record_get(msg).number);
         else

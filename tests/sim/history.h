@@ -60,7 +60,7 @@ struct harm {
 struct command_history {
     enum query_kind kind;
     uint32_t host, subject;
-    uint32_t origin, subject_id; /* their daemons; the latter is 0 unless the subject was up */
+    uint32_t origin, subject_id; /* their daemons; the latter is 0 unless an order was given */
     uint64_t began_at, ended_at;
     bool has_report;
     host_set obeyed, blamed; /* as that has it */
