@@ -12,7 +12,7 @@ enum { POLL_MS = 500, LONGEST_WAIT_FOR_STEPS_MS = 3000, LONGEST_WAIT_FOR_CUE_MS 
 #define AFTERMATH ((GRACE_MS + MOST_DELAY_MS + 2000) * MS)
 
 /* For an addition whose command has not seen its end. */
-#define ADDITION (4 * HOST_TIMEOUT_MS * MS)
+#define ADDITION (HOST_TIMEOUT_MS * MS * 4)
 
 enum phase { PHASE_BOOT, PHASE_JOBS, PHASE_CALM, PHASE_LIST, PHASE_AUDIT, PHASE_HALT, PHASE_END };
 
