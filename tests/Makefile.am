@@ -89,6 +89,7 @@ tests_sim_sim_SOURCES = \
 	tests/sim/checks.c tests/sim/checks.h \
 	tests/sim/command_checks.c \
 	tests/sim/commands.c tests/sim/commands.h \
+	tests/sim/consoles.c tests/sim/daemons.h \
 	tests/sim/faults.c tests/sim/faults.h \
 	tests/sim/history.h \
 	tests/sim/hosts.c tests/sim/hosts.h \

@@ -1,22 +1,16 @@
 /* Stands in for the spawner, whose only children here are logins, and for pm/main.c. */
-#include "tests/sim/hosts.h"
-
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 
 #include "common/containers.h"
 #include "common/wire/link.h"
-#include "pm/booted/console.h"
 #include "pm/daemon.h"
-#include "pm/log/log.h"
 #include "pm/process/keeper.h"
 #include "pm/rank/scheduling.h"
 #include "pm/services/shared_table.h"
-#include "pm/tree/acceptor.h"
+#include "tests/sim/daemons.h"
 #include "tests/sim/faults.h"
-
-#define CONSOLE_TAKEN "this host is in the tree already"
 
 enum { SSH_FAILED = 255, LONGEST_LOGIN_MS = 20, TABLE_CAPACITY = 16 << 10 };
 
@@ -29,45 +23,13 @@ struct child {
     int status;
 };
 
-struct daemon_process {
-    struct process process;
-    uint32_t host, id;
-    struct orders_host self; /* as its orders have it */
-    struct child *login;
-    struct event *start;
-    bool has_started, is_killed;
-    struct error error;
-    struct log *log;
-    struct log_cursor traced;
-    unsigned console_count;
-    struct daemon_process *next;
-};
-
-struct console {
-    struct daemon_process *daemon;
-    struct acceptor *acceptor;
-    struct end *port;
-    int fd;
-};
-
 static struct hosts {
     const struct scenario *scenario;
     struct daemon_process *daemons; /* the latest first */
     host_set down, silent;
     uint64_t stalled_until[MOST_HOSTS];
-    struct console *consoles[MOST_HOSTS]; /* those that have the sockets' names */
     unsigned job_count;
 } hosts;
-
-static struct daemon_process *daemon_of(struct process *process)
-{
-    return (struct daemon_process *)process;
-}
-
-static bool is_alive(const struct daemon_process *daemon)
-{
-    return daemon->has_started && !daemon->is_killed && !daemon->process.has_left_loop;
-}
 
 static void end_login(struct child *login, int status)
 {
@@ -294,80 +256,6 @@ WRAPPED(bool, keeper_kill_strays, (const struct spawner *spawner))
     return false;
 }
 
-/* As pm/booted/console.c decides by its locks. */
-static bool succeeds(const struct daemon_process *daemon)
-{
-    bool has_predecessor = false;
-    for (const struct daemon_process *other = hosts.daemons; other; other = other->next) {
-        if (other->host != daemon->host || other->is_killed || !other->console_count ||
-            other->self.position != daemon->self.position)
-            continue;
-        if (other->self.addition >= daemon->self.addition)
-            return false;
-        has_predecessor = true;
-    }
-    return has_predecessor;
-}
-
-WRAPPED(struct console *, console_create,
-        (struct event_base * loop, const struct orders *orders, console_accepted_fn *accepted,
-         void *context, struct error *error))
-{
-    struct daemon_process *daemon = daemon_of(loop->process);
-    if (hosts_with_console() & HOST(daemon->host) && !succeeds(daemon)) {
-        error_format(error, CONSOLE_TAKEN);
-        return NULL;
-    }
-    struct console *console = hosts.consoles[daemon->host] = mem_new(struct console);
-    console->daemon = daemon;
-    end_listen(console->port = end_create());
-    console->fd = descriptor_add(loop->process, console->port);
-    console->acceptor = acceptor_create(loop, console->fd, accepted, context);
-    daemon->console_count++;
-    return console;
-}
-
-WRAPPED(void, console_destroy, (struct console * console))
-{
-    if (!console)
-        return;
-    if (hosts.consoles[console->daemon->host] == console)
-        hosts.consoles[console->daemon->host] = NULL;
-    console->daemon->console_count--;
-    acceptor_destroy(console->acceptor);
-    fd_close(&console->fd);
-    free(console);
-}
-
-WRAPPED(bool, console_is_lost, (const struct console *console))
-{
-    return !console->daemon->is_killed && !(hosts_with_console() & HOST(console->daemon->host));
-}
-
-host_set hosts_with_console(void)
-{
-    host_set set = 0;
-    FOR_EACH_HOST (host, UINT32_MAX)
-        set |= hosts.consoles[host] && is_alive(hosts.consoles[host]->daemon) ? HOST(host) : 0;
-    return set;
-}
-
-uint32_t hosts_console_id(uint32_t host)
-{
-    return hosts.consoles[host]->daemon->id;
-}
-
-int hosts_open_console(uint32_t host)
-{
-    if (!(hosts_with_console() & HOST(host)))
-        return -1;
-    struct end *end = end_create();
-    int fd = descriptor_add(world.current, end);
-    end_connect(end, hosts.consoles[host]->port->port);
-    end->is_dialed = false;
-    return fd;
-}
-
 /* So that a seed does not depend on the real machine's load. */
 WRAPPED(struct scheduling, scheduling_choose, (struct scheduling_need need, const char *proc))
 {
@@ -396,6 +284,11 @@ WRAPPED(void, shared_table_destroy, (struct shared_table * shared))
 unsigned hosts_job_count(void)
 {
     return hosts.job_count;
+}
+
+const struct daemon_process *hosts_daemons(void)
+{
+    return hosts.daemons;
 }
 
 host_set hosts_alive(void)
