@@ -117,7 +117,7 @@ static void shuffle(const struct group *group, struct sets *sets)
 {
     const struct domain_request *request = &group->request->domains;
     uint64_t grain = length_of(group, sets, request->grain, 1);
-    uint64_t grains = (sets->count + grain - 1) / grain;
+    uint64_t grains = MAX(1, (sets->count + grain - 1) / grain);
     uint64_t shift = MIN(MAX(1, grains_of(group, sets, request->shift, grain)), grains);
     uint64_t before = grains_of(group, sets, request->preoffset, grain) % grains;
     uint64_t after = grains_of(group, sets, request->postoffset, grain) % grains;

@@ -61,9 +61,10 @@ int lists_follow_map(const struct group *group, struct error *error)
 {
     const char *map = group->request->cpu_map;
     for (uint32_t rank = 0; rank < group->ranks; rank++) {
-        if (!map && !group->request->may_overload)
+        if (!map && group->request->may_overload)
+            map = group->request->cpu_map;
+        if (!map)
             return error_set(error, "the CPU map has %u entries for %u ranks", rank, group->ranks);
-        map = map ? map : group->request->cpu_map;
         if (follow_entry(group, rank, next_entry(&map), error) < 0)
             return -1;
     }

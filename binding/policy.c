@@ -154,7 +154,7 @@ static int settle_domain(const struct plan *plan, unsigned domain, enum outcome 
         if (!is_in_domain(plan, rank, domain))
             continue;
         uint64_t each = MIN(width_of(plan, rank), most);
-        *outcome = settle_rank(plan, &stock, rank, before, total, each);
+        *outcome = settle_rank(plan, &stock, rank, before, MAX(total, 1), each);
         before += each;
     }
     free(stock.units);

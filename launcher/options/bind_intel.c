@@ -95,16 +95,17 @@ static int read_step(struct domain_step *step, const char *text, struct error *e
 static int read_parameter(struct domain_request *domains, char *value, struct error *error)
 {
     const char *name = strsep(&value, "=");
-    struct domain_step *step = bind_word_is(name, "grain")               ? &domains->grain
-                               : bind_word_is(name, "shift")             ? &domains->shift
-                               : bind_word_is(name, "preoffset")         ? &domains->preoffset
-                               : bind_word_is(name, "postoffset|offset") ? &domains->postoffset
-                                                                         : NULL;
-    if (!value || (!step && !bind_word_is(name, "map")))
+    if (!value || !bind_word_is(name, "map|grain|shift|preoffset|postoffset|offset"))
         return bind_refuse("CPUs such as 0-3,8, all, allcores, allsocks, map=, grain=, shift=, "
                            "preoffset= or postoffset=",
                            name, error);
-    return step ? read_step(step, value, error) : read_order(domains, value, error);
+    if (bind_word_is(name, "map"))
+        return read_order(domains, value, error);
+    return read_step(bind_word_is(name, "grain")       ? &domains->grain
+                     : bind_word_is(name, "shift")     ? &domains->shift
+                     : bind_word_is(name, "preoffset") ? &domains->preoffset
+                                                       : &domains->postoffset,
+                     value, error);
 }
 
 static int read_processors(struct bind_options *options, const struct pinning *pinning,

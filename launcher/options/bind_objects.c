@@ -183,15 +183,17 @@ static void read_device(struct bind_request *request, const char *name)
 
 static bool read_host_modifier(struct bind_options *options, const char *word)
 {
-    bool *flag = abbreviates(word, "span")              ? &options->spans
-                 : abbreviates(word, "nooversubscribe") ? &options->no_oversubscribe
-                 : abbreviates(word, "nolocal")         ? &options->no_local
-                 : bind_word_is(word, "display")        ? &options->displays_map
-                                                        : NULL;
-    if (flag)
-        *flag = true;
-    /* Whether spawned jobs are mapped alike: here they take the cores that are left. */
-    return flag || abbreviates(word, "inherit") || abbreviates(word, "noinherit");
+    if (abbreviates(word, "span"))
+        options->spans = true;
+    else if (abbreviates(word, "nooversubscribe"))
+        options->no_oversubscribe = true;
+    else if (abbreviates(word, "nolocal"))
+        options->no_local = true;
+    else if (bind_word_is(word, "display"))
+        options->displays_map = true;
+    else /* whether spawned jobs are mapped alike: here they take the cores that are left */
+        return abbreviates(word, "inherit") || abbreviates(word, "noinherit");
+    return true;
 }
 
 static int read_map_modifier(struct bind_options *options, char *word, bool *is_ordered,
@@ -244,7 +246,7 @@ static int read_mapping(struct bind_options *options, char **text, struct error 
         return 0;
     }
     if (!each && (skip(text, "slot") || skip(text, "") || skip(text, "rankfile") ||
-                  (*text)[strcspn(*text, ":=")] == '='))
+                  (*text && (*text)[strcspn(*text, ":=")] == '=')))
         return 0;
     request->ranks_per_object = each;
     return read_object(request, text, &request->map_by, &request->map_count,
