@@ -18,6 +18,7 @@ static const struct dialect_option options[] = {
     {"-launcher, -bootstrap", "pdsh|jmi", MEANS, "--launcher auto", "pdsh|jmi"},
     {"-tree-width, -branch-count", "K", MEANS, "--fanout %1"},
     {"-tune", "FILE.dat", MEANS, "-genv I_MPI_TUNING_BIN=%1", "*.dat|*.bin"},
+    {"-tune", "", IGNORED, "the library loads its own tuning data by itself", "-*"},
     {"-ilp64", "", MEANS, PRELOAD("libmpi_ilp64.so")},
     {"-trace, -t", "LIBRARY.so", MEANS, PRELOAD("%1"), "*.so|*.so.[0-9]*"},
     {"-trace, -t, -trace-pt2pt, -trace-collectives", "", MEANS, PRELOAD("libVT.so")},
