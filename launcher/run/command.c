@@ -231,10 +231,11 @@ static int prepare(struct run *run, struct error *error)
 static int lay_out(struct run *run, struct error *error)
 {
     remarks_print(run->options->remarks, stderr);
-    if (prepare(run, error) < 0 || host_source_own_name(&run->machine, error) < 0 ||
-        tree_choice_make(&run->choice, run->options, &run->admission, &run->layout,
-                         run->machine.text, error) < 0)
+    if (prepare(run, error) < 0 || host_source_own_name(&run->machine, error) < 0)
         return -1;
+    if (tree_choice_make(&run->choice, run->options, &run->admission, &run->layout,
+                         run->machine.text, error) < 0)
+        return settings_explain(&run->options->origins, error);
     clashes_remark_on_shape(&run->options->line,
                             (struct job_shape){run->layout.placement.size,
                                                run->layout.placement.node_count,

@@ -9,7 +9,7 @@
 
 /* Where two set the same thing in the same place, the earlier table wins. */
 static const struct settings_table *const tables[] = {
-    &hydra_settings, &intel_settings, &mvapich_settings, &open_mpi_settings, &pals_settings, NULL};
+    &hydra_settings, &mvapich_settings, &intel_settings, &open_mpi_settings, &pals_settings, NULL};
 
 enum { MCA_PREFIX = sizeof "OMPI_MCA_" - 1, ROW_ORDER_STEP = 1024 };
 

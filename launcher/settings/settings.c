@@ -7,7 +7,7 @@
 #include "launcher/settings/table.h"
 
 #define MAPPERS "--rankfile, --rank-hosts, -rankmap, -grr, --distribution, --map-by=rankfile"
-#define BINDERS "--bind-to, --cpu-bind, --binding, --rankfile, --map-by=rankfile"
+#define BINDERS "--bind-to, --cpu-bind, --binding, --rankfile, --map-by=rankfile, --map-by=pe-list"
 
 static const struct topic_facts {
     enum scope scope;
@@ -268,4 +268,17 @@ int settings_apply_to_tree(struct tree_options *tree, struct origins *origins, u
     remarks_release(&remarks);
     release(&reading);
     return result;
+}
+
+int settings_explain(const struct origins *origins, struct error *error)
+{
+    static const char *const options[] = {"-host", "-f",       "--rankfile", "-n",
+                                          "-ppn",  "--map-by", "--nolocal",  "--nooversubscribe"};
+    for (size_t i = 0; i < COUNT_OF(options) && !error->code; i++) {
+        const struct origin *origin = origins_find(origins, options[i]);
+        if (origin && origin->source)
+            error_format(error, "%s; %s comes from %s", error->text, origin->option,
+                         origin->source);
+    }
+    return -1;
 }

@@ -23,6 +23,9 @@ int settings_parse_job(struct run_options *options, struct option_group more, ch
 int settings_apply_to_tree(struct tree_options *tree, struct origins *origins, unsigned scopes,
                            struct error *error);
 
+/* Adds to an error of placement the settings that may be behind it, as the user has typed none. */
+int settings_explain(const struct origins *origins, struct error *error);
+
 /* Every setting and its effect, as the manual lists them. */
 void settings_print_list(FILE *out);
 

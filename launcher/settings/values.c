@@ -44,7 +44,7 @@ enum verdict obey_never(struct reading *reading, const struct found *found)
 enum verdict obey_in_binding(struct reading *reading, const struct found *found)
 {
     return found->row->is_switch && read_switch(reading, found->value) != VERDICT_IDLE
-               ? idle(reading, "ranks are bound by default")
+               ? VERDICT_OBEYED_ASIDE
                : VERDICT_OBEYED;
 }
 

@@ -49,15 +49,18 @@ SLURM=('SLURM_JOB_NODELIST=n[1-3]' 'SLURM_TASKS_PER_NODE=2(x3)')
     done
 }
 
-@test "every setting in the list names an option that exists" {
+@test "every setting in the list is accounted for by --dry-run, and names an option that exists" {
     local name prefix
+    : >unheard
     while read -r name; do
         [[ $name == [a-z]* ]] && prefix=OMPI_MCA_ || prefix=
         plan "$prefix$name=1"
         cat out err >>all
+        # These only qualify another setting, or show its result.
+        [[ $name =~ _delimiter|_RESPECT_|MV2_THREADS_|MV2_SHOW_ ]] || grep -q "$prefix$name" out err || echo "$name" >>unheard
     done < <(pando run --help-settings | cut -d '|' -f 2 | grep -o '`[^`]*`' | tr -d '`')
     same "$(grep -E 'unknown option|has no option' all)" ''
-    (($(grep -c '^CHOICE' all) > 80))
+    same "$(<unheard)" ''
 }
 
 @test "hosts come from each launcher's setting, however it is given" {
@@ -134,7 +137,7 @@ PALS_NRANKS=3 PALS_PPN=2 PALS_DEPTH=2 PALS_CPU_BIND=depth|-n 3 -ppn 2 --cpus-per
 I_MPI_PIN_DOMAIN=socket OMPI_MCA_hwloc_base_binding_policy=none|-genv I_MPI_PIN_DOMAIN socket
 END
     plan OMPI_MCA_rmaps_base_no_oversubscribe=1 -host a:2 -n 3
-    same "$status" 1
+    failed 1 '.*; --nooversubscribe comes from OMPI_MCA_rmaps_base_no_oversubscribe$'
     plan OMPI_MCA_rmaps_base_no_oversubscribe=1 -host a:2 -n 3 --oversubscribe
     placed 'a 0-2'
     plan I_MPI_PERHOST=all -host a
@@ -244,6 +247,8 @@ END
     printf 'a = 1\n--mca pml\n' >bad
     launch --tune bad true
     failed 1 '--tune: bad:2: --mca needs a key and a value'
+    launch -tune -n 1 echo Intel
+    printed Intel
     launch --tune absent true
     failed 1 '--tune: cannot open the parameter file absent'
 }
