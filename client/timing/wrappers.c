@@ -1,6 +1,6 @@
 /* Preloaded into the ranks of a timed job, to note when MPI_Init and MPI_Session_init begin and
- * end, and MPI_Finalize begins. These functions have the same form in every MPI's ABI. One of their names often calls
- * another, so only the outermost call counts. */
+ * end, and MPI_Finalize begins. These functions have the same form in every MPI's ABI. One of their
+ * names often calls another, so only the outermost call counts. */
 #include <dlfcn.h>
 #include <link.h>
 #include <stdatomic.h>

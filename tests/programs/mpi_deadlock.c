@@ -123,6 +123,27 @@ static void objects(const char *scene)
     }
 }
 
+/* Rank 0 holds up an epoch of rank 1, and waits for its message. */
+static void epochs(const char *scene)
+{
+    MPI_Win win;
+    MPI_Group all, first;
+    if (strcmp(scene, "post") && strcmp(scene, "lock"))
+        return;
+    MPI_Win_create(&word, sizeof word, 1, MPI_INFO_NULL, WORLD, &win);
+    MPI_Comm_group(WORLD, &all);
+    MPI_Group_incl(all, 1, &(int){0}, &first);
+    SCENE("lock") MPI_Win_lock(rank ? MPI_LOCK_SHARED : MPI_LOCK_EXCLUSIVE, rank, 0, win);
+    MPI_Barrier(WORLD);
+    if (rank == 0)
+        receive(1, 0, WORLD);
+    SCENE("lock") MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, win);
+    SCENE("post") MPI_Win_start(first, 0, win);
+    MPI_Put(&rank, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
+    SCENE("lock") MPI_Win_unlock(0, win);
+    SCENE("post") MPI_Win_complete(win);
+}
+
 static int in_a_session(void)
 {
     MPI_Session session;
@@ -153,5 +174,6 @@ int main(int argc, char **argv)
     messages(scene);
     collectives(scene);
     objects(scene);
+    epochs(scene);
     return MPI_Finalize();
 }

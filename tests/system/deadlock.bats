@@ -76,6 +76,11 @@ print(job["deadlock"]["kind"], wait["ranks"], wait["call"], *map(wait["for"][0].
     explained a:2 session '^Deadlock: rank 0 waits in MPI_Recv for rank 1 .*, which has finalized and exited'
 }
 
+@test "a window's epochs name their target" {
+    explained a,b post 'for MPI_Win_post by rank 0 on window [0-9]+$' '^Deadlock: 2 ranks wait in a cycle'
+    explained a,b lock 'for the lock of rank 0 on window [0-9]+$' '^Deadlock: rank 1 waits in .* for the lock of rank 0'
+}
+
 @test "a cycle is found beside ranks that run, unless one of those can end it" {
     explained a,b:2 bystander '^Deadlock: 2 ranks'
     explained a,b:2 all 'MPI_Waitall from rank 1, tag 0, .*; and from rank 2, tag 1,' '^Deadlock: 2 ranks'

@@ -12,6 +12,10 @@ for g in json.load(open("status.json"))["jobs"][0]["groups"]:
     print(g["ranks"], g["hosts"], g["activity"], g["barrier"] or g["call"] or "-", g["state"] or "-", end=";")') == "$1" ]]
 }
 
+has_deadlocked() {
+    pando status "$launcher" >table && grep -q ^Deadlock table
+}
+
 @test "ranks are grouped by what they do, with the odd ones first" {
     begin -host 'n[1-4]:2' --fanout 2 -a mine sh -c "$STUCK" wireup-wire
     eventually groups_are '2 n2 outside - T;5 n3 outside - S;0-1,3-4,6-7 n[1-4] barrier 1 S;'
@@ -61,10 +65,10 @@ END
         eventually has_lines 8 out
         kill -STOP "$(sed -n 's/^6 //p' out)"
         eventually groups_are "6 c running MPI_Barrier T;$single;4 b running MPI_Reduce_scatter_block_c S;5,7 b,d running MPI_Barrier S;"
-        pando status "$launcher" >table
+        eventually has_deadlocked
         end_job
     done
-    diff <(sed 1d table) - <<'END'
+    diff <(sed '1d; s/communicator [0-9]*/communicator N/' table) - <<'END'
   COUNT  DOING                          PROCESS   RANKS
       1  in MPI_Barrier                 stopped   6 on c
       1  running                        asleep    0 on a
@@ -73,6 +77,13 @@ END
       1  in MPI_Wait                    asleep    3 on b
       1  in MPI_Reduce_scatter_block_c  asleep    4 on b
       2  in MPI_Barrier                 asleep    5,7 on b,d
+  COUNT  RANKS  WAITING IN
+      1  1      MPI_Ssend to rank 2, tag 1, on MPI_COMM_WORLD
+      1  2      MPI_Mprobe from rank 1, tag 2, on MPI_COMM_WORLD
+      1  3      MPI_Wait from rank 1, tag 2, on MPI_COMM_WORLD
+      1  4      MPI_Reduce_scatter_block_c on communicator N (collective 1)
+      3  5-7    MPI_Barrier on MPI_COMM_WORLD (collective 1)
+Deadlock: 2 ranks wait in a cycle: rank 1 waits in MPI_Ssend for rank 2 (tag 1, MPI_COMM_WORLD), which waits in MPI_Mprobe for rank 1 (tag 2, MPI_COMM_WORLD).
 END
 }
 

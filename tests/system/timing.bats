@@ -35,7 +35,7 @@ int MPI_Init(void *argc, void *argv) { return begin(); }
 int MPI_Session_init(int info, int handler, int *session) { return begin(); }
 int MPI_Finalize(void) { return PMI_Finalize(); }
 END
-    cc -x c -o app - -L. -Wl,-rpath,"$PWD",-rpath-link,"$STAGE/lib/pando" -Wl,--allow-shlib-undefined -lslow <<'END'
+    cc -x c -o app - -L. -Wl,-rpath,"$PWD" -Wl,--allow-shlib-undefined -lslow <<'END'
 int MPI_Init(void *, void *), MPI_Session_init(int, int, int *), MPI_Finalize(void);
 int main(int argc, char **argv) { return (argc > 1 ? MPI_Session_init(0, 0, 0) : MPI_Init(0, 0)) || MPI_Finalize(); }
 END
