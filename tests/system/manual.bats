@@ -23,6 +23,26 @@ offers() {
     same "$(<warnings) $(wc -l <commands)" ' 14'
 }
 
+@test "the man pages name every setting of the bundled MPI, and the variables of the commands" {
+    local name
+    for name in $(grep -o '^| `PANDO_[A-Z_]*' "$TOP/docs/mpi.md" | tr -d '|`') \
+        PANDO_{TREE,TMPDIR,CACHE,CACHE_LIMIT,STAGE,CC,CXX,FC}; do
+        grep -qw "$name" "$STAGE"/share/man/man1/pando{,-run}.1 || { echo "no $name" && false; }
+    done
+}
+
+@test "every option in a command's help is completed" {
+    local command option offered
+    for command in $(offers 'pando ' | sed 's/--[a-z]*//g'); do
+        offered=" $(offers "pando $command -") "
+        for option in $(pando "$command" --help | grep -oE '^  -[-a-zA-Z]+[=:]?'); do
+            [[ $offered == *" $option "* ]] || { echo "no $command $option" && false; }
+        done
+    done
+    same "$(offers 'pando boot --a') $(offers 'pando halt --d') $(offers 'pando run --wa')" '--add --drain --wait'
+    same "$(offers 'pando cache -host a c')" clear
+}
+
 @test "the whole manual is installed, and its links lead somewhere" {
     diff -r "$TOP/docs" "$STAGE/share/doc/pando/docs"
     python3 - "$STAGE/share/doc/pando" <<'END'
