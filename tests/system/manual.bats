@@ -39,7 +39,8 @@ offers() {
             [[ $offered == *" $option "* ]] || { echo "no $command $option" && false; }
         done
     done
-    same "$(offers 'pando boot --a') $(offers 'pando halt --d') $(offers 'pando run --wa')" '--add --drain --wait'
+    same "$(offers 'pando boot --a') $(offers 'pando halt --d') $(offers 'pando run --wa')" \
+        '--add --add-host --add-hostfile --drain --wait'
     same "$(offers 'pando cache -host a c')" clear
 }
 
