@@ -11,9 +11,9 @@ load ../system/dialects
 }
 
 @test "no option in the help of Open MPI 5 is unknown" {
-    # mpirun --help lists none, and prterun's table breaks long names. Both print from these files.
+    # mpirun --help lists none, and prterun's table breaks long names. Its file of help has them all.
     "$PEERS/openmpi/bin/prterun" --help | options_in | grep -v -- '-$' | none_is_unknown 50
     sed -n 's/^\[\([a-zA-Z-]*\)\]$/--\1/p' "$PEERS/openmpi/share/prte/help-prterun.txt" |
         grep -Ev '^--(placement.*|stream|multiple-default-hostfiles)$' | none_is_unknown 75
-    options_in <"$PEERS/openmpi/share/prte/help-schizo-ompi.txt" | grep -v -- '-$' | none_is_unknown 50
+    options_in <"$PEERS/openmpi/share/prte/help-prterun.txt" | grep -v -- '-$' | none_is_unknown 75
 }

@@ -18,11 +18,12 @@ remarks() {
 
 @test "no option in the help of Hydra, Open MPI or srun is unknown" {
     mpiexec.hydra --help | options_in | none_is_unknown 35
-    local prte=(/usr/share/prte/help-prterun.txt /usr/lib/*/prrte*/share/prte/help-prterun.txt)
     if mpirun.openmpi --version | grep -q ' 4\.'; then
         mpirun.openmpi --allow-run-as-root --help all | options_in | none_is_unknown 150
     else
-        cat "${prte[@]}" 2>/dev/null | options_in | grep -v -- '-$' | none_is_unknown 40
+        # Version 5 keeps its help in PRRTE's file, whose table breaks long names.
+        find /usr/share /usr/lib -name help-prterun.txt -exec cat {} + 2>/dev/null | options_in |
+            grep -v -- '-$' | none_is_unknown 75
     fi
     printf 'ClusterName=none\nSlurmctldHost=localhost\n' >slurm.conf
     SLURM_CONF=$PWD/slurm.conf srun --help | options_in |
