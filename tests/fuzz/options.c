@@ -12,7 +12,9 @@ static void parse(char **words)
     struct layout layout = {0};
     if (succeeded(run_options_parse(&options, words, &error), &error) &&
         !options.tree.host_files.count &&
-        succeeded(layout_make(&layout, &options, NULL, "here", &error), &error))
+        succeeded(layout_begin(&layout, &options, "here", &error), &error) &&
+        succeeded(layout_gather(&layout, &options, NULL, &error), &error) &&
+        succeeded(layout_place(&layout, &options, &error), &error))
         require(layout.placement.size && layout.placement.node_count <= layout.hosts.count);
     layout_release(&layout);
     run_options_release(&options);
@@ -30,9 +32,8 @@ static void parse_as_file(const char *text)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    /* These would read a file of the fuzzer's choice. */
-    if (memmem(data, size, "-config", strlen("-config")) ||
-        memmem(data, size, "-app", strlen("-app")))
+    /* Many options name a file, which must not be a device. */
+    if (memchr(data, '/', size))
         return 0;
     char *text = mem_copy(data, size), **words = mem_array(size + 2, sizeof *words), **next = words;
     for (const char *at = text; at <= text + size; at += strlen(at) + 1)
