@@ -163,6 +163,18 @@ static struct bind_request request_before_values(struct bind_options *options,
                                  .cpu_list = options->cpu_list};
 }
 
+/* A site may have set them for another MPI, so one that cannot be read stops no job. */
+static void read_variables(struct bind_options *options, const struct bind_variables *variables)
+{
+    struct bind_request before = options->request;
+    struct error error;
+    if (bind_read_mvapich_variables(options, variables, &error) < 0 ||
+        (!options->request.bind_to && bind_read_intel_variables(options, variables, &error) < 0)) {
+        remarks_add(variables->remarks, "%s; the ranks are bound without it", error.text);
+        options->request = before;
+    }
+}
+
 int bind_options_settle(struct bind_options *options, const struct bind_variables *variables,
                         struct error *error)
 {
@@ -176,10 +188,8 @@ int bind_options_settle(struct bind_options *options, const struct bind_variable
         request->bind_to = BIND_HWTHREAD;
         request->may_overload = true;
     }
-    if (!bind_options_chooses_cpus(options) && !request->bind_to &&
-        (bind_read_mvapich_variables(options, variables, error) < 0 ||
-         (!request->bind_to && bind_read_intel_variables(options, variables, error) < 0)))
-        return -1;
+    if (!bind_options_chooses_cpus(options) && !request->bind_to)
+        read_variables(options, variables);
     request->report |=
         bind_word_is(variables->get(variables, "MV2_SHOW_CPU_BINDING", false), "1|2");
     options->report = request->report;

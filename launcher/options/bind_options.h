@@ -6,6 +6,7 @@
 #include "common/wire/bind_request.h"
 #include "launcher/options/origins.h"
 #include "launcher/options/parser.h"
+#include "launcher/options/remarks.h"
 
 struct bind_options {
     /* A program may have its own of these. */
@@ -33,6 +34,7 @@ struct bind_variables {
     /* NULL if it is empty or not set. With `must_reach_rank`, also if ranks do not get it. */
     const char *(*get)(const struct bind_variables *self, const char *name, bool must_reach_rank);
     struct origins *origins;
+    struct remarks *remarks;
 };
 
 struct option_group bind_options_group(struct bind_options *values);

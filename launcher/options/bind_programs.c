@@ -67,7 +67,7 @@ static int settle_for(struct run_options *options, const struct segment_options 
                       struct bind_options *binding, struct origins *origins, struct error *error)
 {
     struct program_variables variables = {
-        {get, origins}, &options->environment, &segment->environment};
+        {get, origins, options->remarks}, &options->environment, &segment->environment};
     return bind_options_settle(binding, &variables.base, error);
 }
 

@@ -199,7 +199,7 @@ END
 -n 2 -genv MV2_CPU_BINDING_POLICY hybrid -genv MV2_THREADS_PER_PROCESS 2 | 0-1,8-9 2-3,10-11
 END
     I_MPI_PIN_DOMAIN=rack launch true
-    failed 1 "I_MPI_PIN_DOMAIN: expected auto, .*, not 'rack'"
+    failed 0 "I_MPI_PIN_DOMAIN: expected auto, .*, not 'rack'; the ranks are bound without it"
 }
 
 @test "each program has its own binding and its own threads" {
