@@ -14,6 +14,7 @@ static const struct dialect_option options[] = {
     {"--line-buffer, --no-line-buffer", "", IGNORED, WHOLE_LINES},
     {"--rlimits", "LIST", IGNORED, "ranks get all of the caller's limits"},
     {"--sstartup, --no-sstartup", "", IGNORED, NO_SUCH_DAEMONS},
+    {"--spindle", "", IGNORED, "ranks load their libraries themselves; --bcast sends them ahead"},
     {"--no-vni, --single-node-vni", "", IGNORED, "Pando asks for no Slingshot network"},
     {"--include-tasks, --exclude-tasks", "LIST", IGNORED, "Pando runs no ATOM tasks"},
     {"--procinfo-file", "FILE", REFUSED,
