@@ -25,6 +25,15 @@ static enum traffic count_traffic(const struct wait_graph *graph, uint64_t surve
     return !balance ? TRAFFIC_NONE : all_listen ? TRAFFIC_IN_FLIGHT : TRAFFIC_UNKNOWN;
 }
 
+/* Shared memory ends such waits with no packet. */
+static bool waits_only_for_packets(const struct wait_terms *terms)
+{
+    for (uint32_t i = 0; i < terms->count; i++)
+        if (terms->items[i].kind == WAIT_COLLECTIVE || terms->items[i].kind == WAIT_LOCK)
+            return false;
+    return true;
+}
+
 /* A stopped rank may have its message already, unless none is in flight. One whose sessions are
  * over may begin another, unless it has exited. */
 static bool is_at_rest(const struct wait_group *group, enum traffic traffic, uint64_t survey_ms)
@@ -35,7 +44,8 @@ static bool is_at_rest(const struct wait_group *group, enum traffic traffic, uin
         return false;
     if (group->terms.items[0].kind == WAIT_ENDED)
         return !state;
-    return state == 'S' || (traffic == TRAFFIC_NONE && (state == 'T' || state == 't'));
+    return state == 'S' || (traffic == TRAFFIC_NONE && (state == 'T' || state == 't') &&
+                            waits_only_for_packets(&group->terms));
 }
 
 static enum attendance compare_numbers(uint32_t begun, uint32_t number)

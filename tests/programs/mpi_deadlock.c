@@ -67,6 +67,17 @@ static void messages(const char *scene)
             MPI_Send(&word, 1, MPI_INT, 1, 0, WORLD);
         receive(!rank, 0, WORLD);
     }
+    SCENE("board")
+    { /* rank 0 passes a barrier in shared memory in which rank 1 has been stopped */
+        for (int i = 0; i < 300; i++)
+            MPI_Barrier(WORLD);
+        if (rank == 1)
+            dprintf(STDOUT_FILENO, "in the last barrier\n");
+        while (rank == 0 && access("go", F_OK))
+            usleep(10000);
+        MPI_Barrier(WORLD);
+        receive(!rank, 0, WORLD);
+    }
     if (strcmp(scene, "all") && strcmp(scene, "any"))
         return;
     if (rank == 2)

@@ -117,6 +117,18 @@ print(job["deadlock"]["kind"], wait["ranks"], wait["call"], *map(wait["for"][0].
     end_job
 }
 
+@test "a rank that is stopped in a barrier which has completed is in no cycle" {
+    begin -n 2 bundled_deadlock board
+    eventually has_lines 2 out
+    eventually says MPI_Barrier
+    kill -STOP "$(head -n 1 out)"
+    touch go
+    eventually says ' 0 +MPI_Recv from rank 1'
+    never_claims
+    kill -CONT "$(head -n 1 out)"
+    end_job
+}
+
 @test "--timeout prints the same" {
     launch -host a:2,b:2 --timeout 3 bundled_deadlock ring
     failed 124 'the job was ended at its time limit'
