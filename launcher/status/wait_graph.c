@@ -4,7 +4,8 @@
 
 static bool is_within(const struct wait_item *item, uint32_t size)
 {
-    bool holds = item->peer >= WAIT_FOREIGN && item->peer < (int64_t)size;
+    bool holds = item->peer >= WAIT_FOREIGN && item->peer < (int64_t)size &&
+                 (item->peer != WAIT_FOREIGN || item->spans_jobs);
     uint64_t members = 0;
     for (const struct wait_stride *it = item->members; it < item->members + item->stride_count;
          it++) {
