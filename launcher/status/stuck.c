@@ -100,30 +100,68 @@ static bool lacks_a_stuck_member(const struct wait_graph *graph, const bool *is_
     return false;
 }
 
+/* A sweep's last verdicts on communicators, each of which takes a look at every member. They may be
+ * stale, but not in the last sweep, which changes nothing. */
+struct verdicts {
+    struct wait_item on[WAIT_ITEMS + 1];
+    bool are[WAIT_ITEMS + 1];
+    uint32_t count;
+};
+
+static bool asks_the_same(const struct wait_item *one, const struct wait_item *other)
+{
+    return one->context == other->context && one->number == other->number &&
+           one->collective.kind == other->collective.kind &&
+           one->stride_count == other->stride_count &&
+           memcmp(one->members, other->members, one->stride_count * sizeof *one->members) == 0;
+}
+
+/* `known` may be NULL. */
+static bool members_hold_up(const struct wait_graph *graph, const bool *is_stuck,
+                            const struct wait_item *item, struct verdicts *known)
+{
+    for (uint32_t i = 0; known && i < MIN(known->count, COUNT_OF(known->on)); i++)
+        if (asks_the_same(&known->on[i], item))
+            return known->are[i];
+    bool holds =
+        members_are_stuck(graph, is_stuck, item) || lacks_a_stuck_member(graph, is_stuck, item);
+    if (known) {
+        known->on[known->count % COUNT_OF(known->on)] = *item;
+        known->are[known->count++ % COUNT_OF(known->on)] = holds;
+    }
+    return holds;
+}
+
 /* An access needs only that its target is in MPI, as any rank that waits is. */
-bool stuck_holds_up(const struct wait_graph *graph, const bool *is_stuck,
-                    const struct wait_item *item, uint32_t rank)
+static bool holds_up(const struct wait_graph *graph, const bool *is_stuck,
+                     const struct wait_item *item, uint32_t rank, struct verdicts *known)
 {
     int32_t peer = wait_peer(graph, item, rank);
     if (item->kind == WAIT_OTHER || item->kind == WAIT_ACCESS || item->is_moving)
         return false;
     if (peer >= 0 && item->kind != WAIT_LOCK)
         return is_stuck[peer];
-    return !item->spans_jobs && (members_are_stuck(graph, is_stuck, item) ||
-                                 lacks_a_stuck_member(graph, is_stuck, item));
+    return !item->spans_jobs && members_hold_up(graph, is_stuck, item, known);
 }
 
-static bool is_held_up(const struct wait_graph *graph, const bool *is_stuck, uint32_t rank)
+bool stuck_holds_up(const struct wait_graph *graph, const bool *is_stuck,
+                    const struct wait_item *item, uint32_t rank)
+{
+    return holds_up(graph, is_stuck, item, rank, NULL);
+}
+
+static bool is_held_up(const struct wait_graph *graph, const bool *is_stuck, uint32_t rank,
+                       struct verdicts *known)
 {
     const struct wait_terms *terms = &graph->of_rank[rank]->terms;
     uint32_t held = 0;
     for (uint32_t i = 0; i < terms->count; i++)
-        held += stuck_holds_up(graph, is_stuck, &terms->items[i], rank);
+        held += holds_up(graph, is_stuck, &terms->items[i], rank, known);
     if (!terms->needs_one)
         return held > 0;
     return held == terms->count &&
            (!terms->has_more || (!terms->items[0].spans_jobs &&
-                                 members_are_stuck(graph, is_stuck, &(struct wait_item){0})));
+                                 members_hold_up(graph, is_stuck, &(struct wait_item){0}, known)));
 }
 
 static bool is_alike_for_all(const struct wait_group *group)
@@ -137,13 +175,14 @@ static bool is_alike_for_all(const struct wait_group *group)
 /* Returns whether any rank was struck off. A group that names no neighbours is judged once. */
 static bool sweep(const struct wait_graph *graph, bool *is_stuck, bool is_backward)
 {
+    struct verdicts known = {0};
     bool has_changed = false, *holds = mem_array(graph->group_count, sizeof *holds);
     for (uint32_t i = 0; i < graph->size; i++) {
         uint32_t rank = is_backward ? graph->size - 1 - i : i;
         const struct wait_group *group = graph->of_rank[rank];
         if (!is_stuck[rank] || wait_is_final(group) || holds[group - graph->groups])
             continue;
-        is_stuck[rank] = is_held_up(graph, is_stuck, rank);
+        is_stuck[rank] = is_held_up(graph, is_stuck, rank, &known);
         holds[group - graph->groups] = is_stuck[rank] && is_alike_for_all(group);
         has_changed |= !is_stuck[rank];
     }
