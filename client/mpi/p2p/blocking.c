@@ -38,10 +38,11 @@ int p2p_sendrecv(struct comm *comm, struct data out, int dest, int send_tag, str
         operation_receive(&receive, comm, source, receive_tag, error) < 0)
         return -1;
     object_hold(comm); /* another thread may free it between the waits */
-    if (transfer_wait(world, comm, &send.transfer, false, error) < 0)
-        return -1;
-    operation_settle(&send);
-    int result = operation_await(&receive, world, comm, status, error);
+    int result = transfer_wait(world, comm, &send.transfer, false, error);
+    if (result == 0) {
+        operation_settle(&send);
+        result = operation_await(&receive, world, comm, status, error);
+    }
     object_drop(comm);
     return result;
 }

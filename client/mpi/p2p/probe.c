@@ -27,8 +27,11 @@ static int probe(struct comm *comm, int source, int tag, bool *flag, struct unex
     object_hold(comm); /* another thread may free it during the wait */
     for (bool again = true; !is_found && again; again = !flag) {
         struct wait wait = {wait_describe_probe, comm, NULL, source, tag};
-        if ((flag ? progress_poll(world, error) : progress_wait_for(world, NULL, &wait, error)) < 0)
+        if ((flag ? progress_poll(world, error) : progress_wait_for(world, NULL, &wait, error)) <
+            0) {
+            object_drop(comm);
             return -1;
+        }
         is_found = look(world->channel, &envelope, &size, matched);
     }
     object_drop(comm);
