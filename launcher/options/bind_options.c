@@ -163,15 +163,26 @@ static struct bind_request request_before_values(struct bind_options *options,
                                  .cpu_list = options->cpu_list};
 }
 
-/* A site may have set them for another MPI, so one that cannot be read stops no job. */
+/* A site may have set them for another MPI, so one that cannot be read stops no job. Nor do Intel's
+ * undo options that count or list the CPUs. */
 static void read_variables(struct bind_options *options, const struct bind_variables *variables)
 {
-    struct bind_request before = options->request;
+    struct bind_request before = options->request, *request = &options->request;
+    size_t choices = variables->origins ? variables->origins->count : 0;
     struct error error;
-    if (bind_read_mvapich_variables(options, variables, &error) < 0 ||
-        (!options->request.bind_to && bind_read_intel_variables(options, variables, &error) < 0)) {
+    int result = bind_read_mvapich_variables(options, variables, &error);
+    if (result == 0 && (request->bind_to || bind_is_mapped(request)))
+        return;
+    if (result == 0)
+        result = bind_read_intel_variables(options, variables, &error);
+    bool is_overruled =
+        (before.needs_those_cpus || bind_text_is_given(before.cpu_list)) && bind_is_mapped(request);
+    if (result < 0)
         remarks_add(variables->remarks, "%s; the ranks are bound without it", error.text);
-        options->request = before;
+    if (result < 0 || is_overruled) {
+        *request = before;
+        if (variables->origins)
+            origins_forget(variables->origins, choices);
     }
 }
 

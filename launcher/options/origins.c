@@ -23,6 +23,16 @@ const struct origin *origins_find(const struct origins *origins, const char *opt
     return NULL;
 }
 
+void origins_forget(struct origins *origins, size_t count)
+{
+    while (origins->count > count) {
+        struct origin *origin = &origins->items[--origins->count];
+        free(origin->option);
+        free(origin->value);
+        free(origin->source);
+    }
+}
+
 void origins_note_unused(struct origins *origins, const char *setting, const char *reason)
 {
     origins->unused = mem_grow(origins->unused, origins->unused_count, sizeof *origins->unused);
@@ -63,11 +73,7 @@ void origins_print(const struct origins *origins, FILE *out)
 
 void origins_release(struct origins *origins)
 {
-    for (size_t i = 0; i < origins->count; i++) {
-        free(origins->items[i].option);
-        free(origins->items[i].value);
-        free(origins->items[i].source);
-    }
+    origins_forget(origins, 0);
     free(origins->items);
     while (origins->unused_count)
         free(origins->unused[--origins->unused_count]);

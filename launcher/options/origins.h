@@ -23,6 +23,8 @@ void origins_note(struct origins *origins, const char *names, const char *value,
                   const char *source);
 /* The last choice for that option, or NULL. It is good until the next note. */
 const struct origin *origins_find(const struct origins *origins, const char *option);
+/* Keeps only the first `count` choices. */
+void origins_forget(struct origins *origins, size_t count);
 void origins_note_unused(struct origins *origins, const char *setting, const char *reason);
 /* Prints nothing if the command line has made every choice in Pando's own words. */
 void origins_print(const struct origins *origins, FILE *out);

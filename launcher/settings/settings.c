@@ -8,6 +8,8 @@
 
 #define MAPPERS "--rankfile, --rank-hosts, -rankmap, -grr, --distribution, --map-by=rankfile"
 #define BINDERS "--bind-to, --cpu-bind, --binding, --rankfile, --map-by=rankfile, --map-by=pe-list"
+/* These mean nothing to ranks that are not bound. */
+#define CPU_CHOOSERS "--cpus-per-rank, --cpu-list, --map-by=pe="
 
 static const struct topic_facts {
     enum scope scope;
@@ -39,10 +41,10 @@ static const struct topic_facts {
     [TOPIC_OTHER] = {SCOPE_RANKS, ""},
 };
 
-const struct origin *rival_of(const struct reading *reading, enum topic topic)
+static const struct origin *find_among(const struct reading *reading, const char *options)
 {
     const struct origin *rival = NULL;
-    for (const char *at = topics[topic].rivals; *at && !rival; at += strspn(at, ", ")) {
+    for (const char *at = options; *at && !rival; at += strspn(at, ", ")) {
         struct phrase name = phrase_format("%.*s", (int)strcspn(at, ","), at);
         char *word = name.text;
         at += strlen(word);
@@ -51,6 +53,11 @@ const struct origin *rival_of(const struct reading *reading, enum topic topic)
             rival = NULL;
     }
     return rival;
+}
+
+const struct origin *rival_of(const struct reading *reading, enum topic topic)
+{
+    return find_among(reading, topics[topic].rivals);
 }
 
 static enum verdict yield_to(struct reading *reading, const struct origin *rival)
@@ -118,6 +125,9 @@ static enum verdict obey(struct reading *reading, const struct found *found)
     const struct found *winner = topic < TOPIC_OTHER ? reading->winners[topic] : NULL;
     if (is_of_outer_job(reading, found))
         return idle(reading, "it is the outer job's");
+    if (!rival && topic == TOPIC_BINDING && !found->row->is_strict &&
+        strcasecmp(found->value, "none") == 0)
+        rival = find_among(reading, CPU_CHOOSERS);
     if (rival)
         return yield_to(reading, rival);
     if (winner && !(found->row->obey == obey_in_binding && winner->row->obey == obey_in_binding))

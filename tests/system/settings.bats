@@ -146,6 +146,20 @@ END
     same "$(grep -c '^hosts: 1, from PALS_HOSTLIST$\|^ranks: 3, from PALS_NRANKS$' out)" 2
 }
 
+@test "no variable undoes an option that counts or lists the CPUs" {
+    local view=(--report-bindings --topology 'package:2 core:4 pu:1' -n 2)
+    for options in '--cpu-list 4-7' '--map-by package:PE=2' '--cpus-per-rank 3'; do
+        # shellcheck disable=SC2086
+        plan "${view[@]}" $options
+        expected=$(grep '^rank ' out)
+        for setting in OMPI_MCA_hwloc_base_binding_policy=none I_MPI_PIN=off I_MPI_PIN_PROCESSOR_LIST=0,1; do
+            # shellcheck disable=SC2086
+            plan "$setting" "${view[@]}" $options
+            same "$setting $(grep '^rank \|^binding' out)" "$setting $expected"
+        done
+    done
+}
+
 @test "a setting does not lead a job out of its allocation" {
     echo n2 >inside
     echo elsewhere >outside
