@@ -38,6 +38,7 @@ struct bind_tasks {
     const struct bind_task *list;
     uint32_t count;
     const struct rank_cpus *rank_file;
+    struct error *remark; /* gets the reason if a preset request is not met; may be NULL */
 };
 
 struct topology;

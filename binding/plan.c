@@ -99,6 +99,16 @@ static int plan_group(const struct group *group, enum priority priority,
     return group->request->membind ? lists_bind_memory(group, error) : 0;
 }
 
+static int plan_by_default(struct group group, struct bind_task *tasks, struct error *error)
+{
+    struct bind_request plain = {.cpus_per_rank = 1};
+    group.request = &plain;
+    for (uint32_t i = 0; i < group.ranks; i++)
+        tasks[i].request = &plain;
+    group.ledger->release_all(group.ledger);
+    return plan_group(&group, BY_DEFAULT, NULL, error);
+}
+
 struct host {
     const struct topology *topology;
     const struct bind_tasks *tasks;
@@ -123,6 +133,12 @@ static int plan_group_of(struct host *host, uint32_t first, struct error *error)
     }
     group.bindings = mem_array(group.ranks, sizeof *group.bindings);
     int result = plan_group(&group, priority, all->rank_file, error);
+    if (result < 0 && group.request->is_preset) {
+        if (all->remark)
+            error_format(all->remark, "the binding that the environment sets is not obeyed: %s",
+                         error->text);
+        result = plan_by_default(group, tasks, error);
+    }
     for (uint32_t i = 0; i < group.ranks; i++)
         host->bindings[places[i]] = group.bindings[i];
     set_must(hwloc_bitmap_or(host->view.earlier, host->view.earlier, host->view.own));

@@ -112,7 +112,9 @@ struct bind_request {
     bool needs_those_cpus;     /* they were asked for, not inferred from OMP_NUM_THREADS */
     bool counts_hwthreads;     /* a CPU is one of those, not a core */
     bool may_overload, report;
-    bool is_optional;     /* a host that cannot bind leaves the ranks alone */
+    bool is_optional; /* a host that cannot bind leaves the ranks alone */
+    bool is_preset; /* only the environment asks for it, so the default serves where it does not fit
+                     */
     bool fills_outwards;  /* from the CPUs near map_by to the others */
     bool list_is_logical; /* cpu_list has hwloc's numbers of cores or threads */
     bool map_is_of_nodes; /* cpu_map has NUMA nodes */
@@ -144,6 +146,7 @@ RECORD(bind_request)
     codec_flag(codec, &self->may_overload);
     codec_flag(codec, &self->report);
     codec_flag(codec, &self->is_optional);
+    codec_flag(codec, &self->is_preset);
     codec_flag(codec, &self->fills_outwards);
     codec_flag(codec, &self->list_is_logical);
     codec_flag(codec, &self->map_is_of_nodes);

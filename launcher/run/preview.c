@@ -74,9 +74,15 @@ static int print_host(const struct layout *layout, uint32_t node, const struct b
     struct bind_task *list = mem_array(count, sizeof *list);
     for (uint32_t i = 0; i < count; i++)
         list[i] = task_of(layout, options, ranks[i]);
-    int result = binder->plan(topology, &(struct bind_tasks){list, count, &layout->rank_cpus},
-                              &idle.ledger, bindings, error);
+    struct error remark = {""};
+    int result =
+        binder->plan(topology, &(struct bind_tasks){list, count, &layout->rank_cpus, &remark},
+                     &idle.ledger, bindings, error);
     free(list);
+    if (*remark.text) {
+        remarks_add(options->remarks, "%s", remark.text);
+        remarks_print(options->remarks, stderr);
+    }
     for (uint32_t i = 0; i < count && result == 0; i++) {
         char *picture = binder->draw(topology, &bindings[i].cpus);
         printf("rank %u on %s: %s%s\n", ranks[i], host, picture,

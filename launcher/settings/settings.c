@@ -233,6 +233,22 @@ static bool binds_by_default(const struct reading *reading)
     return false;
 }
 
+/* A site's setting for whole nodes must not stop a job that has a part of one. */
+static bool is_binding_preset(const struct reading *reading)
+{
+    const struct origin *given = NULL;
+    bool is_preset = false;
+    for (enum topic topic = TOPIC_MAPPING; topic <= TOPIC_CPU_SET; topic++) {
+        const struct found *winner = reading->winners[topic];
+        if (winner && (winner->level < LEVEL_ENVIRONMENT || winner->row->is_strict))
+            return false;
+        is_preset |= winner != NULL;
+        given = winner || given ? given : rival_of(reading, topic);
+        given = given && given->source ? NULL : given;
+    }
+    return is_preset && !given && !gather_value(reading, "MV2_CPU_MAPPING");
+}
+
 static int apply_to_job(struct reading *reading, unsigned scopes)
 {
     struct run_options *job = reading->job;
@@ -250,10 +266,13 @@ static int apply_to_job(struct reading *reading, unsigned scopes)
         gather_export(job, mem_string("OMPI_MCA_orte_bound_at_launch=1"));
     if (run_options_settle(job, reading->error) < 0)
         return -1;
-    bool may_overload = binds_by_default(reading);
-    job->binding.request.may_overload |= may_overload;
-    for (size_t i = 0; i < job->segment_count; i++)
-        job->segments[i].binding.request.may_overload |= may_overload;
+    bool may_overload = binds_by_default(reading), is_preset = is_binding_preset(reading);
+    for (size_t i = 0; i <= job->segment_count; i++) {
+        struct bind_request *request =
+            i ? &job->segments[i - 1].binding.request : &job->binding.request;
+        request->may_overload |= may_overload;
+        request->is_preset = is_preset;
+    }
     return 0;
 }
 

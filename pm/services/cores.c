@@ -4,6 +4,7 @@
 
 #include "pm/rank/lone_rank.h"
 #include "pm/rank/slurm_cpus.h"
+#include "pm/services/notices.h"
 
 struct cores {
     struct host_binding binding;
@@ -55,7 +56,8 @@ static int plan(struct job *job, struct error *error)
 {
     const struct job_spec *spec = job_spec(job);
     struct bind_task *list = mem_array(job_share(job)->count, sizeof *list);
-    struct bind_tasks tasks = {list, job_share(job)->count, &spec->rank_cpus};
+    struct error remark = {""};
+    struct bind_tasks tasks = {list, job_share(job)->count, &spec->rank_cpus, &remark};
     for (uint32_t i = 0; i < tasks.count; i++) {
         const struct member *member = &job_share(job)->members[i];
         list[i] = (struct bind_task){job_app_binding(spec, &spec->apps[member->app]), member->rank};
@@ -63,6 +65,9 @@ static int plan(struct job *job, struct error *error)
     int result = host_binding_plan(&state_of(job)->binding, job_site(job)->topology, &tasks, error);
     if (result == 0)
         keep_to_slurm_request(job, &tasks);
+    if (result == 0 && *remark.text)
+        notices_add(job, "preset binding",
+                    phrase_format("on %s, %s", job_host(job), remark.text).text);
     free(list);
     return result;
 }

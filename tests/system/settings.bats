@@ -160,6 +160,19 @@ END
     done
 }
 
+@test "a binding from the environment that the host cannot give stops no job" {
+    for setting in I_MPI_PIN_PROCESSOR_LIST=4000-4001 'I_MPI_PIN_DOMAIN=[ff000000000000000000000000000000]' \
+        OMPI_MCA_hwloc_base_cpu_set=4000-4001 PALS_CPU_BIND=list:4000:4001; do
+        capture env "$setting" pando run --launcher local -host a:2,b:2 echo ran </dev/null
+        failed 0 'on [ab], the binding that the environment sets is not obeyed: '
+        same "$(xargs <out)" 'ran ran ran ran'
+    done
+    launch -n 2 -genv I_MPI_PIN_PROCESSOR_LIST 4000-4001 true
+    failed 1 '.*cannot bind'
+    OMPI_MCA_hwloc_base_binding_policy=core launch -n 2 --cpu-list 4000-4001 true
+    failed 1 '.*cannot bind'
+}
+
 @test "a setting does not lead a job out of its allocation" {
     echo n2 >inside
     echo elsewhere >outside
