@@ -166,24 +166,24 @@ static int order(struct tree_client *client, enum query_kind kind, const char *n
     struct msg_reader report;
     int result = roster_fetch(&roster, client, error);
     const struct host_record *host = result < 0 ? NULL : roster_find(&roster, name);
-    int is_forgotten = host && host->state == HOST_DOWN && kind == QUERY_RETIRE
-                           ? forget(client, host->id, error)
-                           : 0;
+    bool is_down = host && host->state == HOST_DOWN;
+    int is_forgotten = is_down && kind == QUERY_DRAIN ? forget(client, host->id, error) : 0;
     if (is_forgotten)
         result = MIN(is_forgotten, 0);
-    else if (host && host->state == HOST_DOWN && kind == QUERY_DRAIN)
-        result =
-            error_set(error, "%s is down; without --drain, 'pando halt' takes it out", host->name);
+    else if (is_down && kind == QUERY_RETIRE)
+        result = error_set(error,
+                           "no host %s is up in the tree '%s'; --drain takes out one that is down",
+                           host->name, client->name);
     else if (result == 0 && (!host || host->state == HOST_STARTING || host->state == HOST_RETIRED))
         result = error_set(error, "no host %s is up in the tree '%s'", error_excerpt(name).text,
                            client->name);
     else if (result == 0 && host->id == 0)
         result = error_set(error, "%s is the tree's root, and goes only with the whole tree",
                            host->name);
-    if (result == 0 && !is_forgotten) {
+    if (result == 0)
         *target = (struct target){host->id, phrase_format("%s", host->name)};
+    if (result == 0 && !is_forgotten)
         result = tree_client_ask_some(client, (struct query){kind, host->id}, &report, error);
-    }
     if (result == 0 && !is_forgotten && !msg_has_more(&report))
         result = explain_silence(client, kind, host, error);
     roster_release(&roster);

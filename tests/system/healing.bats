@@ -170,8 +170,8 @@ END
 pando boot -host 'n[1-3]' --host-timeout 1
 stall n1
 eventually states_are 'n1:down n2:head n3:head'
-pando halt --drain n1 2>&1 || true
-pando halt n1
+pando halt n1 2>&1 || true
+pando halt --drain n1
 stall n2
 pando halt n2 2>&1 || true
 states_are n3:head
@@ -180,6 +180,6 @@ eventually eval '! on n1 pgrep -x pandod && ! on n2 pgrep -x pandod' >/dev/null
 states_are n3:head
 pando halt
 END
-    printed "pando: n1 is down; without --drain, 'pando halt' takes it out" \
+    printed "pando: no host n1 is up in the tree 'default'; --drain takes out one that is down" \
         'pando: cannot stop n2: its daemon does not answer; it is out of the tree, and exits when it wakes'
 }
