@@ -10,7 +10,7 @@ static struct excerpt name_phase(enum phase phase)
 {
     static const char *const names[PHASE_COUNT] = {
         "tree up",  "files staged", "ranks started", "first contact", "puts", [PHASE_GETS] = "gets",
-        "MPI_Init", "run",          "teardown", "MPI_Init"};
+        "MPI_Init", "run",          "teardown",      "MPI_Init"};
     struct excerpt name;
     if (names[phase])
         snprintf(name.text, sizeof name.text, "%s", names[phase]);
@@ -122,11 +122,11 @@ static struct phrase conclude(enum phase dominant, const json_t *phase)
             "Start-up was dominated by %s itself: every rank spent at least %s there.",
             name_phase(dominant).text, summary_duration(seconds_in(phase, "min")).text);
     else if (dominant == PHASE_SILENT_INIT)
-        sentence = phrase_format("Start-up was dominated by MPI_Init, before the library first "
-                                 "spoke: %s took %s, and the median was %s.",
-                                 name_slowest(phase).text,
-                                 summary_duration(seconds_in(phase, "max")).text,
-                                 summary_duration(seconds_in(phase, "median")).text);
+        sentence =
+            phrase_format("Start-up was dominated by MPI_Init, before the library first "
+                          "spoke: %s took %s, and the median was %s.",
+                          name_slowest(phase).text, summary_duration(seconds_in(phase, "max")).text,
+                          summary_duration(seconds_in(phase, "median")).text);
     else
         sentence =
             phrase_format("Start-up was dominated by '%s': %s took %s, and the median was %s.",
