@@ -19,9 +19,10 @@ on_old_kernel() {
 }
 
 @test "no rank or daemon gets the descriptors of whoever started the job" {
+    # ls has status 1 if the daemon closes a descriptor as it is listed.
     for hosts in "$(uname -n)" a,b; do
         on_old_kernel pando run --launcher local -host "$hosts" -ppn 1 \
-            sh -c 'ls -l /proc/self/fd /proc/$PPID/fd >&2' 7>private 700>private
+            sh -c 'ls -l /proc/self/fd /proc/$PPID/fd >&2 || [ $? = 1 ]' 7>private 700>private
         same "$status $(grep -c private err)" '0 0'
         grep -q socket: err
     done
