@@ -103,7 +103,7 @@ int admission_choose_hosts(struct admission *admission, const struct run_options
 {
     struct phrase command;
     struct slot_request request = describe(options, layout, layout_ranks_given(options), &command);
-    struct slot_grant grant;
+    struct slot_grant grant = {0};
     struct msg barred = {0};
     int result = list_barred(layout, client, &barred, error);
     request.barred = msg_bytes(&barred);

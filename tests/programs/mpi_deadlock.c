@@ -78,7 +78,7 @@ static void messages(const char *scene)
         MPI_Barrier(WORLD);
         receive(!rank, 0, WORLD);
     }
-    if (strcmp(scene, "all") && strcmp(scene, "any"))
+    if (strcmp(scene, "all") != 0 && strcmp(scene, "any") != 0)
         return;
     if (rank == 2)
         linger(NULL);
@@ -111,7 +111,7 @@ static void collectives(const char *scene)
 
 static void objects(const char *scene)
 {
-    MPI_Comm half, inter;
+    MPI_Comm half = MPI_COMM_NULL, inter;
     MPI_Win win;
     if (!strcmp(scene, "split") || !strcmp(scene, "inter"))
         MPI_Comm_split(WORLD, rank % 2, rank, &half);
@@ -139,7 +139,7 @@ static void epochs(const char *scene)
 {
     MPI_Win win;
     MPI_Group all, first;
-    if (strcmp(scene, "post") && strcmp(scene, "lock"))
+    if (strcmp(scene, "post") != 0 && strcmp(scene, "lock") != 0)
         return;
     MPI_Win_create(&word, sizeof word, 1, MPI_INFO_NULL, WORLD, &win);
     MPI_Comm_group(WORLD, &all);
@@ -173,12 +173,12 @@ int main(int argc, char **argv)
 {
     const char *scene = argv[1];
     SCENE("session") return in_a_session();
-    int level =
-        strcmp(scene, "threads") && strcmp(scene, "star") ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE;
+    int level = strcmp(scene, "threads") != 0 && strcmp(scene, "star") != 0 ? MPI_THREAD_SINGLE
+                                                                            : MPI_THREAD_MULTIPLE;
     MPI_Init_thread(&argc, &argv, level, &level);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);
-    for (int left = argc > 2 ? atoi(argv[2]) : 0; left; left--)
+    for (long left = argc > 2 ? strtol(argv[2], NULL, 10) : 0; left; left--)
         MPI_Barrier(WORLD);
     if (rank == 1 && (printf("%d\n", getpid()) < 0 || fflush(stdout)))
         return 1;
