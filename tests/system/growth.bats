@@ -350,7 +350,7 @@ pando run -n 2 uname -n >two &
 pando run --dry-run true >plan &
 on n1 pando run --wait -n 2 uname -n >waited &
 pando boot --add -host n2 &
-pando jobs | wc -l
+pando jobs | sed '/^$/,$d' | wc -l # the one with --wait may be listed below
 status_of pando boot -host n3
 sleep 0.3 # in which a job that did not wait would start
 rm gate.n2
